@@ -1,0 +1,73 @@
+// Package config reads HCL files into validated, typed declarations.
+package config
+
+import (
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+// Config is a whole configuration.
+type Config struct {
+	Databases []*Database // never empty: without a block, "default" is sqlite:decant.db
+	Auths     []*providers.Auth
+	Sources   []*Source // each after those it depends on
+
+	// Fingerprint changes with the files' meaning and with the values of
+	// variables that are not sensitive.
+	Fingerprint string
+	// Inputs are the -var and -var-file values that are not sensitive, for a
+	// saved plan to hand back as Options.Saved.
+	Inputs map[string]string
+}
+
+// Database is a database block.
+type Database struct {
+	Label       string
+	Provider    string // "sqlserver", "postgres" or "sqlite"
+	URL         string
+	LockTimeout time.Duration
+	Checkpoints bool
+}
+
+// Options say where a configuration and its variables come from.
+type Options struct {
+	Dir       string
+	Environ   []string
+	Saved     map[string]string // just weaker than Variables
+	Variables []Variable
+	// Secrets is told every sensitive value and credential.
+	Secrets *secret.Set
+	// ValidateOnly lets variables and env() lack values. The Config then
+	// describes the blocks and their order, but cannot be run.
+	ValidateOnly bool
+	// AllowNoTables accepts a GET source that no table reads yet.
+	AllowNoTables bool
+}
+
+// Variable is one -var (Assignment is NAME=VALUE) or -var-file.
+type Variable struct {
+	Assignment string
+	File       string
+}
+
+// Load reads a configuration. It is nil when any diagnostic is an error.
+func Load(opts Options) (*Config, []Diagnostic) { panic("unbuilt") }
+
+// Format returns a file in the canonical layout, or its syntax errors.
+func Format(filename string, source []byte) ([]byte, []Diagnostic) { panic("unbuilt") }
+
+// Diagnostic is one mistake or warning, with its place. It holds no secrets.
+type Diagnostic struct {
+	Warning bool
+	Summary string
+	Detail  string
+
+	File    string // empty when it has no place
+	Line    int
+	Column  int    // from 1, in characters of Snippet
+	Width   int    // how many characters to underline
+	Block   string // such as `table "orders"`
+	Snippet string // the line's text
+}

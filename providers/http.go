@@ -1,0 +1,133 @@
+package providers
+
+import (
+	"time"
+
+	"github.com/decant/decant/providers/format"
+)
+
+// HTTP is a source "http", with every default filled in.
+type HTTP struct {
+	Request      RequestTemplate
+	Method       string
+	Auth         *Auth // shared by the sources that name it
+	Timeout      time.Duration
+	Retries      int
+	RateLimit    Rate
+	IgnoreStatus []int
+	FailWhen     []format.Condition
+	RetryWhen    []format.Condition
+	TLS          TLS
+	Pagination   *Pagination
+	Start        *Start
+	Poll         *Poll
+	// Action is set for a source without tables, whose response need not parse.
+	Action bool
+}
+
+// RequestTemplate fills in a request. Control, cursor and job values arrive
+// already escaped for their place in the URL or body.
+type RequestTemplate func(Scope) (Request, error)
+
+// Request is one HTTP request before auth and paging are added.
+type Request struct {
+	Method string
+	URL    string
+	// HostFromData is set when a control or job value supplied the URL's host.
+	HostFromData bool
+	Query        []Param // not yet encoded; added to the URL's own
+	Headers      []Param
+	Body         []byte
+	BodyKind     string // "json", "form", "xml", "text" or empty
+	ContentType  string
+}
+
+// Param is a query parameter, header or form field.
+type Param struct{ Name, Value string }
+
+// Rate is a limit on requests. The zero Rate is none.
+type Rate struct {
+	Requests int
+	Per      time.Duration
+}
+
+// TLS names a private CA and a client certificate.
+type TLS struct{ CAFile, CertFile, KeyFile string }
+
+// Pagination is a pagination block.
+type Pagination struct {
+	Kind      string // "offset", "page", "next_link" or "token"
+	In        string // "query", "header" or "body"
+	Param     string // carries the offset, page number or token
+	SizeParam string // carries Size
+	Size      int
+	Start     int
+	// Path or Header holds the next link or token; for offset the total of
+	// records, for page the total of pages.
+	Path     *format.Path
+	Header   string
+	StopWhen *format.Condition
+	MaxPages int // 0 is no limit
+}
+
+// Capture keeps a value of a response as job.NAME.
+type Capture struct {
+	Name string
+	Path *format.Path
+}
+
+// Start is the request that creates a job.
+type Start struct {
+	Request  RequestTemplate
+	Format   format.Options
+	Retries  int
+	Captures []Capture
+}
+
+// Poll repeats a request until a condition holds.
+type Poll struct {
+	Request       RequestTemplate // nil polls the source's own URL, in the source's format
+	Format        format.Options
+	Until         format.Condition
+	FailsOn       []string
+	Interval      time.Duration
+	Repeats       int
+	WarnOnTimeout bool
+	Captures      []Capture
+}
+
+// Auth is an auth block. Kind says which of its fields are set.
+type Auth struct {
+	Label        string
+	Kind         string // "basic", "bearer", "api_key", "oauth2" or "login"
+	RateLimit    Rate
+	TrustedHosts []string
+	TokenFile    string
+
+	Username, Password string // basic
+	Token              string // bearer's token, api_key's value
+	Header, Query      string // api_key; Header also for login
+
+	OAuth2 *OAuth2
+	Login  *Login
+}
+
+// OAuth2 is the settings of an auth "oauth2".
+type OAuth2 struct {
+	Grant                          string
+	TokenURL, AuthURL, RedirectURL string
+	ClientID, ClientSecret         string
+	ClientAuth                     string // "basic", "body", or empty for the provider's choice
+	Scopes                         []string
+	Params                         []Param
+	RefreshToken                   string
+	PrivateKey                     string // PEM
+}
+
+// Login is the settings of an auth "login".
+type Login struct {
+	Request      Request
+	TokenPath    *format.Path
+	Prefix       string
+	ExpiresAfter time.Duration // 0: until a 401
+}

@@ -1,0 +1,90 @@
+package providers
+
+import (
+	"iter"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// Mode is how new rows meet stored ones.
+type Mode string
+
+// The modes.
+const (
+	Append  Mode = "append"
+	Replace Mode = "replace"
+	Merge   Mode = "merge"
+)
+
+// Load is one commit: rows for several tables, hooks, and checkpoints.
+type Load struct {
+	Targets []Target // parents before their children
+	Rows    Rows
+	// PostSQL runs in order after the rows are published, in their transaction.
+	PostSQL []Statement
+	// Stream is where the checkpoints of Rows go. Reset first removes all it has.
+	Stream Stream
+	Reset  bool
+	// Shared is set when other writers of this run may need the database
+	// meanwhile: no lock that they need may be held while rows are awaited.
+	Shared bool
+}
+
+// Target is a table that a Load writes to. Live columns that Table does not
+// name keep their defaults on insert and their values on update.
+type Target struct {
+	Table schema.Table
+	Mode  Mode // a child's is its parent's
+	// Newest names the column whose greatest value wins among rows of one key,
+	// the stored row included. Without it, and in a tie, the last row wins.
+	Newest string
+	// Incidental columns describe the run. They are written with a changed
+	// row, but do not make a row changed.
+	Incidental []string
+	// Partition limits Replace to the rows whose Partition columns equal one
+	// of Partitions, and to their children.
+	Partition  []string
+	Partitions [][]schema.Value
+	// ParentKey, set for a child, names the columns that hold the key of
+	// Targets[Parent].
+	ParentKey []string
+	Parent    int
+}
+
+// Rows is the rows of a Load. They may still be arriving from the network,
+// and can be read any number of times, by one reader at a time.
+type Rows interface {
+	// Of yields the rows of Targets[target] from the first, in batches that
+	// are valid until the next is asked for. It blocks while more may come.
+	Of(target int) iter.Seq2[[]Row, error]
+	// Wait blocks until all rows have arrived. A Load commits only after it
+	// has returned no error.
+	Wait() (Arrival, error)
+}
+
+// Arrival is what is known once all rows have arrived.
+type Arrival struct {
+	Rows        []int64           // how many for each target
+	Checkpoints map[string]string // to store under Load.Stream
+}
+
+// Row is one row of converted values. NOT NULL and key columns hold no NULL,
+// except that a row to Delete has only its key, and perhaps its Newest column.
+type Row struct {
+	ID     int64 // rises from row to row of a table
+	Parent int64 // the ID of its parent row
+	// Delete, when this row wins, removes its key and that key's children.
+	Delete bool
+	Values []schema.Value // in the order of Table.Columns
+}
+
+// Stream names a set of checkpoints. The zero Stream has none.
+type Stream struct {
+	Source string // the source's label
+	Tables string // identifies the physical tables that it loads
+}
+
+// Counts is what a Load did to one table.
+type Counts struct {
+	Inserted, Updated, Unchanged, Deleted int64
+}

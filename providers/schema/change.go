@@ -1,0 +1,56 @@
+package schema
+
+// Action is what a plan does to a table, or to one part of it.
+type Action string
+
+// The actions. Replace drops and creates again; Forget leaves the table in the
+// database and takes it out of the state.
+const (
+	NoChange Action = "none"
+	Create   Action = "create"
+	Update   Action = "update"
+	Rename   Action = "rename"
+	Replace  Action = "replace"
+	Drop     Action = "drop"
+	Forget   Action = "forget"
+)
+
+// TableChange is everything a plan has to say about one table.
+type TableChange struct {
+	Address string // table.LABEL
+	Name    Name
+	Action  Action // NoChange, Create, Update, Replace, Drop or Forget
+	Changes []Change
+	Hazards []Hazard // of dropping or replacing the whole table
+
+	Adopted   bool     // the table exists, and state did not know it
+	Drift     []string // changes made outside decant since the last apply
+	LeftAlone []string // columns and indexes that decant never declared
+	Notes     []string
+	Errors    []string // why the plan cannot be applied, each with the way out
+}
+
+// Change is one step of a TableChange.
+type Change struct {
+	Action   Action // Create, Update, Rename, Replace (dropped and restored) or Drop
+	Object   string // "schema", "table", "column", "key", "index", "default", "constraint"
+	Name     string
+	From, To string // definitions, or for Rename names, as a reader should see them
+	Hazards  []Hazard
+}
+
+// Risk is a class of hazard.
+type Risk string
+
+// The risks that a change can carry.
+const (
+	LosesData     Risk = "loses data"
+	RewritesTable Risk = "rewrites the table"
+	BreaksReaders Risk = "breaks readers"
+)
+
+// Hazard is a risk with what the live rows say of it, such as "drops 18,204 values".
+type Hazard struct {
+	Risk   Risk
+	Detail string
+}

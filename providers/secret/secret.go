@@ -1,0 +1,117 @@
+// Package secret remembers secret values and masks them in text.
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"html"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Mask stands in for a secret in output.
+const Mask = "(sensitive)"
+
+const (
+	// dataMask is shorter than any credential it replaces, so the value still fits its column.
+	dataMask = "***"
+	// Masking anything shorter would garble ordinary words and numbers.
+	shortestSecret     = 4
+	shortestCredential = 6
+)
+
+// Set is the secrets known to a run. It is safe for concurrent use.
+type Set struct {
+	mu          sync.RWMutex
+	secrets     []string
+	credentials []string
+}
+
+// Add keeps value out of output, plain or encoded.
+func (s *Set) Add(value string) {
+	if len(value) < shortestSecret {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.secrets = withSpellings(s.secrets, value)
+}
+
+// AddCredential is Add for a value that an API is sent or hands out. An API
+// may echo it in a record, so it is kept out of tables too.
+func (s *Set) AddCredential(value string) {
+	s.Add(value)
+	if len(value) < shortestCredential {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.credentials = withSpellings(s.credentials, value)
+}
+
+// Scrub masks every secret in text. Scrub before cutting text short.
+func (s *Set) Scrub(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return replaceEach(text, s.secrets, Mask)
+}
+
+// DataScrubber returns a function that masks, in a value bound for a table,
+// the credentials known so far. It is nil when there are none.
+func (s *Set) DataScrubber() func(string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	credentials := s.credentials
+	if len(credentials) == 0 {
+		return nil
+	}
+	shortest := len(credentials[len(credentials)-1])
+	return func(text string) string {
+		if len(text) < shortest {
+			return text
+		}
+		return replaceEach(text, credentials, dataMask)
+	}
+}
+
+func replaceEach(text string, values []string, mask string) string {
+	for _, value := range values {
+		text = strings.ReplaceAll(text, value, mask)
+	}
+	return text
+}
+
+// withSpellings returns a new list, longest first, so that a secret which
+// contains another is masked whole.
+func withSpellings(known []string, value string) []string {
+	if slices.Contains(known, value) {
+		return known
+	}
+	all := slices.Concat(known, spellings(value))
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(all)
+}
+
+func spellings(value string) []string {
+	inJSON, _ := json.Marshal(value) // a string always marshals
+	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
+	inQuery := url.QueryEscape(value)
+	return []string{
+		value,
+		inQuery,
+		url.QueryEscape(inQuery),
+		strings.ReplaceAll(inQuery, "+", "%20"),
+		url.PathEscape(value),
+		url.User(value).String(),
+		html.EscapeString(value),
+		unquoted(strconv.Quote(value)),
+		unquoted(string(inJSON)),
+		strings.ReplaceAll(value, "/", `\/`),
+		base64.RawStdEncoding.EncodeToString([]byte(value)),
+		base64.RawURLEncoding.EncodeToString([]byte(value)),
+	}
+}
