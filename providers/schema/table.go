@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // Name is a table's name. An empty Schema is the database's default.
 type Name struct {
 	Schema string
@@ -19,6 +21,22 @@ type Table struct {
 	Columns []Column
 	Key     []string // the primary key's columns
 	Indexes []Index
+}
+
+// CaseSensitive is the collation of text keys, and of the columns that carry
+// a parent's text key. Each database takes it for its own exact comparison.
+const CaseSensitive = "Latin1_General_BIN2"
+
+// Collated returns t's columns with CaseSensitive on each text column of the
+// key that names no collation.
+func (t Table) Collated() []Column {
+	columns := slices.Clone(t.Columns)
+	for i, c := range columns {
+		if c.Collation == "" && c.Type.IsText() && slices.Contains(t.Key, c.Name) {
+			columns[i].Collation = CaseSensitive
+		}
+	}
+	return columns
 }
 
 // Column is one column of a Table.
