@@ -1,0 +1,112 @@
+// Package binary builds the decant command and runs it as a user would.
+package binary
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+const module = "github.com/decant/decant"
+
+// Decant is a built command, and where and how it runs.
+type Decant struct {
+	Path string
+	Dir  string   // the working directory
+	Env  []string // NAME=VALUE, added to this process's
+}
+
+// Checkout returns the root of the source tree, from anywhere inside it.
+func Checkout(ctx context.Context) (string, error) {
+	out, err := exec.CommandContext(ctx, "go", "list", "-f", "{{.Root}}", module+"/cmd/decant").Output()
+	if err != nil {
+		return "", fmt.Errorf("run this inside a checkout of decant, with go on the PATH: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}
+
+// Build compiles the checkout's command into dir.
+func Build(ctx context.Context, dir string) (Decant, error) {
+	path := filepath.Join(dir, "decant")
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path, module+"/cmd/decant").CombinedOutput()
+	if err != nil {
+		return Decant{}, fmt.Errorf("building decant (run this inside its checkout): %w\n%s", err, out)
+	}
+	return Decant{Path: path}, nil
+}
+
+// In returns the same command with another directory and environment.
+func (d Decant) In(dir string, env ...string) Decant {
+	return Decant{Path: d.Path, Dir: dir, Env: env}
+}
+
+// Command prepares a process, which is killed when ctx ends.
+func (d Decant) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, d.Path, args...)
+	cmd.Dir = d.Dir
+	cmd.Env = append(cmd.Environ(), d.Env...)
+	return cmd
+}
+
+// Result is what one run printed and used.
+type Result struct {
+	Stdout, Stderr string
+	Wall, CPU      time.Duration
+	PeakMemory     int64 // resident bytes; 0 on systems without /proc
+}
+
+// Run runs the command to its end. Unless that is exit status 0, the error
+// wraps an *exec.ExitError and quotes the output.
+func (d Decant) Run(ctx context.Context, args ...string) (Result, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := d.Command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	started := time.Now()
+	if err := cmd.Start(); err != nil {
+		return Result{}, err
+	}
+	peak := watchMemory(cmd.Process)
+	err := cmd.Wait()
+	result := Result{Wall: time.Since(started), Stdout: stdout.String(), Stderr: stderr.String(), PeakMemory: peak()}
+	result.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	if err != nil {
+		return result, fmt.Errorf("decant %s: %w\n%s%s", strings.Join(args, " "), err, result.Stdout, result.Stderr)
+	}
+	return result, nil
+}
+
+// watchMemory follows a process's high-water mark until peak is called. The
+// figure that Linux reports at exit would not do: it starts from the size of
+// the parent.
+func watchMemory(process *os.Process) (peak func() int64) {
+	const interval = 5 * time.Millisecond
+	stop, highest := make(chan struct{}), make(chan int64)
+	go func() {
+		var kilobytes int64
+		for {
+			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid)) // gone once it has ended
+			if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
+				_, _ = fmt.Sscan(rest, &kilobytes)
+			}
+			select {
+			case <-stop:
+				highest <- kilobytes << 10
+				return
+			case <-time.After(interval):
+			}
+		}
+	}()
+	return func() int64 {
+		close(stop)
+		return <-highest
+	}
+}
