@@ -1,27 +1,86 @@
 package state
 
 import (
-	"context"
-	"time"
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/gofrs/flock"
+	"github.com/google/uuid"
+	"github.com/natefinch/atomic"
 )
 
 // DefaultPath is where state is kept without -state.
 const DefaultPath = "decant.state.json"
 
+const backupSuffix = ".backup"
+
 // File is a state file in use.
-type File struct{ State }
+type File struct {
+	State
+
+	path     string
+	lock     *flock.Flock // nil after Read
+	saved    []byte       // the encoding of State as last read or saved
+	original []byte       // the file as found, until it is backed up
+}
 
 // Read returns the state at path, empty when there is none. It takes no lock
 // and writes nothing; the File cannot be saved.
-func Read(path string) (*File, error) { panic("unbuilt") }
-
-// Lock is Read under the state's lock, for which it waits at most wait.
-func Lock(ctx context.Context, path, operation string, wait time.Duration) (*File, error) {
-	panic("unbuilt")
+func Read(path string) (*File, error) {
+	f := &File{path: path}
+	content, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	default:
+		if f.State, err = decode(content); err != nil {
+			return nil, refusal(path, err)
+		}
+		f.original = content
+	}
+	f.saved, err = encode(&f.State)
+	return f, err
 }
 
-// Save replaces the file atomically, if its content has changed.
-func (f *File) Save() error { panic("unbuilt") }
+func refusal(path string, cause error) error {
+	if newer, ok := errors.AsType[newerVersionError](cause); ok {
+		return fmt.Errorf("the state file %s has format version %d, and this decant reads up to %d: upgrade decant",
+			path, newer, formatVersion)
+	}
+	return fmt.Errorf("the state file %s is damaged (%w). It was left as it is. Restore it from %s, or move it away: "+
+		"without it decant adopts the existing tables and drops nothing", path, cause, path+backupSuffix)
+}
 
-// Close releases the lock.
-func (f *File) Close() error { panic("unbuilt") }
+// Save replaces the file atomically, if its content has changed. The first
+// Save keeps the earlier file as a backup.
+func (f *File) Save() error {
+	if f.lock == nil {
+		return fmt.Errorf("the state file %s is not locked for writing", f.path)
+	}
+	content, err := encode(&f.State)
+	if err != nil || bytes.Equal(content, f.saved) {
+		return err
+	}
+	if f.original != nil {
+		if err := atomic.WriteFile(f.path+backupSuffix, bytes.NewReader(f.original)); err != nil {
+			return fmt.Errorf("cannot back up the state: %w", err)
+		}
+		f.original = nil
+	}
+	if f.Lineage == "" {
+		f.Lineage = uuid.NewString()
+	}
+	f.Serial++
+	if content, err = encode(&f.State); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(f.path, bytes.NewReader(content)); err != nil {
+		return fmt.Errorf("cannot save the state: %w", err)
+	}
+	f.saved = content
+	return nil
+}

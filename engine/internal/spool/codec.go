@@ -1,0 +1,138 @@
+package spool
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// A value is one byte of these flags, then the fields that they announce.
+// Chunks never outlive the process, so the layout is free to change.
+const (
+	isValid byte = 1 << iota
+	hasText
+	hasInt
+	hasOffset
+)
+
+// Encoder gathers the rows of one chunk.
+type Encoder struct {
+	data []byte
+	rows int
+}
+
+// Size is the number of bytes gathered.
+func (e *Encoder) Size() int { return len(e.data) }
+
+// Add copies row.
+func (e *Encoder) Add(row *providers.Row) {
+	data := binary.AppendUvarint(e.data, uint64(row.ID))
+	data = binary.AppendUvarint(data, uint64(row.Parent))
+	if row.Delete {
+		data = append(data, 1)
+	} else {
+		data = append(data, 0)
+	}
+	for i := range row.Values {
+		value := &row.Values[i]
+		flags := len(data)
+		data = append(data, 0)
+		if !value.Valid {
+			continue
+		}
+		data[flags] = isValid
+		if value.Text != "" {
+			data[flags] |= hasText
+			data = append(binary.AppendUvarint(data, uint64(len(value.Text))), value.Text...)
+		}
+		if value.Int != 0 {
+			data[flags] |= hasInt
+			data = binary.AppendUvarint(data, uint64(value.Int))
+		}
+		if value.Offset != 0 {
+			data[flags] |= hasOffset
+			data = binary.AppendUvarint(data, uint64(uint16(value.Offset)))
+		}
+	}
+	e.data = data
+	e.rows++
+}
+
+// Seal moves the gathered rows, of which there must be some, to store.
+func (e *Encoder) Seal(store *Store) (Chunk, error) {
+	defer e.Reset()
+	return store.put(e.data, e.rows)
+}
+
+// Reset discards the gathered rows.
+func (e *Encoder) Reset() { e.data, e.rows = e.data[:0], 0 }
+
+// Decoder reads chunks back.
+type Decoder struct {
+	buffer []byte
+	rows   []providers.Row
+	values []schema.Value
+}
+
+// Decode returns the rows of chunk, each of width values. They are valid
+// until the next call.
+func (d *Decoder) Decode(store *Store, chunk Chunk, width int) ([]providers.Row, error) {
+	data := cursor{text: chunk.data}
+	if chunk.data == "" {
+		d.buffer = slices.Grow(d.buffer[:0], chunk.Size)[:chunk.Size]
+		if _, err := store.file.ReadAt(d.buffer, chunk.offset); err != nil {
+			return nil, fmt.Errorf("cannot read rows back from their temporary file: %w", err)
+		}
+		data.text = string(d.buffer)
+	}
+	d.rows = slices.Grow(d.rows[:0], chunk.Rows)[:chunk.Rows]
+	d.values = slices.Grow(d.values[:0], chunk.Rows*width)[:chunk.Rows*width]
+	for r := range d.rows {
+		values := d.values[r*width : (r+1)*width : (r+1)*width]
+		d.rows[r] = providers.Row{ID: int64(data.number()), Parent: int64(data.number()), Delete: data.byte() == 1, Values: values}
+		for i := range values {
+			flags := data.byte()
+			value := schema.Value{Valid: flags&isValid != 0}
+			if flags&hasText != 0 {
+				value.Text = data.take(int(data.number()))
+			}
+			if flags&hasInt != 0 {
+				value.Int = int64(data.number())
+			}
+			if flags&hasOffset != 0 {
+				value.Offset = int16(data.number())
+			}
+			values[i] = value
+		}
+	}
+	return d.rows, nil
+}
+
+// cursor reads from a string, so that decoded texts share the chunk's memory.
+type cursor struct {
+	text string
+	at   int
+}
+
+func (c *cursor) byte() byte {
+	c.at++
+	return c.text[c.at-1]
+}
+
+func (c *cursor) take(length int) string {
+	c.at += length
+	return c.text[c.at-length : c.at]
+}
+
+func (c *cursor) number() (n uint64) {
+	for shift := 0; ; shift += 7 {
+		b := c.byte()
+		n |= uint64(b&0x7f) << shift
+		if b < 0x80 {
+			return n
+		}
+	}
+}

@@ -1,0 +1,240 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// formatVersion rises with any change that an older decant would misread. The
+// stored types below are apart from State so that refactoring cannot change the file.
+const formatVersion = 1
+
+type newerVersionError int
+
+func (e newerVersionError) Error() string { return fmt.Sprintf("format version %d", int(e)) }
+
+type storedState struct {
+	Version   int              `json:"version"`
+	Lineage   string           `json:"lineage"`
+	Serial    int64            `json:"serial"`
+	Databases []storedDatabase `json:"databases,omitempty"`
+	Runs      []storedRun      `json:"runs,omitempty"`
+}
+
+type storedDatabase struct {
+	Identity string         `json:"identity"`
+	Label    string         `json:"label"`
+	Tables   []storedTable  `json:"tables,omitempty"`
+	Cursors  []storedStream `json:"cursors,omitempty"`
+}
+
+type storedTable struct {
+	Address        string         `json:"address"`
+	Schema         string         `json:"schema,omitempty"`
+	Name           string         `json:"name"`
+	Columns        []storedColumn `json:"columns"`
+	Key            []string       `json:"key,omitempty"`
+	Indexes        []storedIndex  `json:"indexes,omitempty"`
+	PreventDestroy bool           `json:"prevent_destroy,omitempty"`
+}
+
+type storedColumn struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	Nullable  bool   `json:"nullable"`
+	Collation string `json:"collation,omitempty"`
+}
+
+type storedIndex struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+	Unique  bool     `json:"unique,omitempty"`
+}
+
+type storedStream struct {
+	Source string            `json:"source"`
+	Tables string            `json:"tables"`
+	Values map[string]string `json:"values"`
+}
+
+type storedRun struct {
+	ID           string            `json:"id"`
+	StartedAt    time.Time         `json:"started_at"`
+	Milliseconds int64             `json:"milliseconds"`
+	Added        int               `json:"added"`
+	Changed      int               `json:"changed"`
+	Destroyed    int               `json:"destroyed"`
+	Sources      []storedSourceRun `json:"sources,omitempty"`
+	Error        string            `json:"error,omitempty"`
+}
+
+type storedSourceRun struct {
+	Address      string           `json:"address"`
+	Outcome      Outcome          `json:"outcome"`
+	Milliseconds int64            `json:"milliseconds"`
+	Requests     int64            `json:"requests"`
+	Retries      int64            `json:"retries"`
+	Tables       []storedTableRun `json:"tables,omitempty"`
+	Errors       []string         `json:"errors,omitempty"`
+}
+
+type storedTableRun struct {
+	Address   string         `json:"address"`
+	Schema    string         `json:"schema,omitempty"`
+	Name      string         `json:"name"`
+	Mode      providers.Mode `json:"mode"`
+	Inserted  int64          `json:"inserted"`
+	Updated   int64          `json:"updated"`
+	Unchanged int64          `json:"unchanged"`
+	Deleted   int64          `json:"deleted"`
+	Rejected  int64          `json:"rejected"`
+}
+
+func convertEach[From, To any](from []From, convert func(From) To) []To {
+	var to []To
+	for _, item := range from {
+		to = append(to, convert(item))
+	}
+	return to
+}
+
+func encode(s *State) ([]byte, error) {
+	stored := storedState{Version: formatVersion, Lineage: s.Lineage, Serial: s.Serial, Runs: convertEach(s.Runs, storeRun)}
+	for _, db := range s.Databases {
+		if db := storeDatabase(db); len(db.Tables)+len(db.Cursors) > 0 {
+			stored.Databases = append(stored.Databases, db)
+		}
+	}
+	content, err := json.MarshalIndent(stored, "", "  ")
+	return append(content, '\n'), err
+}
+
+func storeDatabase(db *Database) storedDatabase {
+	stored := storedDatabase{Identity: db.Identity, Label: db.Label, Tables: convertEach(db.Tables, storeTable)}
+	for stream, values := range db.Cursors {
+		if len(values) > 0 {
+			stored.Cursors = append(stored.Cursors, storedStream{stream.Source, stream.Tables, values})
+		}
+	}
+	slices.SortFunc(stored.Cursors, func(a, b storedStream) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Tables, b.Tables))
+	})
+	return stored
+}
+
+func storeTable(t Table) storedTable {
+	return storedTable{
+		Address: t.Address, Schema: t.Definition.Name.Schema, Name: t.Definition.Name.Table,
+		Key: t.Definition.Key, PreventDestroy: t.PreventDestroy,
+		Columns: convertEach(t.Definition.Columns, func(c schema.Column) storedColumn {
+			return storedColumn{c.Name, c.Type.String(), c.Nullable, c.Collation}
+		}),
+		Indexes: convertEach(t.Definition.Indexes, func(i schema.Index) storedIndex {
+			return storedIndex{i.Name, i.Columns, i.Unique}
+		}),
+	}
+}
+
+func storeRun(r Run) storedRun {
+	return storedRun{
+		ID: r.ID, StartedAt: r.StartedAt, Milliseconds: r.Duration.Milliseconds(),
+		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Error: r.Error,
+		Sources: convertEach(r.Sources, func(s SourceRun) storedSourceRun {
+			return storedSourceRun{
+				Address: s.Address, Outcome: s.Outcome, Milliseconds: s.Duration.Milliseconds(),
+				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
+				Tables: convertEach(s.Tables, func(t TableRun) storedTableRun {
+					return storedTableRun{t.Address, t.Name.Schema, t.Name.Table, t.Mode, t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}
+				}),
+			}
+		}),
+	}
+}
+
+func decode(content []byte) (State, error) {
+	// The version is read alone, as a newer file may fit nothing else here.
+	var head struct {
+		Version int `json:"version"`
+	}
+	switch err := json.Unmarshal(content, &head); {
+	case err != nil:
+		return State{}, err
+	case head.Version > formatVersion:
+		return State{}, newerVersionError(head.Version)
+	case head.Version < 1:
+		return State{}, errors.New("it has no format version")
+	}
+	var stored storedState
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields() // saving would drop them
+	if err := decoder.Decode(&stored); err != nil {
+		return State{}, err
+	}
+	if stored.Lineage == "" {
+		return State{}, errors.New("it has no lineage")
+	}
+	s := State{Lineage: stored.Lineage, Serial: stored.Serial, Runs: convertEach(stored.Runs, restoreRun)}
+	for _, from := range stored.Databases {
+		db := s.Database(from.Identity)
+		db.Label = from.Label
+		for _, stream := range from.Cursors {
+			db.Cursors[providers.Stream{Source: stream.Source, Tables: stream.Tables}] = stream.Values
+		}
+		for _, table := range from.Tables {
+			restored, err := restoreTable(table)
+			if err != nil {
+				return State{}, err
+			}
+			db.Tables = append(db.Tables, restored)
+		}
+	}
+	return s, nil
+}
+
+func restoreTable(stored storedTable) (Table, error) {
+	if stored.Address == "" || stored.Name == "" {
+		return Table{}, errors.New("a table has no address or no name")
+	}
+	definition := schema.Table{
+		Name: schema.Name{Schema: stored.Schema, Table: stored.Name},
+		Key:  stored.Key,
+		Indexes: convertEach(stored.Indexes, func(i storedIndex) schema.Index {
+			return schema.Index{Name: i.Name, Columns: i.Columns, Unique: i.Unique}
+		}),
+	}
+	for _, c := range stored.Columns {
+		columnType, err := schema.ParseType(c.Type)
+		if err != nil {
+			return Table{}, fmt.Errorf("%s, column %q: %w", stored.Address, c.Name, err)
+		}
+		definition.Columns = append(definition.Columns, schema.Column{Name: c.Name, Type: columnType, Nullable: c.Nullable, Collation: c.Collation})
+	}
+	return Table{Address: stored.Address, Definition: definition, PreventDestroy: stored.PreventDestroy}, nil
+}
+
+func restoreRun(r storedRun) Run {
+	return Run{
+		ID: r.ID, StartedAt: r.StartedAt, Duration: time.Duration(r.Milliseconds) * time.Millisecond,
+		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Error: r.Error,
+		Sources: convertEach(r.Sources, func(s storedSourceRun) SourceRun {
+			return SourceRun{
+				Address: s.Address, Outcome: s.Outcome, Duration: time.Duration(s.Milliseconds) * time.Millisecond,
+				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
+				Tables: convertEach(s.Tables, func(t storedTableRun) TableRun {
+					return TableRun{
+						Address: t.Address, Name: schema.Name{Schema: t.Schema, Table: t.Name}, Mode: t.Mode, Rejected: t.Rejected,
+						Counts: providers.Counts{Inserted: t.Inserted, Updated: t.Updated, Unchanged: t.Unchanged, Deleted: t.Deleted},
+					}
+				}),
+			}
+		}),
+	}
+}

@@ -1,0 +1,72 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const lockRetryInterval = 100 * time.Millisecond
+
+// Lock is Read under the state's lock, for which it waits at most wait. The
+// lock is the operating system's, so it ends with the process.
+func Lock(ctx context.Context, path, operation string, wait time.Duration) (*File, error) {
+	// Saving replaces the state file, so the lock needs a file of its own.
+	dir, name := filepath.Split(path)
+	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot lock the state: %w", err)
+	}
+	if err := acquire(ctx, lock, path, wait); err != nil {
+		return nil, err
+	}
+	f, err := Read(path)
+	if err != nil {
+		_ = lock.Unlock() // the refusal matters more
+		return nil, err
+	}
+	f.lock = lock
+	holder := fmt.Sprintf("decant %s (process %d, since %s)", operation, os.Getpid(), time.Now().UTC().Format(time.RFC3339))
+	_ = os.WriteFile(holderPath(lock), []byte(holder), 0o600) // only improves a message
+	return f, nil
+}
+
+func acquire(ctx context.Context, lock *flock.Flock, path string, wait time.Duration) error {
+	for deadline := time.Now().Add(wait); ; {
+		locked, err := lock.TryLock()
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot lock the state: %w", err)
+		case locked:
+			return nil
+		case !time.Now().Before(deadline):
+			holder := "another decant"
+			if known, _ := os.ReadFile(holderPath(lock)); len(known) > 0 {
+				holder = string(known)
+			}
+			return fmt.Errorf("the state file %s is locked by %s. Let that run end, or wait for it with -lock-timeout=5m", path, holder)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(lockRetryInterval):
+		}
+	}
+}
+
+func holderPath(lock *flock.Flock) string { return lock.Path() + ".info" }
+
+// Close releases the lock.
+func (f *File) Close() error {
+	if f.lock == nil {
+		return nil
+	}
+	lock := f.lock
+	f.lock = nil
+	_ = os.Remove(holderPath(lock)) // the next holder overwrites it anyway
+	return lock.Unlock()
+}
