@@ -1,6 +1,11 @@
 package schema
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
 
 // Spelling says how a source writes its dates and numbers.
 type Spelling struct {
@@ -11,19 +16,69 @@ type Spelling struct {
 
 // Converter turns raw values into values of one type, exactly or not at all.
 // It is safe for concurrent use.
-type Converter struct{}
+type Converter struct {
+	typ       Type
+	separator string
+	zone      *time.Location
+	read      func(text string) (moment, error) // dates and times only
+}
 
-// NewConverter refuses a Spelling that cannot be read.
-func NewConverter(t Type, s Spelling) (*Converter, error) { panic("unbuilt") }
+// NewConverter refuses a Spelling that cannot be read. The parts of it that
+// mean nothing to t are ignored, because a source sets them for all its columns.
+func NewConverter(t Type, s Spelling) (*Converter, error) {
+	if err := t.checkSize(); err != nil {
+		return nil, err
+	}
+	if s.DecimalSeparator != "" && s.DecimalSeparator != "." && s.DecimalSeparator != "," {
+		return nil, fmt.Errorf(`decimal_separator is "." or ",", not %q`, s.DecimalSeparator)
+	}
+	c := &Converter{typ: t, separator: s.DecimalSeparator, zone: s.Zone}
+	if c.zone == nil {
+		c.zone = time.UTC
+	}
+	if t.Kind == Date || t.Kind == DateTime || t.hasTimeScale() {
+		var err error
+		if c.read, err = momentReader(s.Format, t.Kind != Time); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
 
 // Convert returns the value, or an error that gives the reason and the way
 // out. The caller names the table, column, record and value.
-func (c *Converter) Convert(raw Raw) (Value, error) { panic("unbuilt") }
+func (c *Converter) Convert(raw Raw) (Value, error) {
+	if raw.IsNull() {
+		return Value{}, nil
+	}
+	if c.typ.IsText() {
+		return toText(raw.Text, c.typ)
+	}
+	raw.Text = strings.TrimSpace(raw.Text)
+	if raw.Text == "" {
+		return Value{}, nil
+	}
+	if raw.Kind == Nested {
+		return Value{}, errNested
+	}
+	switch c.typ.Kind {
+	case TinyInt, SmallInt, Int, BigInt:
+		return c.toInteger(raw)
+	case Decimal:
+		return c.toDecimal(raw)
+	case Money:
+		return c.toMoney(raw)
+	case Float:
+		return c.toFloat(raw)
+	case Bit:
+		return toBit(raw.Text)
+	case UniqueIdentifier:
+		return toGUID(raw.Text)
+	case VarBinary:
+		return toBinary(raw.Text, c.typ)
+	default:
+		return c.toTime(raw.Text)
+	}
+}
 
-// ParseType reads a type in any letter case and with SQL Server's synonyms.
-func ParseType(text string) (Type, error) { panic("unbuilt") }
-
-// Format spells v, a value of type t, as SQLite stores it and decant shows it:
-// 2026-12-24 10:00:00, with a fraction and an offset only where there is one
-// to keep; BIT as 0 or 1; binary as base64. Converting the text gives v again.
-func (v Value) Format(t Type) string { panic("unbuilt") }
+var errNested = errors.New("it is an object or array; point path at a value inside it, or use NVARCHAR(MAX) to keep its JSON")
