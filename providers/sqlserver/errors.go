@@ -1,0 +1,94 @@
+package sqlserver
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	mssql "github.com/microsoft/go-mssqldb"
+	"github.com/microsoft/go-mssqldb/msdsn"
+
+	"github.com/decant/decant/providers/internal/sqlrun"
+)
+
+// The server's error numbers that decant acts on.
+const (
+	databaseNotFound = 911
+	lockTimedOut     = 1222
+	duplicateKey     = 2627
+	cannotOpen       = 4060
+	usingDefault     = 4063
+	untrustedDomain  = 18452
+	loginFailed      = 18456
+	azureFirewall    = 40615
+)
+
+// azureTransient are the errors of a database that is moving, waking or busy.
+var azureTransient = []int32{615, 926, 4221, 10928, 10929, 40143, 40197, 40501, 40540, 40613, 49918, 49919, 49920}
+
+// messages returns all that the server said; the cause often precedes the last.
+func messages(err error) []mssql.Error {
+	failure, ok := errors.AsType[mssql.Error](err)
+	switch {
+	case !ok:
+		return nil
+	case len(failure.All) == 0:
+		return []mssql.Error{failure}
+	}
+	return failure.All
+}
+
+func hasNumber(err error, numbers ...int32) bool {
+	return slices.ContainsFunc(messages(err), func(m mssql.Error) bool { return slices.Contains(numbers, m.Number) })
+}
+
+func unavailable(err error) bool { return hasNumber(err, azureTransient...) }
+
+// explain shows every message from the server, and the way out where there is one.
+func (db *database) explain(err error) error {
+	err = withAllMessages(err)
+	switch {
+	case hasNumber(err, lockTimedOut):
+		return sqlrun.LockTimeout(err, db.lockTimeout)
+	case hasNumber(err, duplicateKey):
+		return fmt.Errorf("%w\nSQL Server takes keys for equal that differ only in trailing spaces or, under a case-insensitive collation, in letter case", err)
+	}
+	return err
+}
+
+func withAllMessages(err error) error {
+	for _, message := range messages(err) {
+		if !strings.Contains(err.Error(), message.Message) {
+			err = fmt.Errorf("%w\n%s (error %d)", err, message.Message, message.Number)
+		}
+	}
+	return err
+}
+
+// explainConnecting says what to change. The driver flattens most causes into text.
+func explainConnecting(err error, settings msdsn.Config) error {
+	says := func(text string) bool { return strings.Contains(err.Error(), text) }
+	_, network := errors.AsType[net.Error](err)
+	advice := "Check the server, database and login in the url."
+	switch {
+	case hasNumber(err, azureFirewall):
+		advice = "Add this machine's address to the server's firewall rules, under Networking in the Azure portal."
+	case hasNumber(err, cannotOpen, usingDefault, databaseNotFound), says("database") && says("does not exist"):
+		advice = fmt.Sprintf("Check that the database %q exists and that the login has a user in it; decant does not create databases.", settings.Database)
+	case hasNumber(err, untrustedDomain):
+		advice = `Give a SQL login, a Windows login as DOMAIN\name with its password, or authenticator=krb5.`
+	case hasNumber(err, loginFailed), says("login error"):
+		advice = "Check the user and password, and that the server accepts this kind of login."
+	case says("negative serial number"):
+		advice = "The server's self-signed certificate is malformed: install a proper one, or set GODEBUG=x509negativeserial=1."
+	case says("x509:"):
+		advice = "Name the certificate's issuer with certificate=FILE.pem, or its host with hostNameInCertificate=NAME. TrustServerCertificate=true skips the check."
+	case says("does not support encryption"):
+		advice = "Give the server a certificate or, on a network you trust, add encrypt=disable."
+	case network, says("unable to open tcp connection"), says("unable to get instances"):
+		advice = "Check the host and port, that the server accepts TCP connections, and any firewall between."
+	}
+	return fmt.Errorf("cannot connect to SQL Server: %w\n%s", withAllMessages(err), advice)
+}

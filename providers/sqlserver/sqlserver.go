@@ -1,0 +1,75 @@
+// Package sqlserver is the database provider for SQL Server and Azure SQL.
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/microsoft/go-mssqldb/azuread"
+	_ "github.com/microsoft/go-mssqldb/integratedauth/krb5" // authenticator=krb5
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/internal/sqltext"
+)
+
+type database struct {
+	sqlrun.Dialect
+	pool        *sql.DB
+	turn        sqlrun.Turn
+	identity    string
+	readOnly    bool
+	lockTimeout time.Duration
+	trace       func(string)
+}
+
+// Open connects to the database that a sqlserver:// URL or an ADO connection
+// string names.
+func Open(ctx context.Context, c providers.Connection) (providers.Database, error) {
+	settings, err := configure(c)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := azuread.NewConnector(connectionString(settings.Parameters))
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the SQL Server login settings: %w", err)
+	}
+	// Without XACT_ABORT a failed statement is skipped, and the rest commits.
+	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET LOCK_TIMEOUT %d;", sqlrun.Milliseconds(c.LockTimeout))
+	db := &database{
+		Dialect: sqlrun.Dialect{Syntax: sqltext.TSQL},
+		pool:    sql.OpenDB(connector),
+		turn:    sqlrun.NewTurn(), readOnly: c.ReadOnly, lockTimeout: c.LockTimeout, trace: sqlrun.Tracer(c),
+	}
+	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
+	var name string
+	err = sqlrun.Retry(ctx, unavailable, func() error {
+		return db.pool.QueryRowContext(ctx, "SELECT DB_NAME(), COALESCE(SCHEMA_NAME(), N'dbo')").Scan(&name, &db.DefaultSchema)
+	})
+	if err != nil {
+		_ = db.pool.Close()
+		return nil, explainConnecting(err, settings)
+	}
+	port := settings.Port
+	if port == 0 && settings.Instance == "" {
+		port = defaultPort
+	}
+	db.identity = sqlrun.Digest("sqlserver", strings.ToLower(settings.Host), strings.ToLower(settings.Instance), strconv.FormatUint(port, 10), name)
+	return db, nil
+}
+
+func (db *database) Identity() string { return db.identity }
+
+func (db *database) Close() error { return db.pool.Close() }
+
+// write runs work in its turn, on a connection of its own.
+func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
+	if db.readOnly {
+		return sqlrun.ErrReadOnly
+	}
+	return db.explain(db.turn.With(ctx, db.pool, work))
+}
