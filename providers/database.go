@@ -61,9 +61,9 @@ type Reader interface {
 	// for each row, whose slice it reuses, and stops at the first error.
 	// Numbers, dates and GUIDs keep their exact, usual spelling.
 	Query(ctx context.Context, query Statement, header func(columns []string) error, row func([]schema.Raw) error) error
-	// Checkpoints returns a stream's committed values by key; none when the
-	// checkpoint table does not exist.
-	Checkpoints(ctx context.Context, stream Stream) (map[string]string, error)
+	// Checkpoints returns the committed values of each stream of a source, by
+	// key; none when the checkpoint table does not exist.
+	Checkpoints(ctx context.Context, source string) (map[Stream]map[string]string, error)
 }
 
 // Writer changes rows.

@@ -11,7 +11,7 @@ import (
 func (db *database) Query(context.Context, providers.Statement, func([]string) error, func([]schema.Raw) error) error {
 	panic("unbuilt")
 }
-func (db *database) Checkpoints(context.Context, providers.Stream) (map[string]string, error) {
+func (db *database) Checkpoints(context.Context, string) (map[providers.Stream]map[string]string, error) {
 	panic("unbuilt")
 }
 func (db *database) Lock(context.Context, time.Duration) (func() error, error) { panic("unbuilt") }
