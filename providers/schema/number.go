@@ -1,11 +1,12 @@
 package schema
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 const (
@@ -82,13 +83,30 @@ func typeFor(whole, decimals int) string {
 	return Type{Kind: Decimal, Precision: precision, Scale: decimals}.String()
 }
 
+// isStored reports whether raw is already spelled as a decimal is stored.
+func (c *Converter) isStored(raw Raw, room, scale int) bool {
+	unsigned := strings.TrimPrefix(raw.Text, "-")
+	whole, rest := cutDigits(unsigned)
+	if whole == "" || len(whole) > room || whole[0] == '0' && (len(whole) > 1 || unsigned != raw.Text) {
+		return false
+	}
+	if scale == 0 || len(rest) != 1+scale {
+		return scale == 0 && rest == ""
+	}
+	decimals, _ := cutDigits(rest[1:])
+	return rest[0] == '.' && len(decimals) == scale && (c.separator != "," || raw.Kind == Number)
+}
+
 func (c *Converter) toDecimal(raw Raw) (Value, error) {
+	room := c.typ.Precision - c.typ.Scale
+	if c.isStored(raw, room, c.typ.Scale) {
+		return Value{Text: raw.Text, Valid: true}, nil
+	}
 	n, err := c.numeral(raw)
 	if err != nil {
 		return Value{}, err
 	}
-	room := c.typ.Precision - c.typ.Scale
-	text, ok := n.fixed(room, c.typ.Scale, raw.Text)
+	text, ok := n.fixed(room, c.typ.Scale)
 	if !ok {
 		return Value{}, fmt.Errorf("it is out of range for %s, which holds %d digits before the point; use %s",
 			c.typ, room, typeFor(max(n.point, room+1), c.typ.Scale))
@@ -97,6 +115,9 @@ func (c *Converter) toDecimal(raw Raw) (Value, error) {
 }
 
 func (c *Converter) toMoney(raw Raw) (Value, error) {
+	if c.isStored(raw, moneyDigits-1, moneyScale) {
+		return Value{Text: raw.Text, Valid: true}, nil
+	}
 	n, err := c.numeral(raw)
 	if err != nil {
 		return Value{}, err
@@ -105,7 +126,7 @@ func (c *Converter) toMoney(raw Raw) (Value, error) {
 	if n.negative {
 		limit = moneyMin
 	}
-	text, ok := n.fixed(moneyDigits, moneyScale, raw.Text)
+	text, ok := n.fixed(moneyDigits, moneyScale)
 	if !ok || len(text) == len(limit) && text > limit {
 		return Value{}, fmt.Errorf("it is out of range for MONEY, which holds %s to %s; use %s",
 			moneyMin, moneyMax, typeFor(n.point, moneyScale))
@@ -114,9 +135,8 @@ func (c *Converter) toMoney(raw Raw) (Value, error) {
 }
 
 // fixed spells n with exactly scale decimals, rounding half away from zero. It
-// fails when more than room digits stand before the point. To save an
-// allocation it returns written when that is the spelling already.
-func (n numeral) fixed(room, scale int, written string) (text string, ok bool) {
+// fails when more than room digits stand before the point.
+func (n numeral) fixed(room, scale int) (text string, ok bool) {
 	if n.point > room {
 		return "", false
 	}
@@ -137,14 +157,11 @@ func (n numeral) fixed(room, scale int, written string) (text string, ok bool) {
 	} else if whole > 0 {
 		start++
 	}
-	if n.negative && bytes.ContainsAny(b, "123456789") {
+	if n.negative && slices.Max(b) > '0' {
 		start--
 		b[start] = '-'
 	}
-	if b = b[start:]; string(b) != written {
-		written = string(b)
-	}
-	return written, whole <= room
+	return string(b[start:]), whole <= room
 }
 
 // increment adds one to the last of the digits, which begin with a zero.
