@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/cmd/internal/view"
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/state"
+)
+
+func (a *app) applyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "apply",
+		ArgsUsage: "[PLAN]",
+		Usage:     "Change the tables and load them",
+		Description: "Plans, asks for approval, alters the tables and runs the loads. A load that fails or is interrupted leaves the old rows. " +
+			"A saved PLAN is applied without asking, unless it has become stale; sensitive variables are not saved, so give them again.",
+		UsageText: `decant apply
+decant apply decant.plan
+decant apply -auto-approve -load-only  # on a schedule
+decant apply -target=source.orders -full-refresh`,
+		Flags:  slices.Concat(a.approvalFlags(), planningFlags(), a.runFlags()),
+		Action: a.apply,
+	}
+}
+
+func (a *app) destroyCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "destroy",
+		Usage: "Drop the tables that decant manages",
+		Description: "Drops the tables in the state, and no others. A table that holds rows needs -allow-destroy, " +
+			"and one with prevent_destroy is never dropped.",
+		UsageText: `decant plan -destroy  # only look
+decant destroy -allow-destroy
+decant destroy -allow-destroy -target=table.orders`,
+		Flags: slices.Concat(a.approvalFlags(), []cli.Flag{targetFlag()}, a.runFlags()),
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			if err := expectArguments(cmd, 0, 0); err != nil {
+				return err
+			}
+			return a.apply(ctx, cmd)
+		},
+	}
+}
+
+func (a *app) approvalFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "auto-approve", Usage: "Do not ask. It never implies -allow-destroy"},
+		a.jsonFlag(view.JSONLines, "Print one JSON object a line; never asks"),
+	}
+}
+
+func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
+	// A reader that leaves, as in "decant apply | head", must not kill a load.
+	signal.Ignore(syscall.SIGPIPE)
+
+	if err := expectArguments(cmd, 0, 1); err != nil {
+		return err
+	}
+	opts, err := planOptions(cmd)
+	if err != nil {
+		return err
+	}
+	var plan *engine.Plan
+	var saved map[string]string
+	if cmd.Args().Present() {
+		if plan, err = savedPlan(cmd); err != nil {
+			return err
+		}
+		saved = plan.Inputs
+	}
+	cfg, err := a.loadConfig(config.Options{Saved: saved})
+	if err != nil {
+		return err
+	}
+
+	file, err := state.Lock(ctx, a.statePath, cmd.Name, cmd.Duration("lock-timeout"))
+	if err != nil {
+		return err
+	}
+	defer a.closeAfter(&err, file.Close)
+	e := a.newEngine(cfg, file)
+	defer a.closeAfter(&err, e.Close)
+
+	if plan == nil {
+		if plan, err = e.Plan(ctx, opts); err != nil {
+			return err
+		}
+		a.console.Plan(plan)
+		if err := a.approve(ctx, cmd, plan); err != nil {
+			return err
+		}
+	} else if a.console.Mode == view.JSONLines {
+		a.console.Plan(plan)
+	}
+	return a.run(ctx, cmd, e, plan)
+}
+
+// closeAfter reports a failure to close beside the command's own result.
+func (a *app) closeAfter(result *error, closer func() error) {
+	if err := closer(); err != nil {
+		a.console.Error(err)
+		if *result == nil {
+			*result = errReported
+		}
+	}
+}
+
+func savedPlan(cmd *cli.Command) (*engine.Plan, error) {
+	for _, flag := range planningFlags() {
+		if flags := given(cmd, flag.Names()[0]); len(flags) > 0 {
+			return nil, usageError(cmd, "%s cannot change a saved plan. Give it to \"decant plan -out\" instead.", flags[0])
+		}
+	}
+	path := cmd.Args().First()
+	plan, err := engine.ReadPlan(path)
+	if errors.Is(err, os.ErrNotExist) && isAddress(path) {
+		return nil, usageError(cmd, "there is no saved plan %s. To choose a table or source, use -target=%[1]s.", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan.Options.AllowDestroy = plan.Options.AllowDestroy || cmd.Bool("allow-destroy")
+	return plan, nil
+}
+
+// approve returns no error when a plan that has just been shown may be applied.
+func (a *app) approve(ctx context.Context, cmd *cli.Command, plan *engine.Plan) error {
+	if plan.Failed() {
+		return errReported
+	}
+	if refusals := plan.Refusals(); len(refusals) > 0 {
+		return errors.New("nothing was changed: this plan loses data, which needs -allow-destroy\n" + strings.Join(refusals, "\n"))
+	}
+	if cmd.Bool("auto-approve") || !changesTables(plan) && len(plan.Loads) == 0 {
+		return nil
+	}
+	if obstacle := cannotAsk(cmd); obstacle != "" {
+		return errors.New("nothing was changed: this plan needs approval, and " + obstacle + "\nAdd -auto-approve, or apply a plan saved with \"decant plan -out\".")
+	}
+	question := "Do you want to apply this plan?"
+	if plan.Options.Destroy {
+		question = "Do you really want to drop these tables? There is no undo."
+	}
+	approved, err := a.confirm(ctx, question)
+	if err == nil && !approved {
+		a.console.Printf("\nCancelled. Nothing was changed.\n")
+		return errReported
+	}
+	return err
+}
+
+func cannotAsk(cmd *cli.Command) string {
+	switch {
+	case cmd.Bool("json"):
+		return "-json never asks"
+	case !cmd.Bool("input"):
+		return "-input=false forbids asking"
+	case !isTerminal(os.Stdin):
+		return "there is no terminal to ask in"
+	}
+	return ""
+}
+
+func (a *app) run(ctx context.Context, cmd *cli.Command, e *engine.Engine, plan *engine.Plan) error {
+	progress := a.console.StartApply()
+	defer progress.Stop()
+	e.Notify = progress.Notify
+	run, err := e.Apply(ctx, plan, engine.ApplyOptions{Parallelism: cmd.Int("parallelism"), LockTimeout: cmd.Duration("lock-timeout")})
+	progress.Stop()
+	if run == nil {
+		return err
+	}
+	if err == nil {
+		a.console.Run(*run, plan.Options.Destroy, nil)
+		return nil
+	}
+	a.console.Run(*run, plan.Options.Destroy, explain(ctx, err))
+	return errReported
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/pkg/browser"
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+)
+
+func (a *app) loginCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "login",
+		ArgsUsage: "[auth.NAME]",
+		Usage:     "Sign in to an API in the browser",
+		Description: `The browser step of an auth "oauth2" with grant = "authorization_code". ` +
+			"The tokens go to the token file, where later runs find and renew them. The name is needed only when there are several such blocks.",
+		UsageText: "decant login\ndecant login -no-browser auth.shop",
+		Flags:     append([]cli.Flag{&cli.BoolFlag{Name: "no-browser", Usage: "Only print the address to visit"}}, a.variableFlags()...),
+		Action:    a.login,
+	}
+}
+
+func (a *app) login(ctx context.Context, cmd *cli.Command) error {
+	if err := expectArguments(cmd, 0, 1); err != nil {
+		return err
+	}
+	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
+	if err != nil {
+		return err
+	}
+	auth, err := browserAuth(cfg.Auths, strings.TrimPrefix(cmd.Args().First(), "auth."))
+	if err != nil {
+		return err
+	}
+	err = func(context.Context, *providers.Auth, func(string)) error { panic("unbuilt") }(ctx, auth, func(url string) {
+		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", url)
+		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
+			browser.Stdout, browser.Stderr = io.Discard, io.Discard
+			// It can block while the browser runs. If it fails, the printed address serves.
+			go func() { _ = browser.OpenURL(url) }()
+		}
+	})
+	if err != nil {
+		return err
+	}
+	a.console.Successf("Signed in. The tokens of auth.%s are in %s.", auth.Label, auth.TokenFile)
+	return nil
+}
+
+// browserAuth finds the auth with that label, or without one the only auth
+// that has a browser step.
+func browserAuth(auths []*providers.Auth, label string) (*providers.Auth, error) {
+	var found *providers.Auth
+	var names []string
+	for _, auth := range auths {
+		usesBrowser := auth.OAuth2 != nil && auth.OAuth2.Grant == "authorization_code"
+		switch {
+		case auth.Label == label && usesBrowser:
+			return auth, nil
+		case auth.Label == label:
+			return nil, fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, label)
+		case usesBrowser:
+			found, names = auth, append(names, "auth."+auth.Label)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, errors.New(`nothing needs a login: the configuration has no auth "oauth2" with grant = "authorization_code"`)
+	case label != "":
+		return nil, fmt.Errorf("there is no auth.%s; name one of: %s", label, strings.Join(names, ", "))
+	case len(names) > 1:
+		return nil, fmt.Errorf("several auth blocks have a browser step; name one of: %s", strings.Join(names, ", "))
+	}
+	return found, nil
+}

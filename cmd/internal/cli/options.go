@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/engine"
+)
+
+const defaultParallelism = 10
+
+// planningFlags shape a plan, so a saved plan has already settled them.
+func planningFlags() []cli.Flag {
+	return []cli.Flag{
+		targetFlag(),
+		&cli.StringSliceFlag{Name: "replace", Usage: "Drop `table.NAME` and create it again. Repeatable"},
+		&cli.BoolFlag{Name: "schema-only", Usage: "Change the tables, and load nothing"},
+		&cli.BoolFlag{Name: "load-only", Usage: "Only load; fail if the tables need changes"},
+		&cli.BoolFlag{Name: "full-refresh", Usage: "Reset cursors and only_new, and load as replace"},
+		&cli.BoolFlag{Name: "destroy", Usage: "Drop the tables that decant manages"},
+	}
+}
+
+func targetFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "target", Usage: "Keep to `ADDRESS`: table.NAME or source.NAME. Repeatable"}
+}
+
+// runFlags are shared by plan, apply and destroy, so that a pipeline can give
+// all three the same list.
+func (a *app) runFlags() []cli.Flag {
+	return slices.Concat(a.variableFlags(), []cli.Flag{
+		&cli.BoolFlag{Name: "allow-destroy", Usage: "Accept changes that lose data"},
+		&cli.IntFlag{Name: "parallelism", Usage: "Load up to `N` sources side by side", Value: defaultParallelism, Validator: func(n int) error {
+			if n < 1 {
+				return errors.New("it must be at least 1")
+			}
+			return nil
+		}},
+		lockTimeoutFlag(),
+		&cli.BoolFlag{Name: "input", Usage: "With -input=false, fail rather than ask", Value: true},
+	})
+}
+
+func lockTimeoutFlag() cli.Flag {
+	return &cli.DurationFlag{Name: "lock-timeout", Usage: "Wait up to `DURATION`, such as 5m, for another apply", Validator: func(wait time.Duration) error {
+		if wait < 0 {
+			return errors.New("it cannot be negative")
+		}
+		return nil
+	}}
+}
+
+func planOptions(cmd *cli.Command) (engine.Options, error) {
+	for _, conflict := range [][]string{
+		{"schema-only", "load-only"},
+		{"schema-only", "full-refresh"},
+		{"load-only", "replace"},
+		{"destroy", "load-only"},
+		{"destroy", "replace"},
+		{"destroy", "full-refresh"},
+	} {
+		if err := atMostOne(cmd, conflict...); err != nil {
+			return engine.Options{}, err
+		}
+	}
+	return engine.Options{
+		Targets:      cmd.StringSlice("target"),
+		Replace:      cmd.StringSlice("replace"),
+		Destroy:      cmd.Bool("destroy") || cmd.Name == "destroy",
+		AllowDestroy: cmd.Bool("allow-destroy"),
+		SchemaOnly:   cmd.Bool("schema-only"),
+		LoadOnly:     cmd.Bool("load-only"),
+		FullRefresh:  cmd.Bool("full-refresh"),
+	}, nil
+}

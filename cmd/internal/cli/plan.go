@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/cmd/internal/view"
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+)
+
+func (a *app) planCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "plan",
+		Usage: "Show how the tables would change, and what would load",
+		Description: "Compares the configuration with the live tables, and asks their rows what each change risks. " +
+			"It writes nothing, takes no lock and calls no API, so a read-only login is enough.",
+		UsageText: `decant plan
+decant plan -out=decant.plan        # then: decant apply decant.plan
+decant plan -markdown > comment.md  # for a pull request
+decant plan -sql > changes.sql      # for a DBA`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "out", Usage: "Save the plan to `FILE`, for apply"},
+			&cli.BoolFlag{Name: "detailed-exitcode", Usage: "Exit 2 when tables would change; loads do not count"},
+		}, a.planFormatFlags(), planningFlags(), a.runFlags()),
+		Action: a.plan,
+	}
+}
+
+func (a *app) planFormatFlags() []cli.Flag {
+	return []cli.Flag{
+		a.jsonFlag(view.JSONDocument, "Print JSON"),
+		&cli.BoolFlag{Name: "markdown", Usage: "Print the plan as Markdown"},
+		&cli.BoolFlag{Name: "sql", Usage: "Print only the plan's DDL script"},
+	}
+}
+
+func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
+	if cmd.Bool("detailed-exitcode") {
+		// A fault that guard cannot catch must not exit 2 either.
+		debug.SetTraceback("crash")
+	}
+	if err := errors.Join(expectArguments(cmd, 0, 0), atMostOne(cmd, "json", "markdown", "sql")); err != nil {
+		return err
+	}
+	if cmd.IsSet("out") && cmd.String("out") == "" {
+		return usageError(cmd, "-out needs a file name.")
+	}
+	opts, err := planOptions(cmd)
+	if err != nil {
+		return err
+	}
+	cfg, err := a.loadConfig(config.Options{})
+	if err != nil {
+		return err
+	}
+	var plan *engine.Plan
+	err = a.withEngine(cfg, func(e *engine.Engine) error {
+		if plan, err = e.Plan(ctx, opts); err != nil {
+			return err
+		}
+		return a.presentPlan(cmd, plan)
+	})
+	switch {
+	case err != nil:
+		return err
+	case plan.Failed():
+		return errReported
+	case cmd.Bool("detailed-exitcode") && changesTables(plan):
+		return errChanges
+	}
+	return nil
+}
+
+// presentPlan saves first, so that a failure to save is in the JSON document.
+func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan) error {
+	out := cmd.String("out")
+	save := out != "" && !plan.Failed()
+	if save {
+		if err := plan.Save(out); err != nil {
+			return err
+		}
+	}
+	a.printPlan(cmd, plan)
+	if save && len(given(cmd, "json", "markdown", "sql")) == 0 {
+		a.console.Printf("\nSaved the plan to %s. To apply exactly this plan, run:\n  decant apply %q\n", out, out)
+	}
+	return nil
+}
+
+func (a *app) printPlan(cmd *cli.Command, plan *engine.Plan) {
+	switch {
+	case cmd.Bool("markdown"):
+		a.console.PlanMarkdown(plan)
+	case cmd.Bool("sql"):
+		a.console.PlanSQL(plan)
+	default:
+		a.console.Plan(plan)
+	}
+}
+
+func changesTables(plan *engine.Plan) bool {
+	add, change, destroy := plan.Counts()
+	return add+change+destroy > 0
+}

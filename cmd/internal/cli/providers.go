@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/postgres"
+	"github.com/decant/decant/providers/secret"
+	"github.com/decant/decant/providers/sqlite"
+	"github.com/decant/decant/providers/sqlserver"
+)
+
+// builtIn is the providers that decant is built with.
+type builtIn struct {
+	secrets *secret.Set
+	trace   func(string) // nil without -debug
+}
+
+func (a *app) providers() *builtIn {
+	p := &builtIn{secrets: a.secrets}
+	if a.debug {
+		p.trace = a.console.Trace
+	}
+	return p
+}
+
+func (p *builtIn) OpenDatabase(ctx context.Context, db *config.Database, readOnly bool) (providers.Database, error) {
+	connection := providers.Connection{URL: db.URL, LockTimeout: db.LockTimeout, ReadOnly: readOnly, Secrets: p.secrets, Trace: p.trace}
+	switch db.Provider {
+	case "sqlserver":
+		return sqlserver.Open(ctx, connection)
+	case "postgres":
+		return postgres.Open(ctx, connection)
+	case "sqlite":
+		return sqlite.Open(ctx, connection)
+	}
+	return nil, fmt.Errorf("no provider for a %q database", db.Provider)
+}
+
+func (p *builtIn) OpenSource(source *config.Source, db providers.Database) (providers.Source, error) {
+	switch {
+	}
+	return nil, fmt.Errorf("no provider for a %q source", source.Kind)
+}

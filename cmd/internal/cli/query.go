@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/cmd/internal/view"
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/providers/schema"
+)
+
+const defaultRowLimit = 100
+
+func (a *app) queryCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "query",
+		ArgsUsage:   "table.NAME | source.NAME | SELECT",
+		Usage:       "Show a table's rows, a source's control rows, or a SELECT",
+		Description: "It cannot write. The table layout cuts long values; JSON has them whole and exact.",
+		UsageText: `decant query table.orders
+decant query source.orders
+decant query "SELECT status, COUNT(*) AS n FROM orders GROUP BY status"
+decant query -csv -limit=0 table.orders > orders.csv`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: defaultRowLimit},
+			&cli.StringFlag{Name: "database", Usage: "Run the SELECT on the database `NAME`, when there are several"},
+		}, rowFormatFlags(), a.variableFlags()),
+		Action: a.query,
+	}
+}
+
+func rowFormatFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "csv", Usage: "Print CSV"},
+		&cli.BoolFlag{Name: "json", Usage: "Print a JSON array of objects"},
+	}
+}
+
+// rowPrinter is the layout that rowFormatFlags chose.
+func (a *app) rowPrinter(cmd *cli.Command) (view.Rows, error) {
+	err := atMostOne(cmd, "csv", "json")
+	switch {
+	case cmd.Bool("csv"):
+		return a.console.CSVRows(), err
+	case cmd.Bool("json"):
+		return a.console.JSONRows(), err
+	}
+	return a.console.TableRows(), err
+}
+
+func (a *app) query(ctx context.Context, cmd *cli.Command) error {
+	rows, err := a.rowPrinter(cmd)
+	if err := errors.Join(expectArguments(cmd, 1, 1), err); err != nil {
+		return err
+	}
+	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
+	if err != nil {
+		return err
+	}
+
+	// One row past the limit tells whether there are more.
+	limit, fetch, count := int(min(cmd.Uint("limit"), math.MaxInt32-1)), 0, 0
+	if limit > 0 {
+		fetch = limit + 1
+	}
+	row := func(values []schema.Raw) error {
+		if count++; count == fetch {
+			return nil
+		}
+		return rows.Row(values)
+	}
+	return a.withEngine(cfg, func(e *engine.Engine) error {
+		database := strings.TrimPrefix(cmd.String("database"), "database.")
+		if err := e.Query(ctx, cmd.Args().First(), database, fetch, rows.Header, row); err != nil {
+			return err
+		}
+		rows.Close()
+		if limit > 0 && count > limit {
+			a.console.Notef("There are more rows than these %d; -limit=0 shows all.\n", limit)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/cmd/internal/view"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/state"
+)
+
+func (a *app) stateCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "state",
+		ArgsUsage:   "COMMAND",
+		Usage:       "List, show or forget what the state remembers",
+		Description: "The state remembers the tables that decant may drop, and each source's cursors. These commands need no configuration and no database.",
+		UsageText:   "decant state list\ndecant state show table.orders\ndecant state rm table.orders",
+		Commands: []*cli.Command{
+			{
+				Name:      "list",
+				Usage:     "List the tables, and the sources that have cursors",
+				UsageText: "decant state list",
+				Action:    a.stateList,
+			},
+			{
+				Name:      "show",
+				ArgsUsage: "ADDRESS",
+				Usage:     "Show a table as last applied, or a source's cursors",
+				UsageText: "decant state show table.orders\ndecant state show -json source.orders",
+				Flags:     []cli.Flag{a.jsonFlag(view.JSONDocument, "Print JSON")},
+				Action:    a.stateShow,
+			},
+			{
+				Name:      "rm",
+				ArgsUsage: "ADDRESS...",
+				Usage:     "Forget tables, and leave them in the database",
+				Description: "Delete the table's block too, or the next apply adopts it again. For a source this forgets only the cursors in the state file, " +
+					"and the database's checkpoints still hold; to load from the start, use apply -full-refresh.",
+				UsageText: "decant state rm table.orders table.order_items",
+				Flags:     []cli.Flag{&cli.BoolFlag{Name: "dry-run", Usage: "Only say what would be forgotten"}, lockTimeoutFlag()},
+				Action:    a.stateRemove,
+			},
+		},
+	}
+}
+
+func (a *app) stateList(_ context.Context, cmd *cli.Command) error {
+	if err := expectArguments(cmd, 0, 0); err != nil {
+		return err
+	}
+	file, err := state.Read(a.statePath)
+	if err != nil {
+		return err
+	}
+	for _, address := range addresses(file.State) {
+		a.console.Printf("%s\n", a.console.Inline(address))
+	}
+	return nil
+}
+
+func (a *app) stateShow(_ context.Context, cmd *cli.Command) error {
+	if err := expectArguments(cmd, 1, 1); err != nil {
+		return err
+	}
+	file, err := state.Read(a.statePath)
+	if err != nil {
+		return err
+	}
+	wanted := cmd.Args().First()
+	if err := a.remembered(file.State, wanted); err != nil {
+		return err
+	}
+	forget(&file.State, func(address string) bool { return address != wanted })
+	a.console.State(file.State)
+	return nil
+}
+
+func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
+	if err := expectArguments(cmd, 1, max(1, cmd.NArg())); err != nil {
+		return err
+	}
+	file, err := state.Lock(ctx, a.statePath, "state rm", cmd.Duration("lock-timeout"))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+
+	unwanted := slices.Compact(slices.Sorted(slices.Values(cmd.Args().Slice())))
+	for _, address := range unwanted {
+		if err := a.remembered(file.State, address); err != nil {
+			return err
+		}
+	}
+	message := "Would forget %s.\n"
+	if !cmd.Bool("dry-run") {
+		forget(&file.State, func(address string) bool { return slices.Contains(unwanted, address) })
+		if err := file.Save(); err != nil {
+			return err
+		}
+		message = "Forgot %s. The database is unchanged.\n"
+	}
+	for _, address := range unwanted {
+		a.console.Printf(message, address)
+	}
+	return nil
+}
+
+func (a *app) remembered(s state.State, address string) error {
+	known := addresses(s)
+	if slices.Contains(known, address) {
+		return nil
+	}
+	return fmt.Errorf("%s has no %s.%s\n\"decant state list\" shows what it has", a.statePath, address, didYouMean(address, known))
+}
+
+func addresses(s state.State) []string {
+	var all []string
+	for _, db := range s.Databases {
+		for _, table := range db.Tables {
+			all = append(all, table.Address)
+		}
+		for stream, cursors := range db.Cursors {
+			if len(cursors) > 0 {
+				all = append(all, sourceAddress(stream))
+			}
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func sourceAddress(stream providers.Stream) string { return "source." + stream.Source }
+
+func forget(s *state.State, unwanted func(address string) bool) {
+	for _, db := range s.Databases {
+		db.Tables = slices.DeleteFunc(db.Tables, func(table state.Table) bool { return unwanted(table.Address) })
+		for stream := range db.Cursors {
+			if unwanted(sourceAddress(stream)) {
+				delete(db.Cursors, stream)
+			}
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/urfave/cli/v3"
+)
+
+// addUsage gives every command decant's help, completion and usage errors.
+// A command's UsageText holds its examples.
+func (a *app) addUsage(root *cli.Command) {
+	cli.HelpPrinter = func(_ io.Writer, _ string, data any) { a.printHelp(data.(*cli.Command)) }
+	root.HideHelpCommand = true
+	root.ExitErrHandler = func(context.Context, *cli.Command, error) {} // Run chooses the exit code
+	root.EnableShellCompletion = true
+	root.ConfigureShellCompletionCommand = func(completion *cli.Command) {
+		describeCompletion(completion)
+		a.handleMistakes(completion)
+	}
+	a.handleMistakes(root)
+}
+
+func (a *app) handleMistakes(cmd *cli.Command) {
+	cmd.DisableSliceFlagSeparator = true
+	cmd.ShellComplete = a.complete
+	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error { return flagMistake(cmd, err) }
+	// This is reached by -help beside an argument.
+	cmd.CommandNotFound = func(_ context.Context, cmd *cli.Command, _ string) { a.printHelp(cmd) }
+	if cmd.Action == nil {
+		cmd.Action = a.chooseCommand
+	}
+	for _, sub := range cmd.Commands {
+		a.handleMistakes(sub)
+	}
+}
+
+// chooseCommand is the action of a command that only groups others.
+func (a *app) chooseCommand(_ context.Context, cmd *cli.Command) error {
+	if cmd.Args().Present() {
+		return unknownCommand(cmd, cmd.Args().First())
+	}
+	if cmd != cmd.Root() {
+		return usageError(cmd, "%s needs one of: %s.", commandName(cmd), strings.Join(commandNames(cmd), ", "))
+	}
+	a.printHelp(cmd)
+	return nil
+}
+
+func usageError(cmd *cli.Command, format string, args ...any) error {
+	return fmt.Errorf("%s\nSee %q.", fmt.Sprintf(format, args...), cmd.FullName()+" -help") //nolint:staticcheck // sentences, printed as they are
+}
+
+// commandName is a command as typed after "decant".
+func commandName(cmd *cli.Command) string { return strings.TrimPrefix(cmd.FullName(), "decant ") }
+
+func commandNames(cmd *cli.Command) []string {
+	var names []string
+	for _, sub := range cmd.VisibleCommands() {
+		names = append(names, sub.Name)
+	}
+	return names
+}
+
+// terraformOnly answers the Terraform commands that decant has no need of.
+var terraformOnly = map[string]string{
+	"import":       "Declare the table instead: a plan adopts one that exists.",
+	"force-unlock": "A lock ends with the process that holds it, so none is ever left to clear.",
+	"refresh":      "Every plan reads the live tables.",
+	"taint":        "Use apply -replace=table.NAME.",
+	"mv":           "To rename a table or column, set renamed_from.",
+}
+
+func unknownCommand(parent *cli.Command, name string) error {
+	advice := didYouMean(name, commandNames(parent))
+	if instead, known := terraformOnly[name]; known {
+		advice = " " + instead
+	}
+	return usageError(parent, "%s has no command %q.%s", parent.FullName(), name, advice)
+}
+
+func flagMistake(cmd *cli.Command, err error) error {
+	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
+	if !unknown {
+		return usageError(cmd, "%v.", err)
+	}
+	var known []string
+	for _, flag := range allFlags(cmd) {
+		known = append(known, "-"+flag.Names()[0])
+	}
+	advice := didYouMean(name, known)
+	for _, sub := range cmd.Commands {
+		if slices.ContainsFunc(sub.Flags, func(flag cli.Flag) bool { return "-"+flag.Names()[0] == name }) {
+			advice = " Put it after the command."
+		}
+	}
+	return usageError(cmd, "%s has no flag %s.%s", commandName(cmd), name, advice)
+}
+
+func allFlags(cmd *cli.Command) []cli.Flag {
+	return slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags())
+}
+
+// didYouMean returns a sentence to append, or nothing when no name is close.
+func didYouMean(typed string, names []string) string {
+	const tooFar = 3
+	best, least := "", min(tooFar, len(typed))
+	for _, name := range names {
+		distance := levenshtein.Distance(strings.ToLower(typed), strings.ToLower(name), nil)
+		if len(typed) >= tooFar && strings.Contains(name, typed) {
+			distance = min(distance, tooFar-1)
+		}
+		if distance < least {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" Did you mean %q?", best)
+}
+
+// expectArguments refuses too few or too many arguments. It does not repeat
+// them: a stray one is often the rest of an unquoted -var.
+func expectArguments(cmd *cli.Command, least, most int) error {
+	if cmd.NArg() < least {
+		return usageError(cmd, "%s needs an argument: %s.", commandName(cmd), cmd.ArgsUsage)
+	}
+	if cmd.NArg() <= most {
+		return nil
+	}
+	takes := "no arguments."
+	if most > 0 {
+		takes = "one argument; put quotes around one that holds spaces."
+	}
+	switch extra := cmd.Args().Get(most); {
+	case strings.HasPrefix(extra, ".") && len(extra) > 1 && !strings.ContainsAny(extra, `/\`):
+		takes += ` In PowerShell, put quotes around a flag that holds a dot: "-out=decant.plan".`
+	case isAddress(extra) && slices.ContainsFunc(cmd.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "target" }):
+		takes += " To choose a table or source, use -target."
+	}
+	return usageError(cmd, "%s takes %s", commandName(cmd), takes)
+}
+
+func isAddress(text string) bool {
+	return strings.HasPrefix(text, "table.") || strings.HasPrefix(text, "source.")
+}
+
+// given lists those of the named flags that are on the command line, and not turned off.
+func given(cmd *cli.Command, names ...string) []string {
+	var flags []string
+	for _, name := range names {
+		if cmd.IsSet(name) && cmd.Value(name) != false {
+			flags = append(flags, "-"+name)
+		}
+	}
+	return flags
+}
+
+// atMostOne refuses flags that exclude each other.
+func atMostOne(cmd *cli.Command, names ...string) error {
+	if flags := given(cmd, names...); len(flags) > 1 {
+		return usageError(cmd, "%s cannot be used together.", strings.Join(flags, " and "))
+	}
+	return nil
+}

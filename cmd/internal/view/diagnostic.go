@@ -1,0 +1,152 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/decant/decant/config"
+)
+
+type diagnosticJSON struct {
+	Severity word   `json:"severity"`
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail,omitzero"`
+	File     string `json:"file,omitzero"`
+	Line     int    `json:"line,omitzero"`
+	Column   int    `json:"column,omitzero"`
+	Width    int    `json:"width,omitzero"`
+	Block    string `json:"block,omitzero"`
+	Snippet  string `json:"snippet,omitzero"`
+}
+
+func newDiagnosticJSON(d config.Diagnostic) diagnosticJSON {
+	severity := word("error")
+	if d.Warning {
+		severity = "warning"
+	}
+	return diagnosticJSON{severity, d.Summary, d.Detail, d.File, d.Line, d.Column, d.Width, d.Block, d.Snippet}
+}
+
+// Error reports what ended a command.
+func (c *Console) Error(err error) {
+	c.Diagnostics([]config.Diagnostic{{Summary: err.Error()}})
+}
+
+// Warningf reports something that does not fail the command.
+func (c *Console) Warningf(format string, args ...any) {
+	c.Diagnostics([]config.Diagnostic{{Warning: true, Summary: fmt.Sprintf(format, args...)}})
+}
+
+// Diagnostics reports mistakes and warnings, on standard error or as JSON.
+func (c *Console) Diagnostics(diagnostics []config.Diagnostic) {
+	for _, d := range diagnostics {
+		if c.Mode == JSONLines {
+			c.printJSON(struct {
+				stamp
+				diagnosticJSON
+			}{newStamp("diagnostic"), newDiagnosticJSON(d)})
+		} else if !c.keepForDocument(d) {
+			p := c.page(&c.Err)
+			p.diagnostic(d)
+			p.flush()
+		}
+	}
+}
+
+func (c *Console) keepForDocument(d config.Diagnostic) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Mode != JSONDocument || c.document {
+		return false
+	}
+	c.pending = append(c.pending, newDiagnosticJSON(d))
+	return true
+}
+
+// Validation reports the result of validate.
+func (c *Console) Validation(diagnostics []config.Diagnostic) {
+	c.Diagnostics(diagnostics)
+	warnings := 0
+	for _, d := range diagnostics {
+		if d.Warning {
+			warnings++
+		}
+	}
+	errors := len(diagnostics) - warnings
+	switch {
+	case c.Mode == JSONDocument:
+		c.printDocument(struct {
+			envelope
+			Valid    bool `json:"valid"`
+			Errors   int  `json:"error_count"`
+			Warnings int  `json:"warning_count"`
+		}{c.envelope("validation"), errors == 0, errors, warnings})
+	case errors > 0:
+		c.Notef("The configuration has %s.\n", Count(errors, "error"))
+	case warnings > 0:
+		c.Successf("The configuration is valid, with %s.", Count(warnings, "warning"))
+	default:
+		c.Successf("The configuration is valid.")
+	}
+}
+
+func (p *page) diagnostic(d config.Diagnostic) {
+	colour, label := boldRed, "Error: "
+	if d.Warning {
+		colour, label = boldYellow, "Warning: "
+	}
+	p.styled(colour, label)
+	p.hanging("  ", d.Summary)
+	if d.File != "" {
+		p.gap()
+		p.place(d, colour)
+	}
+	if d.Detail != "" {
+		p.gap()
+		p.hanging("", d.Detail)
+	}
+	if d.File != "" || d.Detail != "" {
+		p.gap()
+	}
+}
+
+// snippetMargin is how much of a very long line is shown around the mistake.
+const snippetMargin = 100
+
+func (p *page) place(d config.Diagnostic, colour style) {
+	p.printf("  on %s", d.File)
+	if d.Line > 0 {
+		p.printf(" line %d", d.Line)
+	}
+	if d.Block != "" {
+		p.printf(", in %s", d.Block)
+	}
+	p.printf(":\n")
+	if d.Snippet == "" {
+		return
+	}
+
+	// The line is masked whole, since a secret may straddle the underline's ends.
+	shown := func(text string) string { return p.console.Inline(strings.ReplaceAll(text, "\t", "  ")) }
+	snippet := []rune(d.Snippet)
+	from := min(max(d.Column-1, 0), len(snippet))
+	line := shown(p.console.Secrets.Scrub(d.Snippet))
+	start := ansi.StringWidth(shown(string(snippet[:from])))
+	end := ansi.StringWidth(shown(string(snippet[:min(from+max(d.Width, 0), len(snippet))])))
+	end = min(end, start+snippetMargin, ansi.StringWidth(line))
+
+	line = ansi.Truncate(line, end+snippetMargin, "…")
+	if hidden := start - snippetMargin; hidden > 0 {
+		line = ansi.TruncateLeft(line, hidden+1, "…")
+		start, end = start-hidden, end-hidden
+	}
+	gutter := fmt.Sprintf("  %3d: ", d.Line)
+	p.styled(faint, gutter)
+	p.line(plain, line)
+	if d.Column > 0 {
+		p.printf("%*s", len(gutter)+start, "")
+		p.line(colour, strings.Repeat("^", max(end-start, 1)))
+	}
+}

@@ -1,0 +1,204 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Plan prints a plan in the console's mode.
+func (c *Console) Plan(plan *engine.Plan) {
+	switch c.Mode {
+	case JSONDocument:
+		c.printDocument(struct {
+			envelope
+			planJSON
+		}{c.envelope("plan"), newPlanJSON(plan)})
+	case JSONLines:
+		c.printJSON(struct {
+			stamp
+			planJSON
+		}{newStamp("plan"), newPlanJSON(plan)})
+	default:
+		p := c.page(&c.Out)
+		p.plan(plan)
+		p.flush()
+		c.planProblems(plan)
+	}
+}
+
+// PlanSQL prints only the DDL on standard output, and none for a failed plan.
+func (c *Console) PlanSQL(plan *engine.Plan) {
+	c.planProblems(plan)
+	if plan.Failed() {
+		return
+	}
+	for _, refusal := range plan.Refusals() {
+		c.Warningf("the script loses data: %s", refusal)
+	}
+	var scripts []string
+	for _, db := range plan.Databases {
+		for _, address := range db.Deferred {
+			c.Warningf("the script leaves out %s, whose names are known after apply", address)
+		}
+		if db.Script == "" {
+			continue
+		}
+		script := strings.TrimRight(db.Script, "\n") + "\n"
+		if len(plan.Databases) > 1 {
+			script = fmt.Sprintf("-- database.%s\n%s", c.Inline(db.Label), script)
+		}
+		scripts = append(scripts, script)
+	}
+	script := strings.Join(scripts, "\n")
+	if c.Safe(script) != script {
+		c.Warningf("a name in the script is masked or escaped, because it holds a sensitive value or a control character; correct it before running the script")
+	}
+	c.Printf("%s", script)
+}
+
+func (c *Console) planProblems(plan *engine.Plan) {
+	for _, warning := range plan.Warnings {
+		c.Warningf("%s", warning)
+	}
+	for _, message := range planErrors(plan) {
+		c.Error(errors.New(message))
+	}
+}
+
+func (p *page) plan(plan *engine.Plan) {
+	tables := plannedTables(plan)
+	p.list(boldYellow, driftTitle, drift(tables))
+	p.legend(tables)
+	for _, table := range tables {
+		if table.Action != schema.NoChange {
+			p.tableChange(table)
+		}
+	}
+	for _, list := range remarks(plan, tables) {
+		p.list(bold, list.title, list.items)
+	}
+	p.list(boldRed, refusalTitle, plan.Refusals())
+	if len(plan.Refusals()) > 0 {
+		p.indented("  ", refusalWayOut)
+	}
+	if plan.Failed() {
+		p.gap()
+		p.line(boldRed, summary(plan))
+		return
+	}
+	p.loads(plan.Loads)
+	p.gap()
+	p.line(bold, summary(plan))
+}
+
+func (p *page) list(s style, title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	p.gap()
+	p.line(s, title+":")
+	for _, item := range items {
+		p.printf("  ")
+		p.hanging("    ", item)
+	}
+}
+
+// legend explains the symbols that the plan uses.
+func (p *page) legend(tables []plannedTable) {
+	var used []string
+	for _, table := range tables {
+		if table.Action == schema.NoChange {
+			continue
+		}
+		used = append(used, looks[table.Action].symbol)
+		for _, change := range table.Changes {
+			used = append(used, looks[change.Action].symbol)
+		}
+	}
+	if len(used) == 0 {
+		return
+	}
+	p.gap()
+	p.line(bold, "decant will make these changes:")
+	for _, action := range []schema.Action{schema.Create, schema.Update, schema.Drop, schema.Replace, schema.Forget} {
+		if look := looks[action]; slices.Contains(used, look.symbol) {
+			p.symbol("", action)
+			p.line(plain, look.meaning)
+		}
+	}
+}
+
+func (p *page) symbol(indent string, action schema.Action) {
+	p.printf("%s%*s", indent, 3-len(looks[action].symbol), "")
+	p.styled(looks[action].colour, looks[action].symbol)
+	p.printf(" ")
+}
+
+func (p *page) tableChange(table plannedTable) {
+	p.gap()
+	p.line(bold, "  # "+p.console.Inline(table.heading()))
+	p.symbol("", table.Action)
+	p.printf("table %q", table.Name)
+	if len(table.Changes) == 0 {
+		p.hazards(table.Hazards)
+		return
+	}
+	p.printf(" {")
+	p.hazards(table.Hazards)
+
+	subjects := make([]string, len(table.Changes))
+	width := 0
+	for i, change := range table.Changes {
+		subjects[i] = p.console.Inline(subject(change))
+		width = max(width, ansi.StringWidth(subjects[i]))
+	}
+	for i, change := range table.Changes {
+		p.symbol("    ", change.Action)
+		p.printf("%s", subjects[i])
+		if detail := detail(change); detail != "" {
+			p.printf("%s %s", padding(subjects[i], width), p.console.Inline(detail))
+		}
+		p.hazards(change.Hazards)
+	}
+	p.line(plain, "    }")
+}
+
+// hazards ends a change's line.
+func (p *page) hazards(hazards []schema.Hazard) {
+	for _, hazard := range hazards {
+		colour := yellow
+		if hazard.Risk == schema.LosesData {
+			colour = boldRed
+		}
+		p.printf("  ")
+		p.styled(colour, "# "+p.console.Inline(hazardText(hazard)))
+	}
+	p.printf("\n")
+}
+
+func (p *page) loads(loads []engine.LoadPlan) {
+	if len(loads) == 0 {
+		return
+	}
+	p.gap()
+	p.line(bold, "decant will run these loads:")
+	for _, load := range loads {
+		p.gap()
+		p.styled(cyan, " <= ")
+		p.styled(bold, load.Source)
+		p.line(plain, "  "+p.console.Inline(load.Summary))
+		for _, table := range load.Tables {
+			p.printf("      into %s (%s)\n", table.Address, table.Mode)
+		}
+		for _, fact := range loadFacts(load) {
+			p.indented("      ", fact)
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/providers/schema"
+)
+
+// This file words a plan, for the terminal and for Markdown alike.
+
+const (
+	driftTitle    = "Changed outside decant since the last apply"
+	refusalTitle  = "Apply will refuse to lose this data"
+	refusalWayOut = "To accept the loss, add -allow-destroy. To keep a renamed table or column, set renamed_from."
+)
+
+// look is how an action is shown.
+type look struct {
+	symbol  string
+	colour  style
+	meaning string // in the legend
+	future  string // "will be ..."
+	past    string
+}
+
+var looks = map[schema.Action]look{
+	schema.Create:  {"+", green, "create", "created", "Created"},
+	schema.Update:  {"~", yellow, "update in place", "updated in place", "Updated"},
+	schema.Rename:  {"~", yellow, "update in place", "renamed", "Renamed"},
+	schema.Drop:    {"-", red, "destroy", "destroyed", "Destroyed"},
+	schema.Replace: {"-/+", red, "destroy and create again", "replaced", "Replaced"},
+	schema.Forget:  {".", cyan, "forget, and leave in the database", "forgotten, and left in the database", "Forgotten"},
+}
+
+type plannedTable struct {
+	schema.TableChange
+	database string // empty when the plan has only one
+	shared   bool   // its address has several tables
+}
+
+func plannedTables(plan *engine.Plan) []plannedTable {
+	var tables []plannedTable
+	uses := map[string]int{}
+	for _, db := range plan.Databases {
+		for _, change := range db.Tables {
+			table := plannedTable{TableChange: change}
+			if len(plan.Databases) > 1 {
+				table.database = "database." + db.Label
+			}
+			tables = append(tables, table)
+			uses[change.Address]++
+		}
+	}
+	for i, table := range tables {
+		tables[i].shared = uses[table.Address] > 1
+	}
+	return tables
+}
+
+func (t plannedTable) heading() string {
+	address := t.Address
+	if t.database != "" {
+		address += ", in " + t.database + ","
+	}
+	return address + " will be " + looks[t.Action].future
+}
+
+// about makes a list item of something said about the table.
+func (t plannedTable) about(text string) string {
+	if t.shared {
+		return fmt.Sprintf("%s (%s): %s", t.Address, t.Name, text)
+	}
+	return t.Address + ": " + text
+}
+
+func aboutEach(tables []plannedTable, texts func(plannedTable) []string) []string {
+	var items []string
+	for _, table := range tables {
+		for _, text := range texts(table) {
+			items = append(items, table.about(text))
+		}
+	}
+	return items
+}
+
+func drift(tables []plannedTable) []string {
+	return aboutEach(tables, func(t plannedTable) []string { return t.Drift })
+}
+
+func planErrors(plan *engine.Plan) []string {
+	return append(aboutEach(plannedTables(plan), func(t plannedTable) []string { return t.Errors }), plan.Errors...)
+}
+
+type titledList struct {
+	title string
+	items []string
+}
+
+// remarks is what a plan says besides its changes.
+func remarks(plan *engine.Plan, tables []plannedTable) []titledList {
+	var deferred, adopted, leftAlone []string
+	for _, db := range plan.Databases {
+		for _, address := range db.Deferred {
+			deferred = append(deferred, address+": table names (known after apply)")
+		}
+	}
+	for _, table := range tables {
+		if table.Adopted {
+			adopted = append(adopted, fmt.Sprintf("%s: %s", table.Address, table.Name))
+		}
+		if len(table.LeftAlone) > 0 {
+			leftAlone = append(leftAlone, table.about(strings.Join(table.LeftAlone, ", ")))
+		}
+	}
+	return []titledList{
+		{"Planned during apply, once the control rows are loaded", deferred},
+		{"Already in the database, and adopted", adopted},
+		{"Not declared, and left alone", leftAlone},
+		{"Notes", aboutEach(tables, func(t plannedTable) []string { return t.Notes })},
+	}
+}
+
+func subject(change schema.Change) string {
+	name := change.Name
+	if change.Action == schema.Rename {
+		name = change.From
+	}
+	if name == "" {
+		return change.Object
+	}
+	return change.Object + " " + strconv.Quote(name)
+}
+
+func detail(change schema.Change) string {
+	switch {
+	case change.Action == schema.Rename:
+		return "-> " + strconv.Quote(change.To)
+	case change.From != "" && change.To != "" && change.From != change.To:
+		return change.From + " -> " + change.To
+	}
+	return cmp.Or(change.To, change.From)
+}
+
+func hazardText(hazard schema.Hazard) string {
+	if hazard.Detail == "" {
+		return string(hazard.Risk)
+	}
+	return string(hazard.Risk) + ": " + hazard.Detail
+}
+
+// mostResumes keeps thousands of control rows from burying a plan.
+const mostResumes = 10
+
+// loadFacts is what a plan says of a load besides its tables.
+func loadFacts(load engine.LoadPlan) []string {
+	var facts []string
+	if len(load.Tables) == 0 {
+		facts = append(facts, "an action: it is sent, and loads no table")
+	}
+	switch {
+	case load.HasControl && load.ControlRows < 0:
+		facts = append(facts, "for each control row (known after apply)")
+	case load.HasControl:
+		facts = append(facts, "for "+Count(load.ControlRows, "control row"))
+	}
+	if len(load.After) > 0 {
+		facts = append(facts, "after "+strings.Join(load.After, ", "))
+	}
+	if more := len(load.Resume) - mostResumes; more > 1 {
+		return append(append(facts, load.Resume[:mostResumes]...), fmt.Sprintf("and %d more, which -json lists", more))
+	}
+	return append(facts, load.Resume...)
+}
+
+func forgotten(plan *engine.Plan) int {
+	count := 0
+	for _, table := range plannedTables(plan) {
+		if table.Action == schema.Forget {
+			count++
+		}
+	}
+	return count
+}
+
+func summary(plan *engine.Plan) string {
+	add, change, destroy := plan.Counts()
+	counts := fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy", add, change, destroy)
+	switch forget := forgotten(plan); {
+	case plan.Failed():
+		return fmt.Sprintf("This plan cannot be applied: it has %s.", Count(len(planErrors(plan)), "error"))
+	case forget > 0:
+		return fmt.Sprintf("%s, %d to forget.", counts, forget)
+	case add+change+destroy > 0:
+		return counts + "."
+	case plan.Options.Destroy:
+		return "No changes. There are no tables to destroy."
+	case len(plan.Loads) > 0:
+		return fmt.Sprintf("No changes. The tables match the configuration; apply will run %s.", Count(len(plan.Loads), "load"))
+	}
+	return "No changes. The tables match the configuration."
+}

@@ -1,0 +1,160 @@
+package view
+
+import (
+	"encoding/csv"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// Rows prints a result: Header once, Row for each row, and Close if all came.
+type Rows interface {
+	Header(columns []string) error
+	Row(values []schema.Raw) error
+	Close()
+}
+
+// TableRows prints rows in aligned columns, once it has them all.
+func (c *Console) TableRows() Rows { return &tableRows{console: c} }
+
+// CSVRows prints rows as they come, with NULL as an empty cell.
+func (c *Console) CSVRows() Rows { return csvRows{c} }
+
+// JSONRows prints rows as they come, as an array of objects.
+func (c *Console) JSONRows() Rows { return &jsonRows{console: c} }
+
+type tableRows struct {
+	console *Console
+	table   Table
+	text    []bool // by column: holds something other than numbers
+}
+
+func (r *tableRows) Header(columns []string) error {
+	r.table.Header = slices.Clone(columns)
+	r.text = make([]bool, len(columns))
+	return nil
+}
+
+func (r *tableRows) Row(values []schema.Raw) error {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		cells[i] = "NULL"
+		if !value.IsNull() {
+			cells[i] = r.console.Cut(value.Text, widestCell)
+			r.text[i] = r.text[i] || value.Kind != schema.Number
+		}
+	}
+	r.table.Rows = append(r.table.Rows, cells)
+	return nil
+}
+
+func (r *tableRows) Close() {
+	for i, text := range r.text {
+		if !text && len(r.table.Rows) > 0 {
+			r.table.Right = append(r.table.Right, i)
+		}
+	}
+	if len(r.table.Header) > 0 {
+		r.console.Table(r.table)
+	}
+	r.console.Printf("(%s)\n", Count(len(r.table.Rows), "row"))
+}
+
+type csvRows struct{ console *Console }
+
+var signedNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
+
+func (r csvRows) Header(columns []string) error { return r.print(slices.Clone(columns)) }
+
+func (r csvRows) Row(values []schema.Raw) error {
+	cells := make([]string, len(values))
+	for i, value := range values {
+		cells[i] = value.Text
+	}
+	return r.print(cells)
+}
+
+func (r csvRows) print(cells []string) error {
+	for i, cell := range cells {
+		cells[i] = r.console.Safe(cell)
+		if isFormula(cells[i]) {
+			cells[i] = "'" + cells[i]
+		}
+	}
+	var line strings.Builder
+	if err := csv.NewWriter(&line).WriteAll([][]string{cells}); err != nil {
+		return err
+	}
+	r.console.write(&r.console.Out, line.String())
+	return r.console.writeError()
+}
+
+func (csvRows) Close() {}
+
+// isFormula reports whether a spreadsheet would evaluate the cell.
+func isFormula(cell string) bool {
+	cell = strings.TrimSpace(cell)
+	return strings.IndexAny(cell, "=+-@") == 0 && !signedNumber.MatchString(cell)
+}
+
+type jsonRows struct {
+	console *Console
+	keys    []string // quoted
+	begun   bool
+}
+
+func (r *jsonRows) Header(columns []string) error {
+	taken := map[string]bool{}
+	for _, column := range columns {
+		// A join can repeat a name, and most parsers would keep only one of the values.
+		key := column
+		for n := 2; taken[key]; n++ {
+			key = fmt.Sprintf("%s_%d", column, n)
+		}
+		taken[key] = true
+		r.keys = append(r.keys, r.quote(key))
+	}
+	return nil
+}
+
+func (r *jsonRows) Row(values []schema.Raw) error {
+	members := make([]string, len(values))
+	for i, value := range values {
+		members[i] = r.keys[i] + ": " + r.value(value)
+	}
+	before := ",\n"
+	if !r.begun {
+		before, r.begun = "[\n", true
+	}
+	r.console.write(&r.console.Out, before+"  {"+escapeInJSON(strings.Join(members, ", "))+"}")
+	return r.console.writeError()
+}
+
+func (r *jsonRows) value(value schema.Raw) string {
+	if value.IsNull() {
+		return "null"
+	}
+	literal := value.Kind == schema.Number || value.Kind == schema.Bool
+	if literal && jsontext.Value(value.Text).IsValid() && r.console.Secrets.Scrub(value.Text) == value.Text {
+		return value.Text
+	}
+	return r.quote(value.Text)
+}
+
+func (r *jsonRows) quote(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, r.console.Secrets.Scrub(text)) // invalid UTF-8 is replaced
+	return string(quoted)
+}
+
+func (r *jsonRows) Close() {
+	if r.begun {
+		r.console.Printf("\n]\n")
+	} else {
+		r.console.Printf("[]\n")
+	}
+}

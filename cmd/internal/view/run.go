@@ -1,0 +1,162 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/state"
+)
+
+// Run reports how an apply ended, given its error: what it committed, then
+// what went wrong.
+func (c *Console) Run(run state.Run, destroy bool, err error) {
+	failed := err != nil
+	if c.Mode == JSONLines {
+		c.runErrors(run, err)
+		result := newRunJSON(run)
+		if failed {
+			result.Outcome = word(state.Failed)
+		}
+		c.printJSON(struct {
+			stamp
+			runJSON
+		}{newStamp("result"), result})
+		return
+	}
+
+	p := c.page(&c.Out)
+	if counts := rowCounts(run); len(counts.Rows) > 0 {
+		p.printf("\n")
+		p.table(counts)
+	}
+	p.printf("\n")
+	p.flush()
+	c.runErrors(run, err)
+
+	verb, tables := "Apply", fmt.Sprintf("Tables: %d added, %d changed, %d destroyed.", run.Added, run.Changed, run.Destroyed)
+	if destroy {
+		verb, tables = "Destroy", fmt.Sprintf("Tables: %d destroyed.", run.Destroyed)
+	}
+	if failed {
+		p.line(boldRed, verb+" failed. "+tables+loadOutcomes(run))
+	} else {
+		p.line(boldGreen, verb+" complete! "+tables+loadOutcomes(run))
+	}
+	p.flush()
+}
+
+func (c *Console) runErrors(run state.Run, err error) {
+	for _, message := range sourceErrors(run) {
+		c.Error(errors.New(message))
+	}
+	// By itself ErrLoadsFailed adds nothing; joined, it comes with another failure.
+	if err != nil && err.Error() != engine.ErrLoadsFailed.Error() {
+		c.Error(err)
+	}
+}
+
+func sourceErrors(run state.Run) []string {
+	var messages []string
+	for _, source := range run.Sources {
+		for _, message := range source.Errors {
+			messages = append(messages, source.Address+": "+message)
+		}
+	}
+	return messages
+}
+
+// rowCounts gives each table its source's time: they are loaded in one pass.
+func rowCounts(run state.Run) Table {
+	table := Table{
+		Header: []string{"Table", "Mode", "Inserted", "Updated", "Unchanged", "Deleted", "Rejected", "Time"},
+		Right:  []int{2, 3, 4, 5, 6, 7},
+	}
+	for _, source := range run.Sources {
+		for _, t := range source.Tables {
+			counts := convert([]int64{t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}, humanize.Comma)
+			table.Rows = append(table.Rows, slices.Concat([]string{t.Name.String(), string(t.Mode)}, counts, []string{duration(source.Duration)}))
+		}
+	}
+	return table
+}
+
+func loadOutcomes(run state.Run) string {
+	counts := map[state.Outcome]int{}
+	for _, source := range run.Sources {
+		counts[source.Outcome]++
+	}
+	var parts []string
+	for _, outcome := range []state.Outcome{state.Succeeded, state.Failed, state.Skipped} {
+		if counts[outcome] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[outcome], outcome))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " Loads: " + strings.Join(parts, ", ") + "."
+}
+
+func runOutcome(run state.Run) state.Outcome {
+	unfinished := func(source state.SourceRun) bool { return source.Outcome != state.Succeeded }
+	if run.Error != "" || slices.ContainsFunc(run.Sources, unfinished) {
+		return state.Failed
+	}
+	return state.Succeeded
+}
+
+// History prints runs in the order given.
+func (c *Console) History(runs []state.Run) {
+	if c.Mode == JSONDocument {
+		c.printDocument(struct {
+			envelope
+			Runs []runJSON `json:"runs"`
+		}{c.envelope("history"), convert(runs, newRunJSON)})
+		return
+	}
+	if len(runs) == 0 {
+		c.Printf("The state records no runs. Each \"decant apply\" adds one.\n")
+		return
+	}
+	p := c.page(&c.Out)
+	p.table(Table{
+		Header: []string{"Started (UTC)", "Outcome", "Tables", "Inserted", "Updated", "Deleted", "Rejected", "Requests", "Retries", "Time"},
+		Right:  []int{3, 4, 5, 6, 7, 8, 9},
+		Rows:   convert(runs, historyRow),
+	})
+	for _, run := range runs {
+		messages := sourceErrors(run)
+		if run.Error != "" {
+			messages = append(messages, run.Error)
+		}
+		p.list(bold, fmt.Sprintf("Errors of the run at %s (%s)", startedAt(run), run.ID), messages)
+	}
+	p.flush()
+}
+
+func startedAt(run state.Run) string { return run.StartedAt.UTC().Format(time.DateTime) }
+
+func historyRow(run state.Run) []string {
+	var inserted, updated, deleted, rejected, requests, retries int64
+	for _, source := range run.Sources {
+		requests += source.Requests
+		retries += source.Retries
+		for _, table := range source.Tables {
+			inserted += table.Inserted
+			updated += table.Updated
+			deleted += table.Deleted
+			rejected += table.Rejected
+		}
+	}
+	return slices.Concat(
+		[]string{startedAt(run), string(runOutcome(run)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
+		convert([]int64{inserted, updated, deleted, rejected, requests, retries}, humanize.Comma),
+		[]string{duration(run.Duration)},
+	)
+}
