@@ -95,7 +95,7 @@ type Response struct {
 	Number    int    // from 1, within a control row
 	Status    int
 	Headers   map[string]string // by lower-case name
-	FetchedAt time.Time         // when the response began to arrive
+	FetchedAt time.Time         // just before its request was sent
 }
 
 // RowPosition is a row's place in its array or object.

@@ -1,0 +1,71 @@
+package rest
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// answer is a response as conditions see it.
+type answer struct {
+	header   http.Header
+	document *format.Document // nil when the body is empty or was not parsed
+}
+
+func (a answer) value(path *format.Path, header string) (schema.Raw, error) {
+	if path != nil && a.document != nil {
+		return a.document.Lookup(path)
+	}
+	if values := a.header.Values(header); path == nil && len(values) > 0 {
+		return schema.Raw{Kind: schema.Text, Text: values[0]}, nil
+	}
+	return schema.Raw{}, nil
+}
+
+func (a answer) test(c format.Condition) (found schema.Raw, holds bool, err error) {
+	found, err = a.value(c.Path, c.Header)
+	return found, err == nil && found.Kind != schema.Missing && c.Holds(found), err
+}
+
+// judge applies retry_when and fail_when.
+func (r *reading) judge(a answer) error {
+	for _, rule := range []struct {
+		name       string
+		conditions []format.Condition
+		remedy     remedy
+	}{{"retry_when", r.spec.RetryWhen, throttled}, {"fail_when", r.spec.FailWhen, hopeless}} {
+		for _, c := range rule.conditions {
+			found, holds, err := a.test(c)
+			if err != nil {
+				return err
+			}
+			if holds {
+				return &failure{cause: fmt.Errorf("%s holds: %s", rule.name, r.state(c, found)), remedy: rule.remedy}
+			}
+		}
+	}
+	return nil
+}
+
+// state says what a condition found: `$.status is "FAILED"`.
+func (r *reading) state(c format.Condition, found schema.Raw) string {
+	value := r.sender.excerpt([]byte(found.Text))
+	switch found.Kind {
+	case schema.Missing:
+		value = "absent"
+	case schema.Null:
+		value = "null"
+	case schema.Text:
+		value = `"` + value + `"`
+	}
+	return place(c.Path, c.Header) + " is " + value
+}
+
+func place(path *format.Path, header string) string {
+	if path != nil {
+		return path.String()
+	}
+	return "the header " + header
+}

@@ -1,0 +1,152 @@
+package rest
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+)
+
+// remedy is what sending a request again can do about a failure.
+type remedy int
+
+const (
+	hopeless  remedy = iota
+	transient        // uses one of the source's retries
+	throttled        // uses the budget for waiting
+)
+
+// failure is a request that went wrong. What finds it out gives the cause,
+// remedy and hint; call.describe adds the rest.
+type failure struct {
+	cause  error
+	remedy remedy
+	hint   string
+
+	status int
+	body   []byte
+	text   string // without secrets
+}
+
+func (f *failure) Error() string {
+	if f.text == "" {
+		return f.cause.Error()
+	}
+	return f.text
+}
+
+func (f *failure) Unwrap() error { return f.cause }
+
+// foreign carries an error that is not the request's through a call unchanged.
+type foreign struct{ error }
+
+// name is how messages name the call: "GET https://shop.example/orders, page 2".
+func (c *call) name() string {
+	name := c.request.method + " " + c.showURL(c.request.url)
+	if c.step != "" {
+		name += ", " + c.step
+	}
+	return name
+}
+
+// describe completes f with the request and, unless it is nil, the reply.
+func (c *call) describe(f *failure, r *reply) *failure {
+	var text strings.Builder
+	text.WriteString(c.name())
+	if r != nil && *r.url != *c.request.url {
+		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.url))
+	}
+	text.WriteString(": ")
+	if r != nil {
+		f.status, f.body = r.status, r.head()
+		text.WriteString(strings.TrimSpace(fmt.Sprintf("status %d %s", r.status, http.StatusText(r.status))))
+		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
+			fmt.Fprintf(&text, ", but %v", f.cause)
+		}
+	} else {
+		text.WriteString(f.cause.Error())
+	}
+	if c.attempts > 1 && f.remedy == hopeless {
+		fmt.Fprintf(&text, " (attempt %d)", c.attempts)
+	}
+	// The successful answer to a token request holds secrets not yet known.
+	if start := c.excerpt(f.body); start != "" && (!c.private || f.status >= http.StatusBadRequest) {
+		fmt.Fprintf(&text, "; the response begins: %s", start)
+	}
+	if f.hint != "" && f.remedy == hopeless {
+		fmt.Fprintf(&text, ". %s", f.hint)
+	}
+	f.text = c.secrets.Scrub(text.String())
+	return f
+}
+
+var errStatus = errors.New("unsuccessful status")
+
+func (c *call) statusFailure(r *reply) *failure {
+	f := &failure{cause: errStatus}
+	switch status := r.status; {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asksToWait(r.header):
+		f.remedy = throttled
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		f.remedy = transient
+	case c.private:
+		f.hint = "Check the address and the credentials in the auth block"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		f.hint = c.accessHint(r)
+	case status == http.StatusNotFound:
+		f.hint = "Check the URL; if this only means that there are no records, set ignore_status = [404]"
+	case status == http.StatusMethodNotAllowed:
+		f.hint = "Check the source's method"
+	case status == http.StatusNotAcceptable:
+		f.hint = "Set Accept in headers to a type that the API offers"
+	case status == http.StatusUnsupportedMediaType:
+		f.hint = "Check the kind of body and its content_type"
+	case status == http.StatusProxyAuthRequired:
+		f.hint = "Put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY"
+	}
+	return f
+}
+
+func (c *call) accessHint(r *reply) string {
+	switch {
+	case !c.request.trust.allows(r.url):
+		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts in the auth block", asTrustedHost(r.url))
+	case c.auth == nil:
+		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
+	case r.status == http.StatusForbidden:
+		return fmt.Sprintf("Check that the account or scopes of auth.%s allow this request", c.auth.label)
+	default:
+		return fmt.Sprintf("Check the credentials of auth.%s", c.auth.label)
+	}
+}
+
+func networkFailure(err error) *failure {
+	var (
+		authority   x509.UnknownAuthorityError
+		certificate *tls.CertificateVerificationError
+		notTLS      tls.RecordHeaderError
+		name        *net.DNSError
+		operation   *net.OpError
+	)
+	f := &failure{cause: err, remedy: transient}
+	switch {
+	case errors.As(err, &authority):
+		f.remedy, f.hint = hopeless, "If a private CA issued the server's certificate, name it in tls { ca_file }"
+	case errors.As(err, &certificate):
+		f.remedy, f.hint = hopeless, "Check the URL's host name, and tls { ca_file } for a private CA"
+	case errors.As(err, &notTLS):
+		f.remedy, f.hint = hopeless, "The server does not speak TLS on this port; check the URL's scheme and port"
+	case errors.As(err, &name):
+		f.hint = "Check the URL's host name, and HTTPS_PROXY if this network needs a proxy"
+	case errors.As(err, &operation) && operation.Op == "remote error":
+		f.hint = "If the server wants a client certificate, check tls { cert_file, key_file }"
+	case operation != nil && operation.Op == "proxyconnect":
+		f.hint = "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
+	case operation != nil && operation.Op == "dial":
+		f.hint = "Check the URL's host and port, and that the server is up"
+	}
+	return f
+}

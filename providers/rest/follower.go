@@ -1,0 +1,99 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// follower pages by what each page says comes next: a link or a token.
+type follower struct {
+	*reading
+	first, due request
+	number     int
+	sent       loopGuard
+}
+
+func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
+	if f.number = number; number == 1 {
+		f.isRepeat(f.due)
+	}
+	req, err := withSize(f.due, f.spec.Pagination)
+	if err != nil {
+		return nil, err
+	}
+	return f.fetchPage(ctx, req, number)
+}
+
+func (f *follower) isRepeat(req request) bool {
+	param := f.spec.Pagination.Param
+	return f.sent.repeats(maphash.Comparable(seed, [3]string{req.url.String(), string(req.body), req.public.Get(param)}))
+}
+
+func (f *follower) mayEndWith(int) bool { return false }
+
+func (f *follower) advance(p *page) (more bool, err error) {
+	paging := f.spec.Pagination
+	at := format.Condition{Path: paging.Path, Header: cmp.Or(paging.Header, "Link")}
+	// A header can spell null only as text.
+	if p.marker.IsEmpty() || p.marker == (schema.Raw{Kind: schema.Bool, Text: "false"}) || paging.Path == nil && p.marker.Text == "null" {
+		if p.stopFlag.Kind == schema.Bool {
+			f.sender.warn("%s: paging ends because %s, although %s; records may be missing",
+				p.name, f.state(at, p.marker), f.state(*paging.StopWhen, p.stopFlag))
+		}
+		return false, nil
+	}
+	switch {
+	case p.marker.Kind == schema.Bool, paging.Kind == "next_link" && p.marker.Kind != schema.Text:
+		return false, fmt.Errorf("%s, which is no %s. Point path at the value that names the next page",
+			f.state(at, p.marker), strings.ReplaceAll(paging.Kind, "_", " "))
+	case paging.Kind == "token":
+		if f.due, err = f.first.withParam(paging.In, paging.Param, p.marker); err != nil {
+			return false, err
+		}
+	default:
+		if f.due.url, err = parseURL(p.marker.Text, p.url); err != nil {
+			return false, fmt.Errorf("the next link %q %w", f.sender.excerpt([]byte(p.marker.Text)), err)
+		}
+	}
+	if f.isRepeat(f.due) {
+		return false, errors.New("the next request would repeat an earlier one, so paging would never end. If a field marks the last page, name it in stop_when")
+	}
+	if f.number == paging.MaxPages {
+		return false, errTooManyPages
+	}
+	return true, nil
+}
+
+// The grammar of RFC 8288: a target, then parameters whose quoted values may hold anything.
+var (
+	linkValue = regexp.MustCompile(`<([^>]*)>((?:[^,"<]|"(?:[^"\\]|\\.)*")*)`)
+	linkParam = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
+)
+
+// nextLink finds rel="next" in a Link header, or takes a header that is just a URL.
+func nextLink(header http.Header, name string) schema.Raw {
+	for _, line := range header.Values(name) {
+		if !strings.Contains(line, "<") {
+			return schema.Raw{Kind: schema.Text, Text: line}
+		}
+		for _, link := range linkValue.FindAllStringSubmatch(line, -1) {
+			for _, param := range linkParam.FindAllStringSubmatch(link[2], -1) {
+				relations := strings.Fields(strings.ToLower(strings.Trim(param[2], `"' `)))
+				if strings.EqualFold(param[1], "rel") && slices.Contains(relations, "next") {
+					return schema.Raw{Kind: schema.Text, Text: link[1]}
+				}
+			}
+		}
+	}
+	return schema.Raw{}
+}

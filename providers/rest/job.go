@@ -1,0 +1,139 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// awaitJob runs the start step and a poll with a URL of its own.
+func (r *reading) awaitJob(ctx context.Context) error {
+	if start := r.spec.Start; start != nil {
+		req, err := r.render(start.Request, http.MethodPost)
+		if err != nil {
+			return fmt.Errorf("start: %w", err)
+		}
+		c := &call{sender: r.sender, request: req, step: "start", retries: start.Retries}
+		err = r.runStep(ctx, c, start.Format, len(start.Captures) > 0, func(a answer) error {
+			return r.capture(start.Captures, a)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	poll := r.spec.Poll
+	if poll == nil || poll.Request == nil {
+		return nil
+	}
+	req, err := r.render(poll.Request, http.MethodGet)
+	if err != nil {
+		return fmt.Errorf("poll: %w", err)
+	}
+	return r.repeat(ctx, req, func() (pending string, err error) {
+		c := &call{sender: r.sender, request: req, step: "poll", retries: r.spec.Retries}
+		err = r.runStep(ctx, c, poll.Format, poll.Until.Path != nil, func(a answer) (err error) {
+			if pending, err = r.checkPoll(a); err != nil || pending != "" {
+				return err
+			}
+			return r.capture(poll.Captures, a)
+		})
+		return pending, err
+	})
+}
+
+// runStep hands use the answer to a job's request. Its body may be empty, and
+// unless mustParse, anything.
+func (r *reading) runStep(ctx context.Context, c *call, options format.Options, mustParse bool, use func(answer) error) error {
+	options.Format, options.Stream = cmp.Or(options.Format, format.JSON), false
+	options.MaxSize = cmp.Or(options.MaxSize, r.options.MaxSize)
+	c.handle = func(reply *reply) (err error) {
+		if err := readWhole(reply, options.MaxSize); err != nil {
+			return err
+		}
+		a := answer{header: reply.header}
+		if len(reply.start) > 0 {
+			if a.document, err = parseOne(reply, options); err != nil && mustParse {
+				return explainBody(err, reply)
+			}
+		}
+		judged := a
+		if options.Format != cmp.Or(r.options.Format, format.JSON) {
+			judged.document = nil // the source's paths are in another syntax
+		}
+		if err := r.judge(judged); err != nil {
+			return err
+		}
+		return use(a)
+	}
+	return c.do(ctx)
+}
+
+// parseOne parses a buffered reply that is no archive.
+func parseOne(reply *reply, options format.Options) (*format.Document, error) {
+	in := inputOf(reply, false)
+	in.Name = ""
+	for document, err := range format.Open(in, options) {
+		return document, err
+	}
+	return nil, nil
+}
+
+// repeat sends a poll's request until it reports nothing pending.
+func (r *reading) repeat(ctx context.Context, req request, send func() (pending string, err error)) error {
+	poll := r.spec.Poll
+	for sent := 1; ; sent++ {
+		pending, err := send()
+		if err != nil || pending == "" {
+			return err
+		}
+		if sent > poll.Repeats {
+			late := fmt.Sprintf("%s %s: not ready at request %d of %[3]d: %s", req.method, r.sender.showURL(req.url), sent, pending)
+			if poll.WarnOnTimeout {
+				return fmt.Errorf("%w: %s", providers.ErrSkipped, late)
+			}
+			return fmt.Errorf("%s. To wait longer, raise repeats or interval in poll", late)
+		}
+		if err := r.sender.pause(ctx, poll.Interval, "poll: "+pending); err != nil {
+			return err
+		}
+	}
+}
+
+// checkPoll returns what a says instead of what the poll waits for, if anything.
+func (r *reading) checkPoll(a answer) (pending string, err error) {
+	poll := r.spec.Poll
+	found, holds, err := a.test(poll.Until)
+	switch {
+	case err != nil:
+		return "", err
+	case len(poll.FailsOn) > 0 && found.Kind != schema.Missing && (format.Condition{Equals: poll.FailsOn}).Holds(found):
+		return "", fmt.Errorf("%s, which fails_on lists", r.state(poll.Until, found))
+	case holds:
+		return "", nil
+	}
+	return r.state(poll.Until, found), nil
+}
+
+// capture makes values of a available to later requests as job.NAME.
+func (r *reading) capture(captures []providers.Capture, a answer) error {
+	job := slices.Clone(r.fetch.Scope.Job)
+	for _, c := range captures {
+		value, err := a.value(c.Path, "")
+		if err != nil {
+			return err
+		}
+		if value.IsEmpty() {
+			return fmt.Errorf("there is no value at %s to capture as job.%s", c.Path, c.Name)
+		}
+		job = slices.DeleteFunc(job, func(f providers.Field) bool { return f.Name == c.Name })
+		job = append(job, providers.Field{Name: c.Name, Value: value})
+	}
+	r.fetch.Scope.Job = job
+	return nil
+}

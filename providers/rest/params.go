@@ -1,0 +1,121 @@
+package rest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// withParam puts a paging parameter in the query, a header or the body, in
+// place of any that the configuration gave.
+func (r request) withParam(in, name string, value schema.Raw) (request, error) {
+	switch {
+	case in == "header":
+		text, err := headerValue(name, value.Text)
+		r.configured = r.configured.Clone()
+		r.configured.Del(name)
+		return r.withPublicHeader(name, text), err
+	case in != "body":
+		u := *r.url
+		u.RawQuery = setParam(u.RawQuery, name, value.Text)
+		r.url = &u
+		return r, nil
+	case r.bodyKind == "form":
+		r.body = []byte(setParam(string(r.body), name, value.Text))
+		return r, nil
+	case r.bodyKind == "" && r.method != http.MethodGet:
+		r.bodyKind, r.contentType = "json", contentTypes["json"]
+	case r.bodyKind != "json":
+		return r, errors.New(`pagination with in = "body" needs a json or form body`)
+	}
+	body, err := setMember(gjson.ParseBytes(r.body), name, value)
+	if err != nil {
+		return r, fmt.Errorf("pagination cannot put %q in the body: %w", name, err)
+	}
+	r.body = []byte(body)
+	return r, nil
+}
+
+// setMember returns object with value at a dotted name. All else keeps its
+// spelling, so numbers stay exact.
+func setMember(object gjson.Result, name string, value schema.Raw) (string, error) {
+	if object.Type != gjson.Null && !object.IsObject() {
+		return "", errors.New("the way there leads through something that is not an object")
+	}
+	key, rest, nested := strings.Cut(name, ".")
+	if nested && object.Get(gjson.Escape(name)).Exists() {
+		key, nested = name, false
+	}
+	old := object.Get(gjson.Escape(key))
+	text := value.Text
+	if nested {
+		var err error
+		if text, err = setMember(old, rest, value); err != nil {
+			return "", err
+		}
+	} else if value.Kind == schema.Text || old.Type == gjson.String && old.Str != "" && value.Kind == schema.Number {
+		text = quoteJSON(text)
+	}
+
+	var members []string
+	if object.IsObject() {
+		for k, v := range object.ForEach {
+			if k.Str == key {
+				v.Raw = text
+			}
+			members = append(members, k.Raw+":"+v.Raw)
+		}
+	}
+	if !old.Exists() {
+		members = append(members, quoteJSON(key)+":"+text)
+	}
+	return "{" + strings.Join(members, ",") + "}", nil
+}
+
+func quoteJSON(text string) string {
+	quoted, _ := json.Marshal(text) // a string always marshals
+	return string(quoted)
+}
+
+// addParam appends to an encoded query or form. Not every server reads + as a
+// space, or %24filter as $filter.
+func addParam(query, name, value string) string {
+	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	if query != "" {
+		query += "&"
+	}
+	return query + strings.ReplaceAll(escape(name), "%24", "$") + "=" + escape(value)
+}
+
+func setParam(query, name, value string) string {
+	return addParam(withoutParams(query, func(n, _ string) bool { return n == name }), name, value)
+}
+
+// withoutParams leaves the other parameters as they are spelled.
+func withoutParams(query string, drop func(name, value string) bool) string {
+	var kept []string
+	for pair := range strings.SplitSeq(query, "&") {
+		if !drop(splitParam(pair)) {
+			kept = append(kept, pair)
+		}
+	}
+	return strings.Join(kept, "&")
+}
+
+func splitParam(pair string) (name, value string) {
+	unescape := func(text string) string {
+		if plain, err := url.QueryUnescape(text); err == nil {
+			return plain
+		}
+		return text
+	}
+	name, value, _ = strings.Cut(pair, "=")
+	return unescape(name), unescape(value)
+}

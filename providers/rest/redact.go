@@ -1,0 +1,89 @@
+package rest
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/decant/decant/providers/secret"
+)
+
+const (
+	excerptLength = 300 // characters
+	// headSize is how much of a body is masked before an excerpt is cut from it.
+	headSize = 64 << 10
+)
+
+// credentialName matches the headers and parameters that carry a credential by
+// convention, such as a signed link's signature, which no one has declared secret.
+var credentialName = regexp.MustCompile(`(?i)^sig$|(^|[-_])(signature|credential|secret|password|cookie2?|authorization|authentication-info|api[-_]?key|(access|refresh|auth|security|session|csrf|xsrf)[-_]?token)$`)
+
+func (s *sender) isCredential(name string) bool {
+	return credentialName.MatchString(name) ||
+		s.auth != nil && (name == s.auth.query || strings.EqualFold(name, s.auth.header))
+}
+
+func (s *sender) holdsSecret(text string) bool { return s.secrets.Scrub(text) != text }
+
+// showURL is u without secrets.
+func (s *sender) showURL(u *url.URL) string {
+	bare := *u
+	bare.User = nil
+	// First, while a secret that spans several parameters is still whole.
+	address, query, hasQuery := strings.Cut(s.secrets.Scrub(bare.String()), "?")
+	if !hasQuery {
+		return address
+	}
+	pairs := strings.Split(query, "&")
+	for i, pair := range pairs {
+		if name, value := splitParam(pair); value != "" && (s.isCredential(name) || s.holdsSecret(value)) {
+			spelled, _, _ := strings.Cut(pair, "=")
+			pairs[i] = spelled + "=" + secret.Mask
+		}
+	}
+	return address + "?" + strings.Join(pairs, "&")
+}
+
+func (s *sender) showHeaders(header http.Header) map[string]string {
+	shown := make(map[string]string, len(header))
+	for name, values := range header {
+		if !s.isCredential(name) {
+			shown[strings.ToLower(name)] = s.secrets.Scrub(strings.Join(values, ", "))
+		}
+	}
+	return shown
+}
+
+// withoutEchoedSecrets drops the secrets that a server copied into a link or
+// redirect to a host that is not trusted.
+func (s *sender) withoutEchoedSecrets(query string) string {
+	maskCredentials := s.secrets.DataScrubber()
+	return withoutParams(query, func(name, value string) bool {
+		return s.secrets.Scrub(value) == secret.Mask ||
+			maskCredentials != nil && maskCredentials(value) != value ||
+			s.auth != nil && s.auth.query != "" && name == s.auth.query
+	})
+}
+
+// excerpt is the start of text as one printable line without secrets.
+func (s *sender) excerpt(text []byte) string {
+	if len(text) > headSize {
+		text = withoutLastWord(text[:headSize])
+	}
+	words := strings.FieldsFunc(s.secrets.Scrub(string(text)), func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsPrint(r)
+	})
+	line := []rune(strings.Join(words, " "))
+	if len(line) > excerptLength {
+		return string(line[:excerptLength]) + "..."
+	}
+	return string(line)
+}
+
+// withoutLastWord is for text that was cut: half a secret cannot be masked.
+func withoutLastWord(text []byte) []byte {
+	return text[:bytes.LastIndexAny(text, "\"<>,\n")+1]
+}

@@ -1,0 +1,73 @@
+package rest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+)
+
+// watchdog cancels a hop that takes too long. For a stream it runs only while
+// a read waits, so time spent on the database does not count.
+type watchdog struct {
+	timeout time.Duration
+	stream  bool
+	timer   *time.Timer
+	cancel  context.CancelFunc
+	fired   atomic.Bool
+	body    io.ReadCloser
+}
+
+func newWatchdog(ctx context.Context, timeout time.Duration, stream bool) (context.Context, *watchdog) {
+	w := &watchdog{timeout: timeout, stream: stream}
+	ctx, w.cancel = context.WithCancel(ctx)
+	w.timer = time.AfterFunc(timeout, func() {
+		w.fired.Store(true)
+		w.cancel()
+	})
+	return ctx, w
+}
+
+// guard returns body under the watchdog. Its errors are each a *failure.
+func (w *watchdog) guard(body io.ReadCloser) io.ReadCloser {
+	if w.stream {
+		w.timer.Stop()
+	}
+	w.body = body
+	return w
+}
+
+func (w *watchdog) Read(p []byte) (int, error) {
+	if w.stream {
+		w.timer.Reset(w.timeout)
+		defer w.timer.Stop()
+	}
+	n, err := w.body.Read(p)
+	if err != nil && err != io.EOF {
+		err = w.explain(&failure{cause: fmt.Errorf("the response broke off: %w", err), remedy: transient})
+	}
+	return n, err
+}
+
+func (w *watchdog) Close() error {
+	defer w.stop()
+	return w.body.Close()
+}
+
+func (w *watchdog) stop() {
+	w.timer.Stop()
+	w.cancel()
+}
+
+// explain returns f, unless the watchdog caused it.
+func (w *watchdog) explain(f *failure) *failure {
+	if !w.fired.Load() {
+		return f
+	}
+	layout := "timed out: no complete response within %s"
+	if w.stream {
+		layout = "timed out: the server sent nothing for %s"
+	}
+	return &failure{cause: fmt.Errorf(layout, w.timeout), remedy: transient, hint: "If the API needs longer, raise timeout"}
+}
