@@ -71,6 +71,9 @@ func flagLines(flags []cli.Flag) []string {
 		if name == "help" {
 			continue
 		}
+		if doc.GetValue() == "true" {
+			name += "=false"
+		}
 		if _, rest, found := strings.Cut(doc.GetUsage(), "`"); found {
 			placeholder, _, _ := strings.Cut(rest, "`")
 			name += "=" + placeholder

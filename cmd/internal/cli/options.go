@@ -40,12 +40,12 @@ func (a *app) runFlags() []cli.Flag {
 			return nil
 		}},
 		lockTimeoutFlag(),
-		&cli.BoolFlag{Name: "input", Usage: "With -input=false, fail rather than ask", Value: true},
+		&cli.BoolFlag{Name: "input", Usage: "Fail rather than ask", Value: true},
 	})
 }
 
 func lockTimeoutFlag() cli.Flag {
-	return &cli.DurationFlag{Name: "lock-timeout", Usage: "Wait up to `DURATION`, such as 5m, for another apply", Validator: func(wait time.Duration) error {
+	return &cli.DurationFlag{Name: "lock-timeout", Usage: "Wait up to `DURATION`, such as 5m, for another apply", HideDefault: true, Validator: func(wait time.Duration) error {
 		if wait < 0 {
 			return errors.New("it cannot be negative")
 		}

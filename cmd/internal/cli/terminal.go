@@ -46,9 +46,11 @@ func (a *app) watchSignals() (ctx context.Context, stop func()) {
 		if _, open := <-signals; !open {
 			return
 		}
-		// Printing can block on a full pipe, which must not keep decant from stopping.
-		go a.console.Notef("\nInterrupted. Stopping safely: open loads roll back, finished ones stay. Interrupt again to exit at once.\n")
-		cancel(errInterrupted)
+		// Printing can block on a full pipe, which must not keep decant from exiting.
+		go func() {
+			a.console.Interrupted()
+			cancel(errInterrupted)
+		}()
 		if _, open := <-signals; open {
 			os.Exit(exitError)
 		}

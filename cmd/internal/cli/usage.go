@@ -31,6 +31,7 @@ func (a *app) handleMistakes(cmd *cli.Command) {
 	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error { return flagMistake(cmd, err) }
 	// This is reached by -help beside an argument.
 	cmd.CommandNotFound = func(_ context.Context, cmd *cli.Command, _ string) { a.printHelp(cmd) }
+	cmd.ArgValidator = a.refuseEmptyValues
 	if cmd.Action == nil {
 		cmd.Action = a.chooseCommand
 	}
@@ -83,22 +84,66 @@ func unknownCommand(parent *cli.Command, name string) error {
 	return usageError(parent, "%s has no command %q.%s", parent.FullName(), name, advice)
 }
 
+// Go's parsers name themselves in their errors, and not what they wanted.
+var parserErrors = map[string]string{
+	": strconv.Parse": "it must be a whole number, and not negative",
+	": time: ":        "it must be a duration such as 30s or 5m",
+	": parse error":   "it must be true or false",
+}
+
+func badValue(message string) string {
+	for marker, wanted := range parserErrors {
+		if before, _, found := strings.Cut(message, marker); found {
+			return before + ": " + wanted
+		}
+	}
+	return message
+}
+
 func flagMistake(cmd *cli.Command, err error) error {
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
 	if !unknown {
-		return usageError(cmd, "%v.", err)
+		return usageError(cmd, "%s.", badValue(err.Error()))
 	}
 	var known []string
 	for _, flag := range allFlags(cmd) {
 		known = append(known, "-"+flag.Names()[0])
 	}
-	advice := didYouMean(name, known)
-	for _, sub := range cmd.Commands {
-		if slices.ContainsFunc(sub.Flags, func(flag cli.Flag) bool { return "-"+flag.Names()[0] == name }) {
-			advice = " Put it after the command."
+	var owners []string
+	for _, other := range cmd.Root().VisibleCommands() {
+		if findFlag(other, name) != nil {
+			owners = append(owners, other.Name)
 		}
 	}
+	advice := didYouMean(name, known)
+	switch {
+	case len(owners) > 0 && cmd == cmd.Root():
+		advice = " Put it after the command."
+	case len(owners) > 0:
+		advice = " It belongs to " + strings.Join(owners, ", ") + "."
+	}
 	return usageError(cmd, "%s has no flag %s.%s", commandName(cmd), name, advice)
+}
+
+// findFlag looks up a flag as typed, with its dashes.
+func findFlag(cmd *cli.Command, typed string) cli.Flag {
+	for _, flag := range cmd.VisibleFlags() {
+		if flag.Names()[0] == strings.TrimLeft(typed, "-") {
+			return flag
+		}
+	}
+	return nil
+}
+
+// refuseEmptyValues catches a script's unset variable. The parser would read
+// -allow-destroy= as true.
+func (a *app) refuseEmptyValues(_ context.Context, cmd *cli.Command) error {
+	for _, arg := range a.args {
+		if name, empty := strings.CutSuffix(arg, "="); empty && strings.HasPrefix(name, "-") && findFlag(cmd, name) != nil {
+			return usageError(cmd, "%s needs a value after the equals sign.", name)
+		}
+	}
+	return nil
 }
 
 func allFlags(cmd *cli.Command) []cli.Flag {
@@ -111,8 +156,8 @@ func didYouMean(typed string, names []string) string {
 	best, least := "", min(tooFar, len(typed))
 	for _, name := range names {
 		distance := levenshtein.Distance(strings.ToLower(typed), strings.ToLower(name), nil)
-		if len(typed) >= tooFar && strings.Contains(name, typed) {
-			distance = min(distance, tooFar-1)
+		if len(typed) > tooFar && strings.Contains(name, typed) {
+			distance = min(distance, 1)
 		}
 		if distance < least {
 			best, least = name, distance
@@ -140,7 +185,7 @@ func expectArguments(cmd *cli.Command, least, most int) error {
 	switch extra := cmd.Args().Get(most); {
 	case strings.HasPrefix(extra, ".") && len(extra) > 1 && !strings.ContainsAny(extra, `/\`):
 		takes += ` In PowerShell, put quotes around a flag that holds a dot: "-out=decant.plan".`
-	case isAddress(extra) && slices.ContainsFunc(cmd.Flags, func(flag cli.Flag) bool { return flag.Names()[0] == "target" }):
+	case isAddress(extra) && findFlag(cmd, "target") != nil:
 		takes += " To choose a table or source, use -target."
 	}
 	return usageError(cmd, "%s takes %s", commandName(cmd), takes)

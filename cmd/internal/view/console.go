@@ -63,6 +63,12 @@ func (c *Console) Successf(format string, args ...any) {
 	p.flush()
 }
 
+// Interrupted acknowledges an interrupt. It is plain text in every mode, as
+// a signal can come before the mode is set.
+func (c *Console) Interrupted() {
+	c.Notef("\nInterrupted. Stopping safely: what is not committed is rolled back.\nInterrupt again to exit at once.\n")
+}
+
 // Trace prints a request or statement for -debug.
 func (c *Console) Trace(message string) {
 	p := c.page(&c.Err)
