@@ -40,7 +40,7 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	err = func(context.Context, *providers.Auth, func(string)) error { panic("unbuilt") }(ctx, auth, func(url string) {
+	err = a.providers().http.Login(ctx, auth, func(url string) {
 		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", url)
 		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard

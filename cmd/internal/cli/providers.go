@@ -7,6 +7,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/postgres"
+	"github.com/decant/decant/providers/rest"
 	"github.com/decant/decant/providers/secret"
 	"github.com/decant/decant/providers/sqlite"
 	"github.com/decant/decant/providers/sqlserver"
@@ -16,6 +17,7 @@ import (
 type builtIn struct {
 	secrets *secret.Set
 	trace   func(string) // nil without -debug
+	http    *rest.Client // one for all sources, which share tokens and rate limits
 }
 
 func (a *app) providers() *builtIn {
@@ -23,6 +25,7 @@ func (a *app) providers() *builtIn {
 	if a.debug {
 		p.trace = a.console.Trace
 	}
+	p.http = rest.NewClient(rest.Options{Secrets: a.secrets, Trace: p.trace, UserAgent: "decant/" + version()})
 	return p
 }
 
@@ -41,6 +44,8 @@ func (p *builtIn) OpenDatabase(ctx context.Context, db *config.Database, readOnl
 
 func (p *builtIn) OpenSource(source *config.Source, db providers.Database) (providers.Source, error) {
 	switch {
+	case source.HTTP != nil:
+		return p.http.Source(source.HTTP, source.Format)
 	}
 	return nil, fmt.Errorf("no provider for a %q source", source.Kind)
 }
