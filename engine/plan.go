@@ -1,6 +1,10 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
+	"strings"
+
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -54,4 +58,77 @@ type LoadPlan struct {
 type TableLoad struct {
 	Address string
 	Mode    providers.Mode
+}
+
+func (p *Plan) tables() []schema.TableChange {
+	var tables []schema.TableChange
+	for _, db := range p.Databases {
+		tables = append(tables, db.Tables...)
+	}
+	return tables
+}
+
+// Counts is how many tables the plan adds, changes and destroys.
+func (p *Plan) Counts() (add, change, destroy int) { return count(p.tables()) }
+
+func count(tables []schema.TableChange) (add, change, destroy int) {
+	for _, table := range tables {
+		switch table.Action {
+		case schema.Create:
+			add++
+		case schema.Update:
+			change++
+		case schema.Drop:
+			destroy++
+		case schema.Replace:
+			add, destroy = add+1, destroy+1
+		}
+	}
+	return add, change, destroy
+}
+
+// Failed reports whether the plan or one of its tables has errors.
+func (p *Plan) Failed() bool { return len(p.Errors)+len(tableErrors(p.tables())) > 0 }
+
+func tableErrors(tables []schema.TableChange) []string {
+	var messages []string
+	for _, table := range tables {
+		for _, message := range table.Errors {
+			messages = append(messages, table.Address+": "+message)
+		}
+	}
+	return messages
+}
+
+// Refusals lists the data losses that need -allow-destroy and do not have it.
+// Such a plan can be shown and saved, but Apply refuses it.
+func (p *Plan) Refusals() []string { return refusals(p.tables(), p.Options) }
+
+func refusals(tables []schema.TableChange, opts Options) []string {
+	var losses []string
+	note := func(what string, hazards []schema.Hazard) {
+		for _, hazard := range hazards {
+			if hazard.Risk == schema.LosesData && !opts.AllowDestroy {
+				losses = append(losses, what+": "+hazard.Detail)
+			}
+		}
+	}
+	for _, table := range tables {
+		note(table.Address, table.Hazards)
+		for _, change := range table.Changes {
+			note(fmt.Sprintf("%s, %s %q", table.Address, change.Object, change.Name), change.Hazards)
+		}
+	}
+	return losses
+}
+
+// obstacles is an error that lists why changes cannot be made, or nil.
+func obstacles(messages []string, tables []schema.TableChange, opts Options) error {
+	if messages = append(messages, tableErrors(tables)...); len(messages) > 0 {
+		return errors.New(strings.Join(messages, "\n"))
+	}
+	if losses := refusals(tables, opts); len(losses) > 0 {
+		return fmt.Errorf("these changes lose data, and need -allow-destroy:\n%s", strings.Join(losses, "\n"))
+	}
+	return nil
 }

@@ -1,0 +1,185 @@
+// Package cursor decides where an incremental load resumes, and how far it may advance.
+package cursor
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers/schema"
+)
+
+// The types of cursor, and of the checkpoint that only_new keeps for a file.
+const (
+	Timestamp = "timestamp"
+	Number    = "number"
+	Text      = "text"
+	Token     = "token"
+	File      = "file"
+)
+
+// Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
+type Checkpoint struct {
+	For      string    `json:"for,omitempty"` // the control row, for people
+	Type     string    `json:"type"`
+	Value    string    `json:"value"` // as the API spelled it; a file's size
+	IsNumber bool      `json:"is_number,omitempty"`
+	At       time.Time `json:"at,omitzero"` // what a timestamp's Value means
+}
+
+func (c Checkpoint) String() string {
+	text, _ := json.Marshal(c) // fails only for years that no converter lets through
+	return string(text)
+}
+
+// ParseCheckpoint reads what Checkpoint.String wrote.
+func ParseCheckpoint(text string) (Checkpoint, error) {
+	var c Checkpoint
+	if err := json.Unmarshal([]byte(text), &c); err != nil {
+		return c, fmt.Errorf("the stored cursor is damaged (%w). Load the source again with -full-refresh", err)
+	}
+	return c, nil
+}
+
+// Position is a value of a cursor. The zero Position is before every other.
+type Position struct {
+	Value schema.Raw
+	at    time.Time // of a timestamp
+	whole int64     // of a number that has no exact
+	exact *big.Rat
+}
+
+// Cursor is the rules of one cursor block.
+type Cursor struct {
+	spec    *config.Cursor
+	reader  *schema.Converter
+	initial Position
+}
+
+// New checks spec's initial value.
+func New(spec *config.Cursor) (*Cursor, error) {
+	c := &Cursor{spec: spec}
+	var err error
+	if c.reader, err = timeReader(spec.InputFormat, spec.Zone); err != nil || spec.Initial.IsNull() {
+		return c, err
+	}
+	c.initial, err = c.read(spec.Initial)
+	if err != nil && spec.Type == Timestamp {
+		c.initial, err = c.readInitialTime()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the cursor's initial value %q: %w", spec.Initial.Text, err)
+	}
+	return c, nil
+}
+
+// readInitialTime reads an initial value that is not spelled as the records' values are.
+func (c *Cursor) readInitialTime() (position Position, err error) {
+	for _, format := range []string{c.spec.Format, ""} {
+		var reader *schema.Converter
+		if reader, err = timeReader(format, c.spec.Zone); err != nil {
+			return position, err
+		}
+		var value schema.Value
+		if value, err = reader.Convert(c.spec.Initial); err == nil {
+			return c.positionAt(value.Time(), c.spec.Initial), nil
+		}
+	}
+	return position, err
+}
+
+func timeReader(format string, zone *time.Location) (*schema.Converter, error) {
+	return schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: 7}, schema.Spelling{Format: format, Zone: zone})
+}
+
+var errNotANumber = errors.New("it is not a number")
+
+func (c *Cursor) read(raw schema.Raw) (Position, error) {
+	position := Position{Value: raw}
+	switch c.spec.Type {
+	case Timestamp:
+		value, err := c.reader.Convert(raw)
+		if err == nil && !value.Valid {
+			err = errors.New("it is blank")
+		}
+		position.at = value.Time()
+		return position, err
+	case Number:
+		var err error
+		if position.whole, err = strconv.ParseInt(raw.Text, 10, 64); err == nil {
+			return position, nil
+		}
+		// ParseFloat only bounds the exponent, which big.Rat would expand.
+		if _, err = strconv.ParseFloat(raw.Text, 64); err != nil {
+			return position, errNotANumber
+		}
+		var ok bool
+		if position.exact, ok = new(big.Rat).SetString(raw.Text); !ok {
+			return position, errNotANumber
+		}
+	}
+	return position, nil
+}
+
+func (p Position) isSet() bool { return !p.Value.IsNull() }
+
+func (p Position) number() *big.Rat {
+	if p.exact != nil {
+		return p.exact
+	}
+	return new(big.Rat).SetInt64(p.whole)
+}
+
+func (c *Cursor) before(a, b Position) bool {
+	switch {
+	case !a.isSet() || !b.isSet():
+		return b.isSet()
+	case c.spec.Type == Timestamp:
+		return a.at.Before(b.at)
+	case c.spec.Type != Number:
+		return a.Value.Text < b.Value.Text
+	case a.exact == nil && b.exact == nil:
+		return a.whole < b.whole
+	}
+	return a.number().Cmp(b.number()) < 0
+}
+
+func (c *Cursor) later(a, b Position) Position {
+	if c.before(a, b) {
+		return b
+	}
+	return a
+}
+
+func (c *Cursor) restore(stored string) (Position, error) {
+	checkpoint, err := ParseCheckpoint(stored)
+	if err != nil {
+		return Position{}, err
+	}
+	if checkpoint.Type != c.spec.Type {
+		return Position{}, fmt.Errorf("the stored cursor is a %s, and the configuration now asks for a %s. "+
+			"Load the source again with -full-refresh", cmp.Or(checkpoint.Type, "value of no type"), c.spec.Type)
+	}
+	raw := schema.Raw{Kind: schema.Text, Text: checkpoint.Value}
+	if checkpoint.IsNumber {
+		raw.Kind = schema.Number
+	}
+	if c.spec.Type == Timestamp {
+		return Position{Value: raw, at: checkpoint.At}, nil
+	}
+	return c.read(raw)
+}
+
+func (c *Cursor) checkpoint(p Position) Checkpoint {
+	return Checkpoint{Type: c.spec.Type, Value: p.Value.Text, IsNumber: p.Value.Kind == schema.Number, At: p.at.UTC()}
+}
+
+func isURL(token string) bool {
+	return strings.HasPrefix(token, "https://") || strings.HasPrefix(token, "http://")
+}

@@ -1,0 +1,108 @@
+package cursor
+
+import (
+	"fmt"
+	"iter"
+	"math/big"
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// maxWindows catches a window that is far too small for its initial value.
+const maxWindows = 100_000
+
+// Span is what one control row has yet to load.
+type Span struct {
+	// Resumed is false while the control row has no checkpoint.
+	Resumed bool
+	Windows int // 1 without a window
+
+	cursor *Cursor
+	floor  Position // the checkpoint, or the initial value
+	from   Position // floor less the lookback
+	now    time.Time
+}
+
+// Slice is one fetch: a window, or all that is left.
+type Slice struct {
+	Request   providers.Cursor
+	ResumeURL string
+
+	floor Position
+	until Position // set for a window
+	whole bool     // the window ended before this run began
+}
+
+// Span starts from a stored checkpoint, or from the initial value when stored is empty.
+func (c *Cursor) Span(stored string, now time.Time) (Span, error) {
+	span := Span{Resumed: stored != "", Windows: 1, cursor: c, floor: c.initial, from: c.initial, now: now.Truncate(time.Second)}
+	if span.Resumed {
+		var err error
+		if span.floor, err = c.restore(stored); err != nil {
+			return span, err
+		}
+		span.from = c.lookBack(span.floor)
+	}
+	if c.spec.Window > 0 && span.from.isSet() {
+		// Seconds, since a time.Duration ends at 292 years.
+		span.Windows = 1 + max(0, int(float64(span.now.Unix()-span.from.at.Unix()-1)/c.spec.Window.Seconds()))
+	}
+	if span.Windows > maxWindows {
+		return span, fmt.Errorf("from %s to now there are %d windows of %s, and the limit is %d: use a longer window or a later initial value",
+			span.from.Value.Text, span.Windows, c.spec.Window, maxWindows)
+	}
+	return span, nil
+}
+
+func (c *Cursor) lookBack(p Position) Position {
+	switch {
+	case c.spec.Lookback > 0:
+		return c.positionAt(p.at.Add(-c.spec.Lookback), p.Value)
+	case c.spec.LookbackBy > 0:
+		exact := new(big.Rat).Sub(p.number(), new(big.Rat).SetInt64(c.spec.LookbackBy))
+		decimals, _ := exact.FloatPrec()
+		return Position{Value: schema.Raw{Kind: p.Value.Kind, Text: exact.FloatString(decimals)}, exact: exact}
+	}
+	return p
+}
+
+// First is the first of Slices.
+func (s Span) First() (first Slice) {
+	for first = range s.Slices() {
+		break
+	}
+	return first
+}
+
+// Slices yields the span's windows in order, the last of which ends now.
+func (s Span) Slices() iter.Seq[Slice] {
+	c := s.cursor
+	return func(yield func(Slice) bool) {
+		from := s.from
+		for left := s.Windows; left > 0; left-- {
+			slice := Slice{floor: c.later(s.floor, from), whole: left > 1}
+			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: schema.Raw{Kind: schema.Null}}
+			if c.spec.Type == Token && isURL(from.Value.Text) {
+				slice.ResumeURL = from.Value.Text
+			}
+			if c.spec.Type == Timestamp {
+				end := s.now
+				if slice.whole {
+					end = from.at.Add(c.spec.Window)
+				} else if end.Before(from.at) {
+					end = from.at
+				}
+				from = c.positionAt(end, from.Value)
+				slice.Request.Until = c.forRequest(from)
+				if c.spec.Window > 0 {
+					slice.until = from
+				}
+			}
+			if !yield(slice) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package load
+
+import (
+	"errors"
+	"iter"
+	"maps"
+	"sync"
+
+	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/providers"
+)
+
+// errRewound ends a Load that has read rows which a retried request took back.
+var errRewound = errors.New("a response was fetched again")
+
+// commit is the rows of one transaction, which implement providers.Rows. Its
+// parts fill it while the database reads it.
+type commit struct {
+	group  []*unit
+	parts  []*part
+	tables []*Table // for each target
+	store  *spool.Store
+	// check has the last word before the transaction commits.
+	check func() error
+
+	mu      sync.Mutex // guards what follows, and the same of each part
+	changed sync.Cond
+	pending int   // parts that have not ended
+	spooled int   // bytes
+	failure error // the first of a part
+	rewound bool
+
+	decoder spool.Decoder
+}
+
+// stream is one part's rows for one table block.
+type stream struct {
+	chunks []spool.Chunk
+	read   int // how many of chunks the database has been handed
+}
+
+// waitFor blocks until ready, which is asked under the lock, or until the commit cannot go on.
+func (c *commit) waitFor(ready func() bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		switch {
+		case c.failure != nil:
+			return c.failure
+		case c.rewound:
+			return errRewound
+		case ready():
+			return nil
+		}
+		c.changed.Wait()
+	}
+}
+
+func (c *commit) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	c.changed.Broadcast()
+}
+
+// waitForParts blocks until every part has ended, well or not.
+func (c *commit) waitForParts() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.pending > 0 {
+		c.changed.Wait()
+	}
+}
+
+func (c *commit) Of(target int) iter.Seq2[[]providers.Row, error] {
+	table := c.tables[target]
+	return func(yield func([]providers.Row, error) bool) {
+		for _, p := range c.parts {
+			for block, own := range p.unit.tables {
+				if own == table && !c.replay(p, block, yield) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// replay yields one stream to its end, and reports whether the reader wants more.
+func (c *commit) replay(p *part, block int, yield func([]providers.Row, error) bool) bool {
+	s := &p.streams[block]
+	for next := 0; ; next++ {
+		var chunk spool.Chunk
+		err := c.waitFor(func() bool {
+			if next < len(s.chunks) {
+				chunk, s.read = s.chunks[next], max(s.read, next+1)
+				return true
+			}
+			return p.ended
+		})
+		var rows []providers.Row
+		if err == nil && chunk.Rows == 0 {
+			return true
+		} else if err == nil {
+			rows, err = c.decoder.Decode(c.store, chunk, len(p.unit.tables[block].Definition.Columns))
+		}
+		if !yield(rows, err) || err != nil {
+			return false
+		}
+	}
+}
+
+func (c *commit) Wait() (providers.Arrival, error) {
+	if err := c.waitFor(func() bool { return c.pending == 0 }); err != nil {
+		return providers.Arrival{}, err
+	}
+	return c.arrival(), c.check()
+}
+
+// arrival needs the parts to have ended.
+func (c *commit) arrival() providers.Arrival {
+	rows := map[*Table]int64{}
+	arrival := providers.Arrival{Checkpoints: map[string]string{}}
+	for _, p := range c.parts {
+		maps.Copy(arrival.Checkpoints, p.checkpoints)
+		for block, s := range p.streams {
+			for _, chunk := range s.chunks {
+				rows[p.unit.tables[block]] += int64(chunk.Rows)
+			}
+		}
+	}
+	for _, table := range c.tables {
+		arrival.Rows = append(arrival.Rows, rows[table])
+	}
+	return arrival
+}
+
+// release frees the spooled rows, once the parts have ended.
+func (c *commit) release() {
+	for _, p := range c.parts {
+		for _, s := range p.streams {
+			c.store.Release(s.chunks)
+		}
+		c.store.Release(p.takenBack)
+	}
+}

@@ -1,0 +1,137 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync"
+
+	"github.com/decant/decant/providers"
+)
+
+// Each worker may be this many commits ahead of the database, so that one slow
+// control row does not idle the others.
+const commitsAheadPerWorker = 8
+
+// errAbandoned ends a part that another's failure made pointless.
+var errAbandoned = errors.New("abandoned after another failure")
+
+func isOwnFailure(err error) bool {
+	return err != nil && !errors.Is(err, providers.ErrSkipped) && !errors.Is(err, errAbandoned)
+}
+
+// stopFor keeps new fetches from starting. Earlier ones are still published.
+func (r *run) stopFor(cause error) { r.stopCause.CompareAndSwap(nil, &cause) }
+
+func (r *run) stopping() bool { return r.stopCause.Load() != nil }
+
+func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
+	fetchCtx, stopFetching := context.WithCancel(ctx)
+	defer stopFetching()
+	// What is sent or run for a control row cannot be undone, so such sources do not run ahead.
+	ahead := max(1, r.Source.Parallelism)
+	if ahead > 1 && r.program != nil && len(r.pre.perRow) == 0 {
+		ahead *= commitsAheadPerWorker
+	}
+	places := make(chan struct{}, ahead)
+	queue := make(chan *commit, ahead)
+	go func() {
+		defer close(queue)
+		workers := make(chan struct{}, max(1, r.Source.Parallelism))
+		for c := range r.commits(fetchCtx, groups) {
+			if places <- struct{}{}; r.stopping() {
+				return
+			}
+			queue <- c
+			for _, p := range c.parts {
+				workers <- struct{}{}
+				started := !r.stopping()
+				go func() {
+					defer func() { <-workers }()
+					r.runPart(fetchCtx, p, started)
+				}()
+			}
+		}
+	}()
+	publisher := publisher{run: r, stopFetching: stopFetching}
+	for c := range queue {
+		publisher.take(ctx, c)
+		c.waitForParts()
+		c.release()
+		<-places
+	}
+	// The part that stopped the rest may belong to a commit that was passed over.
+	if r.stopping() && len(r.errors) == 0 {
+		r.errors = append(r.errors, *r.stopCause.Load())
+	}
+}
+
+func (r *run) runPart(ctx context.Context, p *part, started bool) {
+	var checkpoints map[string]string
+	err := errAbandoned
+	if started && !p.unit.halted.Load() {
+		checkpoints, err = r.fetch(ctx, p)
+	}
+	if isOwnFailure(err) && !r.Source.ContinueOnError {
+		r.stopFor(r.Layout.inRow(p.unit, err))
+	}
+	c := p.commit
+	c.update(func() {
+		p.ended, p.err, p.checkpoints = true, err, checkpoints
+		c.pending--
+		if c.failure == nil {
+			c.failure = err
+		}
+	})
+}
+
+// windowsCommitAlone is false where something is replaced, which only all windows together may do.
+func (r *run) windowsCommitAlone(group []*unit) bool { return len(group) == 1 && !r.FullRefresh }
+
+// commits yields the source's transactions in order. They are made as they are
+// needed, since control rows times windows can be very many.
+func (r *run) commits(ctx context.Context, groups [][]*unit) iter.Seq[*commit] {
+	return func(yield func(*commit) bool) {
+		for _, group := range groups {
+			var parts []*part
+			for _, u := range group {
+				for p := range r.partsOf(ctx, u) {
+					if !r.windowsCommitAlone(group) {
+						parts = append(parts, p)
+					} else if !yield(r.newCommit(group, p)) {
+						return
+					}
+				}
+			}
+			if len(parts) > 0 && !yield(r.newCommit(group, parts...)) {
+				return
+			}
+		}
+	}
+}
+
+func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
+	preSQL := sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", r.pre.perRow, u.each) })
+	return func(yield func(*part) bool) {
+		if r.cursor == nil {
+			yield(&part{unit: u, preSQL: preSQL, last: true})
+			return
+		}
+		left := r.spans[u.number-1].Windows
+		for slice := range r.spans[u.number-1].Slices() {
+			if left--; u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, last: left == 0}) {
+				return
+			}
+		}
+	}
+}
+
+func (r *run) newCommit(group []*unit, parts ...*part) *commit {
+	c := &commit{group: group, parts: parts, store: r.Spool, pending: len(parts)}
+	c.changed.L = &c.mu
+	c.check = func() error { return r.checkCommitRejects(c) }
+	for i, p := range parts {
+		p.index, p.commit, p.streams = i, c, make([]stream, len(r.Source.Tables))
+	}
+	return c
+}

@@ -1,0 +1,125 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// groups returns the control rows that commit together, in control order. Rows
+// that replace the same table or partition are one group, or the later would
+// wipe what the earlier loaded.
+func (r *run) groups() ([][]*unit, error) {
+	units := r.Layout.units
+	if r.FullRefresh && len(units) > 0 {
+		return [][]*unit{units}, nil
+	}
+	type replaced struct {
+		table     *Table
+		partition string
+	}
+	firstUnit := map[replaced]int{}
+	leaders := make([]int, len(units))
+	leader := func(i int) int {
+		for leaders[i] != i {
+			leaders[i] = leaders[leaders[i]]
+			i = leaders[i]
+		}
+		return i
+	}
+	for i, u := range units {
+		leaders[i] = i
+		for _, table := range u.tables {
+			if table.parent != nil || table.Declared.Mode != providers.Replace {
+				continue
+			}
+			values, err := r.partition(table.Declared, u)
+			if err != nil {
+				return nil, err
+			}
+			what := replaced{table, fmt.Sprintf("%#v", values)}
+			if first, shared := firstUnit[what]; shared {
+				a, b := leader(first), leader(i)
+				leaders[max(a, b)] = min(a, b)
+			} else {
+				firstUnit[what] = i
+			}
+		}
+	}
+	groups := make([][]*unit, len(units))
+	for i, u := range units {
+		groups[leader(i)] = append(groups[leader(i)], u)
+	}
+	return slices.DeleteFunc(groups, func(group []*unit) bool { return group == nil }), nil
+}
+
+// partition is the values that mark a control row's rows in table.
+func (r *run) partition(table *config.Table, u *unit) ([]schema.Value, error) {
+	var values []schema.Value
+	scope := &providers.Scope{Run: r.Run, Each: u.each}
+	for _, name := range table.Partition {
+		column := table.Columns[slices.IndexFunc(table.Columns, func(c *config.Column) bool { return c.Name == name })]
+		raw, err := column.Value.Eval(scope)
+		if err == nil && raw.IsEmpty() && column.Default != nil {
+			raw, err = column.Default.Eval(scope)
+		}
+		var value schema.Value
+		if err == nil {
+			value, err = column.Converter.Convert(raw)
+		}
+		if err != nil {
+			return nil, r.Layout.inRow(u, fmt.Errorf("%s, partition column %q: %w", table.Address(), name, err))
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// targets lists the tables that a group writes to, parents first.
+func (r *run) targets(group []*unit) ([]*Table, []providers.Target, error) {
+	var tables []*Table
+	var targets []providers.Target
+	index := map[*Table]int{}
+	for block, declared := range r.Source.Tables {
+		partitions := map[string]bool{}
+		for _, u := range group {
+			table := u.tables[block]
+			if _, known := index[table]; !known {
+				index[table] = len(tables)
+				tables = append(tables, table)
+				targets = append(targets, r.target(table, index[table.parent]))
+			}
+			if declared.Parent != nil || len(declared.Partition) == 0 {
+				continue
+			}
+			values, err := r.partition(declared, u)
+			if err != nil {
+				return nil, nil, err
+			}
+			if key := fmt.Sprintf("%d %#v", index[table], values); !partitions[key] {
+				partitions[key] = true
+				target := &targets[index[table]]
+				target.Partition, target.Partitions = declared.Partition, append(target.Partitions, values)
+			}
+		}
+	}
+	return tables, targets, nil
+}
+
+func (r *run) target(table *Table, parent int) providers.Target {
+	declared := table.Declared
+	target := providers.Target{
+		Table: table.Definition, Mode: Mode(declared, r.FullRefresh), Newest: declared.Newest,
+		ParentKey: declared.ParentKey, Parent: parent,
+	}
+	for _, column := range declared.Columns {
+		describesRun := column.Value != nil && (column.Value.UsesRun || column.Value.UsesResponse)
+		if describesRun && !slices.Contains(declared.Key, column.Name) {
+			target.Incidental = append(target.Incidental, column.Name)
+		}
+	}
+	return target
+}

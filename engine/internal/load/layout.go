@@ -1,0 +1,154 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/secret"
+)
+
+// Layout says which physical tables each control row loads.
+type Layout struct {
+	Tables []*Table // parents before their children
+
+	source  *config.Source
+	control *Control
+	secrets *secret.Set
+	units   []*unit
+	byName  map[schema.Name]*Table
+}
+
+// Table is a physical table. A block whose name uses each stands for several.
+type Table struct {
+	Declared   *config.Table
+	Definition schema.Table // with its name resolved
+
+	parent *Table
+}
+
+// unit is one control row.
+type unit struct {
+	number int // from 1
+	each   []providers.Field
+	tables []*Table // for each of the source's table blocks
+	// halted is set once a window was not published: a later one would skip it.
+	halted atomic.Bool
+}
+
+// Folded is name as SQL Server compares it.
+func Folded(name schema.Name) schema.Name {
+	return schema.Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
+}
+
+// NewLayout names the tables. With a nil control it has only those whose names are fixed.
+func NewLayout(source *config.Source, control *Control, dialect providers.Dialect, secrets *secret.Set) (*Layout, error) {
+	l := &Layout{source: source, control: control, secrets: secrets, byName: map[schema.Name]*Table{}}
+	fixed := make([]*Table, len(source.Tables))
+	if err := l.name(fixed, nil, dialect, false); err != nil || control == nil {
+		return l, err
+	}
+	for i, each := range control.Rows {
+		u := &unit{number: i + 1, each: each, tables: fixed}
+		if slices.Contains(fixed, nil) {
+			u.tables = slices.Clone(fixed)
+			if err := l.name(u.tables, each, dialect, true); err != nil {
+				return nil, l.inRow(u, err)
+			}
+		}
+		l.units = append(l.units, u)
+	}
+	return l, nil
+}
+
+// name fills in those of tables whose names use each, or those whose names do not.
+func (l *Layout) name(tables []*Table, each []providers.Field, dialect providers.Dialect, usingEach bool) error {
+	for i, declared := range l.source.Tables {
+		if declared.NameUsesEach != usingEach {
+			continue
+		}
+		definition, err := declared.Definition(each)
+		if err != nil {
+			return fmt.Errorf("%s: %w", declared.Address(), err)
+		}
+		definition.Name = dialect.Resolve(definition.Name)
+		table := &Table{Declared: declared, Definition: definition}
+		if declared.Parent != nil {
+			table.parent = tables[slices.Index(l.source.Tables, declared.Parent)]
+		}
+		switch known := l.byName[Folded(definition.Name)]; {
+		case declared.Parent != nil && table.parent == nil, known != nil && known.Declared == declared && known.parent != table.parent:
+			return fmt.Errorf("%s would be the child of several tables: use the same each values in its name as in that of %s",
+				declared.Address(), declared.Parent.Address())
+		case known == nil:
+			l.byName[Folded(definition.Name)] = table
+			l.Tables = append(l.Tables, table)
+		case known.Declared != declared:
+			return fmt.Errorf("%s and %s would both be the table %s", known.Declared.Address(), declared.Address(), definition.Name)
+		case known.Definition.Name != definition.Name:
+			return fmt.Errorf("%s would be the tables %s and %s, which differ only by letter case: apply lower() to its name",
+				declared.Address(), known.Definition.Name, definition.Name)
+		default:
+			table = known
+		}
+		tables[i] = table
+	}
+	return nil
+}
+
+func (l *Layout) describe(u *unit) string { return l.control.describe(u.each, l.secrets) }
+
+// inRow says which control row err belongs to, where there are any.
+func (l *Layout) inRow(u *unit, err error) error {
+	if l.source.Control == nil {
+		return err
+	}
+	return fmt.Errorf("control row %d (%s): %w", u.number, l.describe(u), err)
+}
+
+func (l *Layout) checkpointKey(u *unit) string {
+	var own []schema.Name
+	for _, table := range u.tables {
+		// A child always follows its parent, and may be added or removed.
+		if table.Declared.NameUsesEach && !table.Declared.IsRejects && table.parent == nil {
+			own = append(own, table.Definition.Name)
+		}
+	}
+	slices.SortFunc(own, func(a, b schema.Name) int { return strings.Compare(Folded(a).String(), Folded(b).String()) })
+	return l.control.checkpointKey(u.each, own)
+}
+
+// Advanced returns the tables that a control row with a checkpoint loads.
+func (l *Layout) Advanced(checkpoints map[string]string) map[*Table]bool {
+	keys := map[string]bool{}
+	for key := range checkpoints {
+		rowKey, _, _ := strings.Cut(key, fileKeySeparator)
+		keys[rowKey] = true
+	}
+	advanced := map[*Table]bool{}
+	for _, table := range l.Tables {
+		if len(keys) > 0 && !table.Declared.NameUsesEach {
+			advanced[table] = true
+		}
+	}
+	for _, u := range l.units {
+		if len(keys) > 0 && keys[l.checkpointKey(u)] {
+			for _, table := range u.tables {
+				advanced[table] = true
+			}
+		}
+	}
+	return advanced
+}
+
+// Mode is how a table is loaded.
+func Mode(table *config.Table, fullRefresh bool) providers.Mode {
+	if fullRefresh && !table.IsRejects {
+		return providers.Replace
+	}
+	return table.Mode
+}

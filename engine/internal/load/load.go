@@ -1,0 +1,157 @@
+// Package load runs one source: it fetches for each control row, spools the
+// rows, and publishes them in control order.
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/extract"
+	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+	"github.com/decant/decant/state"
+)
+
+// Job is one source's load. Its tables exist.
+type Job struct {
+	Source   *config.Source
+	Reader   providers.Source
+	Database providers.Database
+	Layout   *Layout
+	Run      providers.Run
+	Secrets  *secret.Set
+	Spool    *spool.Store
+
+	FullRefresh bool
+	// Shared is set when another source may use the database meanwhile.
+	Shared bool
+	// Checkpoints is where the source resumes. New ones are committed to Stream,
+	// unless that is zero, and then handed to Committed.
+	Checkpoints map[string]string
+	Stream      providers.Stream
+	Committed   func(checkpoints map[string]string) error
+
+	Report func(Progress)
+	Warn   func(string)
+}
+
+// Result is what a Job committed, and what went wrong.
+type Result struct {
+	Tables            []state.TableRun
+	Requests, Retries int64
+	Errors            []error
+}
+
+type run struct {
+	Job
+	program       *extract.Program // nil for an action
+	cursor        *cursor.Cursor
+	spans         []cursor.Span // for each unit, with a cursor
+	pre, post     hooks
+	parts         int
+	commitsOnce   bool
+	pagesInFlight int
+	tally         tally
+	stopCause     atomic.Pointer[error]
+
+	// The publisher alone touches these.
+	counts   map[*Table]providers.Counts
+	rejected map[*config.Table]int64
+	written  map[*config.Table]bool
+	errors   []error
+}
+
+// Run loads until the source is done, has failed, or ctx ends.
+func Run(ctx context.Context, job Job) Result {
+	r := &run{Job: job, counts: map[*Table]providers.Counts{}, rejected: map[*config.Table]int64{}, written: map[*config.Table]bool{}}
+	r.tally.report = job.Report
+	if err := r.load(ctx); err != nil {
+		r.errors = append(r.errors, err)
+	}
+	r.tally.update(true, func() {})
+	return Result{Tables: r.tableRuns(), Requests: r.tally.requests, Retries: r.tally.retries, Errors: r.errors}
+}
+
+func (r *run) load(ctx context.Context) error {
+	groups, err := r.prepare()
+	if err != nil {
+		return err
+	}
+	if err := r.execute(ctx, "pre_sql", r.pre.once, nil); err != nil {
+		return err
+	}
+	if table := r.wholeReplaced(); len(groups) == 0 && table != nil {
+		r.Warn(fmt.Sprintf("there are no control rows, so nothing was published and %s keeps its rows", table.Address()))
+		return nil
+	}
+	r.fetchAndPublish(ctx, groups)
+	if len(r.errors) > 0 {
+		return nil
+	}
+	r.warnOfSurprises()
+	if r.commitsOnce {
+		return nil
+	}
+	if err := r.execute(ctx, "post_sql", r.post.once, nil); err != nil {
+		return fmt.Errorf("the rows were committed, and then %w", err)
+	}
+	return nil
+}
+
+func (r *run) prepare() ([][]*unit, error) {
+	var programErr, preErr, postErr, spanErr error
+	if len(r.Source.Tables) > 0 {
+		r.program, programErr = extract.Compile(r.Source, r.Secrets)
+	}
+	r.pre, preErr = r.sortHooks(r.Source.PreSQL)
+	r.post, postErr = r.sortHooks(r.Source.PostSQL)
+	r.cursor, r.spans, spanErr = r.Layout.spans(r.Checkpoints, r.Run.StartedAt)
+	groups, groupErr := r.groups()
+	if err := errors.Join(programErr, preErr, postErr, spanErr, groupErr, r.Layout.checkKeys()); err != nil {
+		return nil, err
+	}
+	r.parts = len(r.Layout.units)
+	for _, span := range r.spans {
+		r.parts += span.Windows - 1
+	}
+	r.commitsOnce = len(groups) == 1 && (r.parts == 1 || !r.windowsCommitAlone(groups[0]))
+	r.pagesInFlight = max(1, r.Source.Parallelism/max(1, r.parts))
+	return groups, nil
+}
+
+// wholeReplaced returns a table whose rows all control rows together replace.
+func (r *run) wholeReplaced() *config.Table {
+	for _, table := range r.Source.Tables {
+		if table.Parent == nil && Mode(table, r.FullRefresh) == providers.Replace && len(table.Partition) == 0 && !table.NameUsesEach {
+			return table
+		}
+	}
+	return nil
+}
+
+func (r *run) tableRuns() []state.TableRun {
+	rejected := map[*Table]int64{}
+	for _, u := range r.Layout.units {
+		for block, table := range r.Source.Tables {
+			if table.IsRejects {
+				rejected[u.tables[slices.Index(r.Source.Tables, r.rejecting(table))]] = r.counts[u.tables[block]].Inserted
+			}
+		}
+	}
+	var runs []state.TableRun
+	for _, table := range r.Layout.Tables {
+		if counts, committed := r.counts[table]; committed && !table.Declared.IsRejects {
+			runs = append(runs, state.TableRun{
+				Address: table.Declared.Address(), Name: table.Definition.Name,
+				Mode: Mode(table.Declared, r.FullRefresh), Counts: counts, Rejected: rejected[table],
+			})
+		}
+	}
+	return runs
+}

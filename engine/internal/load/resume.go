@@ -1,0 +1,106 @@
+package load
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/providers"
+)
+
+// A plan spells out where this many control rows resume, and counts the rest.
+const resumesShown = 10
+
+// spans returns the source's cursor, and what each control row has yet to load.
+func (l *Layout) spans(checkpoints map[string]string, now time.Time) (*cursor.Cursor, []cursor.Span, error) {
+	if l.source.Cursor == nil {
+		return nil, nil, nil
+	}
+	rules, err := cursor.New(l.source.Cursor)
+	if err != nil {
+		return nil, nil, err
+	}
+	spans := make([]cursor.Span, len(l.units))
+	for i, u := range l.units {
+		if spans[i], err = rules.Span(checkpoints[l.checkpointKey(u)], now); err != nil {
+			return nil, nil, l.inRow(u, err)
+		}
+	}
+	return rules, spans, nil
+}
+
+// checkKeys refuses control rows that would share a checkpoint, and so skip each other's records.
+func (l *Layout) checkKeys() error {
+	if l.source.Cursor == nil && !l.source.OnlyNew {
+		return nil
+	}
+	seen := map[string]*unit{}
+	for _, u := range l.units {
+		key := l.checkpointKey(u)
+		if first, repeated := seen[key]; repeated {
+			return fmt.Errorf("control rows %d and %d are both (%s), and cannot share one cursor: "+
+				"make the rows distinct, or add a column to the control key", first.number, u.number, l.describe(u))
+		}
+		seen[key] = u
+	}
+	return nil
+}
+
+// Resume says in sentences where the source's next load starts.
+func (l *Layout) Resume(checkpoints map[string]string, now time.Time) ([]string, error) {
+	if err := l.checkKeys(); err != nil {
+		return nil, err
+	}
+	if l.source.OnlyNew && l.source.Cursor == nil {
+		files := 0
+		for key := range checkpoints {
+			files += min(1, strings.Count(key, fileKeySeparator))
+		}
+		return []string{fmt.Sprintf("loads only new files (%d loaded before)", files)}, nil
+	}
+	_, spans, err := l.spans(checkpoints, now)
+	var sentences []string
+	for i, span := range spans {
+		if i == resumesShown {
+			return append(sentences, "and "+english.Plural(len(spans)-i, "more control row", "")), nil
+		}
+		from := span.First().Request.Value
+		sentence := fmt.Sprintf("starts at %.200s (the initial value)", l.secrets.Scrub(from.Text))
+		if span.Resumed {
+			sentence = fmt.Sprintf("resumes at %.200s", l.secrets.Scrub(from.Text))
+		} else if from.IsNull() {
+			sentence = "starts from the beginning"
+		}
+		if span.Windows > 1 {
+			sentence += fmt.Sprintf(", in %d windows", span.Windows)
+		}
+		if row := l.describe(l.units[i]); row != "" {
+			sentence = row + ": " + sentence
+		}
+		sentences = append(sentences, sentence)
+	}
+	return sentences, err
+}
+
+// FirstFetch is the first control row's request on a first run.
+func FirstFetch(declared *config.Cursor, each []providers.Field, run providers.Run) (providers.Fetch, error) {
+	fetch := providers.Fetch{Scope: providers.Scope{Run: run, Each: each}, Pages: 1}
+	if declared == nil {
+		return fetch, nil
+	}
+	rules, err := cursor.New(declared)
+	if err != nil {
+		return fetch, err
+	}
+	span, err := rules.Span("", run.StartedAt)
+	if err != nil {
+		return fetch, err
+	}
+	first := span.First()
+	fetch.Scope.Cursor, fetch.ResumeURL = first.Request, first.ResumeURL
+	return fetch, nil
+}

@@ -1,0 +1,137 @@
+package load
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+)
+
+const progressInterval = 100 * time.Millisecond
+
+// Progress is a source's running totals.
+type Progress struct {
+	Pages, Records, Rows     int64
+	ControlRowsDone          int64
+	TotalPages, TotalRecords int64
+	WaitUntil                time.Time
+	WaitReason               string
+}
+
+// tally adds up what the parts of a source see.
+type tally struct {
+	report func(Progress)
+
+	mu sync.Mutex
+	Progress
+	reportedAt          time.Time
+	requests, retries   int64
+	cursorValues, ahead int64
+	unmatched           map[*config.Table][]*config.Column // nil before the first record
+}
+
+func (t *tally) update(urgent bool, change func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change()
+	if urgent || time.Since(t.reportedAt) >= progressInterval {
+		t.reportedAt = time.Now()
+		t.report(t.Progress)
+	}
+}
+
+func (t *tally) add(pages, records, rows int64) {
+	t.update(false, func() { t.Pages, t.Records, t.Rows = t.Pages+pages, t.Records+records, t.Rows+rows })
+}
+
+func (t *tally) noteCursor(values, ahead int64) {
+	t.update(false, func() { t.cursorValues, t.ahead = t.cursorValues+values, t.ahead+ahead })
+}
+
+// noteUnmatched keeps the columns that no part with records has matched.
+func (t *tally) noteUnmatched(unmatched map[*config.Table][]*config.Column, records int64) {
+	if records == 0 {
+		return
+	}
+	t.update(false, func() {
+		first := t.unmatched == nil
+		if first {
+			t.unmatched = map[*config.Table][]*config.Column{}
+		}
+		for table, columns := range unmatched {
+			if first {
+				t.unmatched[table] = slices.Clone(columns)
+			}
+		}
+		for table, columns := range t.unmatched {
+			t.unmatched[table] = slices.DeleteFunc(columns, func(c *config.Column) bool { return !slices.Contains(unmatched[table], c) })
+		}
+	})
+}
+
+func (r *run) observe(u *unit, activity providers.Activity) {
+	if activity.Warning != "" {
+		r.Warn(r.Layout.inRow(u, fmt.Errorf("%s", activity.Warning)).Error())
+	}
+	t := &r.tally
+	t.update(activity.Wait > 0, func() {
+		t.requests += int64(activity.Requests)
+		t.retries += int64(activity.Retries)
+		if activity.Wait > 0 {
+			t.WaitUntil, t.WaitReason = time.Now().Add(activity.Wait), activity.WaitReason
+		}
+		// With several fetches, one's total says little of the whole.
+		if r.parts == 1 {
+			t.TotalPages, t.TotalRecords = max(t.TotalPages, activity.TotalPages), max(t.TotalRecords, activity.TotalRecords)
+		}
+	})
+}
+
+// warnOfSurprises says what a load that succeeded may still have got wrong.
+func (r *run) warnOfSurprises() {
+	t := &r.tally
+	for _, table := range r.Source.Tables {
+		var names []string
+		for _, column := range t.unmatched[table] {
+			if column.Default == nil && r.written[table] {
+				names = append(names, fmt.Sprintf("%q", column.Name))
+			}
+		}
+		if len(names) > 0 {
+			r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
+				"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
+		}
+	}
+	if r.cursor == nil {
+		return
+	}
+	if t.cursorValues == 0 && t.Records > 0 {
+		r.Warn(fmt.Sprintf("the cursor's path %s matched nothing, so the next run loads the same records again", r.Source.Cursor.Path))
+	}
+	if keyless := r.keylessTable(); t.ahead > 0 && keyless != nil {
+		r.Warn(fmt.Sprintf("the cursor stays before %d records that are newer than their request, so the next run loads them again. "+
+			"Give %s a key, or it will hold them twice", t.ahead, keyless.Address()))
+	}
+}
+
+// keylessTable returns a table that would hold a record twice if it came twice.
+func (r *run) keylessTable() *config.Table {
+	for _, table := range r.Source.Tables {
+		if table.Parent == nil && !table.IsRejects && len(table.Key) == 0 {
+			return table
+		}
+	}
+	return nil
+}
+
+func (r *run) pagesShift() bool {
+	if r.Source.HTTP == nil || r.Source.HTTP.Pagination == nil {
+		return false
+	}
+	kind := r.Source.HTTP.Pagination.Kind
+	return (kind == "offset" || kind == "page") && r.keylessTable() == nil
+}

@@ -1,0 +1,295 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+// planning is a Plan with what it takes to carry it out.
+type planning struct {
+	*Plan
+	scope     *scope
+	run       providers.Run
+	databases []*databaseWork
+	sources   []*sourceWork
+}
+
+type databaseWork struct {
+	declared *config.Database
+	db       providers.Database
+	result   *reconcile.Result
+	kept     []state.Table // remembered, and outside the plan
+}
+
+type sourceWork struct {
+	*config.Source
+	db        providers.Database
+	controlDB providers.Database
+	// control is nil when its rows are known only after apply.
+	control    *load.Control
+	controlErr error
+	layout     *load.Layout
+	stream     *stream // of an incremental source
+}
+
+func newRun() providers.Run {
+	return providers.Run{ID: uuid.NewString(), StartedAt: time.Now().UTC()}
+}
+
+// Plan reads the databases, writes nothing and calls no API. A plan that
+// cannot be applied is returned all the same, to be shown: see Failed.
+func (e *Engine) Plan(ctx context.Context, opts Options) (*Plan, error) {
+	p, err := e.connect(ctx, opts, true)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.plan(ctx, p); err != nil {
+		return nil, err
+	}
+	return p.Plan, nil
+}
+
+// connect opens the databases that the sources in scope, or the state, have tables in.
+func (e *Engine) connect(ctx context.Context, opts Options, readOnly bool) (*planning, error) {
+	scope, err := e.newScope(opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &planning{scope: scope, run: newRun(), Plan: &Plan{
+		Options: opts, Warnings: scope.warnings, Inputs: e.Config.Inputs, ConfigFingerprint: e.Config.Fingerprint,
+	}}
+	for _, declared := range e.Config.Databases {
+		if !e.isInScope(declared, scope) {
+			continue
+		}
+		db, err := e.database(ctx, declared, readOnly)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range p.databases {
+			if other.db.Identity() == db.Identity() {
+				return nil, fmt.Errorf("database.%s and database.%s are the same database: give its sources one of them", other.declared.Label, declared.Label)
+			}
+		}
+		p.databases = append(p.databases, &databaseWork{declared: declared, db: db})
+	}
+	for _, source := range scope.sources {
+		work := &sourceWork{Source: source}
+		if work.db, err = e.database(ctx, source.Database, readOnly); err != nil {
+			return nil, err
+		}
+		if control := source.Control; control != nil && control.Query != nil && !opts.Destroy {
+			if work.controlDB, err = e.database(ctx, control.Database, readOnly || control.Database != source.Database); err != nil {
+				return nil, err
+			}
+		}
+		p.sources = append(p.sources, work)
+	}
+	return p, nil
+}
+
+func (e *Engine) isInScope(declared *config.Database, scope *scope) bool {
+	if slices.ContainsFunc(scope.sources, func(source *config.Source) bool { return source.Database == declared }) {
+		return true
+	}
+	return slices.ContainsFunc(e.State.Databases, func(remembered *state.Database) bool {
+		return (remembered.Label == declared.Label || len(e.Config.Databases) == 1) &&
+			slices.ContainsFunc(remembered.Tables, func(table state.Table) bool { return scope.covers(table.Address) })
+	})
+}
+
+func (e *Engine) plan(ctx context.Context, p *planning) error {
+	for _, source := range p.sources {
+		if err := e.layOut(ctx, p, source); err != nil {
+			p.Errors = append(p.Errors, fmt.Sprintf("%s: %v", source.Address(), err))
+			if source.layout, err = load.NewLayout(source.Source, nil, source.db, e.Secrets); err != nil {
+				return err
+			}
+			source.control = nil
+		}
+	}
+	for _, work := range p.databases {
+		if err := e.planDatabase(ctx, p, work); err != nil {
+			return fmt.Errorf("database.%s: %w", work.declared.Label, err)
+		}
+	}
+	for _, source := range p.sources {
+		if err := e.planLoad(ctx, p, source); err != nil {
+			p.Errors = append(p.Errors, fmt.Sprintf("%s: %v", source.Address(), err))
+		}
+	}
+	if add, change, destroy := p.Counts(); p.Options.LoadOnly && add+change+destroy > 0 {
+		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. Apply those first, or leave the flag out.")
+	}
+	for i := range p.Errors {
+		p.Errors[i] = e.Secrets.Scrub(p.Errors[i])
+	}
+	for i := range p.Warnings {
+		p.Warnings[i] = e.Secrets.Scrub(p.Warnings[i])
+	}
+	return context.Cause(ctx)
+}
+
+// layOut reads the control rows, unless this run may yet change them, and names the tables.
+func (e *Engine) layOut(ctx context.Context, p *planning, source *sourceWork) (err error) {
+	loadedFirst := source.controlDB != nil && len(source.DependsOn) > 0 && !p.Options.SchemaOnly
+	if !p.Options.Destroy && !loadedFirst {
+		source.control, source.controlErr = load.ReadControl(ctx, source.Control, source.controlDB, p.run, e.Secrets)
+	}
+	if source.controlErr != nil {
+		source.control = nil
+	}
+	source.layout, err = load.NewLayout(source.Source, source.control, source.db, e.Secrets)
+	return err
+}
+
+func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWork) (err error) {
+	plan := DatabasePlan{Label: work.declared.Label, Provider: work.declared.Provider}
+	var input reconcile.Input
+	namedByRows := map[string]bool{}
+	owners := map[schema.Name]string{}
+	for _, source := range p.sources {
+		if source.Database != work.declared {
+			continue
+		}
+		for _, table := range source.layout.Tables {
+			name := load.Folded(table.Definition.Name)
+			if owner, taken := owners[name]; taken {
+				p.Errors = append(p.Errors, fmt.Sprintf("%s and %s would both be the table %s: rename one.", owner, table.Declared.Address(), table.Definition.Name))
+				continue
+			}
+			owners[name] = table.Declared.Address()
+			input.Declared = append(input.Declared, declare(work.db, table, p.Options))
+		}
+		for _, table := range source.Tables {
+			namedByRows[table.Address()] = table.NameUsesEach && !p.Options.Destroy
+			if namedByRows[table.Address()] && source.control == nil {
+				plan.Deferred = append(plan.Deferred, table.Address())
+			}
+		}
+	}
+	for _, table := range e.State.Database(work.db.Identity()).Tables {
+		// A table outlives the control row that named it.
+		_, declared := owners[load.Folded(table.Definition.Name)]
+		if declared || p.scope.covers(table.Address) && !namedByRows[table.Address] {
+			input.Remembered = append(input.Remembered, table)
+		} else {
+			work.kept = append(work.kept, table)
+		}
+	}
+	if p.Options.Destroy {
+		input = destruction(input)
+	}
+	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
+		return err
+	}
+	plan.Tables, plan.Script = work.result.Tables, work.result.Script
+	plan.Fingerprint = work.db.Identity() + "/" + work.result.Fingerprint
+	p.Databases = append(p.Databases, plan)
+	return nil
+}
+
+func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
+	block := table.Declared
+	declared := reconcile.Declared{
+		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{},
+		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
+	}
+	if block.RenamedFrom != nil {
+		old := db.Resolve(*block.RenamedFrom)
+		declared.RenamedFrom = &old
+	}
+	for _, column := range block.Columns {
+		if column.RenamedFrom != "" {
+			declared.OldColumnNames[column.Name] = column.RenamedFrom
+		}
+	}
+	return declared
+}
+
+// destruction declares nothing, but heeds the guards as the blocks now stand.
+func destruction(input reconcile.Input) reconcile.Input {
+	var doomed []state.Table
+	for _, table := range input.Remembered {
+		managed := true
+		for _, declared := range input.Declared {
+			if load.Folded(declared.Table.Name) == load.Folded(table.Definition.Name) {
+				table.PreventDestroy, managed = declared.PreventDestroy, declared.Managed
+			}
+		}
+		if managed {
+			doomed = append(doomed, table)
+		}
+	}
+	return reconcile.Input{Remembered: doomed}
+}
+
+func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) (err error) {
+	if isIncremental(source.Source) {
+		if source.stream, err = e.readStream(ctx, source.Source, source.db); err != nil {
+			return err
+		}
+		source.stream.noteCreated(source.layout, p.workOn(source.Database).result.Tables)
+	}
+	if p.Options.Destroy {
+		return nil
+	}
+	if source.controlErr != nil {
+		if add, change, _ := p.Counts(); add+change == 0 && !p.Options.SchemaOnly {
+			return source.controlErr
+		}
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: its control rows are known after apply, if the changes above mend this: %v",
+			source.Address(), source.controlErr))
+	}
+	plan := describeLoad(source, p.Options)
+	if s := source.stream; s != nil {
+		values := s.values
+		if p.Options.FullRefresh {
+			values = nil
+		} else if err := s.refusal(); err != nil {
+			return err
+		}
+		if plan.Resume = []string{"where it resumes is known after apply"}; source.control != nil {
+			if plan.Resume, err = source.layout.Resume(values, p.run.StartedAt); err != nil {
+				return err
+			}
+		}
+	}
+	if !p.Options.SchemaOnly {
+		p.Loads = append(p.Loads, plan)
+	}
+	return nil
+}
+
+func describeLoad(source *sourceWork, opts Options) LoadPlan {
+	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil}
+	if source.control == nil {
+		plan.ControlRows = -1
+	} else if plan.HasControl {
+		plan.ControlRows = len(source.control.Rows)
+	}
+	for _, table := range source.Tables {
+		if !table.IsRejects {
+			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, opts.FullRefresh)})
+		}
+	}
+	for _, first := range source.DependsOn {
+		plan.After = append(plan.After, first.Address())
+	}
+	return plan
+}
+
+func (p *planning) workOn(declared *config.Database) *databaseWork {
+	return p.databases[slices.IndexFunc(p.databases, func(work *databaseWork) bool { return work.declared == declared })]
+}
