@@ -1,10 +1,10 @@
 package shop
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"strconv"
 )
@@ -12,26 +12,37 @@ import (
 // Pages is how many pages the orders fill. No orders make one empty page.
 func (c Catalog) Pages() int { return max(1, (c.Orders+c.PageSize-1)/c.PageSize) }
 
-// WritePage writes the response for a page, counted from 1.
+// WritePage writes the response for a page, counted from 1, in flat memory.
+// The link to the next page comes after the records.
 func (c Catalog) WritePage(w io.Writer, number int) error {
-	page := struct {
-		Data []Order `json:"data"`
-		Next *string `json:"next"`
-	}{Data: []Order{}}
+	out := bufio.NewWriter(w) // keeps its first error for Flush
+	fmt.Fprint(out, `{"data":[`)
+	separator := "\n"
 	for id := (number-1)*c.PageSize + 1; id <= min(number*c.PageSize, c.Orders); id++ {
-		page.Data = append(page.Data, c.Order(id))
+		order, err := json.Marshal(c.Order(id))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%s", separator, order)
+		separator = ",\n"
 	}
+	next := "null"
 	if number < c.Pages() {
-		page.Next = new(fmt.Sprintf("/orders?page=%d", number+1))
+		next = fmt.Sprintf(`"/orders?page=%d"`, number+1)
 	}
-	return json.NewEncoder(w).Encode(page)
+	fmt.Fprintf(out, "\n],\"next\":%s}\n", next)
+	return out.Flush()
 }
 
 // Handler serves GET /orders?page=N, rendering each page when it is asked for.
-func (c Catalog) Handler() http.Handler { return c.HandlerFor(c.WritePage) }
+func (c Catalog) Handler() http.Handler {
+	return c.HandlerFor(func(w http.ResponseWriter, _ *http.Request, page int) {
+		_ = c.WritePage(w, page) // fails only when the client has left
+	})
+}
 
-// HandlerFor is Handler with pages that write supplies.
-func (c Catalog) HandlerFor(write func(w io.Writer, number int) error) http.Handler {
+// HandlerFor is Handler with pages that serve supplies.
+func (c Catalog) HandlerFor(serve func(w http.ResponseWriter, r *http.Request, page int)) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler("/orders", http.StatusFound))
 	mux.HandleFunc("GET /orders", func(w http.ResponseWriter, r *http.Request) {
@@ -44,9 +55,7 @@ func (c Catalog) HandlerFor(write func(w io.Writer, number int) error) http.Hand
 			}
 		}
 		w.Header().Set("Content-Type", "application/json")
-		if err := write(w, number); err != nil {
-			log.Printf("shop: page %d: %v", number, err)
-		}
+		serve(w, r, number)
 	})
 	return mux
 }

@@ -125,25 +125,3 @@ func (c Catalog) Order(id int) Order {
 	}
 	return order
 }
-
-// Totals is what a complete load of a Catalog adds up to.
-type Totals struct {
-	Orders, IDs, Cents int64 // count, sum of ids, sum of totals
-	Items, Quantity    int64
-}
-
-// Totals adds up every order.
-func (c Catalog) Totals() Totals {
-	var sum Totals
-	for id := 1; id <= c.Orders; id++ {
-		order := c.Order(id)
-		sum.Orders++
-		sum.IDs += order.ID
-		sum.Cents += int64(order.Total)
-		for _, item := range order.Items {
-			sum.Items++
-			sum.Quantity += item.Quantity
-		}
-	}
-	return sum
-}

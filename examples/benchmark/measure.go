@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/decant/decant/examples/internal/binary"
+	"github.com/decant/decant/examples/internal/shop"
+	"github.com/decant/decant/providers/databasetest"
+)
+
+//go:embed main.hcl
+var configuration []byte
+
+const (
+	itemsPerOrder = 3
+	ordersPerPage = 1000
+)
+
+func rowCount(orders int) int64 { return int64(orders) * (1 + itemsPerOrder) }
+
+// served is what the API holds in every scenario.
+func served(orders int) shop.Catalog {
+	return shop.Catalog{Orders: orders, PageSize: ordersPerPage, Items: itemsPerOrder, Revision: 1}
+}
+
+// What the tables can hold before a run.
+func nothing(shop.Catalog) shop.Catalog   { return shop.Catalog{} }
+func current(c shop.Catalog) shop.Catalog { return c }
+func outdated(c shop.Catalog) shop.Catalog {
+	c.Revision--
+	return c
+}
+
+type scenario struct {
+	name, mode          string
+	before, beforeFloor func(shop.Catalog) shop.Catalog // no beforeFloor, no floor
+	orders              int                             // 0: as many as asked for
+}
+
+var scenarios = []scenario{
+	{name: "replace", mode: "replace", before: outdated, beforeFloor: outdated},
+	{name: "append", mode: "append", before: nothing, beforeFloor: nothing},
+	{name: "merge-changed", mode: "merge", before: outdated, beforeFloor: outdated},
+	{name: "merge-unchanged", mode: "merge", before: current, beforeFloor: outdated},
+	{name: "small", mode: "replace", before: outdated, orders: 10},
+}
+
+func scenarioNames() []string {
+	var names []string
+	for _, s := range scenarios {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// bench is what all measurements share.
+type bench struct {
+	decant binary.Decant
+	dir    string
+	apis   map[int]*httptest.Server // by number of orders
+}
+
+func (b bench) close() {
+	for _, api := range b.apis {
+		api.Close()
+	}
+}
+
+// sample is one run of decant, and one of the floor.
+type sample struct {
+	binary.Result
+	floor time.Duration
+}
+
+// measure runs decant and the floor in turn, so that a machine whose speed
+// drifts affects both alike.
+func (b bench) measure(ctx context.Context, db databasetest.Database, s scenario, catalog shop.Catalog, repeats int) ([]sample, error) {
+	if b.apis[catalog.Orders] == nil {
+		api, err := servePages(b.dir, catalog, false)
+		if err != nil {
+			return nil, err
+		}
+		b.apis[catalog.Orders] = api
+	}
+	decant, err := createTables(ctx, b.decant, b.dir, configuration,
+		"DATABASE_URL="+db.URL, "DECANT_VAR_api="+b.apis[catalog.Orders].URL, "DECANT_VAR_mode="+s.mode)
+	if err != nil {
+		return nil, err
+	}
+	samples := make([]sample, repeats)
+	for i := range samples {
+		if samples[i].Result, err = s.timeDecant(ctx, decant, db, catalog); err != nil {
+			return nil, err
+		}
+		if s.beforeFloor == nil {
+			continue
+		}
+		if samples[i].floor, err = s.timeFloor(ctx, db, catalog); err != nil {
+			return nil, err
+		}
+	}
+	return samples, nil
+}
+
+// createTables applies a configuration's schema from a new folder in parent.
+func createTables(ctx context.Context, decant binary.Decant, parent string, config []byte, env ...string) (binary.Decant, error) {
+	dir, err := os.MkdirTemp(parent, "work-")
+	if err != nil {
+		return decant, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "main.hcl"), config, 0o600); err != nil {
+		return decant, err
+	}
+	decant = decant.In(dir, env...)
+	_, err = decant.Run(ctx, "apply", "-auto-approve", "-schema-only")
+	return decant, err
+}
+
+func (s scenario) timeDecant(ctx context.Context, decant binary.Decant, db databasetest.Database, catalog shop.Catalog) (binary.Result, error) {
+	before := s.before(catalog)
+	if err := reset(ctx, db, before); err != nil {
+		return binary.Result{}, err
+	}
+	result, err := decant.Run(ctx, "apply", "-auto-approve", "-json")
+	if err == nil && before == catalog {
+		// The floor wrote those rows, so this also shows that both store the same values.
+		err = checkUnchanged(result.Stdout, rowCount(catalog.Orders))
+	}
+	if err != nil {
+		return result, err
+	}
+	return result, catalog.Check(ctx, db.DB)
+}
+
+func (s scenario) timeFloor(ctx context.Context, db databasetest.Database, catalog shop.Catalog) (time.Duration, error) {
+	if err := reset(ctx, db, s.beforeFloor(catalog)); err != nil {
+		return 0, err
+	}
+	took, err := floor(ctx, db, catalog, s.mode)
+	if err != nil {
+		return 0, err
+	}
+	if err := catalog.Check(ctx, db.DB); err != nil {
+		return 0, fmt.Errorf("the floor: %w", err)
+	}
+	return took, nil
+}
+
+// checkUnchanged reads the output of apply -json.
+func checkUnchanged(output string, rows int64) error {
+	for line := range strings.Lines(output) {
+		var event struct{ Type string }
+		if err := json.Unmarshal([]byte(line), &event); err != nil {
+			return err
+		}
+		if event.Type != "load_finished" {
+			continue
+		}
+		var load struct {
+			Tables []struct{ Inserted, Updated, Deleted, Unchanged int64 }
+		}
+		if err := json.Unmarshal([]byte(line), &load); err != nil {
+			return err
+		}
+		var written, unchanged int64
+		for _, t := range load.Tables {
+			written += t.Inserted + t.Updated + t.Deleted
+			unchanged += t.Unchanged
+		}
+		if written != 0 || unchanged != rows {
+			return fmt.Errorf("a merge of the same %d rows wrote %d and left %d alone", rows, written, unchanged)
+		}
+		return nil
+	}
+	return errors.New("decant reported no load")
+}
