@@ -108,6 +108,7 @@ func (l loading) loadSource(ctx context.Context, source *sourceWork, shared bool
 }
 
 func (l loading) prepare(ctx context.Context, source *sourceWork) (job load.Job, err error) {
+	defer load.CatchPanic(&err)
 	if source.control == nil {
 		if err := l.catchUp(ctx, source); err != nil {
 			return job, err

@@ -37,13 +37,20 @@ type storedDatabase struct {
 }
 
 type storedTable struct {
-	Address        string         `json:"address"`
-	Schema         string         `json:"schema,omitempty"`
-	Name           string         `json:"name"`
-	Columns        []storedColumn `json:"columns"`
-	Key            []string       `json:"key,omitempty"`
-	Indexes        []storedIndex  `json:"indexes,omitempty"`
-	PreventDestroy bool           `json:"prevent_destroy,omitempty"`
+	Address        string            `json:"address"`
+	Schema         string            `json:"schema,omitempty"`
+	Name           string            `json:"name"`
+	Columns        []storedColumn    `json:"columns"`
+	Key            []string          `json:"key,omitempty"`
+	Indexes        []storedIndex     `json:"indexes,omitempty"`
+	PreventDestroy bool              `json:"prevent_destroy,omitempty"`
+	RenamedFrom    *storedName       `json:"renamed_from,omitempty"`
+	OldColumnNames map[string]string `json:"old_column_names,omitempty"`
+}
+
+type storedName struct {
+	Schema string `json:"schema,omitempty"`
+	Table  string `json:"name"`
 }
 
 type storedColumn struct {
@@ -134,6 +141,7 @@ func storeTable(t Table) storedTable {
 	return storedTable{
 		Address: t.Address, Schema: t.Definition.Name.Schema, Name: t.Definition.Name.Table,
 		Key: t.Definition.Key, PreventDestroy: t.PreventDestroy,
+		RenamedFrom: (*storedName)(t.RenamedFrom), OldColumnNames: t.OldColumnNames,
 		Columns: convertEach(t.Definition.Columns, func(c schema.Column) storedColumn {
 			return storedColumn{c.Name, c.Type.String(), c.Nullable, c.Collation}
 		}),
@@ -217,7 +225,10 @@ func restoreTable(stored storedTable) (Table, error) {
 		}
 		definition.Columns = append(definition.Columns, schema.Column{Name: c.Name, Type: columnType, Nullable: c.Nullable, Collation: c.Collation})
 	}
-	return Table{Address: stored.Address, Definition: definition, PreventDestroy: stored.PreventDestroy}, nil
+	return Table{
+		Address: stored.Address, Definition: definition, PreventDestroy: stored.PreventDestroy,
+		RenamedFrom: (*schema.Name)(stored.RenamedFrom), OldColumnNames: stored.OldColumnNames,
+	}, nil
 }
 
 func restoreRun(r storedRun) Run {

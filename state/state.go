@@ -30,6 +30,9 @@ type Table struct {
 	Address        string
 	Definition     schema.Table
 	PreventDestroy bool
+	// The renames already made, so that two names which were swapped stay so.
+	RenamedFrom    *schema.Name
+	OldColumnNames map[string]string
 }
 
 // Run is one apply.

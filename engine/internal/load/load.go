@@ -78,7 +78,8 @@ func Run(ctx context.Context, job Job) Result {
 	return Result{Tables: r.tableRuns(), Requests: r.tally.requests, Retries: r.tally.retries, Errors: r.errors}
 }
 
-func (r *run) load(ctx context.Context) error {
+func (r *run) load(ctx context.Context) (err error) {
+	defer CatchPanic(&err)
 	groups, err := r.prepare()
 	if err != nil {
 		return err

@@ -59,7 +59,8 @@ type snapshot struct {
 	records, rows int64
 }
 
-func (r *run) fetch(ctx context.Context, p *part) (map[string]string, error) {
+func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err error) {
+	defer CatchPanic(&err)
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
@@ -125,7 +126,8 @@ func readAhead(ctx context.Context, source providers.Source, request providers.F
 	return err
 }
 
-func (f *fetcher) extract(doc providers.Document) error {
+func (f *fetcher) extract(doc providers.Document) (err error) {
+	defer CatchPanic(&err)
 	switch {
 	case doc.Response.Number != f.page.number:
 		f.takeSnapshot(doc.Response.Number)

@@ -48,6 +48,7 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 }
 
 func (r *run) publish(ctx context.Context, c *commit) (err error) {
+	defer CatchPanic(&err)
 	load := providers.Load{
 		Rows: c, Stream: r.Stream, Reset: r.FullRefresh && r.Stream != providers.Stream{},
 		Shared: r.Shared || len(r.pre.perRow) > 0 || r.Source.Query != nil,
