@@ -2,11 +2,15 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/pkg/browser"
 	"github.com/urfave/cli/v3"
@@ -40,8 +44,10 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	err = a.providers().http.Login(ctx, auth, func(url string) {
-		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", url)
+		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", a.printable(ctx, url))
 		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
 			// It can block while the browser runs. If it fails, the printed address serves.
@@ -53,6 +59,26 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	}
 	a.console.Successf("Signed in. The tokens of auth.%s are in %s.", auth.Label, auth.TokenFile)
 	return nil
+}
+
+// printable returns an address that leads to url even after masking. One with
+// a sensitive client_id gives way to a loopback redirect, until ctx ends.
+func (a *app) printable(ctx context.Context, url string) string {
+	if a.secrets.Scrub(url) == url {
+		return url
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		a.console.Warningf("part of the address is masked, and decant cannot redirect to it: %v", err)
+		return url
+	}
+	path := "/" + rand.Text()
+	routes := http.NewServeMux()
+	routes.Handle(path, http.RedirectHandler(url, http.StatusFound))
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	return "http://" + listener.Addr().String() + path
 }
 
 // browserAuth finds the auth with that label, or without one the only auth
