@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -76,8 +75,7 @@ func (a *app) query(ctx context.Context, cmd *cli.Command) error {
 		return rows.Row(values)
 	}
 	return a.withEngine(cfg, func(e *engine.Engine) error {
-		database := strings.TrimPrefix(cmd.String("database"), "database.")
-		if err := e.Query(ctx, cmd.Args().First(), database, fetch, rows.Header, row); err != nil {
+		if err := e.Query(ctx, cmd.Args().First(), cmd.String("database"), fetch, rows.Header, row); err != nil {
 			return err
 		}
 		rows.Close()

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -198,8 +199,15 @@ func summary(plan *engine.Plan) string {
 		return counts + "."
 	case plan.Options.Destroy:
 		return "No changes. There are no tables to destroy."
-	case len(plan.Loads) > 0:
-		return fmt.Sprintf("No changes. The tables match the configuration; apply will run %s.", Count(len(plan.Loads), "load"))
 	}
-	return "No changes. The tables match the configuration."
+	which := "The tables"
+	if slices.ContainsFunc(plan.Databases, func(db engine.DatabasePlan) bool { return len(db.Deferred) > 0 }) {
+		which = "The tables known so far"
+	} else if len(plan.Options.Targets) > 0 {
+		which = "The targeted tables"
+	}
+	if len(plan.Loads) > 0 {
+		return fmt.Sprintf("No changes. %s match the configuration; apply will run %s.", which, Count(len(plan.Loads), "load"))
+	}
+	return fmt.Sprintf("No changes. %s match the configuration.", which)
 }

@@ -1,0 +1,5 @@
+-- database.dw
+DROP TABLE a;
+
+-- database.local
+CREATE TABLE b (x);
