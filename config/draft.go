@@ -1,0 +1,62 @@
+package config
+
+import (
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Draft is a configuration file yet to be written. Of secrets it holds only
+// the names of their environment variables.
+type Draft struct {
+	Label    string       // of the source
+	Source   *DraftSource // nil when the source is declared already
+	Tables   []*DraftTable
+	Comments []string
+}
+
+// DraftSource is a source block with its auth block. One of URL and Path is set.
+type DraftSource struct {
+	URL, Path      string
+	Query, Headers []DraftParam
+	Auth           *DraftAuth
+	Database       string // a label; empty for the only one
+	Format         format.Options
+	Pagination     *providers.Pagination
+}
+
+// DraftParam is a query parameter or header, whose value is Value or the variable Env.
+type DraftParam struct{ Name, Value, Env string }
+
+// DraftAuth is an auth block.
+type DraftAuth struct {
+	Label         string
+	Kind          string // "basic", "bearer" or "api_key"
+	Header, Query string // api_key
+	Env           string // holds the token, key or password; empty for no password
+	UsernameEnv   string
+}
+
+// DraftTable is a table block.
+type DraftTable struct {
+	Label         string
+	Comment       string
+	Parent        *DraftTable
+	ParentKey     []string
+	Rows          string
+	Mode          providers.Mode // empty for a child
+	Key           []string
+	RejectBadRows bool
+	Columns       []DraftColumn
+}
+
+// DraftColumn is a column block.
+type DraftColumn struct {
+	Name     string
+	Comment  string
+	Type     schema.Type
+	Path     string    // empty when Name is the key to read, or Value is set
+	Value    [2]string // a reference such as row.index
+	Collect  bool
+	Spelling schema.Spelling
+}

@@ -1,0 +1,244 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+// HCL returns the file, laid out as Format would.
+func (d *Draft) HCL() []byte {
+	var parts []string
+	if len(d.Comments) > 0 {
+		parts = append(parts, commentLines(d.Comments...))
+	}
+	if d.Source != nil {
+		if d.Source.Auth != nil {
+			parts = append(parts, d.Source.Auth.block())
+		}
+		parts = append(parts, d.Source.block(d.Label))
+	}
+	for _, table := range d.Tables {
+		parts = append(parts, table.block(d.Label))
+	}
+	return hclwrite.Format([]byte(strings.Join(parts, "\n")))
+}
+
+// HCL returns the block alone, to be pasted into a table.
+func (c DraftColumn) HCL() string { return string(hclwrite.Format([]byte(c.block()))) }
+
+func (a *DraftAuth) block() string {
+	var b draftBody
+	switch a.Kind {
+	case "basic":
+		b.set("username", envCall(a.UsernameEnv))
+		b.set("password", envCall(a.Env))
+	case "bearer":
+		b.set("token", envCall(a.Env))
+	default:
+		b.text("header", a.Header)
+		b.text("query", a.Query)
+		b.set("value", envCall(a.Env))
+	}
+	return b.block("auth", a.Kind, a.Label)
+}
+
+func (s *DraftSource) block(label string) string {
+	var b draftBody
+	b.text("url", s.URL)
+	b.text("path", s.Path)
+	b.params("query", s.Query)
+	b.params("headers", s.Headers)
+	if s.Auth != nil {
+		b.set("auth", referenceTo("auth", s.Auth.Label))
+	}
+	if s.Database != "" {
+		b.set("database", referenceTo("database", s.Database))
+	}
+	if s.Format.Format != format.JSON {
+		b.text("format", string(s.Format.Format))
+	}
+	b.text("encoding", s.Format.Encoding)
+	b.text("compression", s.Format.Compression)
+	b.path("records", s.Format.Records)
+	if s.Format.Stream && s.URL != "" {
+		b.set("stream", "true")
+	}
+	if s.Format.Header != nil {
+		var csv draftBody
+		csv.set("header", strconv.FormatBool(*s.Format.Header))
+		b.blocks = append(b.blocks, csv.block("csv"))
+	}
+	if s.Pagination != nil {
+		b.blocks = append(b.blocks, paginationBlock(s.Pagination))
+	}
+	if s.URL == "" {
+		return b.block("source", "file", label)
+	}
+	return b.block("source", "http", label)
+}
+
+func paginationBlock(p *providers.Pagination) string {
+	var b draftBody
+	switch p.Kind {
+	case "offset":
+		b.text("offset_param", p.Param)
+		b.text("limit_param", p.SizeParam)
+		b.set("limit", strconv.Itoa(p.Size))
+		if p.Start != 0 {
+			b.set("start", strconv.Itoa(p.Start))
+		}
+		b.path("total_path", p.Path)
+	case "page":
+		b.text("page_param", p.Param)
+		if p.Start != 1 {
+			b.set("start", strconv.Itoa(p.Start))
+		}
+		b.path("total_pages_path", p.Path)
+		b.text("total_pages_header", p.Header)
+	default:
+		b.path("path", p.Path)
+		b.text("header", p.Header)
+		b.text("param", p.Param)
+	}
+	if p.StopWhen != nil {
+		var stop draftBody
+		stop.path("path", p.StopWhen.Path)
+		stop.text("equals", p.StopWhen.Equals[0])
+		b.blocks = append(b.blocks, stop.block("stop_when"))
+	}
+	return b.block("pagination", p.Kind)
+}
+
+func (t *DraftTable) block(source string) string {
+	var b draftBody
+	if t.Parent == nil {
+		b.set("source", referenceTo("source", source))
+	} else {
+		b.set("parent", referenceTo("table", t.Parent.Label))
+	}
+	b.list("parent_key", t.ParentKey)
+	b.text("rows", t.Rows)
+	b.text("mode", string(t.Mode))
+	b.list("key", t.Key)
+	if t.RejectBadRows {
+		b.text("on_bad_row", "reject")
+	}
+	for _, column := range t.Columns {
+		b.blocks = append(b.blocks, column.block())
+	}
+	return commentLines(t.Comment) + b.block("table", t.Label)
+}
+
+func (c DraftColumn) block() string {
+	var b draftBody
+	b.text("type", c.Type.String())
+	b.text("path", c.Path)
+	if c.Value[0] != "" {
+		b.set("value", referenceTo(c.Value[0], c.Value[1]))
+	}
+	if c.Collect {
+		b.set("collect", "true")
+	}
+	b.text("format", c.Spelling.Format)
+	b.text("decimal_separator", c.Spelling.DecimalSeparator)
+	return commentLines(c.Comment) + b.block("column", c.Name)
+}
+
+// draftBody gathers the inside of a block. Empty values are left out.
+type draftBody struct{ arguments, blocks []string }
+
+func (b *draftBody) set(name, expression string) {
+	b.arguments = append(b.arguments, name+" = "+expression)
+}
+
+func (b *draftBody) text(name, value string) {
+	if value != "" {
+		b.set(name, stringLiteral(value))
+	}
+}
+
+func (b *draftBody) path(name string, p *format.Path) {
+	if p != nil {
+		b.text(name, p.String())
+	}
+}
+
+func (b *draftBody) list(name string, values []string) {
+	if len(values) > 0 {
+		b.set(name, "["+strings.Join(stringLiterals(values), ", ")+"]")
+	}
+}
+
+func (b *draftBody) params(name string, params []DraftParam) {
+	var lines strings.Builder
+	for _, p := range params {
+		value := stringLiteral(p.Value)
+		if p.Env != "" {
+			value = envCall(p.Env)
+		}
+		fmt.Fprintf(&lines, "%s = %s\n", stringLiteral(p.Name), value)
+	}
+	if len(params) > 0 {
+		b.set(name, "{\n"+lines.String()+"}")
+	}
+}
+
+func (b *draftBody) block(kind string, labels ...string) string {
+	head := strings.Join(append([]string{kind}, stringLiterals(labels)...), " ")
+	if len(b.arguments) == 1 && len(b.blocks) == 0 {
+		return head + " { " + b.arguments[0] + " }\n"
+	}
+	inside := strings.Join(b.arguments, "\n") + "\n"
+	if len(b.blocks) > 0 {
+		inside += "\n" + strings.Join(b.blocks, "")
+	}
+	return head + " {\n" + inside + "}\n"
+}
+
+// stringLiteral escapes quotes, control characters and template markers.
+func stringLiteral(text string) string {
+	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
+}
+
+func stringLiterals(texts []string) []string {
+	literals := make([]string, len(texts))
+	for i, text := range texts {
+		literals[i] = stringLiteral(text)
+	}
+	return literals
+}
+
+func referenceTo(root, name string) string {
+	if hclsyntax.ValidIdentifier(name) {
+		return root + "." + name
+	}
+	return root + "[" + stringLiteral(name) + "]"
+}
+
+func envCall(name string) string {
+	if name == "" {
+		return `""`
+	}
+	return "env(" + stringLiteral(name) + ")"
+}
+
+// commentLines keeps each text on one line, whatever an API put in it.
+func commentLines(texts ...string) string {
+	var lines strings.Builder
+	for _, text := range texts {
+		if text != "" {
+			words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+			lines.WriteString("# " + strings.Join(words, " ") + "\n")
+		}
+	}
+	return lines.String()
+}

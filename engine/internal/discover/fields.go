@@ -1,0 +1,85 @@
+package discover
+
+import (
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers/format"
+)
+
+// A row of SQL Server holds 1,024 columns, but only some 330 values that are
+// long enough to be moved out of it.
+const (
+	comfortableColumns = 300
+	mostColumns        = 1000
+)
+
+// A field is a place in a row that becomes a column, or a list that can become a table.
+type field struct {
+	path  path
+	shape *shape
+	whole bool   // an object or array, kept as its text
+	rows  *shape // of a list of records
+}
+
+// fields lists what rows of this shape hold. Objects are spread over columns
+// as deep as a table has room for.
+func (s *Survey) fields(row *shape) []field {
+	fields := s.spread(row, nil, maxDepth)
+	depth := 0
+	for _, f := range fields {
+		depth = max(depth, len(f.path))
+	}
+	for depth--; len(fields) > comfortableColumns && depth > 0; depth-- {
+		fields = s.spread(row, nil, depth)
+	}
+	return fields
+}
+
+func (s *Survey) spread(of *shape, at path, depth int) []field {
+	var fields []field
+	hasValue := of.values.filled > 0 || of.arrays > 0
+	if hasValue || len(of.members) == 0 {
+		fields = append(fields, field{path: at, shape: of, whole: of.arrays > 0 || of.objects > 0 && !s.hasOnlyAttributes(of)})
+	}
+	for _, member := range of.members {
+		here := at.then(step{name: member.name})
+		switch {
+		case member.repeats || s.format == format.XML && isItemOf(of.name, member.name):
+			f := field{path: here, shape: member, whole: true}
+			if len(member.members) > 0 {
+				f.rows = member
+			}
+			fields = append(fields, f)
+		case member.item != nil && member.item.isRecord() && member.objects == 0 && member.values.filled == 0:
+			fields = append(fields, field{path: here, shape: member, whole: true, rows: member.item})
+		case len(here) < depth && (s.hasOnlyAttributes(member) || member.isRecord() && !member.isMap()):
+			fields = append(fields, s.spread(member, here, depth)...)
+		default:
+			fields = append(fields, field{path: here, shape: member, whole: member.objects+member.arrays > 0})
+		}
+	}
+	return fields
+}
+
+// hasOnlyAttributes reports whether an XML element's text is all that it holds besides attributes.
+func (s *Survey) hasOnlyAttributes(of *shape) bool {
+	return s.format == format.XML && !slices.ContainsFunc(of.members, func(m *shape) bool { return !(Node{name: m.name}).isAttribute() })
+}
+
+// column drafts f, named by names.
+func (s *Survey) column(f field, names *namer) config.DraftColumn {
+	column := config.DraftColumn{Type: anyText, Collect: f.shape.repeats && len(f.path) > 0}
+	if !f.whole {
+		column = f.shape.values.column(f.path.last(), s.isUntyped())
+	}
+	if len(f.path) == 0 {
+		column.Name = names.take("value")
+	} else {
+		column.Name = names.take(f.path.names()...)
+	}
+	if len(f.path) != 1 || f.path[0].name != column.Name || column.Collect {
+		column.Path = f.path.relative(s.format)
+	}
+	return column
+}

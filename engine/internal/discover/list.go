@@ -1,0 +1,189 @@
+package discover
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/decant/decant/providers/format"
+)
+
+// listDepth is how deep in a response a list of records is looked for.
+const listDepth = 6
+
+// minimumInMap is how many alike members make an object a list.
+const minimumInMap = 3
+
+var (
+	listWords   = vocabularyOf("data results result records value values rows hits edges nodes features entries entry docs content elements")
+	sideWords   = vocabularyOf("errors warnings messages links link included facets aggregations meta metadata pagination paging columns")
+	pagingWords = vocabularyOf("total count next more page pages cursor offset limit")
+	idWords     = vocabularyOf("id uuid guid sysid gid objectid recordid")
+)
+
+// List is where a document keeps its records.
+type List struct {
+	format format.Name
+	root   string // XML's root element
+	path   path
+	count  int
+	size   int
+	rank   int
+}
+
+// String is the value for records. It is empty when the default finds the list.
+func (l List) String() string {
+	switch {
+	case len(l.path) == 0 || len(l.path) == 1 && l.path[0] == everyItem:
+		return ""
+	case l.format == format.XML:
+		return path{{name: l.root}}.then(l.path...).absolute(l.format)
+	}
+	return l.path.absolute(l.format)
+}
+
+// Name is what the document calls its records, unless that is a word like "data".
+func (l List) Name() string {
+	for _, name := range slices.Backward(l.path.names()) {
+		if !listWords.names(name) && squash(name) != "items" && len(name) > 1 {
+			return name
+		}
+	}
+	return ""
+}
+
+// IsMap reports whether the records are an object's members, known by their keys.
+func (l List) IsMap() bool { return slices.Contains(l.path, everyMember) }
+
+// Records yields the list's records in a document.
+func (l List) Records(document Node) iter.Seq[Node] {
+	return func(yield func(Node) bool) { l.path.follow(document, yield) }
+}
+
+// FindLists returns the lists in a document, the likeliest to be its records
+// first. That is the document itself when it is one record. name is the last
+// part of its URL.
+func FindLists(f format.Name, document Node, name string) []List {
+	whole := List{format: f, root: document.name, count: 1}
+	if document.kind == array {
+		whole.path = path{everyItem}
+		whole.count = countOf(whole.Records(document))
+		return []List{whole}
+	}
+	finder := listFinder{base: whole, name: squash(name)}
+	finder.search(document, nil, false)
+	slices.SortStableFunc(finder.found, func(a, b List) int { return cmp.Or(b.rank-a.rank, b.size-a.size) })
+	if len(finder.found) > 0 && finder.found[0].rank > 0 {
+		return finder.found
+	}
+	// {"order": {...}} wraps one record.
+	for members := slices.Collect(document.children()); len(members) == 1 && members[0].kind == object; {
+		whole.path = whole.path.then(step{name: members[0].name})
+		members = slices.Collect(members[0].children())
+	}
+	return append([]List{whole}, finder.found...)
+}
+
+func countOf(nodes iter.Seq[Node]) (count int) {
+	for range nodes {
+		count++
+	}
+	return count
+}
+
+type listFinder struct {
+	base  List
+	name  string
+	found []List
+}
+
+// search looks at n's members. inRecord is set below an object that has an id,
+// whose lists are more likely its children than the records.
+func (f *listFinder) search(n Node, at path, inRecord bool) {
+	if len(at) > listDepth {
+		return
+	}
+	members := slices.Collect(n.children())
+	if f.base.format != format.XML && isMapOfRecords(members) {
+		f.add(at.then(everyMember), len(members), n.size, inRecord)
+	}
+	_, hasID := n.member(idWords...)
+	isPaged := slices.ContainsFunc(members, func(m Node) bool { return m.kind == scalar && isPagingName(m.name) })
+	inRecord = inRecord || hasID && !isPaged
+	counts, sizes := map[string]int{}, map[string]int{}
+	for _, member := range members {
+		counts[member.name]++
+		sizes[member.name] += member.size
+	}
+	for _, member := range members {
+		here, count := at.then(step{name: member.name}), counts[member.name]
+		delete(counts, member.name)
+		switch {
+		case count == 0 || sideWords.names(member.name):
+		case member.kind == array:
+			if count, ok := countObjects(member); ok {
+				f.add(here.then(everyItem), count, member.size, inRecord)
+			}
+		case member.kind == object && f.base.format == format.XML && (count > 1 || isItemOf(n.name, member.name)):
+			f.add(here, count, sizes[member.name], inRecord)
+		case member.kind == object:
+			f.search(member, here, inRecord)
+		}
+	}
+}
+
+// isPagingName leaves out a bare total, which an order has too.
+func isPagingName(name string) bool { return pagingWords.within(name) && !amountWords.ends(name) }
+
+func isItemOf(parent, element string) bool {
+	return squash(parent) != squash(element) && singular(squash(parent)) == squash(element)
+}
+
+func countObjects(list Node) (count int, all bool) {
+	for item := range list.children() {
+		if item.kind != object && !item.value.IsNull() {
+			return 0, false
+		}
+		count++
+	}
+	return count, true
+}
+
+// isMapOfRecords reports whether members are all objects with much the same first key, or keyed by ids.
+func isMapOfRecords(members []Node) bool {
+	withID, firstKeys := 0, map[string]bool{}
+	for _, member := range members {
+		if member.kind != object {
+			return false
+		}
+		if _, ok := member.member(idWords...); ok {
+			withID++
+		}
+		for child := range member.children() {
+			firstKeys[child.name] = true
+			break
+		}
+	}
+	return len(members) >= minimumInMap && (len(firstKeys) == 1 || withID*2 > len(members))
+}
+
+func (f *listFinder) add(at path, count, size int, inRecord bool) {
+	list := f.base
+	list.path, list.count, list.size = at, count, size
+	name := squash(at.last())
+	switch {
+	case name != "" && name == f.name:
+		list.rank = 4
+	case inRecord && (!listWords.has(name) || len(at.names()) > 1):
+	case listWords.has(name) || name == "items":
+		list.rank = 3
+	case count > 0:
+		list.rank = 2
+	default:
+		list.rank = 1
+	}
+	f.found = append(f.found, list)
+}
+
+// Count is how many records the document held.
+func (l List) Count() int { return l.count }

@@ -1,0 +1,161 @@
+package discover
+
+import (
+	"hash/maphash"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/google/uuid"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// A profile is what the scalars at one path have in common. Its readings
+// begin as possible, and a single value rules one out.
+type profile struct {
+	filled      int
+	kind        schema.RawKind
+	mixed       bool
+	longest     int // in UTF-16 units
+	hasNUL      bool
+	notBit      bool
+	notGUID     bool
+	notClock    bool
+	notInteger  bool
+	least, most int64
+	exponent    bool
+	point       numberReading
+	comma       numberReading
+	dates       []dateReading
+	hasClock    bool
+	hasOffset   bool
+	distinct    map[uint64]struct{} // of what could be a key, until one repeats
+}
+
+type numberReading struct {
+	ruledOut     bool
+	whole, scale int
+	grouped      bool
+}
+
+type dateReading struct {
+	format    string
+	converter *schema.Converter
+}
+
+var (
+	pointNumber    = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$`)
+	commaNumber    = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
+	exponentNumber = regexp.MustCompile(`^-?\d(\.\d+)?[eE][-+]\d\d?$`)
+	clock          = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$`)
+	dateReadings   = newDateReadings()
+	seed           = maphash.MakeSeed()
+)
+
+// newDateReadings lists the known spellings first, then those that need a format.
+func newDateReadings() []dateReading {
+	formats := []string{"", "%a %b %d %H:%M:%S %z %Y"}
+	for _, day := range []string{"%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"} {
+		for _, time := range []string{"", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"} {
+			formats = append(formats, day+time)
+		}
+	}
+	readings := make([]dateReading, len(formats))
+	for i, format := range formats {
+		converter, err := schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: timeScale}, schema.Spelling{Format: format})
+		if err != nil {
+			panic(err)
+		}
+		readings[i] = dateReading{format, converter}
+	}
+	return readings
+}
+
+func (p *profile) add(raw schema.Raw, name string, untyped bool) {
+	p.longest = max(p.longest, utf16Length(raw.Text))
+	text := raw.Text
+	if untyped {
+		text = strings.TrimSpace(text)
+	}
+	if text == "" {
+		return
+	}
+	if p.filled++; p.filled == 1 {
+		p.kind, p.least, p.most, p.dates = raw.Kind, math.MaxInt64, math.MinInt64, slices.Clone(dateReadings)
+		if keyWords.ends(name) || idWords.names(name) {
+			p.distinct = map[uint64]struct{}{}
+		}
+	}
+	p.mixed = p.mixed || raw.Kind != p.kind
+	p.hasNUL = p.hasNUL || strings.Contains(text, "\x00")
+	p.notBit = p.notBit || !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false")
+	p.notGUID = p.notGUID || !isGUID(text)
+	p.notClock = p.notClock || !clock.MatchString(text)
+	p.addNumber(text, raw.Kind)
+	p.addDate(text)
+	if p.distinct != nil {
+		// A GUID is the same in either case, and SQL Server ignores spaces at the end of a key.
+		if !p.notGUID {
+			text = strings.ToLower(text)
+		}
+		if p.distinct[maphash.String(seed, strings.TrimSpace(text))] = struct{}{}; len(p.distinct) < p.filled {
+			p.distinct = nil
+		}
+	}
+}
+
+func (p *profile) addNumber(text string, kind schema.RawKind) {
+	if !p.notInteger {
+		i, err := strconv.ParseInt(text, 10, 64)
+		p.notInteger = err != nil || strconv.FormatInt(i, 10) != text
+		p.least, p.most = min(p.least, i), max(p.most, i)
+	}
+	if !p.point.ruledOut && strings.ContainsAny(text, "eE") && (kind == schema.Number || exponentNumber.MatchString(text)) {
+		f, err := strconv.ParseFloat(text, 64)
+		p.exponent, p.comma.ruledOut, p.point.ruledOut = true, true, err != nil || math.Abs(f) < 1e-300
+		return
+	}
+	p.point.add(text, pointNumber)
+	p.comma.add(text, commaNumber)
+}
+
+func (r *numberReading) add(text string, syntax *regexp.Regexp) {
+	if r.ruledOut {
+		return
+	}
+	parts := syntax.FindStringSubmatch(text)
+	if r.ruledOut = parts == nil; !r.ruledOut {
+		whole := countDigits(parts[1])
+		r.whole, r.scale, r.grouped = max(r.whole, whole), max(r.scale, len(parts[2])), r.grouped || whole < len(parts[1])
+	}
+}
+
+func (p *profile) addDate(text string) {
+	if len(p.dates) == 0 {
+		return
+	}
+	if countDigits(text) == len(text) { // 20261224 is more often a number
+		p.dates = nil
+	}
+	p.dates = slices.DeleteFunc(p.dates, func(r dateReading) bool {
+		v, err := r.converter.Convert(schema.Raw{Kind: schema.Text, Text: text})
+		p.hasOffset = p.hasOffset || v.Offset != 0
+		return err != nil
+	})
+	p.hasClock = p.hasClock || strings.ContainsAny(text, ":T(")
+}
+
+func isGUID(text string) bool {
+	return len(text) == len(uuid.Nil.String()) && uuid.Validate(text) == nil
+}
+
+func utf16Length(text string) (n int) {
+	for _, r := range text {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}

@@ -1,0 +1,162 @@
+package discover
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+)
+
+var (
+	secretWords = vocabularyOf("key apikey token secret password passwd pwd pass auth authorization sig signature credential credentials " +
+		"jwt session sessionid appid appkey authtoken accesstoken apitoken accesskey hapikey")
+	// A page_token or sort_key is no credential.
+	harmlessWords = vocabularyOf("page next continuation sort order group partition start")
+	plainHeaders  = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel")
+	tokenLike     = regexp.MustCompile(`[\w+%-]{20,}`)
+)
+
+// Variable is an environment variable that a draft reads a secret from.
+type Variable struct {
+	Name  string
+	Holds string // such as "the api_key parameter"
+	Set   bool   // it already has the value that was used
+}
+
+// Request is a URL and headers, with the secrets in them set apart.
+type Request struct {
+	URL       *url.URL // without secrets
+	Query     []providers.Param
+	Headers   []providers.Param
+	Auth      *providers.Auth
+	Draft     config.DraftSource // its Query, Headers and Auth
+	Variables []Variable
+	Secrets   []string
+
+	label   string
+	environ []string
+}
+
+// NewRequest takes the secrets out of what a user typed. The first becomes an
+// auth block with that label. A secret that some variable of environ holds is
+// read from that variable.
+func NewRequest(address string, headers []providers.Param, label string, environ []string) (*Request, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return nil, errors.New("the URL cannot be read; write it like https://host/path, with any @, /, # or % in a password percent-encoded")
+	}
+	r := &Request{URL: u, label: label, environ: environ}
+	if u.User != nil {
+		password, _ := u.User.Password()
+		r.setAuth(providers.Auth{Kind: "basic", Username: u.User.Username(), Password: password})
+		r.Draft.Auth.UsernameEnv = r.variable("username", "the user name", r.Auth.Username)
+		if password == "" { // the user name is the key
+			r.Secrets = append(r.Secrets, r.Auth.Username)
+		} else {
+			r.Draft.Auth.Env = r.secret("password", "the password", password)
+		}
+	}
+	u.User, u.Fragment, u.RawFragment = nil, "", ""
+	for _, header := range headers {
+		r.addHeader(header)
+	}
+	u.RawQuery = strings.ReplaceAll(withoutParams(u.RawQuery, r.takeSecretParam), " ", "%20")
+	return r, nil
+}
+
+func (r *Request) setAuth(auth providers.Auth) {
+	auth.Label = r.label
+	r.Auth, r.Draft.Auth = &auth, &config.DraftAuth{Label: r.label, Kind: auth.Kind, Header: auth.Header, Query: auth.Query}
+}
+
+// addHeader takes every header for a secret, but for a few that never are.
+func (r *Request) addHeader(h providers.Param) {
+	holds := "the " + h.Name + " header"
+	scheme, credential, _ := strings.Cut(h.Value, " ")
+	isAuthorization := strings.EqualFold(h.Name, "Authorization")
+	if isAuthorization {
+		r.Secrets = append(r.Secrets, credential)
+	}
+	switch {
+	case plainHeaders.names(h.Name) || strings.HasSuffix(squash(h.Name), "version"):
+		r.Headers, r.Draft.Headers = append(r.Headers, h), append(r.Draft.Headers, config.DraftParam{Name: h.Name, Value: h.Value})
+	case r.Auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
+		r.setAuth(providers.Auth{Kind: "bearer", Token: credential})
+		r.Draft.Auth.Env = r.secret("token", "the bearer token", credential)
+	case r.Auth == nil && secretWords.within(h.Name):
+		r.setAuth(providers.Auth{Kind: "api_key", Header: h.Name, Token: h.Value})
+		r.Draft.Auth.Env = r.secret(h.Name, holds, h.Value)
+	default:
+		r.Headers = append(r.Headers, h)
+		r.Draft.Headers = append(r.Draft.Headers, config.DraftParam{Name: h.Name, Env: r.secret(h.Name, holds, h.Value)})
+	}
+}
+
+func (r *Request) takeSecretParam(name, value string) bool {
+	isSecret := secretWords.ends(name) && !harmlessWords.within(name) || name == "code" && looksRandom(value)
+	if !isSecret || value == "" {
+		return false
+	}
+	env := r.secret(name, "the "+name+" parameter", value)
+	if r.Auth == nil {
+		r.setAuth(providers.Auth{Kind: "api_key", Query: name, Token: value})
+		r.Draft.Auth.Env = env
+	} else {
+		r.Query = append(r.Query, providers.Param{Name: name, Value: value})
+		r.Draft.Query = append(r.Draft.Query, config.DraftParam{Name: name, Env: env})
+	}
+	return true
+}
+
+func (r *Request) secret(name, holds, value string) string {
+	r.Secrets = append(r.Secrets, value)
+	return r.variable(name, holds, value)
+}
+
+func (r *Request) variable(name, holds, value string) string {
+	const unmistakable = 8 // shorter values match by chance
+	var taken []string
+	for _, v := range r.Variables {
+		taken = append(taken, v.Name)
+	}
+	v := Variable{Name: strings.ToUpper(Label(r.label+" "+strings.TrimPrefix(strings.ToLower(name), "x-"), taken)), Holds: holds}
+	if v.Set = slices.Contains(r.environ, v.Name+"="+value); !v.Set {
+		for i, assignment := range r.environ {
+			if held, is, _ := strings.Cut(assignment, "="); is == value && (i == 0 || len(value) >= unmistakable) && held != "_" {
+				v.Name, v.Set = held, true
+				break
+			}
+		}
+	}
+	r.Variables = append(r.Variables, v)
+	return v.Name
+}
+
+// MayHoldSecret reports whether some part of the URL that is written as typed looks like a key.
+func (r *Request) MayHoldSecret() bool { return looksRandom(r.URL.RequestURI()) }
+
+func looksRandom(text string) bool {
+	return slices.ContainsFunc(tokenLike.FindAllString(text, -1), func(word string) bool {
+		digits := countDigits(word)
+		return digits > 1 && digits < len(word) && !strings.Contains(word, "%") && strings.Count(word, "-")+strings.Count(word, "_") < 3
+	})
+}
+
+// withoutParams drops parameters from a query, and leaves the rest as they were spelled.
+func withoutParams(query string, drop func(name, value string) bool) string {
+	unescape := func(text string) string {
+		// A key pasted into a URL means its plus signs.
+		if plain, err := url.PathUnescape(text); err == nil {
+			return plain
+		}
+		return text
+	}
+	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return pair == "" || drop(unescape(name), unescape(value))
+	}), "&")
+}

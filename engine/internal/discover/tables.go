@@ -1,0 +1,189 @@
+package discover
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// wrapperWords name a list without saying what is in it, as in lines.data.
+var wrapperWords = vocabularyOf("data edges nodes results records value values")
+
+// Setting is what drafting tables must know beyond the records.
+type Setting struct {
+	Name  string   // for the top table
+	Taken []string // tables declared already
+	Rows  string   // the top table's rows
+	// Keyed is set when records are an object's members.
+	Keyed bool
+	// Each names the control columns that tell one request's records from another's.
+	Each []string
+	// Incremental is set when a run gets only the new records.
+	Incremental bool
+}
+
+// Field is a drafted column, with what the sample held for it.
+type Field struct {
+	Table        string
+	Column       string
+	Path         string // from the record
+	Type         schema.Type
+	Key          bool
+	Filled, Rows int
+	Example      string
+}
+
+type drafter struct {
+	*Survey
+	tableNames *namer
+	tables     []*config.DraftTable
+	found      []Field
+}
+
+// A draftTable is a table while it is drafted.
+type draftTable struct {
+	*config.DraftTable
+	names    *namer
+	at       path // from the record
+	row      *shape
+	keyBytes int
+}
+
+// Tables drafts a table for the records, and one for each list of objects in them.
+func (s *Survey) Tables(setting Setting) ([]*config.DraftTable, []Field) {
+	d := &drafter{Survey: s, tableNames: newNamer(longestTable, "data", setting.Taken)}
+	t := d.newTable(s.root, nil, setting.Name)
+	t.Rows, t.Mode = setting.Rows, providers.Merge
+	fields := s.fields(s.root)
+	for _, name := range setting.Each {
+		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.Each))}, "each", name)
+	}
+	key := -1
+	if setting.Keyed {
+		t.addKey("key", schema.Type{Kind: schema.NVarChar, Length: 200}, "row", "key")
+	} else if key = d.keyField(t, fields, setting.Name); key < 0 {
+		t.withoutKey(setting.Incremental, slices.ContainsFunc(fields, isList))
+	}
+	d.fill(t, fields, key)
+	return d.tables, d.found
+}
+
+func isList(f field) bool { return f.rows != nil }
+
+func (d *drafter) newTable(row *shape, at path, name ...string) *draftTable {
+	t := &draftTable{DraftTable: &config.DraftTable{Label: d.tableNames.take(name...)}, names: columnNamer(), at: at, row: row}
+	d.tables = append(d.tables, t.DraftTable)
+	return t
+}
+
+func (t *draftTable) addKey(name string, typ schema.Type, value ...string) {
+	column := config.DraftColumn{Name: t.names.take(name), Type: typ, Value: [2]string(value)}
+	t.Columns, t.Key, t.keyBytes = append(t.Columns, column), append(t.Key, column.Name), t.keyBytes+bytesOf(typ)
+}
+
+func (t *draftTable) withoutKey(incremental, hasLists bool) {
+	t.Mode, t.Comment = providers.Replace, "No field is evidently a key, so every load replaces the rows."
+	switch {
+	case incremental:
+		t.Mode, t.Key, t.Comment = providers.Append, nil, "No field is evidently a key, so rows are appended and lists are kept as text."
+	case hasLists:
+		t.Comment += " Their position ties children to them."
+		t.addKey("response_number", integer, "response", "number")
+		t.addKey("row_index", integer, "row", "index")
+	default:
+		t.Key = nil
+	}
+}
+
+// keyField returns the index of an evident key that fits, or -1.
+func (d *drafter) keyField(t *draftTable, fields []field, name string) int {
+	i := evidentKey(fields, t.row.seen, name, t.row.name)
+	if i >= 0 {
+		if _, fits := t.keyType(d.column(fields[i], columnNamer()), fields[i]); !fits {
+			return -1
+		}
+	}
+	return i
+}
+
+func (t *draftTable) keyType(column config.DraftColumn, f field) (schema.Type, bool) {
+	return keyType(column.Type, f.shape.values.longest, t.keyBytes)
+}
+
+// fill adds the columns, of which fields[key] completes the key, and then the child tables.
+func (d *drafter) fill(t *draftTable, fields []field, key int) {
+	if key >= 0 {
+		d.addColumn(t, fields[key], true)
+	}
+	var lists []field
+	for i, f := range fields {
+		switch {
+		case i == key:
+		case isList(f) && len(t.Key) > 0 && len(t.Key) < keyColumns:
+			lists = append(lists, f)
+		case len(t.Columns)+len(t.ParentKey) < mostColumns:
+			d.addColumn(t, f, false)
+		default:
+			t.Comment = fmt.Sprintf("The records have more fields than a table has columns; only the first %d are here.", mostColumns)
+		}
+	}
+	for _, list := range lists {
+		d.addChild(t, list)
+	}
+}
+
+func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
+	column := d.column(f, t.names)
+	if isKey {
+		column.Type, _ = t.keyType(column, f)
+		t.Key, t.keyBytes = append(t.Key, column.Name), t.keyBytes+bytesOf(column.Type)
+	}
+	if f.shape.values.hasNUL {
+		column.Comment = "Some values hold U+0000, which cannot be stored; their records are rejected."
+		d.tables[0].RejectBadRows = true
+	}
+	t.Columns = append(t.Columns, column)
+	filled := f.shape.filled
+	if len(f.path) == 0 {
+		filled = f.shape.values.filled + f.shape.arrays
+	}
+	d.found = append(d.found, Field{
+		Table: t.Label, Column: column.Name, Path: t.at.then(f.path...).relative(d.format), Type: column.Type,
+		Key: isKey, Filled: filled, Rows: t.row.seen, Example: f.shape.example,
+	})
+}
+
+func (d *drafter) addChild(parent *draftTable, list field) {
+	rows, names := list.path, list.path.names()
+	if d.format != format.XML {
+		rows = rows.then(everyItem)
+	}
+	if n := len(names); n > 1 && (wrapperWords.names(names[n-1]) || isItemOf(names[n-2], names[n-1])) {
+		names = names[:n-1]
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "node" })
+	t := d.newTable(list.rows, parent.at.then(rows...), append([]string{singular(parent.Label)}, names...)...)
+	t.Parent, t.Rows, t.keyBytes = parent.DraftTable, rows.relative(d.format), parent.keyBytes
+	for i, name := range parent.Key {
+		// Columns that came from further up already say whose they are.
+		owner := singular(strings.TrimRight(parent.Label, "_0123456789"))
+		if i >= len(parent.ParentKey) && !strings.HasPrefix(name, owner+"_") {
+			name = owner + "_" + name
+		}
+		t.ParentKey = append(t.ParentKey, t.names.take(name))
+	}
+	fields := d.fields(list.rows)
+	key := d.keyField(t, fields, list.path.last())
+	if key >= 0 || slices.ContainsFunc(fields, isList) {
+		t.Key = slices.Clone(t.ParentKey)
+		if key < 0 {
+			t.addKey("row_index", integer, "row", "index")
+		}
+	}
+	d.fill(t, fields, key)
+}
