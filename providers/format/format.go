@@ -2,9 +2,16 @@
 package format
 
 import (
-	"io"
-	"iter"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -33,7 +40,7 @@ type Options struct {
 	SkipRows        int    // CSV
 	Namespaces      map[string]string
 	Stream          bool
-	MaxSize         int64 // bytes after decompression, without Stream
+	MaxSize         int64 // bytes after decompression, without Stream; 0 is no limit
 
 	// Fields are the tables' paths into a record. A CSV header is found by them.
 	Fields []*Path
@@ -42,39 +49,36 @@ type Options struct {
 	Lookups []*Path
 }
 
+func (o Options) format() Name { return cmp.Or(o.Format, JSON) }
+
 // Check refuses an unknown encoding, a bad glob, and a Records or Lookups path
 // that a stream cannot follow.
-func (o Options) Check() error { panic("unbuilt") }
-
-// Path is a compiled JSONPath, XPath, or CSV header or position.
-type Path struct{}
-
-// ParsePath compiles a path in the syntax of o.Format, with o.Namespaces.
-// Whatever is not supported is an error.
-func (o Options) ParsePath(text string) (*Path, error) { panic("unbuilt") }
-
-// KeyPath is the path of one literal key, element or header.
-func (o Options) KeyPath(key string) *Path { panic("unbuilt") }
-
-func (p *Path) String() string { panic("unbuilt") }
-
-// Shape is where a table's rows and columns are found, for CheckShape.
-type Shape struct {
-	Rows    []*Path // the rows path of each ancestor that has one, then the table's own
-	Columns []*Path // without those that collect
-	Collect []*Path
+func (o Options) Check() error {
+	if o.Encoding != "" {
+		if err := decode.CheckEncoding(o.Encoding); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !slices.Contains([]Name{JSON, NDJSON, XML, CSV, Text}, o.format()):
+		return fmt.Errorf("unknown format %q; use json, ndjson, xml, csv or text", o.Format)
+	case !slices.Contains([]string{"", "gzip", "zip"}, o.Compression):
+		return fmt.Errorf("unknown compression %q; use gzip or zip", o.Compression)
+	case !doublestar.ValidatePattern(o.Entries):
+		return fmt.Errorf("`entries` = %q is not a valid glob, like \"*.csv\"", o.Entries)
+	case slices.Contains([]rune{'"', '\r', '\n', utf8.RuneError}, o.Delimiter):
+		return fmt.Errorf("%q cannot be a CSV delimiter", o.Delimiter)
+	case o.Records == nil:
+	case o.format() == CSV || o.format() == Text:
+		return fmt.Errorf("`records` has no meaning for format %q; remove it", o.Format)
+	case o.Records.route.Up > 0:
+		return errors.New("`records` cannot step out of the document with ../")
+	}
+	if o.Stream {
+		return o.checkStream()
+	}
+	return nil
 }
-
-// ShapeError is a path of a Shape that cannot work, with the way out.
-type ShapeError struct {
-	Path   *Path
-	Reason string
-}
-
-// CheckShape returns the paths that flatten the table into one row per
-// element, and those that cannot work: sibling arrays, a step out of the
-// document, or, when o.Stream is set, a need for the whole document.
-func (o Options) CheckShape(s Shape) (flattening []*Path, mistakes []ShapeError) { panic("unbuilt") }
 
 // Condition tests a value in a document or record, or a response header.
 type Condition struct {
@@ -84,36 +88,18 @@ type Condition struct {
 }
 
 // Holds reports whether the value found at c's path or header satisfies it.
-func (c Condition) Holds(found schema.Raw) bool { panic("unbuilt") }
-
-// Input is one response body, file or stored text.
-type Input struct {
-	Body        io.Reader
-	Name        string // a file's name, whose extension implies the compression
-	ContentType string
+// An array or object with nothing in it is empty, and null equals "null".
+func (c Condition) Holds(found schema.Raw) bool {
+	switch {
+	case len(c.Equals) == 0:
+		return !found.IsEmpty() && (found.Kind != schema.Nested || !isHollow(found.Text))
+	case found.Kind == schema.Null:
+		return slices.Contains(c.Equals, "null")
+	}
+	return found.Kind != schema.Missing && slices.Contains(c.Equals, found.Text)
 }
 
-// Open yields the documents of in: one, or one for each entry of an archive.
-// Without o.Stream each is read and checked whole before it is yielded, and
-// stays valid for good, on any goroutine. With it, a document is valid until
-// the next. Errors of in.Body are wrapped; input that ends early wraps
-// io.ErrUnexpectedEOF.
-func Open(in Input, o Options) iter.Seq2[*Document, error] { panic("unbuilt") }
-
-// Document is one parsed input.
-type Document struct {
-	Entry    string // its name in an archive
-	Streamed bool
+func isHollow(nested string) bool {
+	inside := strings.TrimSpace(nested)
+	return len(inside) >= 2 && strings.TrimSpace(inside[1:len(inside)-1]) == ""
 }
-
-// Count is the number of records; of a streamed document, those read so far.
-// A missing record list is reported here and by extraction, not by Open, so
-// that conditions can be tested on an error sent with status 200.
-func (d *Document) Count() (int, error) { panic("unbuilt") }
-
-// Lookup returns the first value at p, from the document's root. A streamed
-// document answers for Options.Lookups, and first reads past any records left.
-func (d *Document) Lookup(p *Path) (schema.Raw, error) { panic("unbuilt") }
-
-// Digest identifies the records read, to tell a repeated page from a new one.
-func (d *Document) Digest() uint64 { panic("unbuilt") }

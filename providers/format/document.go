@@ -1,0 +1,237 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/decant/decant/providers/format/internal/csvfile"
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/xmltree"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Document is one parsed input.
+type Document struct {
+	Entry    string // its name in an archive
+	Streamed bool
+
+	options Options
+	reader  reader
+
+	tallied sync.Once // of a stream, set by its one walk
+	count   int
+	digest  maphash.Hash
+	err     error
+}
+
+// reader is a document in one format.
+type reader interface {
+	// walk matches each record of w.list, and calls w.record after each.
+	walk(w *walk) error
+	lookup(p *Path) (schema.Raw, error)
+}
+
+type walk struct {
+	list    recordList
+	matcher *selector.Matcher
+	xml     []*xmltree.Path // all that matcher follows
+	record  func(Record) error
+}
+
+// whole makes a document's text its one record.
+func (w *walk) whole(text string) error {
+	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: text})
+	return w.record(Record{text: text})
+}
+
+// Record is a record that has just been read.
+type Record struct {
+	Number int // from 1, within its document
+
+	text   string
+	fields []string
+	csv    *csvfile.Reader
+}
+
+// Text is the record as it was written. A line of CSV is given as a JSON
+// object, keyed by the header.
+func (r Record) Text() string {
+	if r.csv != nil {
+		return r.csv.Object(r.fields)
+	}
+	return r.text
+}
+
+// Row is one row of a Projection, before conversion.
+type Row struct {
+	Table  int          // the index of its Projection
+	Index  int          // its place in its array or object, from 0
+	Key    schema.Raw   // its name in its object
+	Values []schema.Raw // one for each Field
+	// Ambiguous lists the fields that match several different values with no
+	// wildcard. Their value is an array of them.
+	Ambiguous []int
+}
+
+// Select hands row the rows of each record, each before its children, and then
+// hands done the record. A Row is valid during its call, its texts for good.
+// Tables whose rows begin at the document have those as their records.
+func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) error) error {
+	emit := func(r *selector.Row) error { return row((*Row)(r)) }
+	for _, p := range s.passes {
+		if d.Streamed && p.rows != "" {
+			return needsWhole(p.rows)
+		}
+		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), xml: p.xml}
+		number := 0
+		w.record = func(r Record) error {
+			number++
+			r.Number = number
+			if len(r.text) > limit.RecordBytes && !p.list.whole {
+				return fmt.Errorf("record %d: %w", number, limit.ErrRecordBytes)
+			}
+			if err := w.matcher.Rows(emit); errors.Is(err, limit.ErrRows) {
+				return fmt.Errorf("record %d: %w", number, err)
+			} else if err != nil {
+				return err
+			}
+			return done(r)
+		}
+		if err := d.walk(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Records yields the text of each record, as Record.Text gives it.
+func (d *Document) Records() iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		stopped := errors.New("the rest of the document was not read")
+		err := d.walk(d.plainWalk(func(r Record) error {
+			if !yield(r.Text(), nil) {
+				return stopped
+			}
+			return nil
+		}))
+		if err != nil && !errors.Is(err, stopped) {
+			yield("", err)
+		}
+	}
+}
+
+func (d *Document) plainWalk(record func(Record) error) *walk {
+	list := d.options.records()
+	return &walk{list: list, matcher: selector.New(list.depth).NewMatcher(), record: record}
+}
+
+func (d *Document) walk(w *walk) error {
+	if !d.Streamed {
+		return d.reader.walk(w)
+	}
+	if !d.tally(w) {
+		return errors.New("a streamed document can be read only once")
+	}
+	return d.err
+}
+
+var digestSeed = maphash.MakeSeed()
+
+// tally counts and digests the records during w, unless that has been done.
+func (d *Document) tally(w *walk) (walked bool) {
+	d.tallied.Do(func() {
+		walked = true
+		d.digest.SetSeed(digestSeed)
+		record := w.record
+		w.record = func(r Record) error {
+			d.count++
+			d.addToDigest(r.text)
+			for _, field := range r.fields {
+				d.addToDigest(field)
+			}
+			return record(r)
+		}
+		d.err = d.reader.walk(w)
+	})
+	return walked
+}
+
+func (d *Document) addToDigest(text string) {
+	_, _ = d.digest.WriteString(text) // a hash never fails
+	_ = d.digest.WriteByte(0)
+}
+
+func (d *Document) readAll() { d.tally(d.plainWalk(func(Record) error { return nil })) }
+
+// Count is the number of records; of a streamed document, those read so far.
+// A missing record list is reported here and by extraction, not by Open, so
+// that conditions can be tested on an error sent with status 200.
+func (d *Document) Count() (int, error) {
+	if !d.Streamed {
+		d.readAll()
+	}
+	return d.count, d.err
+}
+
+// Digest identifies the records read, to tell a repeated page from a new one.
+// It differs from one run of the program to the next.
+func (d *Document) Digest() uint64 {
+	if !d.Streamed {
+		d.readAll()
+	}
+	return d.digest.Sum64()
+}
+
+// Lookup returns the first value at p, from the document's root. A streamed
+// document answers for Options.Lookups, and first reads past any records left.
+func (d *Document) Lookup(p *Path) (schema.Raw, error) {
+	if d.Streamed {
+		d.readAll()
+		if missing := (*missingError)(nil); d.err != nil && !errors.As(d.err, &missing) {
+			return schema.Raw{}, d.err
+		}
+	}
+	found, err := d.reader.lookup(p)
+	found.Text = strings.Clone(found.Text) // a token kept for later must not hold on to its page
+	return found, err
+}
+
+// missingError is a document that was read to its end, and had no record list.
+type missingError struct{ error }
+
+// answers are the values that a stream kept for Options.Lookups.
+type answers struct {
+	paths  []*Path
+	values []schema.Raw
+}
+
+func newAnswers(lookups []*Path) answers {
+	return answers{paths: lookups, values: make([]schema.Raw, len(lookups))}
+}
+
+func (a answers) lookup(p *Path) (schema.Raw, error) {
+	i := slices.IndexFunc(a.paths, func(known *Path) bool { return known.String() == p.String() })
+	if i < 0 {
+		return schema.Raw{}, fmt.Errorf("%s was not named before the stream began", p)
+	}
+	return a.values[i], nil
+}
+
+type emptyReader struct{}
+
+func (emptyReader) walk(*walk) error                 { return nil }
+func (emptyReader) lookup(*Path) (schema.Raw, error) { return schema.Raw{}, nil }
+
+type textReader string
+
+func (t textReader) walk(w *walk) error { return w.whole(string(t)) }
+
+func (t textReader) lookup(*Path) (schema.Raw, error) {
+	return schema.Raw{Kind: schema.Text, Text: string(t)}, nil
+}

@@ -1,0 +1,184 @@
+package csvfile
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Settings are what a configuration says about a file.
+type Settings struct {
+	Delimiter  rune  // 0 finds it
+	Header     *bool // nil finds it
+	SkipRows   int
+	Names      []string // the declared headers
+	ByPosition bool     // some column is declared by its position
+}
+
+// layout is where a file's table begins, and how it is delimited.
+type layout struct {
+	delimiter rune
+	offset    int // of the header, or without one of the first record
+	line      int // how many lines precede offset
+}
+
+// The header is looked for in this many lines that have content.
+const linesSearched = 100
+
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
+
+// HeaderError is a file in which no line holds the declared columns.
+type HeaderError struct{ Missing []string }
+
+func (e *HeaderError) Error() string {
+	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", quoteAll(e.Missing))
+}
+
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%q", name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// candidate is one line under one delimiter.
+type candidate struct {
+	layout
+	fields []string
+}
+
+// findLayout studies the start of a file, from which skipped rows are gone.
+func findLayout(sample string, s Settings) (layout, error) {
+	delimiters := []rune{',', ';', '\t', '|'}
+	if s.Delimiter != 0 {
+		delimiters = []rune{s.Delimiter}
+	}
+	var readings [][]candidate
+	for _, delimiter := range delimiters {
+		readings = append(readings, candidates(sample, delimiter))
+	}
+	switch hasHeader := s.Header == nil || *s.Header; {
+	case hasHeader && len(s.Names) > 0:
+		return byNames(slices.Concat(readings...), s.Names)
+	case s.Header == nil && s.ByPosition:
+		return layout{}, errors.New("the columns are declared by position, so nothing tells whether the first line is a header; set `header` to true or false in a `csv` block")
+	default:
+		return byShape(readings, hasHeader, delimiters[0])
+	}
+}
+
+// candidates reads the first lines with content. One that is not CSV, as a
+// title with a stray quote may be, is passed over.
+func candidates(sample string, delimiter rune) (found []candidate) {
+	at := layout{delimiter: delimiter}
+	for tried := 0; at.offset < len(sample) && tried < linesSearched; {
+		rest := sample[at.offset:]
+		length := strings.IndexByte(rest, '\n') + 1
+		if length == 0 {
+			length = len(rest)
+		}
+		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
+			tried++
+			r := csv.NewReader(strings.NewReader(rest))
+			r.Comma = delimiter
+			if fields, err := r.Read(); err == nil {
+				length = int(r.InputOffset())
+				found = append(found, candidate{at, fields})
+			}
+		}
+		at.offset += length
+		at.line += strings.Count(rest[:length], "\n")
+	}
+	return found
+}
+
+// byNames picks the first line that holds every name, under the delimiter that gives it most fields.
+func byNames(lines []candidate, names []string) (layout, error) {
+	slices.SortStableFunc(lines, func(a, b candidate) int {
+		if a.offset != b.offset {
+			return a.offset - b.offset
+		}
+		return len(b.fields) - len(a.fields)
+	})
+	fewestMissing := names
+	for i, line := range lines {
+		missing := lacking(line.fields, names)
+		if len(missing) == 0 && !isTitle(line, lines[i+1:], names) {
+			return line.layout, nil
+		}
+		if len(missing) > 0 && len(missing) < len(fewestMissing) {
+			fewestMissing = missing
+		}
+	}
+	return layout{}, &HeaderError{Missing: fewestMissing}
+}
+
+func lacking(fields, names []string) []string {
+	held := make(map[string]bool, len(fields))
+	for _, field := range fields {
+		held[fold(field)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return held[fold(name)] })
+}
+
+// isTitle reports whether line is only a title that spells the one declared
+// name, above the wider line that is the header.
+func isTitle(line candidate, later []candidate, names []string) bool {
+	return filled(line.fields) == 1 && slices.ContainsFunc(later, func(c candidate) bool {
+		return filled(c.fields) > 1 && len(lacking(c.fields, names)) == 0
+	})
+}
+
+func filled(fields []string) (n int) {
+	for _, field := range fields {
+		if strings.TrimSpace(field) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// byShape picks the delimiter under which most lines have one width, and as
+// the header the first line of that width that is not a title.
+func byShape(readings [][]candidate, hasHeader bool, fallback rune) (layout, error) {
+	var best, rival []candidate
+	for _, lines := range readings {
+		switch alike := commonWidth(lines); {
+		case len(alike) > len(best), len(alike) == len(best) && len(alike) > 0 && len(alike[0].fields) > len(best[0].fields):
+			best, rival = alike, nil
+		case len(alike) == len(best) && len(alike) > 0 && len(alike[0].fields) == len(best[0].fields):
+			rival = alike
+		}
+	}
+	switch {
+	case len(best) == 0:
+		return layout{delimiter: fallback}, nil
+	case rival != nil:
+		return layout{}, fmt.Errorf("both %q and %q could separate the fields; set `delimiter` in a `csv` block", best[0].delimiter, rival[0].delimiter)
+	case !hasHeader:
+		return layout{delimiter: best[0].delimiter}, nil
+	}
+	header := max(0, slices.IndexFunc(best, func(c candidate) bool { return filled(c.fields) > 1 }))
+	return best[header].layout, nil
+}
+
+// commonWidth returns the lines of the most common width above one.
+func commonWidth(lines []candidate) (most []candidate) {
+	byWidth := map[int][]candidate{}
+	for _, line := range lines {
+		if width := len(line.fields); width > 1 {
+			byWidth[width] = append(byWidth[width], line)
+			if alike := byWidth[width]; len(alike) > len(most) || len(alike) == len(most) && width > len(most[0].fields) {
+				most = alike
+			}
+		}
+	}
+	return most
+}
+
+// fold makes names equal that differ in letter case or outer spaces.
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

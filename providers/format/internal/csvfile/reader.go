@@ -1,0 +1,213 @@
+// Package csvfile reads CSV as people and spreadsheets save it.
+package csvfile
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
+)
+
+// Reader reads the records of one file.
+type Reader struct {
+	csv     *csv.Reader
+	guard   *limit.Reader
+	skipped int      // lines before those that csv reads
+	header  []string // positions, in a file without one
+	first   []string // a record that was read to learn the width
+	needed  int      // fields up to the last that has a header
+}
+
+// Open finds the delimiter and the header of text, which is UTF-8.
+func Open(text io.Reader, s Settings) (*Reader, error) {
+	r := &Reader{guard: &limit.Reader{R: text}}
+	rest, sample, err := r.sample(&s)
+	if err != nil {
+		return nil, err
+	}
+	found, err := findLayout(sample, s)
+	if err != nil {
+		return nil, err
+	}
+	r.skipped += found.line
+	r.csv = csv.NewReader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
+	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.ReuseRecord = found.delimiter, -1, true
+	first, err := r.read()
+	if err != nil {
+		return nil, err
+	}
+	hasHeader := s.Header == nil || *s.Header
+	for i, field := range first {
+		name := strings.TrimSpace(field)
+		if name != "" {
+			r.needed = i + 1
+		}
+		if name == "" || !hasHeader {
+			name = strconv.Itoa(i + 1)
+		}
+		r.header = append(r.header, name)
+	}
+	if !hasHeader {
+		r.first, r.needed = first, len(first)
+	}
+	return r, nil
+}
+
+// sample reads the lines to study, after a sep= line and the rows to skip.
+func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
+	rest = bufio.NewReader(r.guard)
+	if endsLinesWithCR(rest) {
+		rest = bufio.NewReader(transform.NewReader(rest, runes.Map(func(c rune) rune {
+			if c == '\r' {
+				return '\n'
+			}
+			return c
+		})))
+	}
+	var lines strings.Builder
+	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
+		line, err := rest.ReadString('\n')
+		if err != nil && err != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
+			return nil, "", err
+		}
+		r.guard.Mark()
+		switch named := separatorLine.FindStringSubmatch(line); {
+		case named != nil && r.skipped+kept == 0:
+			s.Delimiter = cmp.Or(s.Delimiter, []rune(named[1])[0])
+			r.skipped++
+		case toSkip > 0:
+			toSkip--
+			r.skipped++
+		case kept == 0 && strings.Trim(line, " \t\r\n,;|") == "":
+			r.skipped++
+		default:
+			lines.WriteString(line)
+			kept++
+		}
+		const longestSample = 1 << 20
+		if err != nil || lines.Len() > longestSample {
+			break
+		}
+	}
+	return rest, lines.String(), nil
+}
+
+// endsLinesWithCR recognises the "CSV (Macintosh)" of spreadsheets.
+func endsLinesWithCR(r *bufio.Reader) bool {
+	start, _ := r.Peek(r.Size()) // a failure comes up again with the next read
+	return !bytes.Contains(start, []byte("\n")) && bytes.Contains(start[:max(len(start)-1, 0)], []byte("\r"))
+}
+
+// read returns the next row with content, or nil at the end.
+func (r *Reader) read() ([]string, error) {
+	for {
+		r.guard.Mark()
+		fields, err := r.csv.Read()
+		var syntax *csv.ParseError
+		switch {
+		case err == nil && hasContent(fields):
+			return fields, nil
+		case err == nil:
+		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+			return nil, nil
+		case !errors.As(err, &syntax):
+			return nil, err
+		default:
+			return nil, r.explain(syntax)
+		}
+	}
+}
+
+func hasContent(fields []string) bool {
+	return slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" })
+}
+
+func (r *Reader) explain(syntax *csv.ParseError) error {
+	line := r.skipped + syntax.StartLine
+	if errors.Is(syntax, csv.ErrQuote) {
+		switch _, err := r.csv.Read(); {
+		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+			return fmt.Errorf("CSV line %d ends the file with a quote that is not closed properly: %w", line, io.ErrUnexpectedEOF)
+		case err != nil && !errors.As(err, &syntax):
+			return err
+		}
+	}
+	return fmt.Errorf(`CSV line %d has a stray quote; a field that holds " must be in quotes, with the " doubled`, line)
+}
+
+// Next returns the next record, with a field for each column, or nil at the
+// end. The slice is valid until the next call.
+func (r *Reader) Next() ([]string, error) {
+	if first := r.first; first != nil {
+		r.first = nil
+		return first, nil
+	}
+	fields, err := r.read()
+	if fields == nil {
+		return nil, err
+	}
+	// A delimiter too many or too few at the end of a line loses nothing.
+	width := len(r.header)
+	if len(fields) < r.needed || len(fields) > width && hasContent(fields[width:]) {
+		line, _ := r.csv.FieldPos(0)
+		return nil, fmt.Errorf("CSV line %d has %d fields where %d are expected; a field that holds %q must be in quotes",
+			r.skipped+line, len(fields), width, r.csv.Comma)
+	}
+	for len(fields) < width {
+		fields = append(fields, "")
+	}
+	return fields[:width], nil
+}
+
+// Width is the number of columns.
+func (r *Reader) Width() int { return len(r.header) }
+
+// Locate returns the field that a header names. Letter case decides only between equals.
+func (r *Reader) Locate(name string) (int, error) {
+	var alike, exact []int
+	for i, header := range r.header {
+		if fold(header) == fold(name) {
+			alike = append(alike, i)
+		}
+		if header == strings.TrimSpace(name) {
+			exact = append(exact, i)
+		}
+	}
+	switch {
+	case len(alike) == 0:
+		return 0, &HeaderError{Missing: []string{name}}
+	case len(alike) == 1:
+		return alike[0], nil
+	case len(exact) == 1:
+		return exact[0], nil
+	}
+	return 0, fmt.Errorf("the CSV header has %q more than once; choose by position, with path = \"%d\" or \"%d\"", name, alike[0]+1, alike[1]+1)
+}
+
+// Object spells a record as a JSON object, keyed by the header.
+func (r *Reader) Object(fields []string) string {
+	object := []byte{'{'}
+	for i, field := range fields {
+		if i >= r.needed && field == "" {
+			continue
+		}
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(jsonscan.AppendQuoted(object, r.header[i]), ':')
+		object = jsonscan.AppendQuoted(object, field)
+	}
+	return string(append(object, '}'))
+}

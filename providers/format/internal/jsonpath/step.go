@@ -1,0 +1,127 @@
+// Package jsonpath parses a subset of RFC 9535 and follows it through JSON
+// text, in document order and with exact numbers.
+package jsonpath
+
+import (
+	"math"
+
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+)
+
+// Kind is what a Step selects.
+type Kind uint8
+
+// The kinds of step. Those from Wildcard on can select several values.
+const (
+	Name Kind = iota
+	Index
+	Wildcard
+	Slice
+	Filter
+	// Items has no spelling. It ends a path to records or rows that stops
+	// short of a wildcard: an array's elements, nothing of null, else the value.
+	Items
+)
+
+// Step is one selector of a path.
+type Step struct {
+	Kind     Kind
+	Name     string // of a Filter, its text
+	From, To int    // an Index has only From
+	test     predicate
+}
+
+// Many reports whether s can select several values.
+func (s *Step) Many() bool { return s.Kind >= Wildcard }
+
+// FromEnd reports whether s counts from the end of an array.
+func (s *Step) FromEnd() bool { return s.From < 0 || s.To < 0 }
+
+// Child is a member or element of a container.
+type Child struct {
+	Start, End int
+	Index      int
+	Key        string
+	InObject   bool
+}
+
+// Admits reports whether s selects c by its place. A Filter has yet to see the
+// value, and s must not count from the end.
+func (s *Step) Admits(c Child) bool {
+	switch s.Kind {
+	case Name:
+		return c.InObject && c.Key == s.Name
+	case Index:
+		return !c.InObject && c.Index == s.From
+	case Slice:
+		return !c.InObject && s.From <= c.Index && c.Index < s.To
+	}
+	return true
+}
+
+// Passes reports whether the value of a child that s admits is selected.
+func (s *Step) Passes(value string) bool { return s.test == nil || s.test(value) }
+
+// Each visits what s selects in the value at i, until visit returns false. Of
+// members with one name, a Name selects the first.
+func (s *Step) Each(t *jsonscan.Text, i int, visit func(Child) bool) bool {
+	opener := t.S[i]
+	if s.Kind == Items && opener != '[' {
+		return opener == 'n' || visit(Child{Start: i, End: t.End(i)})
+	}
+	if opener != '[' && opener != '{' {
+		return true
+	}
+	step := *s
+	if s.FromEnd() {
+		step.From, step.To = s.bounds(length(t, i))
+	}
+	c := Child{InObject: opener == '{'}
+	for i, more := t.Next(i, true); more; i, more = t.Next(c.End, false) {
+		if c.Start = i; c.InObject {
+			c.Key, c.Start = t.Key(i)
+		}
+		c.End = t.End(c.Start)
+		if step.Admits(c) && step.Passes(t.S[c.Start:c.End]) {
+			if goOn := visit(c); !goOn || !s.Many() {
+				return goOn
+			}
+		}
+		c.Index++
+	}
+	return true
+}
+
+func (s *Step) bounds(length int) (from, to int) {
+	if from, to = s.From, s.To; from < 0 {
+		from += length
+	}
+	if to < 0 {
+		to += length
+	}
+	return from, to
+}
+
+var everything = Step{Kind: Wildcard}
+
+func length(t *jsonscan.Text, i int) (n int) {
+	everything.Each(t, i, func(Child) bool { n++; return true })
+	return n
+}
+
+const toTheEnd = math.MaxInt
+
+// First returns the first value that steps lead to from i, or "".
+func First(t *jsonscan.Text, i int, steps []Step) (token string) {
+	if len(steps) == 0 {
+		return t.S[i:t.End(i)]
+	}
+	steps[0].Each(t, i, func(c Child) bool {
+		token = First(t, c.Start, steps[1:])
+		return token == ""
+	})
+	return token
+}
+
+// FirstIn is First from the start of a value.
+func FirstIn(value string, steps []Step) string { return First(&jsonscan.Text{S: value}, 0, steps) }

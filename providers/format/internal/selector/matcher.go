@@ -1,0 +1,169 @@
+package selector
+
+import (
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Matcher holds the matches in one record and the levels around it. Its
+// memory is used again for each record.
+type Matcher struct {
+	selector *Selector
+	cells    []cell
+	frames   []frame
+	current  []int32 // each variable's frame
+	err      error
+
+	row      Row
+	emitted  int
+	gathered []cell
+	buffer   []byte
+	lastXML  map[*node]*selection
+}
+
+// cell is a value, or with the kind list the head of a list of frames.
+type cell struct {
+	text  string
+	first int32
+	kind  schema.RawKind
+}
+
+// Kinds of cell beyond those of a Raw.
+const (
+	token schema.RawKind = 0x80 + iota // JSON, decoded only if it is read
+	list
+)
+
+type frame struct {
+	key      string
+	cells    int32
+	next     int32
+	index    int
+	inObject bool
+}
+
+// none is the frame in no list. Its cells are always missing.
+const none = 0
+
+// NewMatcher returns a matcher for one goroutine.
+func (s *Selector) NewMatcher() *Matcher {
+	return &Matcher{
+		selector: s,
+		frames:   make([]frame, 1, 16),
+		current:  make([]int32, s.variables),
+		row:      Row{Values: make([]schema.Raw, s.widest)},
+	}
+}
+
+// Position is a value's place in its array or object.
+type Position struct {
+	Index    int
+	Key      string
+	InObject bool
+}
+
+func (m *Matcher) newFrame(level *node, at Position) int32 {
+	m.frames = append(m.frames, frame{cells: int32(len(m.cells)), index: at.Index, key: at.Key, inObject: at.InObject})
+	m.cells = append(m.cells, make([]cell, level.width)...)
+	return int32(len(m.frames) - 1)
+}
+
+// extend adds a frame of level after last, in the list that belongs to the
+// frame whose cells begin at base. It returns none once there are too many.
+func (m *Matcher) extend(level *node, base, last int32, at Position) int32 {
+	if m.err != nil {
+		return none
+	}
+	if at.Index >= limit.Rows || len(m.frames) > mostFrames {
+		m.err = limit.ErrRows
+		return none
+	}
+	added := m.newFrame(level, at)
+	if last == none {
+		m.cells[base+level.list] = cell{kind: list, first: added}
+	} else {
+		m.frames[last].next = added
+	}
+	return added
+}
+
+// A row can take several frames: one for each XML step, or JSON filter.
+const mostFrames = 8 * limit.Rows
+
+// Spot is a place in the tree of paths, with the frame that its matches go to.
+type Spot struct {
+	m     *Matcher
+	node  *node // nil where no path leads
+	frame int32
+}
+
+// Enter begins the next value of an outer level, where 0 is the document.
+func (m *Matcher) Enter(level int, at Position) Spot {
+	root := m.selector.outer[level].node
+	m.current[level] = m.newFrame(root, at)
+	return Spot{m, root, m.current[level]}
+}
+
+// Leave forgets the value that Enter began, and everything matched since.
+func (s Spot) Leave() {
+	s.m.cells = s.m.cells[:s.m.frames[s.frame].cells]
+	s.m.frames = s.m.frames[:s.frame]
+}
+
+func (s Spot) base() int32 { return s.m.frames[s.frame].cells }
+
+// Idle reports whether no path leads to s.
+func (s Spot) Idle() bool { return s.node == nil || s.node.idle() }
+
+// Wanted reports whether a field is the value at s itself.
+func (s Spot) Wanted() bool { return s.node != nil && s.node.wanted }
+
+// Set gives the value at s itself.
+func (s Spot) Set(value schema.Raw) {
+	s.m.cells[s.base()+s.node.cell] = cell{kind: value.Kind, text: value.Text}
+}
+
+// Member returns the spot of one member of the object at s.
+func (s Spot) Member(name string) Spot {
+	if s.node != nil {
+		s.node = s.node.named(name)
+	}
+	return s
+}
+
+// NeedsWhole returns a path that cannot be matched one named member at a time, or "".
+func (s Spot) NeedsWhole() string {
+	switch {
+	case s.Wanted():
+		return s.node.path
+	case s.node != nil && len(s.node.others) > 0:
+		return s.node.others[0].path
+	}
+	return ""
+}
+
+// Found returns a path through s that has matched something other than null, or "".
+func (s Spot) Found() string {
+	if s.node == nil {
+		return ""
+	}
+	cells := s.m.cells[s.base():]
+	if c := cells[s.node.cell]; s.node.wanted && c.kind != schema.Missing && c.text != "null" {
+		return s.node.path
+	}
+	for _, other := range s.node.others {
+		if other.step.Many() {
+			if cells[other.list].kind == list {
+				return other.path
+			}
+		} else if path := (Spot{s.m, other, s.frame}).Found(); path != "" {
+			return path
+		}
+	}
+	for _, name := range s.node.names {
+		if path := (Spot{s.m, name, s.frame}).Found(); path != "" {
+			return path
+		}
+	}
+	return ""
+}

@@ -1,0 +1,152 @@
+package selector
+
+import (
+	"slices"
+
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Row is one row of a table, before conversion.
+type Row struct {
+	Table     int
+	Index     int
+	Key       schema.Raw
+	Values    []schema.Raw
+	Ambiguous []int
+}
+
+// Rows emits the rows of the record just matched, each before its children.
+func (m *Matcher) Rows(emit func(*Row) error) error {
+	if m.err != nil {
+		return m.err
+	}
+	m.emitted = 0
+	return m.tables(m.selector.roots, emit)
+}
+
+func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
+	for _, t := range tables {
+		if err := m.loop(t, 0, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
+	if depth == len(t.loops) {
+		return m.emit(t, emit)
+	}
+	l := t.loops[depth]
+	f := m.cell(m.current[l.within], l.list).first
+	if f == none && depth < t.rowLoops {
+		return nil
+	}
+	// An empty array that flattens runs once, with the frame none.
+	for {
+		m.current[l.variable] = f
+		if err := m.loop(t, depth+1, emit); err != nil {
+			return err
+		}
+		if f = m.frames[f].next; f == none {
+			return nil
+		}
+	}
+}
+
+var missing cell
+
+func (m *Matcher) cell(f, n int32) *cell {
+	if f == none {
+		return &missing
+	}
+	return &m.cells[m.frames[f].cells+n]
+}
+
+func (c *cell) raw() schema.Raw {
+	if c.kind == token {
+		return jsonscan.Raw(c.text)
+	}
+	return schema.Raw{Kind: c.kind, Text: c.text}
+}
+
+func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
+	if len(t.loops) > 0 {
+		if m.emitted++; m.emitted > limit.Rows {
+			return limit.ErrRows
+		}
+	}
+	innermost := t.levels[len(t.levels)-1].variable
+	if len(t.loops) > 0 {
+		innermost = t.loops[len(t.loops)-1].variable
+	}
+	at, row := &m.frames[m.current[innermost]], &m.row
+	row.Table, row.Index, row.Key = t.id, at.index, schema.Raw{}
+	if at.inObject {
+		row.Key = schema.Raw{Kind: schema.Text, Text: at.key}
+	}
+	row.Values, row.Ambiguous = row.Values[:len(t.fields)], row.Ambiguous[:0]
+	for i := range t.fields {
+		if f := &t.fields[i]; len(f.lists) == 0 && f.pick != Collect {
+			row.Values[i] = m.cell(m.current[f.variable], f.cell).raw()
+		} else {
+			row.Values[i] = m.pick(f, i)
+		}
+	}
+	if err := emit(row); err != nil {
+		return err
+	}
+	return m.tables(t.children, emit)
+}
+
+// pick makes one value of all that a field matches.
+func (m *Matcher) pick(f *field, position int) schema.Raw {
+	from := m.current[f.variable]
+	m.gathered = m.gathered[:0]
+	m.gather(from, f.lists, f.cell)
+	if f.pick == Collect && (len(m.gathered) > 0 || len(f.lists) > 0 && m.cell(from, f.lists[0]).kind == list) {
+		return m.collected()
+	}
+	if len(m.gathered) == 0 {
+		return schema.Raw{}
+	}
+	first := m.gathered[0].raw()
+	if f.pick == Flatten && slices.ContainsFunc(m.gathered[1:], func(c cell) bool { return c.raw() != first }) {
+		m.row.Ambiguous = append(m.row.Ambiguous, position)
+		return m.collected()
+	}
+	return first
+}
+
+func (m *Matcher) gather(f int32, lists []int32, last int32) {
+	if len(lists) == 0 {
+		if c := m.cell(f, last); c.kind != schema.Missing {
+			m.gathered = append(m.gathered, *c)
+		}
+		return
+	}
+	for f = m.cell(f, lists[0]).first; f != none; f = m.frames[f].next {
+		m.gather(f, lists[1:], last)
+	}
+}
+
+func (m *Matcher) collected() schema.Raw {
+	array := append(m.buffer[:0], '[')
+	for i, c := range m.gathered {
+		if i > 0 {
+			array = append(array, ',')
+		}
+		switch c.kind {
+		case token, schema.Number, schema.Bool:
+			array = append(array, c.text...)
+		case schema.Null:
+			array = append(array, "null"...)
+		default:
+			array = jsonscan.AppendQuoted(array, c.text)
+		}
+	}
+	m.buffer = append(array, ']')
+	return schema.Raw{Kind: schema.Nested, Text: string(m.buffer)}
+}

@@ -1,0 +1,134 @@
+// Package selector merges paths into one tree, matches each record against it
+// in one walk, and reads the rows of several tables off the matches.
+//
+// Every step that can select several values begins a level. Each value it
+// selects gets a frame, with one cell for each node of the tree down to the
+// next such steps. A column is then just a frame and a place in it.
+package selector
+
+import (
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/xmltree"
+)
+
+// Path is a path in any format.
+type Path struct {
+	Text     string
+	Absolute bool
+	Up       int // levels to step out first
+	Steps    []Step
+}
+
+// Step is an XML step or else a JSON one. CSV uses a JSON name or index.
+type Step struct {
+	JSON jsonpath.Step
+	XML  *xmltree.Step
+}
+
+// Many reports whether s can select several values.
+func (s *Step) Many() bool { return s.XML != nil || s.JSON.Many() }
+
+// flattens reports whether s makes a row of each value, when in a column.
+func (s *Step) flattens() bool {
+	if s.XML != nil {
+		return s.XML.Flattens
+	}
+	return s.JSON.Kind == jsonpath.Wildcard || s.JSON.Kind == jsonpath.Slice
+}
+
+func (s *Step) same(other *Step) bool {
+	if s.XML != nil {
+		return s.XML.Text == other.XML.Text
+	}
+	a, b := &s.JSON, &other.JSON
+	return a.Kind == b.Kind && a.Name == b.Name && a.From == b.From && a.To == b.To
+}
+
+// node is a place in the tree of paths.
+type node struct {
+	step Step
+	path string // of the first field that passes here, for messages
+
+	level *node // the nearest that begins a level, perhaps this one
+	cell  int32 // in level's frames, of this node's value
+	list  int32 // of a node that begins a level: in the frames above, of its own frames
+	width int32 // of a node that begins a level: cells in each of its frames
+
+	wanted  bool // a field ends here
+	names   []*node
+	buckets [][]*node // names, by hash
+	others  []*node
+}
+
+func newLevel() *node {
+	n := &node{width: 1}
+	n.level = n
+	return n
+}
+
+func (n *node) newCell() int32 {
+	n.level.width++
+	return n.level.width - 1
+}
+
+func (n *node) idle() bool { return !n.wanted && len(n.names) == 0 && len(n.others) == 0 }
+
+// child returns the node that step leads to, adding it if it is new.
+func (n *node) child(step Step, path string) *node {
+	isName := step.XML == nil && step.JSON.Kind == jsonpath.Name
+	siblings := &n.others
+	if isName {
+		siblings = &n.names
+	}
+	for _, sibling := range *siblings {
+		if sibling.step.same(&step) {
+			return sibling
+		}
+	}
+	child := &node{level: n.level, cell: n.newCell()}
+	if step.Many() {
+		list := child.cell
+		child = newLevel()
+		child.list = list
+	}
+	child.step, child.path = step, path
+	*siblings = append(*siblings, child)
+	if isName {
+		n.index(child)
+	}
+	return child
+}
+
+func (n *node) index(added *node) {
+	const sparseness = 4
+	toPlace := []*node{added}
+	if len(n.names)*sparseness > len(n.buckets) {
+		n.buckets, toPlace = make([][]*node, max(len(n.buckets)*2, 2*sparseness)), n.names
+	}
+	for _, child := range toPlace {
+		bucket := &n.buckets[hash(child.step.JSON.Name)&(len(n.buckets)-1)]
+		*bucket = append(*bucket, child)
+	}
+}
+
+// named finds the child for a member, if any path wants it.
+func (n *node) named(name string) *node {
+	if len(n.buckets) == 0 {
+		return nil
+	}
+	for _, child := range n.buckets[hash(name)&(len(n.buckets)-1)] {
+		if child.step.JSON.Name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// hash samples a name where field names tend to differ.
+func hash(name string) int {
+	n := len(name)
+	if n < 2 {
+		return n
+	}
+	return n*61 + int(name[0])*7 + int(name[n/2])*131 + int(name[n-2])*23 + int(name[n-1])
+}

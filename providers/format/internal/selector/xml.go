@@ -1,0 +1,58 @@
+package selector
+
+import (
+	"fmt"
+
+	"github.com/decant/decant/providers/format/internal/xmltree"
+)
+
+// selection is what a step last selected. Every record asks the same of the
+// element around it, which would otherwise be searched once for each.
+type selection struct {
+	from  *xmltree.Node
+	nodes []*xmltree.Node
+}
+
+// XML matches an element or document.
+func (s Spot) XML(element *xmltree.Node) {
+	if s.m.lastXML == nil {
+		s.m.lastXML = map[*node]*selection{}
+	}
+	s.m.xml(s.node, s.base(), element)
+}
+
+func (m *Matcher) xml(n *node, base int32, from *xmltree.Node) {
+	if n.wanted {
+		value, err := from.Value()
+		if err != nil {
+			m.err = fmt.Errorf("%s: %w", n.path, err)
+		}
+		m.cells[base+n.cell] = cell{kind: value.Kind, text: value.Text}
+	}
+	for _, level := range n.others {
+		m.cells[base+level.list] = cell{kind: list}
+		last := int32(none)
+		for index, found := range m.selectXML(level, from) {
+			if last = m.extend(level, base, last, Position{index, found.Name.Local, true}); last == none {
+				return
+			}
+			m.xml(level, m.frames[last].cells, found)
+		}
+	}
+}
+
+func (m *Matcher) selectXML(level *node, from *xmltree.Node) []*xmltree.Node {
+	last := m.lastXML[level]
+	if last == nil {
+		last = &selection{}
+		m.lastXML[level] = last
+	}
+	if last.from != from {
+		var err error
+		if last.nodes, err = level.step.XML.Select(last.nodes[:0], from); err != nil {
+			m.err = fmt.Errorf("%s: %w", level.path, err)
+		}
+		last.from = from
+	}
+	return last.nodes
+}

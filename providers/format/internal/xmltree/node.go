@@ -1,0 +1,108 @@
+// Package xmltree reads XML into a tree, whole or one record at a time, and
+// follows XPath through it. It resolves no DTD and no external entity.
+package xmltree
+
+import (
+	"encoding/xml"
+	"errors"
+	"strings"
+
+	"github.com/antchfx/xpath"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// ErrNeedsWhole is a path that reads what a stream has dropped or not yet seen.
+var ErrNeedsWhole = errors.New("this path needs the whole document, which a stream never holds; remove `stream = true`")
+
+// Node is the document, an element, an attribute, a text, or the result of an XPath function.
+type Node struct {
+	Name xml.Name
+
+	kind xpath.NodeType
+	// text is an attribute's or text's value, and an element's or document's markup.
+	text                            string
+	computed                        schema.RawKind // of a function's result
+	attributes                      []Node
+	parent, first, last, prev, next *Node
+	hasElements                     bool
+	// partial is set on what a stream holds only part of.
+	partial *partial
+}
+
+const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
+
+// Markup is the element as it was written.
+func (n *Node) Markup() string { return n.text }
+
+// Parent is the element or document that holds n.
+func (n *Node) Parent() *Node { return n.parent }
+
+// Value is an element's text or, if it holds elements, its markup.
+func (n *Node) Value() (schema.Raw, error) {
+	switch {
+	case n.partial != nil:
+		return schema.Raw{}, ErrNeedsWhole
+	case n.computed != schema.Missing:
+		return schema.Raw{Kind: n.computed, Text: n.text}, nil
+	case n.hasElements:
+		return schema.Raw{Kind: schema.Nested, Text: n.text}, nil
+	}
+	for i := range n.attributes {
+		if a := &n.attributes[i]; a.Name == (xml.Name{Space: schemaInstance, Local: "nil"}) && (a.text == "true" || a.text == "1") {
+			return schema.Raw{Kind: schema.Null}, nil
+		}
+	}
+	return schema.Raw{Kind: schema.Text, Text: n.innerText()}, nil
+}
+
+func (n *Node) innerText() string {
+	if n.kind == xpath.TextNode || n.kind == xpath.AttributeNode {
+		return n.text
+	}
+	if n.first != nil && n.first == n.last {
+		return n.first.innerText()
+	}
+	var text strings.Builder
+	for child := n.first; child != nil; child = child.next {
+		text.WriteString(child.innerText())
+	}
+	return text.String()
+}
+
+func (n *Node) add(child *Node) {
+	child.parent, child.prev = n, n.last
+	if n.last == nil {
+		n.first = child
+	} else {
+		n.last.next = child
+	}
+	n.last = child
+}
+
+func (n *Node) detach() {
+	if n.prev == nil {
+		n.parent.first = n.next
+	} else {
+		n.prev.next = n.next
+	}
+	if n.next == nil {
+		n.parent.last = n.prev
+	} else {
+		n.next.prev = n.prev
+	}
+	n.prev, n.next = nil, nil
+}
+
+// IsFault reports whether the document n is a SOAP fault.
+func (n *Node) IsFault() bool {
+	for _, name := range []string{"Envelope", "Body", "Fault"} {
+		for n = n.first; n != nil && n.Name.Local != name; {
+			n = n.next
+		}
+		if n == nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,133 @@
+package xmltree
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/antchfx/xpath"
+
+	"github.com/decant/decant/providers/format/internal/limit"
+)
+
+// ErrInvalid is wrapped by errors of syntax.
+var ErrInvalid = errors.New("invalid XML")
+
+// builder grows a tree from tokens.
+type builder struct {
+	decoder  *xml.Decoder
+	document *Node
+	current  *Node
+	starts   []int64 // where each open element began
+	text     []byte  // text and CDATA since the last tag
+	// markup returns the input between two offsets, or "" if it is gone.
+	markup func(start, end int64) string
+}
+
+func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
+	b := &builder{decoder: xml.NewDecoder(r), document: &Node{kind: xpath.RootNode}, markup: markup}
+	b.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	b.current = b.document
+	return b
+}
+
+// Parse reads a whole document, which is UTF-8 whatever it declares.
+func Parse(text string) (*Node, error) {
+	b := newBuilder(strings.NewReader(text), func(start, end int64) string { return text[start:end] })
+	b.document.text = text
+	for {
+		element, _, err := b.next()
+		if element == nil {
+			return b.document, err
+		}
+	}
+}
+
+// next reads to the next start or end of an element. At the end of the
+// document there is no element and no error.
+func (b *builder) next() (element *Node, started bool, err error) {
+	for {
+		offset := b.decoder.InputOffset()
+		token, err := b.decoder.Token()
+		if err != nil {
+			return nil, false, b.explain(err)
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			element, err := b.start(token, offset)
+			return element, true, err
+		case xml.EndElement:
+			return b.end(), false, nil
+		case xml.CharData:
+			if b.current != b.document {
+				b.text = append(b.text, token...)
+			} else if strings.TrimSpace(string(token)) != "" {
+				return nil, false, b.invalid("text outside the root element")
+			}
+		}
+	}
+}
+
+func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
+	if len(b.starts) == limit.Depth {
+		return nil, limit.ErrDepth
+	}
+	if b.current == b.document && b.document.hasElements {
+		return nil, b.invalid("a second root element")
+	}
+	b.current.hasElements = true
+	b.addText()
+	element := &Node{kind: xpath.ElementNode, Name: tag.Name}
+	for _, a := range tag.Attr {
+		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
+			element.attributes = append(element.attributes, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element})
+		}
+	}
+	b.current.add(element)
+	b.current, b.starts = element, append(b.starts, offset)
+	return element, nil
+}
+
+func (b *builder) end() *Node {
+	b.addText()
+	element, depth := b.current, len(b.starts)-1
+	element.text = b.markup(b.starts[depth], b.decoder.InputOffset())
+	b.current, b.starts = element.parent, b.starts[:depth]
+	return element
+}
+
+// addText leaves out the line breaks and indentation between elements.
+func (b *builder) addText() {
+	text := string(b.text)
+	b.text = b.text[:0]
+	if text == "" || b.current.hasElements && strings.Contains(text, "\n") && strings.TrimSpace(text) == "" {
+		return
+	}
+	if b.current.hasElements && b.current.partial != nil && b.current.partial.holdsRecords {
+		return // it would pile up between the records of a stream
+	}
+	b.current.add(&Node{kind: xpath.TextNode, text: text})
+}
+
+func (b *builder) invalid(what string) error {
+	line, _ := b.decoder.InputPos()
+	return fmt.Errorf("%w at line %d: %s", ErrInvalid, line, what)
+}
+
+func (b *builder) explain(err error) error {
+	var syntax *xml.SyntaxError
+	switch isSyntax := errors.As(err, &syntax); {
+	case err == io.EOF && b.document.hasElements: //nolint:errorlint // a reader's wrapped EOF is a failure
+		return nil
+	case err == io.EOF, isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF"): //nolint:errorlint // as above
+		return fmt.Errorf("the XML is cut off: %w", io.ErrUnexpectedEOF)
+	case isSyntax && strings.Contains(syntax.Msg, "character entity"):
+		// The message would quote text that may be part of a secret.
+		return b.invalid("an & that begins neither a character reference nor &amp; &lt; &gt; &quot; or &apos; (entities from a DTD are never expanded)")
+	case isSyntax:
+		return b.invalid(syntax.Msg)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package xmltree
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+// pattern recognises records by their start tags and those around them.
+type pattern struct {
+	steps  []patternStep
+	filter *Step // tests a record once it is complete
+}
+
+type patternStep struct {
+	test     nameTest
+	anyDepth bool
+}
+
+// states has bit n set when an element's children may match step n.
+type states uint64
+
+var (
+	// A predicate that is not a comparison or a plain path may be a position.
+	positional = regexp.MustCompile(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
+	// A lookup may ask for the first or last of something, but count nothing.
+	counting = regexp.MustCompile(`\[\s*([2-9]|\d\d)|\b(position|count|sum)\(|last\(\)\s*[^\s\]]|(preceding|following)[a-z-]*::`)
+)
+
+var errPattern = errors.New("a stream finds records by element names, with at most a test of the record's own content, like /orders/order[@status='open']")
+
+func (p *Path) pattern() (*pattern, error) {
+	const mostSteps = 63
+	if len(p.segments) == 0 || len(p.segments) > mostSteps || positional.MatchString(strings.ReplaceAll(p.outline, "[*]", "")) {
+		return nil, errPattern
+	}
+	found := &pattern{}
+	for i, s := range p.segments {
+		if !plainTest.MatchString(s.test) || s.test[0] == '@' || s.predicates != "" && (i < len(p.segments)-1 || outward.MatchString(literals.ReplaceAllString(s.predicates, "''"))) {
+			return nil, errPattern
+		}
+		test, err := p.nameTest(s.test)
+		if err == nil && s.predicates != "" {
+			found.filter, err = p.expression("self::*" + s.predicates)
+		}
+		if err != nil {
+			return nil, err
+		}
+		found.steps = append(found.steps, patternStep{test, s.anyDepth})
+	}
+	return found, nil
+}
+
+// enter returns an element's states, given its parent's.
+func (p *pattern) enter(around states, element *Node) (inside states) {
+	for i, step := range p.steps {
+		if around&(1<<i) == 0 {
+			continue
+		}
+		if step.anyDepth {
+			inside |= 1 << i
+		}
+		if step.test.matches(element) {
+			inside |= 2 << i
+		}
+	}
+	return inside
+}
+
+func (p *pattern) isRecord(s states) bool { return s&(1<<len(p.steps)) != 0 }
+
+// leadsOn reports whether the path names an element of states s on its way to the records.
+func (p *pattern) leadsOn(s states) bool {
+	for i, step := range p.steps {
+		if s&(1<<i) != 0 && !step.anyDepth {
+			return true
+		}
+	}
+	return false
+}
+
+// isParent reports whether records are looked for in an element of states s.
+func (p *pattern) isParent(s states) bool { return s&(1<<(len(p.steps)-1)) != 0 }
+
+// CheckStreamedRecords refuses a path to records that a stream cannot follow.
+func (p *Path) CheckStreamedRecords() error {
+	_, err := p.pattern()
+	return err
+}
+
+// CheckStreamedLookup refuses a lookup that a stream might answer wrongly.
+func (p *Path) CheckStreamedLookup() error {
+	if len(p.Steps) == 0 || counting.MatchString(p.outline) {
+		return ErrNeedsWhole
+	}
+	return nil
+}
+
+// CheckStreamedField refuses a field that is known to need the whole document.
+// Others may still turn out to, once the order of its elements is seen.
+func (p *Path) CheckStreamedField() error {
+	if p.Absolute && (len(p.Steps) == 0 || p.Steps[0].kind == expression) {
+		return ErrNeedsWhole
+	}
+	return nil
+}

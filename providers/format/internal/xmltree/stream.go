@@ -1,0 +1,264 @@
+package xmltree
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/schema"
+)
+
+// partial is the state of an element outside the records that is still open,
+// or some of whose content was dropped.
+type partial struct {
+	open         bool
+	holdsRecords bool
+	keepsAll     bool       // it lies in an element that a path names
+	isMentioned  bool       // a lookup names it or something in it
+	asked        []nameTest // children that rows have already been made without
+	latest       *Node      // the one record, or element around records, that is still held
+	records      int
+	dropped      []string // names of children that are no longer held
+	keptBefore   int64
+}
+
+// ask notes that the children matching test are being read, now and for good.
+func (p *partial) ask(test nameTest) error {
+	if !p.open || len(p.dropped) > 0 && (test.local == "" || slices.Contains(p.dropped, test.local)) {
+		return ErrNeedsWhole
+	}
+	if !slices.Contains(p.asked, test) {
+		p.asked = append(p.asked, test)
+	}
+	return nil
+}
+
+// Stream reads records one at a time. Around them it keeps only the latest
+// record and the elements that some path names.
+type Stream struct {
+	// Answers are the values of the lookups, once Read has succeeded.
+	Answers []schema.Raw
+	// SawParent reports whether an element that records belong in was seen.
+	SawParent bool
+
+	*builder
+	tape     *tape
+	pattern  *pattern
+	lookups  []*Path
+	mentions mentions
+	states   []states
+	pending  []*Node // the open record, and records inside it
+	kept     int64
+}
+
+// NewStream prepares to read the records at a path. Fields are all the paths
+// that will be followed from them.
+func NewStream(r io.Reader, records *Path, fields, lookups []*Path) (*Stream, error) {
+	pattern, err := records.pattern()
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{tape: &tape{r: r}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
+	s.builder = newBuilder(s.tape, s.tape.between)
+	s.document.partial = &partial{open: true}
+	s.mentions = mentioned(fields, lookups)
+	s.SawParent = len(pattern.steps) == 1 && (pattern.steps[0].anyDepth || pattern.filter != nil)
+	return s, nil
+}
+
+// Document is what has been kept.
+func (s *Stream) Document() *Node { return s.document }
+
+// Read hands over each record with its index among its parent's.
+func (s *Stream) Read(record func(element *Node, index int) error) error {
+	for {
+		element, started, err := s.next()
+		switch {
+		case err != nil:
+		case element == nil:
+			return s.answer(true)
+		case started:
+			err = s.started(element)
+		default:
+			err = s.ended(element, record)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Stream) started(element *Node) error {
+	state := s.pattern.enter(s.states[len(s.states)-1], element)
+	s.states = append(s.states, state)
+	s.SawParent = s.SawParent || s.pattern.isParent(state)
+	isRecord, start := s.pattern.isRecord(state), s.starts[len(s.starts)-1]
+	if len(s.pending) > 0 {
+		if isRecord {
+			s.pending = append(s.pending, element)
+		}
+		return nil
+	}
+	around := element.parent.partial
+	if slices.ContainsFunc(around.asked, func(t nameTest) bool { return t.matches(element) }) {
+		return fmt.Errorf("a path reads <%s>, but one comes after records that were already loaded without it; remove `stream = true`", element.Name.Local)
+	}
+	if isRecord {
+		s.pending = append(s.pending, element)
+		for n := element.parent; n != nil && !n.partial.holdsRecords; n = n.parent {
+			n.partial.holdsRecords, n.partial.keepsAll = true, false
+		}
+	} else {
+		named := s.mentions.any(element)
+		element.partial = &partial{open: true, keptBefore: s.kept, keepsAll: around.keepsAll || named && !s.pattern.leadsOn(state)}
+	}
+	if !around.keepsAll {
+		s.tape.keepFrom(start)
+	}
+	return nil
+}
+
+func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
+	s.states = s.states[:len(s.states)-1]
+	if len(s.pending) > 0 {
+		if element != s.pending[0] {
+			return nil
+		}
+		if err := s.deliver(record); err != nil {
+			return err
+		}
+		return s.replaceLatest(element, s.mentions.lookedUpIn(element))
+	}
+	state, around := element.partial, element.parent.partial
+	if !around.keepsAll {
+		s.tape.keepFrom(s.decoder.InputOffset())
+	}
+	state.open = false
+	state.isMentioned = state.isMentioned || s.mentions.lookedUp(element)
+	switch {
+	case state.holdsRecords:
+		s.kept = state.keptBefore // it goes when the next one ends
+		return s.replaceLatest(element, state.isMentioned)
+	case state.keepsAll || !element.hasElements:
+		element.partial = nil
+	}
+	if !state.keepsAll && !s.mentions.any(element) && !holdsElement(element) {
+		element.detach()
+		return nil
+	}
+	around.isMentioned = around.isMentioned || state.isMentioned
+	const nodeBytes = 200
+	if s.kept += nodeBytes; !element.hasElements {
+		s.kept += int64(len(element.text))
+	}
+	if s.kept > limit.RecordBytes {
+		return errors.New("the elements outside the records that paths name take more than the limit of 64 MiB")
+	}
+	return nil
+}
+
+func holdsElement(n *Node) bool {
+	for c := n.first; c != nil; c = c.next {
+		if (nameTest{}).matches(c) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Stream) deliver(record func(*Node, int) error) error {
+	around := s.pending[0].parent.partial
+	var nested map[*Node]int
+	for i, element := range s.pending {
+		if s.pattern.filter != nil {
+			passed, err := s.pattern.filter.Select(nil, element)
+			if err != nil {
+				return err
+			}
+			if len(passed) == 0 {
+				continue
+			}
+		}
+		index := around.records
+		if i == 0 {
+			around.records++
+		} else {
+			if nested == nil {
+				nested = map[*Node]int{}
+			}
+			index = nested[element.parent]
+			nested[element.parent]++
+		}
+		if err := record(element, index); err != nil {
+			return err
+		}
+	}
+	s.pending = s.pending[:0]
+	s.tape.keepFrom(s.decoder.InputOffset())
+	return nil
+}
+
+// replaceLatest drops the sibling that was held before element. Lookups see
+// element first, since it will be dropped in its turn.
+func (s *Stream) replaceLatest(element *Node, isMentioned bool) error {
+	if isMentioned {
+		if err := s.answer(false); err != nil {
+			return err
+		}
+	}
+	around := element.parent.partial
+	if previous := around.latest; previous != nil {
+		previous.detach()
+		const mostNames = 1000
+		if len(around.dropped) < mostNames && !slices.Contains(around.dropped, previous.Name.Local) {
+			around.dropped = append(around.dropped, previous.Name.Local)
+		}
+	}
+	around.latest = element
+	return nil
+}
+
+// answer tries the open lookups on what is held, as if that were the document.
+func (s *Stream) answer(atEnd bool) error {
+	var restore func()
+	for i, p := range s.lookups {
+		if s.Answers[i].Kind != schema.Missing || !atEnd && p.awaitsEnd {
+			continue
+		}
+		if restore == nil {
+			restore = hidePartial(s.document)
+			defer restore()
+		}
+		found, err := p.First(s.document)
+		if err != nil {
+			return err
+		}
+		if found.Kind == schema.Nested && found.Text == "" {
+			found.Text = "<…>" // present, though its content is gone
+		}
+		s.Answers[i] = schema.Raw{Kind: found.Kind, Text: strings.Clone(found.Text)}
+	}
+	return nil
+}
+
+func hidePartial(document *Node) (restore func()) {
+	hidden := map[*Node]*partial{}
+	var hide func(*Node)
+	hide = func(n *Node) {
+		hidden[n], n.partial = n.partial, nil
+		for c := n.first; c != nil; c = c.next {
+			if c.partial != nil {
+				hide(c)
+			}
+		}
+	}
+	hide(document)
+	return func() {
+		for n, state := range hidden {
+			n.partial = state
+		}
+	}
+}

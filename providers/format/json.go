@@ -1,0 +1,118 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/schema"
+)
+
+// jsonReader is a JSON document held whole.
+type jsonReader struct {
+	text  jsonscan.Text
+	root  int
+	start *excerpt
+}
+
+func newJSONReader(text string, list recordList, start *excerpt) (*jsonReader, error) {
+	valid, err := jsonscan.Validate(text, len(list.steps))
+	var syntax *jsonscan.SyntaxError
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, cutJSON(len(text))
+	case errors.As(err, &syntax) && syntax.Column == 1 && syntax.Line > 1 && syntax.Found == '{':
+		return nil, start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
+	case syntax != nil:
+		return nil, start.explain(fmt.Errorf("invalid JSON: %w", err))
+	case err != nil:
+		return nil, err
+	}
+	return &jsonReader{text: valid, root: jsonscan.Space(text, 0), start: start}, nil
+}
+
+const ndjsonAdvice = "for one value on each line, set `format = \"ndjson\"`"
+
+func cutJSON(size int) error {
+	return fmt.Errorf("the JSON is cut off after %d bytes: %w", size, io.ErrUnexpectedEOF)
+}
+
+func (r *jsonReader) lookup(p *Path) (schema.Raw, error) {
+	if len(p.json) == 0 {
+		return r.whole(), nil
+	}
+	return jsonscan.Raw(jsonpath.First(&r.text, r.root, p.json)), nil
+}
+
+// whole keeps the white space around an object or array.
+func (r *jsonReader) whole() schema.Raw {
+	if opener := r.text.S[r.root]; opener == '{' || opener == '[' {
+		return schema.Raw{Kind: schema.Nested, Text: r.text.S}
+	}
+	return jsonscan.Raw(r.text.S[r.root:r.text.End(r.root)])
+}
+
+func (r *jsonReader) walk(w *walk) error {
+	document := w.matcher.Enter(0, selector.Position{})
+	document.JSON(&r.text, r.root)
+	if w.list.whole {
+		document.Set(schema.Raw{Kind: schema.Text, Text: r.text.S})
+		return w.record(Record{text: r.text.S})
+	}
+	document.Set(r.whole())
+	j := jsonWalk{pass: w}
+	if j.descend(&r.text, r.root, w.list.steps, 1); j.err == nil && !j.found && !w.list.optional {
+		return r.start.missing(w.list)
+	}
+	return j.err
+}
+
+// jsonWalk follows the steps to the records through JSON that is held whole.
+type jsonWalk struct {
+	pass    *walk
+	current jsonscan.Text // the record
+	found   bool          // the first repeating step met a list
+	err     error
+}
+
+func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, level int) bool {
+	step := &steps[0]
+	if j.found = j.found || isList(step, t.S[at], j.pass.list); step.Many() && !j.found {
+		return true
+	}
+	return step.Each(t, at, func(c jsonpath.Child) bool {
+		switch {
+		case !step.Many():
+			return j.descend(t, c.Start, steps[1:], level)
+		case len(steps) == 1:
+			j.err = j.emit(t.S[c.Start:c.End], level, c)
+			return j.err == nil
+		}
+		around := j.pass.matcher.Enter(level, position(c))
+		defer around.Leave()
+		around.JSON(t, c.Start)
+		return j.descend(t, c.Start, steps[1:], level+1)
+	})
+}
+
+// isList reports whether a repeating step can apply to the value that begins
+// with opener. Null is a list without records.
+func isList(step *jsonpath.Step, opener byte, list recordList) bool {
+	return step.Many() && (opener == '[' || opener == 'n' || opener == '{' && step.Kind != jsonpath.Slice || list.path == nil)
+}
+
+func (j *jsonWalk) emit(record string, level int, at jsonpath.Child) error {
+	j.current.S = record
+	spot := j.pass.matcher.Enter(level, position(at))
+	spot.JSON(&j.current, 0)
+	err := j.pass.record(Record{text: record})
+	spot.Leave()
+	return err
+}
+
+func position(c jsonpath.Child) selector.Position {
+	return selector.Position{Index: c.Index, Key: c.Key, InObject: c.InObject}
+}

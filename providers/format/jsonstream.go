@@ -1,0 +1,236 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/schema"
+)
+
+// jsonStream reads tokens down to the records, and holds only one record and
+// the values outside it that some path asks for.
+type jsonStream struct {
+	answers
+	jsonWalk
+	guard   *limit.Reader
+	decoder *jsontext.Decoder
+	start   *excerpt
+	emitted int
+}
+
+// around is where a stream is on its way to the records.
+type around struct {
+	depth   int // how many steps have been taken
+	level   int
+	spot    selector.Spot
+	since   int   // records emitted before this level's value began
+	lookups []int // those whose first depth steps lead here
+}
+
+func newJSONStream(text io.Reader, asked answers, start *excerpt) *jsonStream {
+	guard := &limit.Reader{R: text}
+	// The text is valid UTF-8 already; the option admits half a surrogate pair.
+	decoder := jsontext.NewDecoder(guard, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return &jsonStream{answers: asked, guard: guard, decoder: decoder, start: start}
+}
+
+func (s *jsonStream) walk(w *walk) error {
+	s.pass = w
+	root := around{spot: w.matcher.Enter(0, selector.Position{})}
+	for i := range s.paths {
+		root.lookups = append(root.lookups, i)
+	}
+	if err := s.enter(root); err != nil {
+		return err
+	}
+	switch _, err := s.decoder.ReadToken(); {
+	case err == nil:
+		return s.start.explain(errors.New("invalid JSON: more follows the end of the document; " + ndjsonAdvice))
+	case err != io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+		return s.explain(err)
+	case !s.found && !w.list.optional:
+		return s.start.missing(w.list)
+	}
+	return nil
+}
+
+// enter reads the next value, to which the step at.depth applies.
+func (s *jsonStream) enter(at around) error {
+	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
+	s.found = s.found || isList(step, opener, s.pass.list)
+	if opener != '[' && (opener != '{' || step.Kind == jsonpath.Items) {
+		value, err := s.keep(at)
+		if err != nil || step.Kind != jsonpath.Items || opener == 'n' || !s.found {
+			return err
+		}
+		s.emitted++
+		return s.emit(value, at.level+1, jsonpath.Child{})
+	}
+	if path := at.spot.NeedsWhole(); path != "" {
+		return needsWhole(path)
+	}
+	for _, i := range at.lookups {
+		if len(s.paths[i].json) == at.depth {
+			return needsWhole(s.paths[i].String())
+		}
+	}
+	if _, err := s.token(); err != nil {
+		return err
+	}
+	if err := s.children(at, opener == '{'); err != nil {
+		return err
+	}
+	_, err := s.token()
+	return err
+}
+
+func (s *jsonStream) children(at around, inObject bool) error {
+	step := &s.pass.list.steps[at.depth]
+	seen := map[string]bool{} // the names that some path has taken, since only the first of two counts
+	for c := (jsonpath.Child{InObject: inObject}); byte(s.decoder.PeekKind())|0x20 != '}'; c.Index++ {
+		child := around{depth: at.depth + 1, level: at.level, since: at.since}
+		repeated := false
+		if inObject {
+			name, err := s.token()
+			if err != nil {
+				return err
+			}
+			c.Key = name.String()
+			if repeated = seen[c.Key]; !repeated {
+				child.spot = at.spot.Member(c.Key)
+			}
+		}
+		child.lookups = s.following(at, c, repeated)
+		selected := step.Admits(c) && (step.Many() || !repeated)
+		if inObject && (selected && !step.Many() || !child.spot.Idle() || s.byName(at, child.lookups)) {
+			seen[c.Key] = true
+		}
+		if err := s.child(child, c, selected); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
+	step := &s.pass.list.steps[at.depth-1]
+	switch {
+	case !selected && at.spot.Idle() && len(at.lookups) == 0:
+		return s.skip()
+	case !selected || at.depth == len(s.pass.list.steps):
+		value, err := s.keep(at)
+		if err != nil || !selected || !step.Passes(value) {
+			return err
+		}
+		s.emitted++
+		return s.emit(value, at.level+1, c)
+	case !step.Many():
+		return s.enter(at)
+	case !at.spot.Idle():
+		return needsWhole(c.Key)
+	}
+	at.level, at.since = at.level+1, s.emitted
+	at.spot = s.pass.matcher.Enter(at.level, position(c))
+	defer at.spot.Leave()
+	return s.enter(at)
+}
+
+// following returns the open lookups that lead on into c.
+func (s *jsonStream) following(at around, c jsonpath.Child, repeated bool) (lookups []int) {
+	for _, i := range at.lookups {
+		switch step := &s.paths[i].json[at.depth]; {
+		case step.FromEnd() && !c.InObject:
+			s.values[i] = schema.Raw{} // each element is the last so far
+		case s.values[i].Kind != schema.Missing, !step.Admits(c), repeated && !step.Many():
+			continue
+		}
+		lookups = append(lookups, i)
+	}
+	return lookups
+}
+
+func (s *jsonStream) byName(at around, lookups []int) bool {
+	return slices.ContainsFunc(lookups, func(i int) bool { return s.paths[i].json[at.depth].Kind == jsonpath.Name })
+}
+
+// keep reads the next value whole, and shows it to the paths that lead into it.
+func (s *jsonStream) keep(at around) (string, error) {
+	s.guard.Mark()
+	raw, err := s.decoder.ReadValue()
+	if err != nil {
+		return "", s.explain(err)
+	}
+	if err := s.checkDepth(raw); err != nil {
+		return "", err
+	}
+	value := string(raw)
+	for _, i := range at.lookups {
+		if steps := s.paths[i].json; at.depth == 0 || steps[at.depth-1].Passes(value) {
+			s.values[i] = jsonscan.Raw(jsonpath.FirstIn(value, steps[at.depth:]))
+		}
+	}
+	if at.spot.Idle() {
+		return value, nil
+	}
+	at.spot.JSON(&jsonscan.Text{S: value}, 0)
+	if path := at.spot.Found(); path != "" && s.emitted > at.since {
+		return "", fmt.Errorf("%s comes after the records that need it, so a stream cannot serve it; remove `stream = true`", path)
+	}
+	return value, nil
+}
+
+// checkDepth scans again only the rare value with enough brackets to be too deep.
+func (s *jsonStream) checkDepth(value []byte) error {
+	outside := s.decoder.StackDepth()
+	if outside+bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= limit.Depth {
+		return nil
+	}
+	_, err := jsonscan.Validate(strings.Repeat("[", outside)+string(value)+strings.Repeat("]", outside), -1)
+	return err
+}
+
+func (s *jsonStream) skip() error {
+	for outside := s.decoder.StackDepth(); ; {
+		if _, err := s.token(); err != nil || s.decoder.StackDepth() == outside {
+			return err
+		}
+	}
+}
+
+func (s *jsonStream) token() (jsontext.Token, error) {
+	s.guard.Mark()
+	token, err := s.decoder.ReadToken()
+	switch {
+	case err != nil:
+		return token, s.explain(err)
+	case s.decoder.StackDepth() > limit.Depth:
+		return token, limit.ErrDepth
+	}
+	return token, nil
+}
+
+func (s *jsonStream) explain(err error) error {
+	var syntax *jsontext.SyntacticError
+	switch {
+	case errors.Is(err, limit.ErrRecordBytes):
+		return limit.ErrRecordBytes
+	case !errors.As(err, &syntax):
+		return cmp.Or(errors.Unwrap(err), err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return cutJSON(int(syntax.ByteOffset))
+	case strings.Contains(syntax.Err.Error(), "max depth"):
+		return limit.ErrDepth
+	}
+	return s.start.explain(fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err))
+}

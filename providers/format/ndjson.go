@@ -1,0 +1,144 @@
+package format
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/schema"
+)
+
+// ndjsonReader is one JSON value on each line. To paths, $ is the line.
+type ndjsonReader struct {
+	text    string // valid, unless there is a stream
+	stream  io.Reader
+	answers answers
+	start   *excerpt
+}
+
+func newNDJSONReader(text string, start *excerpt) (*ndjsonReader, error) {
+	r := &ndjsonReader{text: text, start: start}
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if err := r.check(line, number); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func trimLine(line string) string { return strings.Trim(line, " \t\r\n") }
+
+func (r *ndjsonReader) check(line string, number int) error {
+	if trimLine(line) == "" {
+		return nil
+	}
+	var syntax *jsonscan.SyntaxError
+	switch _, err := jsonscan.Validate(strings.TrimRight(line, "\r\n"), -1); {
+	case errors.As(err, &syntax):
+		syntax.Line = number
+		return r.start.explain(fmt.Errorf("invalid NDJSON: %w", err))
+	case !errors.Is(err, io.ErrUnexpectedEOF):
+		return err
+	case strings.HasSuffix(line, "\n"):
+		return r.start.explain(fmt.Errorf("invalid NDJSON: line %d is not a whole value; for one value over many lines, set `format = \"json\"`", number))
+	}
+	return fmt.Errorf("the NDJSON is cut off in line %d: %w", number, io.ErrUnexpectedEOF)
+}
+
+// lines visits the value on each line that has one.
+func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
+	index := 0
+	each := func(line string) error {
+		if line = trimLine(line); line == "" {
+			return nil
+		}
+		index++
+		return visit(line, index-1)
+	}
+	if r.stream == nil {
+		for line := range strings.Lines(r.text) {
+			if err := each(line); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	guard := &limit.Reader{R: r.stream}
+	buffered := bufio.NewReader(guard)
+	for number := 1; ; number++ {
+		guard.Mark()
+		line, readErr := buffered.ReadString('\n')
+		if readErr != nil && readErr != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
+			return readErr
+		}
+		if err := r.check(line, number); err != nil {
+			return err
+		}
+		if err := each(line); err != nil || readErr != nil {
+			return err
+		}
+	}
+}
+
+func (r *ndjsonReader) walk(w *walk) error {
+	if w.list.whole {
+		return w.whole(r.text)
+	}
+	j := jsonWalk{pass: w}
+	listless := false
+	err := r.lines(func(value string, index int) error {
+		for i, p := range r.answers.paths {
+			lookInLine(&r.answers.values[i], p.json, value, index)
+		}
+		if len(w.list.steps) == 0 {
+			return j.emit(value, 0, jsonpath.Child{Index: index})
+		}
+		line := jsonscan.Text{S: value}
+		spot := w.matcher.Enter(0, selector.Position{Index: index})
+		defer spot.Leave()
+		spot.JSON(&line, 0)
+		j.found = false
+		j.descend(&line, 0, w.list.steps, 1)
+		listless = listless || !j.found
+		return j.err
+	})
+	if err == nil && listless && !w.list.optional {
+		return r.start.missing(w.list)
+	}
+	return err
+}
+
+// lookInLine keeps the first value at steps. An index at their start picks the line.
+func lookInLine(found *schema.Raw, steps []jsonpath.Step, value string, index int) {
+	if len(steps) > 0 && steps[0].Kind == jsonpath.Index {
+		if steps[0].From == -1 || steps[0].From == index {
+			*found = jsonscan.Raw(jsonpath.FirstIn(value, steps[1:]))
+		}
+	} else if found.Kind == schema.Missing {
+		*found = jsonscan.Raw(jsonpath.FirstIn(value, steps))
+	}
+}
+
+func (r *ndjsonReader) lookup(p *Path) (found schema.Raw, err error) {
+	switch {
+	case r.stream != nil:
+		return r.answers.lookup(p)
+	case len(p.json) == 0:
+		return schema.Raw{Kind: schema.Text, Text: r.text}, nil
+	case p.json[0].Kind == jsonpath.Index && p.json[0].From < -1:
+		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", p)
+	}
+	err = r.lines(func(value string, index int) error {
+		lookInLine(&found, p.json, value, index)
+		return nil
+	})
+	return found, err
+}

@@ -1,0 +1,168 @@
+package format
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/decode"
+	"github.com/decant/decant/providers/format/internal/limit"
+)
+
+// Input is one response body, file or stored text.
+type Input struct {
+	Body        io.Reader
+	Name        string // a file's name, whose extension implies the compression
+	ContentType string
+	// Scrub, when set, masks secrets in the part of Body that an error quotes,
+	// before that is cut short.
+	Scrub func(string) string
+}
+
+// ErrEmpty is wrapped by Open's error for input that holds only white space.
+// With Options.RecordsOptional such input is a document without records.
+var ErrEmpty = decode.ErrEmpty
+
+// Open yields the documents of in: one, or one for each entry of an archive.
+// Without o.Stream each is read and checked whole before it is yielded, and
+// stays valid for good, on any goroutine. With it, a document is valid until
+// the next. Errors of in.Body are wrapped; input that ends early wraps
+// io.ErrUnexpectedEOF. CSV is checked as its records are counted or read.
+func Open(in Input, o Options) iter.Seq2[*Document, error] {
+	return func(yield func(*Document, error) bool) {
+		op := &opener{in: in, options: o, size: o.sizeLimit()}
+		body := in.Body
+		switch o.compression(in.Name) {
+		case "zip":
+			op.unzip(yield)
+			return
+		case "gzip":
+			var err error
+			if body, err = decode.Gunzip(body); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+		yield(op.open(body))
+	}
+}
+
+func (o Options) compression(name string) string {
+	switch extension := strings.ToLower(path.Ext(name)); {
+	case o.Compression != "":
+		return o.Compression
+	case extension == ".gz" || extension == ".gzip":
+		return "gzip"
+	case extension == ".zip":
+		return "zip"
+	}
+	return ""
+}
+
+type opener struct {
+	in      Input
+	options Options
+	size    sizeLimit // shared by the entries of an archive
+}
+
+func (op *opener) unzip(yield func(*Document, error) bool) {
+	body, stream := op.in.Body, op.options.Stream
+	if !stream {
+		packed := op.size
+		body = packed.of(body)
+	}
+	op.in.ContentType = "" // it describes the archive
+	err := decode.Unzip(body, op.options.Entries, stream, func(name string, content io.Reader) bool {
+		doc, err := op.open(content)
+		if err != nil {
+			yield(nil, fmt.Errorf("zip entry %q: %w", name, err))
+			return false
+		}
+		doc.Entry = name
+		return yield(doc, nil)
+	})
+	if err != nil && (!errors.Is(err, ErrEmpty) || !op.options.RecordsOptional) {
+		yield(nil, err)
+	}
+}
+
+func (op *opener) open(body io.Reader) (*Document, error) {
+	o := op.options
+	doc := &Document{options: o, Streamed: o.Stream && o.format() != Text}
+	if !doc.Streamed {
+		if o.Stream {
+			op.size = sizeLimit{left: limit.RecordBytes, err: limit.ErrRecordBytes}
+		}
+		body = op.size.of(body)
+	}
+	text, err := op.decode(body)
+	if err != nil {
+		return nil, err
+	}
+	start := &excerpt{scrub: op.in.Scrub}
+	var whole string
+	if doc.Streamed {
+		text, err = start.watch(text)
+	} else {
+		whole, err = readAll(text)
+		start.text = whole
+	}
+	if err == nil {
+		err = start.check(o.format())
+	}
+	switch {
+	case errors.Is(err, ErrEmpty) && o.RecordsOptional:
+		doc.reader, doc.Streamed = emptyReader{}, false
+	case err != nil:
+		return nil, err
+	case doc.Streamed:
+		doc.reader = o.streamReader(text, start)
+	default:
+		if doc.reader, err = o.wholeReader(whole, start); err != nil {
+			return nil, err
+		}
+	}
+	return doc, nil
+}
+
+func (op *opener) decode(body io.Reader) (io.Reader, error) {
+	var declared string
+	body = &stickyReader{r: body}
+	if op.options.format() == XML {
+		buffered := bufio.NewReader(body)
+		body, declared = buffered, decode.Declared(buffered)
+	}
+	return decode.Text(body, cmp.Or(op.options.Encoding, declared, decode.Charset(op.in.ContentType)))
+}
+
+func (o Options) wholeReader(text string, start *excerpt) (reader, error) {
+	switch o.format() {
+	case JSON:
+		return newJSONReader(text, o.records(), start)
+	case NDJSON:
+		return newNDJSONReader(text, start)
+	case XML:
+		return newXMLReader(text, start)
+	case CSV:
+		return &csvReader{text: text, settings: o.csvSettings(), start: start}, nil
+	}
+	return textReader(text), nil
+}
+
+func (o Options) streamReader(text io.Reader, start *excerpt) reader {
+	asked := newAnswers(o.Lookups)
+	switch o.format() {
+	case NDJSON:
+		return &ndjsonReader{stream: text, answers: asked, start: start}
+	case XML:
+		return &xmlStream{text: text, answers: asked, start: start}
+	case CSV:
+		return &csvReader{stream: text, answers: asked, settings: o.csvSettings(), start: start}
+	}
+	return newJSONStream(text, asked, start)
+}

@@ -1,0 +1,184 @@
+package format
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/xmltree"
+)
+
+// Projection is where one table's rows and their values are found.
+type Projection struct {
+	Parent int   // the index of an earlier Projection, or -1
+	Rows   *Path // nil: the record, or the parent's row
+	Fields []Field
+}
+
+// Field is one value of a row. Unless Collect or First is set, a wildcard in
+// its path makes a row of each element.
+type Field struct {
+	Path    *Path
+	Collect bool // all matches, as a JSON array
+	First   bool // the first match
+}
+
+// Selector is compiled projections. It is safe for concurrent use.
+type Selector struct {
+	options Options
+	passes  []*pass
+	tables  []projected
+}
+
+// pass is the tables that read one list of records.
+type pass struct {
+	list     recordList
+	rows     string // the path from the document, if these are not the source's records
+	selector *selector.Selector
+	xml      []*xmltree.Path
+}
+
+type projected struct {
+	pass  *pass
+	table *selector.Table
+}
+
+// NewSelector merges the paths of projections, so that each record is walked once.
+func (o Options) NewSelector(projections []Projection) (*Selector, error) {
+	s := &Selector{options: o}
+	for _, p := range projections {
+		if err := s.addTable(p.Parent, p.Rows); err != nil {
+			return nil, err
+		}
+		for _, field := range p.Fields {
+			if _, err := s.addField(field); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s, nil
+}
+
+// Streamable reports whether any document can be streamed through s, in
+// whatever order its parts come.
+func (s *Selector) Streamable() bool {
+	return s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
+		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON ||
+			slices.ContainsFunc(p.xml, (*xmltree.Path).LeavesRecord)
+	})
+}
+
+func (s *Selector) addTable(parent int, rows *Path) error {
+	var to projected
+	switch {
+	case parent >= 0:
+		to = s.tables[parent]
+	case rows != nil && rows.route.Absolute && s.options.format() != Text:
+		if s.options.Stream {
+			return fmt.Errorf("rows = %q needs the whole document, which a stream never holds; name the list in the source's `records`, or remove `stream = true`", rows)
+		}
+		to.pass, rows = s.pass(rows.String(), s.options.rowsAt(rows)), nil
+	default:
+		to.pass = s.pass("", s.options.records())
+	}
+	var route *selector.Path
+	if rows != nil {
+		route = &rows.route
+		if s.options.format() == CSV && len(route.Steps) > 0 {
+			return fmt.Errorf("rows = %q has no meaning in CSV, where each line is a row", rows)
+		}
+		origin := to.table
+		if origin == nil {
+			origin, _ = selector.New(to.pass.list.depth).AddTable(0, nil, nil) // no path, so no mistake
+		}
+		if err := s.admit(projected{to.pass, origin}, rows); err != nil {
+			return err
+		}
+	}
+	table, err := to.pass.selector.AddTable(len(s.tables), to.table, route)
+	s.tables = append(s.tables, projected{to.pass, table})
+	return err
+}
+
+func (s *Selector) pass(rows string, list recordList) *pass {
+	for _, p := range s.passes {
+		if p.rows == rows {
+			return p
+		}
+	}
+	p := &pass{list: list, rows: rows, selector: selector.New(list.depth)}
+	s.passes = append(s.passes, p)
+	return p
+}
+
+// addField adds to the latest table.
+func (s *Selector) addField(field Field) (flattens bool, err error) {
+	to, pick := s.tables[len(s.tables)-1], selector.Flatten
+	switch {
+	case field.First:
+		pick = selector.First
+	case field.Collect:
+		pick = selector.Collect
+		if !slices.ContainsFunc(field.Path.route.Steps, func(step selector.Step) bool { return step.Many() }) {
+			return false, fmt.Errorf("%s matches one value, so there is nothing to collect; add [*] to the path, or remove `collect`", field.Path)
+		}
+	}
+	if err := s.admit(to, field.Path); err != nil {
+		return false, err
+	}
+	return to.table.AddField(&field.Path.route, pick)
+}
+
+// admit refuses a path from a table's row that its pass cannot serve.
+func (s *Selector) admit(from projected, p *Path) error {
+	o, list := s.options, from.pass.list
+	if p.xml != nil {
+		from.pass.xml = append(from.pass.xml, p.xml)
+	}
+	switch {
+	case list.whole && len(p.json) > 0 && o.format() != JSON:
+		return fmt.Errorf(`with rows = "$", %s is one text with no field %s; read it with path = "@"`, o.format(), p)
+	case o.format() == CSV && o.Header != nil && !*o.Header && len(csvNames([]*Path{p})) > 0:
+		return fmt.Errorf(`without a header there is no field %q; give its position, like path = "1"`, p)
+	case o.Stream && !list.whole && !o.streamServes(list, from.table, p):
+		return needsWhole(p.String())
+	}
+	return nil
+}
+
+// Shape is where a table's rows and columns are found, for CheckShape.
+type Shape struct {
+	Rows    []*Path // the rows path of each ancestor that has one, then the table's own
+	Columns []*Path // without those that collect
+	Collect []*Path
+}
+
+// ShapeError is a path of a Shape that cannot work, with the way out.
+type ShapeError struct {
+	Path   *Path
+	Reason string
+}
+
+// CheckShape returns the paths that flatten the table into one row per
+// element, and those that cannot work: sibling arrays, a step out of the
+// document, or, when o.Stream is set, a need for the whole document.
+func (o Options) CheckShape(s Shape) (flattening []*Path, mistakes []ShapeError) {
+	trial := &Selector{options: o}
+	if len(s.Rows) == 0 {
+		s.Rows = []*Path{nil}
+	}
+	for i, rows := range s.Rows {
+		if err := trial.addTable(i-1, rows); err != nil {
+			return nil, []ShapeError{{rows, err.Error()}}
+		}
+	}
+	for i, p := range slices.Concat(s.Columns, s.Collect) {
+		switch flattens, err := trial.addField(Field{Path: p, Collect: i >= len(s.Columns)}); {
+		case err != nil:
+			mistakes = append(mistakes, ShapeError{p, err.Error()})
+		case flattens:
+			flattening = append(flattening, p)
+		}
+	}
+	return flattening, mistakes
+}
