@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -14,6 +15,9 @@ import (
 
 // The SQLSTATE codes that decant acts on.
 const (
+	notSupported     = "0A000"
+	uniqueViolation  = "23505"
+	wrongObjectType  = "42809"
 	notAuthorized    = "28000"
 	invalidPassword  = "28P01"
 	unknownDatabase  = "3D000"
@@ -25,6 +29,14 @@ func sqlState(err error) string {
 		return failure.Code
 	}
 	return ""
+}
+
+// passingStates are a serialisation failure, a deadlock, and a server that is
+// shutting down, has crashed or is starting.
+var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03"}
+
+func passing(err error) bool {
+	return slices.Contains(passingStates, sqlState(err)) || sqlrun.ConnectionLost(err)
 }
 
 // explain adds the server's detail and hint, which the driver leaves out.

@@ -22,11 +22,9 @@ import (
 const connectTimeout = 15 * time.Second
 
 type database struct {
-	sqlrun.Dialect
+	*sqlrun.Runner
 	pool        *sql.DB
-	turn        sqlrun.Turn
 	identity    string
-	readOnly    bool
 	lockTimeout time.Duration
 	trace       func(string)
 }
@@ -37,11 +35,8 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if err != nil {
 		return nil, err
 	}
-	db := &database{
-		Dialect: sqlrun.Dialect{Syntax: sqltext.Postgres},
-		pool:    stdlib.OpenDB(*config),
-		turn:    sqlrun.NewTurn(), readOnly: c.ReadOnly, lockTimeout: c.LockTimeout, trace: sqlrun.Tracer(c),
-	}
+	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config), lockTimeout: c.LockTimeout}
+	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = db.pool.QueryRowContext(ctx, "SELECT current_database(), coalesce(current_schema(), 'public')").Scan(&name, &db.DefaultSchema)
@@ -86,8 +81,5 @@ func (db *database) Close() error { return db.pool.Close() }
 
 // write runs work in its turn, on a connection of its own.
 func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	if db.readOnly {
-		return sqlrun.ErrReadOnly
-	}
-	return db.explain(db.turn.With(ctx, db.pool, work))
+	return db.Alter(ctx, db.pool, work)
 }

@@ -30,11 +30,12 @@ var writerPragmas = []string{
 }
 
 type database struct {
-	sqlrun.Dialect
+	*sqlrun.Runner
 	pool        *sql.DB // cannot write
 	writers     *sql.DB // nil when read-only
-	turn        sqlrun.Turn
+	session     *session
 	path        string // as configured
+	file        string // absolute
 	lockTimeout time.Duration
 	trace       func(string)
 }
@@ -46,18 +47,16 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if path == "" || path == ":memory:" {
 		return nil, errors.New("a SQLite URL needs the path of a file, as in sqlite:decant.db")
 	}
-	db := &database{
-		Dialect: sqlrun.Dialect{Syntax: sqltext.SQLite},
-		turn:    sqlrun.NewTurn(), path: filepath.Clean(path), lockTimeout: c.LockTimeout, trace: sqlrun.Tracer(c),
-	}
-	if err := db.connect(ctx, c.ReadOnly); err != nil {
+	db := &database{Runner: sqlrun.New(sqltext.SQLite, c), path: filepath.Clean(path), lockTimeout: c.LockTimeout}
+	db.Backend, db.OneWriter, db.trace = backend{db: db}, true, db.Trace
+	if err := db.connect(ctx); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("cannot open %s: %w", db.path, db.explain(err))
 	}
 	return db, nil
 }
 
-func (db *database) connect(ctx context.Context, readOnly bool) error {
+func (db *database) connect(ctx context.Context) error {
 	path, err := filepath.Abs(db.path)
 	if err != nil {
 		return err
@@ -68,7 +67,8 @@ func (db *database) connect(ctx context.Context, readOnly bool) error {
 		return err
 	}
 	db.pool = sql.OpenDB(emptyUntilCreated{readers, path})
-	if !readOnly {
+	db.Readers, db.file = db.pool, path
+	if !db.ReadOnly {
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			return err
 		}
@@ -115,6 +115,9 @@ func missing(path string) bool {
 func (db *database) Identity() string { return sqlrun.Digest("sqlite", filepath.ToSlash(db.path)) }
 
 func (db *database) Close() error {
+	if db.session != nil {
+		db.session.end()
+	}
 	var errs []error
 	for _, pool := range []*sql.DB{db.pool, db.writers} {
 		if pool != nil {
@@ -126,10 +129,7 @@ func (db *database) Close() error {
 
 // write runs work in its turn, on a connection of its own that can write.
 func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	if db.writers == nil {
-		return sqlrun.ErrReadOnly
-	}
-	return db.explain(db.turn.With(ctx, db.writers, work))
+	return db.Alter(ctx, db.writers, work)
 }
 
 // explain adds the way out to an error that has one.

@@ -16,6 +16,7 @@ import (
 // The server's error numbers that decant acts on.
 const (
 	databaseNotFound = 911
+	deadlockVictim   = 1205
 	lockTimedOut     = 1222
 	duplicateKey     = 2627
 	cannotOpen       = 4060
@@ -45,6 +46,14 @@ func hasNumber(err error, numbers ...int32) bool {
 }
 
 func unavailable(err error) bool { return hasNumber(err, azureTransient...) }
+
+// snapshotConflict is a deadlock's counterpart under snapshot isolation.
+const snapshotConflict = 3960
+
+// passing counts a database that cannot be opened, since Open has found it before.
+func passing(err error) bool {
+	return unavailable(err) || hasNumber(err, deadlockVictim, snapshotConflict, cannotOpen) || sqlrun.ConnectionLost(err)
+}
 
 // explain shows every message from the server, and the way out where there is one.
 func (db *database) explain(err error) error {

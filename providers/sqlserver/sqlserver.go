@@ -18,11 +18,9 @@ import (
 )
 
 type database struct {
-	sqlrun.Dialect
+	*sqlrun.Runner
 	pool        *sql.DB
-	turn        sqlrun.Turn
 	identity    string
-	readOnly    bool
 	lockTimeout time.Duration
 	trace       func(string)
 }
@@ -40,11 +38,8 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	}
 	// Without XACT_ABORT a failed statement is skipped, and the rest commits.
 	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET LOCK_TIMEOUT %d;", sqlrun.Milliseconds(c.LockTimeout))
-	db := &database{
-		Dialect: sqlrun.Dialect{Syntax: sqltext.TSQL},
-		pool:    sql.OpenDB(connector),
-		turn:    sqlrun.NewTurn(), readOnly: c.ReadOnly, lockTimeout: c.LockTimeout, trace: sqlrun.Tracer(c),
-	}
+	db := &database{Runner: sqlrun.New(sqltext.TSQL, c), pool: sql.OpenDB(connector), lockTimeout: c.LockTimeout}
+	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = sqlrun.Retry(ctx, unavailable, func() error {
@@ -68,8 +63,5 @@ func (db *database) Close() error { return db.pool.Close() }
 
 // write runs work in its turn, on a connection of its own.
 func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	if db.readOnly {
-		return sqlrun.ErrReadOnly
-	}
-	return db.explain(db.turn.With(ctx, db.pool, work))
+	return db.Alter(ctx, db.pool, work)
 }

@@ -1,6 +1,11 @@
 package sqlrun
 
 import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -11,14 +16,6 @@ import (
 
 // ErrReadOnly refuses a write through a read-only connection.
 var ErrReadOnly = errors.New("the database was opened read-only")
-
-// Tracer returns c.Trace, or a function that does nothing.
-func Tracer(c providers.Connection) func(string) {
-	if c.Trace == nil {
-		return func(string) {}
-	}
-	return c.Trace
-}
 
 // Conceal tells the connection's secrets of credentials found in its URL.
 func Conceal(c providers.Connection, credentials ...string) {
@@ -41,3 +38,33 @@ func LockTimeout(err error, timeout time.Duration) error {
 
 // IdleConnections is how many connections to a server are kept between uses.
 const IdleConnections = 8
+
+// Discard closes conn instead of returning it to its pool, which also ends
+// its locks and temporary tables. Any sql.Tx on it must have ended.
+func Discard(conn *sql.Conn) {
+	_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+}
+
+// Digest identifies parts without revealing them, in 32 characters.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:16])
+}
+
+// cleanupTimeout bounds work that goes on after an interrupt.
+const cleanupTimeout = 30 * time.Second
+
+// Release returns conn to its pool after the statement tidy, if there is one,
+// or discards it after any failure.
+func Release(conn *sql.Conn, failed bool, tidy string) {
+	if !failed && tidy != "" {
+		ctx, stop := context.WithTimeout(context.Background(), cleanupTimeout)
+		defer stop()
+		_, err := conn.ExecContext(ctx, tidy)
+		failed = err != nil
+	}
+	if failed {
+		Discard(conn)
+	}
+	_ = conn.Close()
+}

@@ -2,6 +2,7 @@ package sqlrun
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
@@ -44,4 +45,13 @@ func (d Dialect) first(rows int, query string) string {
 		return fmt.Sprintf("SELECT TOP (%d) %s", rows, query)
 	}
 	return fmt.Sprintf("SELECT %s LIMIT %d", query, rows)
+}
+
+// QuoteColumns lists columns by name.
+func (d Dialect) QuoteColumns(columns []schema.Column) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = d.Quote(column.Name)
+	}
+	return strings.Join(names, ", ")
 }

@@ -2,8 +2,12 @@ package sqlrun
 
 import (
 	"context"
+	"database/sql/driver"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"time"
 )
 
@@ -32,4 +36,12 @@ func Retry(ctx context.Context, passing func(error) bool, work func() error) err
 			pause *= 2
 		}
 	}
+}
+
+// ConnectionLost reports whether a connection broke after it was made.
+func ConnectionLost(err error) bool {
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return failure.Op != "dial"
+	}
+	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -91,3 +91,6 @@ func (c Command) Token(i int) Token {
 	}
 	return c.Tokens[i]
 }
+
+// Line is the line of the script, from 1, on which the command starts.
+func (c Command) Line() int { return 1 + strings.Count(c.script[:c.Tokens[0].Start], "\n") }

@@ -1,0 +1,156 @@
+package sqlrun
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+const (
+	checkpointTable  = "_decant_checkpoints"
+	checkpointFormat = 1
+	// checkpointsAtOnce keeps a statement well within SQL Server's 2,100 parameters.
+	checkpointsAtOnce = 200
+)
+
+func (r *Runner) checkpointName() schema.Name { return r.Resolve(schema.Name{Table: checkpointTable}) }
+
+// Checkpoints returns the committed values of each stream of a source.
+func (r *Runner) Checkpoints(ctx context.Context, source string) (map[providers.Stream]map[string]string, error) {
+	streams := map[providers.Stream]map[string]string{}
+	err := r.read(ctx, func(conn *sql.Conn) error {
+		clear(streams)
+		if exists, err := r.findCheckpoints(ctx, conn); err != nil || !exists {
+			return err
+		}
+		query := fmt.Sprintf("SELECT table_names, control_key, cursor_value FROM %s WHERE source_hash = %s",
+			r.QuoteTable(r.checkpointName()), r.hashParameter(1))
+		r.Trace(query)
+		rows, err := conn.QueryContext(ctx, query, Digest(source))
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var tables, key, value string
+			if err := rows.Scan(&tables, &key, &value); err != nil {
+				return err
+			}
+			stream := providers.Stream{Source: source, Tables: unescape(tables)}
+			if streams[stream] == nil {
+				streams[stream] = map[string]string{}
+			}
+			streams[stream][unescape(key)] = unescape(value)
+		}
+		return rows.Err()
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", r.checkpointName(), err)
+	}
+	return streams, nil
+}
+
+// findCheckpoints reports whether the table exists, and refuses one that a
+// newer decant has written to.
+func (r *Runner) findCheckpoints(ctx context.Context, conn *sql.Conn) (bool, error) {
+	query, name := r.Backend.Exists(r.checkpointName())
+	if found, err := r.number(ctx, conn, query, name); err != nil || found == 0 {
+		return false, err
+	}
+	format, err := r.number(ctx, conn, "SELECT MAX(format_version) FROM "+r.QuoteTable(r.checkpointName()))
+	if err == nil && format > checkpointFormat {
+		err = fmt.Errorf("it has format %d, from a newer decant, and this one knows only format %d; upgrade decant", format, checkpointFormat)
+	}
+	return true, err
+}
+
+// saveCheckpoints runs in the transaction of a load.
+func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values map[string]string) error {
+	if load.Stream == (providers.Stream{}) || len(values) == 0 && !load.Reset {
+		return nil
+	}
+	if exists, err := j.ensureCheckpoints(ctx, len(values) > 0); err != nil || !exists {
+		return err
+	}
+	table := j.QuoteTable(j.checkpointName())
+	stream := []any{Digest(load.Stream.Source), Digest(load.Stream.Tables)}
+	remove := fmt.Sprintf("DELETE FROM %s WHERE source_hash = %s AND tables_hash = %s", table, j.hashParameter(1), j.hashParameter(2))
+	if load.Reset {
+		if _, err := j.exec(ctx, remove, stream...); err != nil {
+			return err
+		}
+	}
+	p := j.Backend.Placeholder
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(values)), checkpointsAtOnce) {
+		var hashes, rows []string
+		old := slices.Clone(stream)
+		fresh := append(slices.Clone(stream), escape(load.Stream.Source), escape(load.Stream.Tables))
+		for _, key := range keys {
+			old = append(old, Digest(key))
+			hashes = append(hashes, j.hashParameter(len(old)))
+			fresh = append(fresh, Digest(key), escape(key), escape(values[key]))
+			n := len(fresh)
+			rows = append(rows, fmt.Sprintf("(%d, %s, %s, %s, %s, %s, %s, %s)", checkpointFormat, p(1), p(2), p(3), p(4), p(n-2), p(n-1), p(n)))
+		}
+		if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", old...); err != nil {
+			return err
+		}
+		insert := "INSERT INTO " + table + " (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
+		if _, err := j.exec(ctx, insert+strings.Join(rows, ", "), fresh...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// The primary key is made of hashes, so that a control row of any length fits it.
+var hashType = schema.Type{Kind: schema.VarChar, Length: 32}
+
+// hashParameter has the column's own type, without which SQL Server scans the table.
+func (r *Runner) hashParameter(n int) string {
+	return fmt.Sprintf("CAST(%s AS %s)", r.Backend.Placeholder(n), hashType)
+}
+
+func (j job) ensureCheckpoints(ctx context.Context, create bool) (exists bool, err error) {
+	if j.checkpointsMade.Load() {
+		return true, nil
+	}
+	exists, err = j.findCheckpoints(ctx, j.session.Conn())
+	if err != nil || exists || !create {
+		// One that this transaction makes is not remembered: it may be rolled back.
+		j.checkpointsMade.Store(exists && err == nil)
+		return exists, err
+	}
+	_, err = j.exec(ctx, fmt.Sprintf("CREATE TABLE %[1]s (format_version INT NOT NULL, "+
+		"source_hash %[2]s NOT NULL, tables_hash %[2]s NOT NULL, key_hash %[2]s NOT NULL, "+
+		"source_name %[3]s NOT NULL, table_names %[3]s NOT NULL, control_key %[3]s NOT NULL, cursor_value %[3]s NOT NULL, "+
+		"PRIMARY KEY (source_hash, tables_hash, key_hash))",
+		j.QuoteTable(j.checkpointName()), hashType, j.Backend.ColumnType(schema.Type{Kind: schema.NVarChar, Length: schema.Max})))
+	if err != nil {
+		return false, fmt.Errorf("cannot create it; allow this login to, or set checkpoints = false in the database block: %w", err)
+	}
+	return true, nil
+}
+
+// escape quotes text that a database would refuse or alter.
+func escape(text string) string {
+	if strings.HasPrefix(text, `"`) || strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func unescape(text string) string {
+	if unquoted, err := strconv.Unquote(text); err == nil && text[0] == '"' {
+		return unquoted
+	}
+	return text
+}

@@ -1,0 +1,98 @@
+package sqlrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
+)
+
+// ErrOpenTransaction refuses a hook that leaves a transaction open.
+var ErrOpenTransaction = errors.New("it begins a transaction and does not commit it, so that transaction was rolled back; add COMMIT")
+
+// Exec runs a hook in a transaction, unless it holds a statement that cannot
+// run in one.
+func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
+	commands := r.Commands(hook.SQL)
+	return r.write(ctx, func(j job) error {
+		run := func() error { return j.runHook(ctx, commands, hook.Params) }
+		if !slices.ContainsFunc(commands, r.Backend.Standalone) {
+			return j.transact(ctx, func() error {
+				if err := run(); err != nil {
+					return err
+				}
+				return j.balanced(ctx)
+			})
+		}
+		if err := j.inTurn(ctx, run); err != nil {
+			return final{err} // its first statements have committed
+		}
+		if _, nests := j.session.(Nesting); !nests && leavesOpen(commands) {
+			return final{ErrOpenTransaction}
+		}
+		return nil
+	})
+}
+
+func leavesOpen(commands []sqltext.Command) bool {
+	open := false
+	for _, command := range commands {
+		open = BeginsTransaction(command) || open && !EndsTransaction(command)
+	}
+	return open
+}
+
+// BeginsTransaction reports whether a standard SQL statement does.
+func BeginsTransaction(command sqltext.Command) bool {
+	return command.Verb() == "BEGIN" || command.Verb() == "START"
+}
+
+// EndsTransaction reports whether a standard SQL statement commits or rolls
+// back, other than to a savepoint.
+func EndsTransaction(command sqltext.Command) bool {
+	return slices.Contains([]string{"COMMIT", "END", "ROLLBACK", "ABORT"}, command.Verb()) &&
+		!command.Token(1).Is("TO") && !command.Token(2).Is("TO")
+}
+
+func (j job) runHook(ctx context.Context, commands []sqltext.Command, params []providers.Field) error {
+	for i, command := range commands {
+		query, args := j.Backend.Bind(command, params)
+		for range command.Repeat {
+			j.Trace(query)
+			if _, err := j.session.Conn().ExecContext(ctx, query, args...); err != nil {
+				if len(commands) > 1 {
+					return fmt.Errorf("part %d of %d, at line %d: %w", i+1, len(commands), command.Line(), err)
+				}
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// postSQL runs hooks in the transaction of a load.
+func (j job) postSQL(ctx context.Context, hooks []providers.Statement) error {
+	if len(hooks) == 0 {
+		return nil
+	}
+	for _, hook := range hooks {
+		commands := j.Commands(hook.SQL)
+		if i := slices.IndexFunc(commands, j.Backend.Standalone); i >= 0 {
+			return fmt.Errorf("the SQL from line %d would end the transaction that publishes the rows, or cannot run inside it; remove it, or move it to pre_sql", commands[i].Line())
+		}
+		if err := j.runHook(ctx, commands, hook.Params); err != nil {
+			return err
+		}
+	}
+	return j.balanced(ctx)
+}
+
+func (j job) balanced(ctx context.Context) error {
+	if nesting, ok := j.session.(Nesting); ok {
+		return nesting.Balanced(ctx)
+	}
+	return nil
+}

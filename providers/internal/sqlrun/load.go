@@ -1,0 +1,166 @@
+package sqlrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/decant/decant/providers"
+)
+
+// errNeedsStaging ends an attempt to copy rows straight into their tables.
+var errNeedsStaging = errors.New("the rows need staging")
+
+// loader is one attempt at a Load.
+type loader struct {
+	job
+	providers.Load
+	tables []*table
+	roots  []*table
+}
+
+// Load publishes all of load in one transaction, or nothing.
+func (r *Runner) Load(ctx context.Context, load providers.Load) ([]providers.Counts, error) {
+	if load.Rows == nil {
+		load.Rows = noRows{}
+	}
+	load.Rows = finalRows{load.Rows}
+	if load.Shared && r.OneWriter {
+		if _, err := load.Rows.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	counts := make([]providers.Counts, len(load.Targets))
+	err := r.write(ctx, func(j job) error {
+		l := &loader{job: j, Load: load}
+		if err := l.run(ctx); err != nil {
+			return err
+		}
+		for i, t := range l.tables {
+			counts[i] = t.counts
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return counts, nil
+}
+
+// run writes each row once where it can, in the hope that no key repeats, and
+// reads the rows again into staging tables when one does.
+func (l *loader) run(ctx context.Context) error {
+	if err := l.describe(ctx); err != nil {
+		return err
+	}
+	for _, root := range l.roots {
+		var err error
+		if root.direct, err = l.canCopy(ctx, root); err != nil {
+			return root.failed(err)
+		}
+	}
+	err := l.commit(ctx)
+	if errors.Is(err, errNeedsStaging) {
+		for _, t := range l.tables {
+			t.direct, t.counts = false, providers.Counts{}
+		}
+		err = l.commit(ctx)
+	}
+	return err
+}
+
+func (l *loader) commit(ctx context.Context) error {
+	streams := false
+	for _, root := range l.roots {
+		streams = streams || root.direct && !l.Shared
+		if err := l.stageFamily(ctx, root); err != nil {
+			return err
+		}
+	}
+	if !streams {
+		if _, err := l.Rows.Wait(); err != nil {
+			return err
+		}
+	}
+	return l.transact(ctx, func() error {
+		for _, root := range l.roots {
+			if err := l.publishFamily(ctx, root); err != nil {
+				return err
+			}
+		}
+		arrival, err := l.Rows.Wait()
+		if err != nil {
+			return err
+		}
+		// Before the hooks, which may change the session's settings.
+		if err := l.saveCheckpoints(ctx, l.Load, arrival.Checkpoints); err != nil {
+			return fmt.Errorf("writing %s: %w", l.checkpointName(), err)
+		}
+		if err := l.postSQL(ctx, l.PostSQL); err != nil {
+			return fmt.Errorf("post_sql: %w", err)
+		}
+		return nil
+	})
+}
+
+func (l *loader) publishFamily(ctx context.Context, root *table) error {
+	if root.Mode == providers.Replace {
+		if err := l.clear(ctx, root); err != nil {
+			return root.failed(err)
+		}
+	}
+	publish := l.publish
+	if root.direct {
+		publish = l.copy
+	}
+	for t := range root.family() {
+		if err := publish(ctx, t); err != nil {
+			return t.failed(err)
+		}
+	}
+	return nil
+}
+
+// canCopy reports whether root's family can do without staging, provided that
+// no key repeats.
+func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
+	if _, ok := l.session.(Copier); !ok {
+		return false, nil
+	}
+	for t := range root.family() {
+		if t.keyed() && !t.live.UniqueKey {
+			return false, nil
+		}
+	}
+	if root.replacedWhole() || root.Mode != providers.Merge && len(root.children) == 0 {
+		return true, nil
+	}
+	for t := range root.family() {
+		if stored, err := l.finds(ctx, t.name); err != nil || stored {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (l *loader) copy(ctx context.Context, t *table) error {
+	copier := l.session.(Copier)
+	err := copier.Copy(ctx, t.Table, func(yield func([]providers.Row, error) bool) {
+		for rows, err := range l.Rows.Of(t.number) {
+			for i := range rows {
+				if rows[i].Delete {
+					rows, err = nil, errNeedsStaging
+					break
+				}
+			}
+			t.counts.Inserted += int64(len(rows))
+			if !yield(rows, err) || err != nil {
+				return
+			}
+		}
+	})
+	if _, isFinal := errors.AsType[final](err); err != nil && !isFinal && copier.NeedsStaging(err) {
+		return errNeedsStaging
+	}
+	return err
+}

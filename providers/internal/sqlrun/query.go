@@ -1,0 +1,139 @@
+package sqlrun
+
+import (
+	"context"
+	"database/sql"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Query runs one statement that cannot write, in a transaction that is
+// read-only where the database has such, and always rolled back.
+func (r *Runner) Query(ctx context.Context, query providers.Statement, header func([]string) error, row func([]schema.Raw) error) error {
+	commands := r.Commands(query.SQL)
+	for _, command := range commands {
+		if keyword := r.Backend.Writes(command); keyword != "" {
+			return fmt.Errorf("a query is read-only, so it cannot use %s; write a SELECT here, and make changes in pre_sql or post_sql", keyword)
+		}
+	}
+	switch len(commands) {
+	case 0:
+		return errors.New("the query is empty")
+	case 1:
+	default:
+		return fmt.Errorf("a query is one statement, but a second starts at line %d", commands[1].Line())
+	}
+	text, args := r.Backend.Bind(commands[0], query.Params)
+	return r.read(ctx, func(conn *sql.Conn) error {
+		// Without this, closing the rows early would first read all the rest.
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		r.Trace(text)
+		rows, err := conn.QueryContext(ctx, text, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		if err := r.deliver(rows, header, row); err != nil {
+			stop()
+			return final{err} // the caller has seen some of it
+		}
+		return nil
+	})
+}
+
+// read runs work on a connection that cannot commit anything.
+func (r *Runner) read(ctx context.Context, work func(*sql.Conn) error) error {
+	return r.retry(ctx, func() error {
+		conn, err := r.Readers.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Syntax != sqltext.TSQL})
+		if err == nil {
+			err = work(conn)
+			if tx.Rollback() == nil && err == nil {
+				return conn.Close()
+			}
+		}
+		Discard(conn)
+		return err
+	})
+}
+
+func (r *Runner) deliver(rows *sql.Rows, header func([]string) error, row func([]schema.Raw) error) error {
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(types))
+	values, pointers, raws := make([]any, len(types)), make([]any, len(types)), make([]schema.Raw, len(types))
+	for i, t := range types {
+		names[i], pointers[i] = t.Name(), &values[i]
+	}
+	if err := header(names); err != nil {
+		return err
+	}
+	for rows.Next() {
+		if err := rows.Scan(pointers...); err != nil {
+			return err
+		}
+		for i, value := range values {
+			raws[i] = spell(r.Backend.Decode(value, types[i].DatabaseTypeName()))
+		}
+		if err := row(raws); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+var timeLayouts = map[schema.Kind]string{
+	schema.Date:           time.DateOnly,
+	schema.Time:           "15:04:05.9999999",
+	schema.DateTimeOffset: "2006-01-02 15:04:05.9999999-07:00",
+}
+
+// spell writes a value as schema.Value.Format would, so that a control row
+// reads the same from every database.
+func spell(value any, kind schema.Kind) schema.Raw {
+	switch v := value.(type) {
+	case nil:
+		return schema.Raw{Kind: schema.Null}
+	case bool:
+		return schema.Raw{Kind: schema.Bool, Text: strconv.FormatBool(v)}
+	case int64:
+		return schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(v, 10)}
+	case float32:
+		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'e', -1, 32), 64)
+		return spell(shortest, kind)
+	case float64:
+		return spell(schema.Value{Int: int64(math.Float64bits(v)), Valid: true}.Format(schema.Type{Kind: schema.Float}), schema.Decimal)
+	case time.Time:
+		layout, ok := timeLayouts[kind]
+		if !ok {
+			layout = "2006-01-02 15:04:05.9999999"
+		}
+		return schema.Raw{Kind: schema.Text, Text: v.Format(layout)}
+	case []byte:
+		if kind == schema.VarBinary {
+			return schema.Raw{Kind: schema.Text, Text: base64.StdEncoding.EncodeToString(v)}
+		}
+		return spell(string(v), kind)
+	case string:
+		// NaN and the infinities are no numbers to JSON.
+		if kind == schema.Decimal && v != "" && v[len(v)-1] >= '0' && v[len(v)-1] <= '9' {
+			return schema.Raw{Kind: schema.Number, Text: v}
+		}
+		return schema.Raw{Kind: schema.Text, Text: v}
+	}
+	return schema.Raw{Kind: schema.Text, Text: fmt.Sprint(value)}
+}

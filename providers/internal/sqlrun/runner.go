@@ -1,0 +1,116 @@
+// Package sqlrun runs queries, hooks and loads. It holds all that the SQL
+// databases have in common; each provider supplies a Backend.
+package sqlrun
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"sync"
+	"sync/atomic"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Runner is a providers.Dialect, and most of a Reader and a Writer.
+type Runner struct {
+	Dialect
+	Backend  Backend
+	Readers  *sql.DB
+	Trace    func(string)
+	ReadOnly bool
+	// OneWriter is set when a Session excludes all others, and so takes the
+	// turn from Connect to Close. Otherwise only a transaction takes it.
+	OneWriter bool
+
+	turn            turn
+	live            sync.Map // of Live, by table and key
+	checkpointsMade atomic.Bool
+}
+
+// New returns a Runner that has yet to be given its Backend and Readers.
+func New(syntax sqltext.Syntax, c providers.Connection) *Runner {
+	r := &Runner{Dialect: Dialect{Syntax: syntax}, Trace: c.Trace, ReadOnly: c.ReadOnly, turn: make(turn, 1)}
+	if r.Trace == nil {
+		r.Trace = func(string) {}
+	}
+	return r
+}
+
+// Backend is what differs between databases.
+type Backend interface {
+	Spelling
+	UserSQL
+	// Connect pins a connection that can write.
+	Connect(ctx context.Context) (Session, error)
+	// Passing reports whether work that failed with err may succeed unchanged.
+	Passing(err error) bool
+	// Explain adds the server's details and the way out.
+	Explain(err error) error
+}
+
+// UserSQL is how a database takes users' own statements.
+type UserSQL interface {
+	// Bind turns a command's @names into the driver's parameters.
+	Bind(command sqltext.Command, fields []providers.Field) (query string, args []any)
+	// Writes names the keyword that keeps a command from being a query, if any.
+	Writes(command sqltext.Command) string
+	// Standalone reports whether a command cannot run inside decant's transaction.
+	Standalone(command sqltext.Command) bool
+	// Decode prepares a scanned value for spelling, and says what it is.
+	Decode(value any, typeName string) (any, schema.Kind)
+}
+
+// Session is a pinned connection with its staging tables.
+type Session interface {
+	Conn() *sql.Conn
+	// Exec runs one of decant's own statements, and returns how many rows it
+	// changed, leaving out those of triggers.
+	Exec(ctx context.Context, statement string, args ...any) (int64, error)
+	// Describe reads what a load must know of a live table.
+	Describe(ctx context.Context, table schema.Table) (Live, error)
+	// Stage copies rows into a new temporary table, outside any transaction,
+	// and returns its name as SQL spells it.
+	Stage(ctx context.Context, stage Stage, rows Batches) (string, error)
+	// Close removes the staging tables. After a failure the connection's state
+	// is unknown, so it is not used again.
+	Close(failed bool)
+}
+
+// Copier is a Session that can copy rows straight into a table as they
+// arrive, without keeping its readers waiting.
+type Copier interface {
+	Copy(ctx context.Context, table schema.Table, rows Batches) error
+	// NeedsStaging reports whether staging could avoid an error from Copy, as
+	// it does a repeated key.
+	NeedsStaging(err error) bool
+}
+
+// Nesting is a Session whose hooks can begin and end transactions of their own.
+type Nesting interface {
+	// Balanced fails unless decant's transaction, and no other, is open.
+	Balanced(ctx context.Context) error
+}
+
+// Batches yields rows, which are valid until the next are asked for.
+type Batches = iter.Seq2[[]providers.Row, error]
+
+// Live is what a table has in the database, whatever was declared.
+type Live struct {
+	// UniqueKey is set when a repeated key makes a Copy fail.
+	UniqueKey bool
+	// Collations are those of text columns, by name in lower case, where a
+	// comparison has to name them.
+	Collations map[string]string
+}
+
+// Stage describes a staging table, all of whose columns are nullable.
+type Stage struct {
+	Number  int             // differs between the stages of one Session
+	Columns []schema.Column // with the Collation of the live column that each is bound for
+	Titles  []string        // the declared names of the first Columns, for messages
+	Lookup  []string        // columns by which rows will be sought
+	Joined  []string        // all columns that will be joined on
+}

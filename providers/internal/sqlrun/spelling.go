@@ -1,0 +1,99 @@
+package sqlrun
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// Sequence is the staging column that holds a row's ID.
+const Sequence = "seq"
+
+// Spelling is the SQL of a load. In it, t is the table being changed and s is
+// a staging table.
+type Spelling interface {
+	Comparisons
+	Statements
+}
+
+// Comparisons tell apart all values that differ, whatever the collation.
+type Comparisons interface {
+	// Exact gives expressions that are all equal only for identical values.
+	Exact(expr string, t schema.Type) []string
+	// Ordered gives an expression that sorts by value.
+	Ordered(expr string, t schema.Type) string
+	// Match is the condition that sought, through its index, equals given.
+	Match(sought Operand, given string) string
+	// Among is the condition that sought is a row of query, whose columns are k0, k1...
+	Among(sought []Operand, query string) string
+}
+
+// Statements are those that databases spell differently.
+type Statements interface {
+	Delete(table, alias, where string) string
+	Update(table, assignments, stage, where string) string
+	// Exists is a query for 1 when the table exists, else 0.
+	Exists(table schema.Name) (query string, name string)
+	// ColumnType spells a type for CREATE TABLE.
+	ColumnType(t schema.Type) string
+	// Placeholder is the nth parameter, from 1.
+	Placeholder(n int) string
+}
+
+// Operand is a column in a condition.
+type Operand struct {
+	SQL       string
+	Type      schema.Type
+	Collation string // from Live, or schema.CaseSensitive in a staging table
+}
+
+// Standard is the part of a Spelling that follows the SQL standard.
+type Standard struct{}
+
+// Among compares a row value.
+func (Standard) Among(sought []Operand, query string) string {
+	return "(" + list(sought) + ") IN (" + query + ")"
+}
+
+// Delete removes the rows for which where holds.
+func (Standard) Delete(table, alias, where string) string {
+	return fmt.Sprintf("DELETE FROM %s AS %s WHERE %s", table, alias, where)
+}
+
+// Update assigns from the staged row for which where holds.
+func (Standard) Update(table, assignments, stage, where string) string {
+	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS s WHERE %s", table, assignments, stage, where)
+}
+
+// Identical is the condition that two values are identical and not NULL.
+func Identical(c Comparisons, left, right string, t schema.Type) string {
+	parts := c.Exact(left, t)
+	for i, part := range c.Exact(right, t) {
+		parts[i] += " = " + part
+	}
+	return All(parts)
+}
+
+// All joins conditions with AND, in groups, since SQLite limits the depth of
+// an expression to less than a table's columns.
+func All(conditions []string) string {
+	const group = 100
+	if len(conditions) <= group {
+		return strings.Join(conditions, " AND ")
+	}
+	var groups []string
+	for chunk := range slices.Chunk(conditions, group) {
+		groups = append(groups, "("+All(chunk)+")")
+	}
+	return All(groups)
+}
+
+func list(operands []Operand) string {
+	parts := make([]string, len(operands))
+	for i, operand := range operands {
+		parts[i] = operand.SQL
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,185 @@
+package sqlrun
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// The staging columns beside c0..cn and Sequence.
+const (
+	parentColumn = "parent_seq"
+	deleteColumn = "removes"
+)
+
+// staged is a table's rows in the database, and what was seen of them on the way.
+type staged struct {
+	name     string
+	rows     int64
+	repeats  int64 // the rows of a root that lost to another of their key
+	deletes  bool  // some row is to Delete
+	siblings siblings
+}
+
+// stageFamily does all that can be done before the transaction.
+func (l *loader) stageFamily(ctx context.Context, root *table) error {
+	if err := l.stagePartitions(ctx, root); err != nil {
+		return root.failed(err)
+	}
+	if root.direct || root.stage != nil {
+		return nil
+	}
+	for t := range root.family() {
+		if err := l.stageRows(ctx, t); err != nil {
+			return t.failed(err)
+		}
+	}
+	var err error
+	if root.stage.repeats, err = l.dropRepeats(ctx, root, root.stage.rows); err != nil {
+		return root.failed(err)
+	}
+	return nil
+}
+
+func (t *table) stageOf(number int, positions []int) Stage {
+	stage := Stage{Number: number}
+	for _, position := range positions {
+		column := t.Table.Columns[position]
+		stage.Titles = append(stage.Titles, column.Name)
+		stage.Columns = append(stage.Columns, schema.Column{Name: stagedName(position), Type: column.Type, Collation: t.collation(position)})
+	}
+	return stage
+}
+
+func stagedNames(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = stagedName(position)
+	}
+	return names
+}
+
+func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
+	if root.Mode != providers.Replace || len(root.Partition) == 0 || root.partitions != "" {
+		return nil
+	}
+	rows := make([]providers.Row, len(root.Partitions))
+	for i, values := range root.Partitions {
+		rows[i].Values = values
+	}
+	positions := root.positions(root.Partition)
+	stage := root.stageOf(len(l.tables)+root.number, positions)
+	stage.Joined = stagedNames(positions)
+	root.partitions, err = l.session.Stage(ctx, stage, func(yield func([]providers.Row, error) bool) { yield(rows, nil) })
+	return err
+}
+
+func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
+	stage := t.stageOf(t.number, t.all)
+	add := func(name string, kind schema.Kind) {
+		stage.Columns = append(stage.Columns, schema.Column{Name: name, Type: schema.Type{Kind: kind}})
+		stage.Joined = append(stage.Joined, name)
+	}
+	if t.sequenced() {
+		add(Sequence, schema.BigInt)
+	}
+	if t.keyed() {
+		add(deleteColumn, schema.TinyInt)
+	}
+	if t.parent != nil {
+		add(parentColumn, schema.BigInt)
+	}
+	switch {
+	case t.parent == nil || t.replacedWhole():
+	case t.keyed():
+		stage.Lookup = stagedNames(t.key)
+	default:
+		stage.Lookup = stagedNames(t.parentKey)
+	}
+	stage.Joined = append(stage.Joined, stagedNames(slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.key, t.parentKey)))))...)
+	t.stage = &staged{}
+	t.stage.name, err = l.session.Stage(ctx, stage, t.widen(l.Rows.Of(t.number)))
+	return err
+}
+
+// sequenced reports whether the order of t's rows matters.
+func (t *table) sequenced() bool { return t.keyed() || t.parent == nil }
+
+// widen adds the values of the staging table's own columns.
+func (t *table) widen(batches Batches) Batches {
+	return func(yield func([]providers.Row, error) bool) {
+		var wide []providers.Row
+		var values []schema.Value
+		for rows, err := range batches {
+			wide, values = wide[:0], slices.Grow(values[:0], len(rows)*(len(t.all)+3))
+			for _, row := range rows {
+				if row.Delete && !t.keyed() {
+					continue
+				}
+				start := len(values)
+				values = t.appendStaged(values, row)
+				wide = append(wide, providers.Row{Values: values[start:]})
+			}
+			t.stage.rows += int64(len(wide))
+			if !yield(wide, err) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.Value {
+	values = append(values, row.Values...)
+	if t.sequenced() {
+		values = append(values, schema.Value{Int: row.ID, Valid: true})
+	} else if !t.replacedWhole() {
+		t.stage.siblings.add(t, row)
+	}
+	if t.keyed() {
+		removes := schema.Value{Valid: true}
+		if row.Delete {
+			removes.Int, t.stage.deletes = 1, true
+		}
+		values = append(values, removes)
+	}
+	if t.parent != nil {
+		values = append(values, schema.Value{Int: row.Parent, Valid: true})
+	}
+	return values
+}
+
+// dropRepeats leaves one staged row of each key, and returns how many it removed.
+func (l *loader) dropRepeats(ctx context.Context, t *table, rows int64) (int64, error) {
+	if !t.keyed() || rows < 2 {
+		return 0, nil
+	}
+	from, key := t.stage.name+" AS s", strings.Join(l.exact(t.staged(t.key)), ", ")
+	if repeats, err := l.finds(ctx, from+" GROUP BY "+key+" HAVING COUNT(*) > 1"); err != nil || !repeats {
+		return 0, err
+	}
+	var dropped int64
+	drop := func(window, loses string) error {
+		n, err := l.exec(ctx, fmt.Sprintf("DELETE FROM %s WHERE seq IN (SELECT seq FROM (SELECT s.seq, %s AS n FROM %s) AS ranked WHERE %s)",
+			t.stage.name, window, from, loses))
+		dropped += n
+		return err
+	}
+	order := "s.seq DESC"
+	if t.Newest != "" {
+		newest := t.staged(t.positions([]string{t.Newest}))[0]
+		order = fmt.Sprintf("CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, %s", newest.SQL, l.Backend.Ordered(newest.SQL, newest.Type), order)
+		if t.stage.deletes {
+			// A deletion that carries no time undoes all that came before it.
+			lastUndated := fmt.Sprintf("MAX(CASE WHEN s.removes = 1 AND %s IS NULL THEN s.seq END) OVER (PARTITION BY %s)", newest.SQL, key)
+			if err := drop(lastUndated, "seq < n"); err != nil {
+				return 0, err
+			}
+		}
+	}
+	err := drop(fmt.Sprintf("ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s)", key, order), "n > 1")
+	return dropped, err
+}

@@ -1,0 +1,177 @@
+package sqlrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// table is a Target during one attempt. Its lists of columns hold positions
+// in Table.Columns.
+type table struct {
+	providers.Target
+	number   int
+	name     string // quoted
+	live     Live
+	parent   *table
+	children []*table
+
+	all, key, parentKey []int
+	// compared are the columns whose change makes a row changed, apart from
+	// those by which the row is found.
+	compared []int
+
+	direct     bool // of a root: its family skips staging
+	stage      *staged
+	partitions string // the staging table of Partitions
+	published  int64  // the staged rows that are left once the losers are gone
+	counts     providers.Counts
+}
+
+func (l *loader) describe(ctx context.Context) error {
+	for number, target := range l.Targets {
+		t := &table{Target: target, number: number, name: l.QuoteTable(target.Table.Name)}
+		t.key, t.parentKey = t.positions(t.Table.Key), t.positions(t.ParentKey)
+		finders := t.key
+		if !t.keyed() {
+			finders = t.parentKey
+		}
+		for i, column := range t.Table.Columns {
+			t.all = append(t.all, i)
+			if !slices.Contains(finders, i) && !slices.Contains(t.Incidental, column.Name) {
+				t.compared = append(t.compared, i)
+			}
+		}
+		if len(t.ParentKey) == 0 {
+			l.roots = append(l.roots, t)
+		} else {
+			t.parent = l.tables[t.Parent]
+			t.parent.children = append(t.parent.children, t)
+		}
+		l.tables = append(l.tables, t)
+		if err := l.findLive(ctx, t); err != nil {
+			return t.failed(err)
+		}
+	}
+	return nil
+}
+
+// findLive asks once for each table, until the schema is next altered.
+func (l *loader) findLive(ctx context.Context, t *table) (err error) {
+	id := t.name + strings.Join(t.Table.Key, "\x00")
+	if live, ok := l.live.Load(id); ok {
+		t.live = live.(Live)
+		return nil
+	}
+	if t.live, err = l.session.Describe(ctx, t.Table); err == nil {
+		l.live.Store(id, t.live)
+	}
+	return err
+}
+
+func (t *table) positions(names []string) []int {
+	positions := make([]int, len(names))
+	for i, name := range names {
+		positions[i] = slices.IndexFunc(t.Table.Columns, func(c schema.Column) bool { return c.Name == name })
+	}
+	return positions
+}
+
+func (t *table) keyed() bool { return len(t.key) > 0 }
+
+// replacedWhole reports whether every stored row goes before any new one comes.
+func (t *table) replacedWhole() bool {
+	if t.parent != nil {
+		return t.parent.replacedWhole()
+	}
+	return t.Mode == providers.Replace && len(t.Partition) == 0
+}
+
+// family yields t and its descendants, each after its parent.
+func (t *table) family() iter.Seq[*table] {
+	family := []*table{t}
+	for i := 0; i < len(family); i++ {
+		family = append(family, family[i].children...)
+	}
+	return slices.Values(family)
+}
+
+func (t *table) failed(err error) error {
+	if source, ok := errors.AsType[sourceError](err); ok {
+		return final{source}
+	}
+	return fmt.Errorf("writing %s: %w", t.Table.Name, err)
+}
+
+func (t *table) collation(position int) string {
+	return t.live.Collations[strings.ToLower(t.Table.Columns[position].Name)]
+}
+
+func stagedName(position int) string { return "c" + strconv.Itoa(position) }
+
+// stored gives columns of the live table, whose alias is t.
+func (l *loader) stored(t *table, positions []int) []Operand {
+	operands := make([]Operand, len(positions))
+	for i, position := range positions {
+		column := t.Table.Columns[position]
+		operands[i] = Operand{"t." + l.Quote(column.Name), column.Type, t.collation(position)}
+	}
+	return operands
+}
+
+// staged gives columns of a staging table, whose alias is s.
+func (t *table) staged(positions []int) []Operand {
+	operands := make([]Operand, len(positions))
+	for i, position := range positions {
+		operands[i] = Operand{"s." + stagedName(position), t.Table.Columns[position].Type, schema.CaseSensitive}
+	}
+	return operands
+}
+
+// match is the condition that finds sought by given, neither of which is NULL.
+func (l *loader) match(sought, given []Operand) string {
+	conditions := make([]string, len(sought))
+	for i := range sought {
+		conditions[i] = l.Backend.Match(sought[i], given[i].SQL)
+	}
+	return All(conditions)
+}
+
+// same gives the conditions that a stored and a staged row agree in positions.
+func (l *loader) same(t *table, positions []int) []string {
+	stored, staged := l.stored(t, positions), t.staged(positions)
+	conditions := make([]string, len(positions))
+	for i := range positions {
+		left, right := stored[i].SQL, staged[i].SQL
+		conditions[i] = "(" + Identical(l.Backend, left, right, stored[i].Type) + " OR " + left + " IS NULL AND " + right + " IS NULL)"
+	}
+	return conditions
+}
+
+func (l *loader) exact(operands []Operand) []string {
+	var expressions []string
+	for _, operand := range operands {
+		expressions = append(expressions, l.Backend.Exact(operand.SQL, operand.Type)...)
+	}
+	return expressions
+}
+
+// keys is a query for Among.
+func keys(columns []Operand, from string) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = column.SQL + " AS k" + strconv.Itoa(i)
+	}
+	return "SELECT " + strings.Join(parts, ", ") + " FROM " + from
+}
+
+func exists(table, alias, where string) string {
+	return "EXISTS (SELECT 1 FROM " + table + " AS " + alias + " WHERE " + where + ")"
+}

@@ -1,0 +1,130 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+// backend is the database as sqlrun needs it.
+type backend struct {
+	spelling
+	db *database
+}
+
+func (backend) Passing(err error) bool { return passing(err) }
+
+func (b backend) Explain(err error) error { return b.db.explain(err) }
+
+// Bind sends each value as text and lets the server take its type from where
+// it is used, so that one control column suits a number, a date or a text.
+// Where that place gives no type, or too small a one, the value's own is named.
+func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {
+	var args []any
+	return command.Bind(fields, func(value schema.Raw, token int) string {
+		if value.IsNull() {
+			args = append(args, nil)
+		} else {
+			args = append(args, value.Text)
+		}
+		placeholder := "$" + strconv.Itoa(len(args))
+		before, after := command.Token(token-1), command.Token(token+1)
+		switch {
+		case after.Is("IS"):
+			return placeholder + "::" + ownType(value)
+		case value.Kind == schema.Number && (arithmetic(before) || arithmetic(after)):
+			return placeholder + "::" + ownType(value)
+		}
+		return placeholder
+	}), args
+}
+
+func arithmetic(token sqltext.Token) bool {
+	return token.Kind == sqltext.Symbol && len(token.Text) == 1 && strings.Contains("+-*/%", token.Text)
+}
+
+// ownType is the type that value would have as a literal.
+func ownType(value schema.Raw) string {
+	switch value.Kind {
+	case schema.Bool:
+		return "boolean"
+	case schema.Number:
+		if _, err := strconv.ParseInt(value.Text, 10, 32); err == nil {
+			return "integer"
+		}
+		if _, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
+			return "bigint"
+		}
+		return "numeric"
+	}
+	return "text"
+}
+
+// Writes need not look past the verb: the transaction is read-only.
+func (backend) Writes(command sqltext.Command) string {
+	if verb := command.Verb(); !slices.Contains([]string{"SELECT", "WITH", "VALUES", "TABLE", "SHOW"}, verb) {
+		return verb
+	}
+	return ""
+}
+
+func (backend) Standalone(command sqltext.Command) bool {
+	verb := command.Verb()
+	concurrently := slices.ContainsFunc(command.Tokens, func(t sqltext.Token) bool { return t.Is("CONCURRENTLY") })
+	return sqlrun.BeginsTransaction(command) || sqlrun.EndsTransaction(command) || verb == "VACUUM" ||
+		concurrently && verb != "REFRESH" || verb == "PREPARE" && command.Token(1).Is("TRANSACTION")
+}
+
+var scannedKinds = map[string]schema.Kind{
+	"NUMERIC": schema.Decimal, "BYTEA": schema.VarBinary, "DATE": schema.Date, "TIMESTAMPTZ": schema.DateTimeOffset,
+}
+
+func (backend) Decode(value any, typeName string) (any, schema.Kind) {
+	switch v := value.(type) {
+	case time.Time:
+		value = v.UTC()
+	case float64:
+		if typeName == "FLOAT4" {
+			value = float32(v)
+		}
+	case string:
+		if typeName == "TIME" && strings.Contains(v, ".") {
+			value = strings.TrimSuffix(strings.TrimRight(v, "0"), ".")
+		}
+	}
+	return value, scannedKinds[typeName]
+}
+
+// Lock takes an advisory lock, whose number is "decant" in ASCII.
+func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
+	const number = "110386621804148"
+	return db.LockSession(ctx, wait, "SELECT pg_try_advisory_lock("+number+")", "SELECT pg_advisory_unlock("+number+")")
+}
+
+type spelling struct{ sqlrun.Standard }
+
+func (s spelling) Exact(expr string, t schema.Type) []string { return []string{s.Ordered(expr, t)} }
+
+func (spelling) Ordered(expr string, t schema.Type) string {
+	if t.IsText() {
+		return expr + ` COLLATE "C"`
+	}
+	return expr
+}
+
+func (spelling) Match(sought sqlrun.Operand, given string) string { return sought.SQL + " = " + given }
+
+func (spelling) Exists(table schema.Name) (string, string) {
+	return "SELECT count(to_regclass($1))", sqlrun.Dialect{Syntax: sqltext.Postgres}.QuoteTable(table)
+}
+
+func (spelling) ColumnType(t schema.Type) string { return typeName(t) }
+
+func (spelling) Placeholder(n int) string { return "$" + strconv.Itoa(n) }

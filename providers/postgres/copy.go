@@ -1,0 +1,131 @@
+package postgres
+
+import (
+	"context"
+	"iter"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Copy sends rows by binary COPY.
+func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batches) error {
+	s.db.trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
+	next, stop := iter.Pull2(rows)
+	defer stop()
+	source := &copySource{next: next, values: make([]any, len(table.Columns))}
+	names := make([]string, len(table.Columns))
+	for i, column := range table.Columns {
+		names[i] = column.Name
+		source.encoders = append(source.encoders, newEncoder(column.Type))
+	}
+	err := s.conn.Raw(func(conn any) error {
+		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table.Name.Schema, table.Name.Table}, names, source)
+		return err
+	})
+	if source.err != nil {
+		return source.err // the driver keeps only its text
+	}
+	return err
+}
+
+// NeedsStaging also covers views and tables with row security, which take no COPY.
+func (s *session) NeedsStaging(err error) bool {
+	return slices.Contains([]string{uniqueViolation, notSupported, wrongObjectType}, sqlState(err))
+}
+
+// copySource is a pgx.CopyFromSource.
+type copySource struct {
+	next     func() ([]providers.Row, error, bool)
+	rows     []providers.Row // from the current one
+	err      error
+	encoders []encoder
+	values   []any
+}
+
+func (c *copySource) Next() bool {
+	if len(c.rows) > 0 {
+		c.rows = c.rows[1:]
+	}
+	for more := true; len(c.rows) == 0 && more && c.err == nil; {
+		c.rows, c.err, more = c.next()
+	}
+	return len(c.rows) > 0 && c.err == nil
+}
+
+func (c *copySource) Values() ([]any, error) {
+	values := c.rows[0].Values
+	for i := range values {
+		c.values[i] = nil
+		if values[i].Valid {
+			c.values[i] = c.encoders[i](&values[i])
+		}
+	}
+	return c.values, nil
+}
+
+func (c *copySource) Err() error { return c.err }
+
+// encoder returns a value for the driver, valid until the next call. Handing
+// over a pointer to one reused value costs no allocation.
+type encoder func(*schema.Value) any
+
+func reusing[T any](fill func(*T, *schema.Value)) encoder {
+	holder := new(T)
+	return func(value *schema.Value) any {
+		fill(holder, value)
+		return holder
+	}
+}
+
+func newEncoder(t schema.Type) encoder {
+	const ticksPerMicrosecond = 10
+	switch t.Kind {
+	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt:
+		return reusing(func(to *pgtype.Int8, v *schema.Value) { *to = pgtype.Int8{Int64: v.Int, Valid: true} })
+	case schema.Bit:
+		return func(v *schema.Value) any { return v.Int != 0 }
+	case schema.Float:
+		return reusing(func(to *pgtype.Float8, v *schema.Value) { *to = pgtype.Float8{Float64: v.Float(), Valid: true} })
+	case schema.Decimal, schema.Money:
+		return reusing(fillNumeric)
+	case schema.Date:
+		return reusing(func(to *pgtype.Date, v *schema.Value) { *to = pgtype.Date{Time: v.Time(), Valid: true} })
+	case schema.Time:
+		return reusing(func(to *pgtype.Time, v *schema.Value) {
+			*to = pgtype.Time{Microseconds: v.Int / ticksPerMicrosecond, Valid: true}
+		})
+	case schema.DateTime, schema.DateTime2:
+		return reusing(func(to *pgtype.Timestamp, v *schema.Value) { *to = pgtype.Timestamp{Time: v.Time(), Valid: true} })
+	case schema.DateTimeOffset:
+		return reusing(func(to *pgtype.Timestamptz, v *schema.Value) { *to = pgtype.Timestamptz{Time: v.Time(), Valid: true} })
+	case schema.UniqueIdentifier:
+		return reusing(func(to *pgtype.UUID, v *schema.Value) { *to = pgtype.UUID{Bytes: uuid.MustParse(v.Text), Valid: true} })
+	case schema.VarBinary:
+		return func(v *schema.Value) any { return []byte(v.Text) }
+	}
+	return reusing(func(to *pgtype.Text, v *schema.Value) { *to = pgtype.Text{String: v.Text, Valid: true} })
+}
+
+func fillNumeric(to *pgtype.Numeric, v *schema.Value) {
+	if to.Int == nil {
+		to.Int, to.Valid = new(big.Int), true
+	}
+	whole, fraction, _ := strings.Cut(v.Text, ".")
+	to.Exp = -int32(len(fraction))
+	if n, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
+		to.Int.SetInt64(n)
+	} else {
+		to.Int.SetString(whole+fraction, 10)
+	}
+}

@@ -1,0 +1,68 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/schema"
+)
+
+type session struct {
+	db   *database
+	conn *sql.Conn
+}
+
+func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
+	conn, err := b.db.pool.Conn(ctx)
+	return &session{b.db, conn}, err
+}
+
+func (s *session) Conn() *sql.Conn { return s.conn }
+
+// Close also undoes what hooks left in the session.
+func (s *session) Close(failed bool) { sqlrun.Release(s.conn, failed, "DISCARD ALL") }
+
+func (s *session) Exec(ctx context.Context, statement string, args ...any) (int64, error) {
+	result, err := s.conn.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s *session) Describe(ctx context.Context, table schema.Table) (live sqlrun.Live, err error) {
+	const query = `SELECT EXISTS (SELECT FROM pg_index AS i
+		WHERE i.indrelid = to_regclass($1) AND i.indisprimary AND i.indimmediate AND NOT EXISTS (
+			SELECT FROM pg_attribute AS a
+			WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey) AND a.attname::text <> ALL ($2::text[])))`
+	if len(table.Key) > 0 {
+		err = s.conn.QueryRowContext(ctx, query, s.db.QuoteTable(table.Name), table.Key).Scan(&live.UniqueKey)
+	}
+	return live, err
+}
+
+func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
+	table := schema.Table{Name: schema.Name{Schema: "pg_temp", Table: fmt.Sprintf("decant_stage_%d", stage.Number)}, Columns: stage.Columns}
+	name := table.Name.String()
+	columns := make([]string, len(stage.Columns))
+	for i, column := range stage.Columns {
+		columns[i] = column.Name + " " + typeName(column.Type)
+	}
+	if err := s.run(ctx, "CREATE TABLE "+name+" ("+strings.Join(columns, ", ")+")"); err != nil {
+		return "", err
+	}
+	if err := s.Copy(ctx, table, rows); err != nil {
+		return "", err
+	}
+	// Nothing else gathers statistics for a temporary table.
+	return name, s.run(ctx, "ANALYZE "+name+" ("+strings.Join(stage.Joined, ", ")+")")
+}
+
+func (s *session) run(ctx context.Context, statement string) error {
+	s.db.trace(statement)
+	_, err := s.Exec(ctx, statement)
+	return err
+}

@@ -1,0 +1,101 @@
+package sqlite
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+// backend is the database as sqlrun needs it.
+type backend struct {
+	spelling
+	db *database
+}
+
+// Passing is never true: a wait for another process is bounded by lock_timeout.
+func (backend) Passing(error) bool { return false }
+
+func (b backend) Explain(err error) error { return b.db.explain(err) }
+
+func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {
+	var args []any
+	return command.Bind(fields, func(value schema.Raw, _ int) string {
+		args = append(args, argument(value))
+		return "?"
+	}), args
+}
+
+// argument leaves a number that is not an integer as text, which is how
+// SQLite stores a DECIMAL and which it reads as a number in arithmetic.
+func argument(value schema.Raw) any {
+	switch value.Kind {
+	case schema.Missing, schema.Null:
+		return nil
+	case schema.Bool:
+		return value.Text == "true"
+	case schema.Number:
+		if n, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
+			return n
+		}
+	}
+	return value.Text
+}
+
+// Writes need not look past the verb: the connection is query_only, and only
+// PRAGMA or ATTACH could get round that.
+func (backend) Writes(command sqltext.Command) string {
+	if verb := command.Verb(); verb != "SELECT" && verb != "WITH" && verb != "VALUES" {
+		return verb
+	}
+	return ""
+}
+
+func (backend) Standalone(command sqltext.Command) bool {
+	return sqlrun.BeginsTransaction(command) || sqlrun.EndsTransaction(command) || slices.Contains([]string{"VACUUM", "DETACH"}, command.Verb())
+}
+
+func (backend) Decode(value any, typeName string) (any, schema.Kind) {
+	switch v := value.(type) {
+	case []byte:
+		return v, schema.VarBinary
+	case int64:
+		if typeName == "BIT" {
+			return v != 0, schema.Bit
+		}
+	case time.Time:
+		// The driver parses what a table made by hand declares as a date.
+		if _, offset := v.Zone(); offset != 0 {
+			return v, schema.DateTimeOffset
+		}
+		if typeName == "DATE" {
+			return v, schema.Date
+		}
+	case string:
+		if strings.HasPrefix(typeName, "DECIMAL"+textSuffix) || typeName == "MONEY"+textSuffix {
+			return v, schema.Decimal
+		}
+	}
+	return value, schema.Other
+}
+
+// Lock locks a file beside the database, which the system releases when the
+// process ends. The empty file stays: removing it would let two applies in.
+func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
+	if db.ReadOnly {
+		return nil, sqlrun.ErrReadOnly
+	}
+	lock := flock.New(db.file + "-lock")
+	if err := sqlrun.AwaitLock(ctx, wait, lock.TryLock); err != nil {
+		return nil, err
+	}
+	return lock.Unlock, nil
+}

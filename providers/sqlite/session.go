@@ -1,0 +1,148 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/schema"
+)
+
+// statementsKept bounds the prepared statements of a run with thousands of tables.
+const statementsKept = 200
+
+// session is the one connection that loads. It lasts from load to load with
+// its prepared statements and empty staging tables, so that a small load
+// parses no SQL and creates nothing. Only the writer whose turn it is uses it.
+type session struct {
+	db         *database
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt
+	stages     map[string]string // names, by definition
+	filled     []string
+}
+
+func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
+	if b.db.session == nil {
+		conn, err := b.db.writers.Conn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		b.db.session = &session{db: b.db, conn: conn, statements: map[string]*sql.Stmt{}, stages: map[string]string{}}
+	}
+	return b.db.session, nil
+}
+
+func (s *session) Conn() *sql.Conn { return s.conn }
+
+func (s *session) Close(failed bool) {
+	for _, stage := range s.filled {
+		if !failed {
+			_, err := s.Exec(context.Background(), "DELETE FROM "+stage)
+			failed = err != nil
+		}
+	}
+	s.filled = s.filled[:0]
+	if failed {
+		s.end()
+	}
+}
+
+func (s *session) end() {
+	s.forgetStatements()
+	sqlrun.Discard(s.conn)
+	s.db.session = nil
+}
+
+func (s *session) forgetStatements() {
+	for _, statement := range s.statements {
+		_ = statement.Close() // it repeats the statement's last error
+	}
+	clear(s.statements)
+}
+
+// prepare calls text only for a key that it has not seen.
+func (s *session) prepare(ctx context.Context, key string, text func() string) (*sql.Stmt, error) {
+	if statement, ok := s.statements[key]; ok {
+		return statement, nil
+	}
+	if len(s.statements) >= statementsKept {
+		s.forgetStatements()
+	}
+	statement, err := s.conn.PrepareContext(ctx, text())
+	if err == nil {
+		s.statements[key] = statement
+	}
+	return statement, err
+}
+
+func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, error) {
+	statement, err := s.prepare(ctx, text, func() string { return text })
+	if err != nil {
+		return 0, err
+	}
+	result, err := statement.ExecContext(ctx, args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Describe does not count on a table that resolves conflicts by itself, with ON CONFLICT.
+func (s *session) Describe(ctx context.Context, table schema.Table) (sqlrun.Live, error) {
+	const query = `SELECT coalesce(group_concat(lower(c.name), char(0)), '') FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+		WHERE t.name = ? COLLATE NOCASE AND c.pk > 0 AND t.sql NOT LIKE '%CONFLICT%'`
+	var columns string
+	err := s.conn.QueryRowContext(ctx, query, table.Name.Table).Scan(&columns)
+	declared := func(column string) bool {
+		return slices.ContainsFunc(table.Key, func(name string) bool { return strings.EqualFold(name, column) })
+	}
+	key := strings.Split(columns, "\x00")
+	return sqlrun.Live{UniqueKey: len(slices.DeleteFunc(key, declared)) == 0}, err
+}
+
+func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
+	name, err := s.stagingTable(ctx, stage)
+	if err != nil {
+		return "", err
+	}
+	s.filled = append(s.filled, name)
+	// This transaction touches only temporary tables, so it locks nothing.
+	if _, err := s.Exec(ctx, "BEGIN"); err != nil {
+		return "", err
+	}
+	if err := s.insert(ctx, name, stage.Columns, rows); err != nil {
+		return "", err
+	}
+	_, err = s.Exec(ctx, "COMMIT")
+	return name, err
+}
+
+// stagingTable has columns without types, which keep each value as it is bound.
+func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string, error) {
+	names := make([]string, len(stage.Columns))
+	for i, column := range stage.Columns {
+		if names[i] = column.Name; column.Name == sqlrun.Sequence {
+			names[i] += " INTEGER PRIMARY KEY"
+		}
+	}
+	columns, lookup := strings.Join(names, ", "), strings.Join(stage.Lookup, ", ")
+	definition := fmt.Sprint(stage.Number, columns, ";", lookup)
+	if name, ok := s.stages[definition]; ok {
+		return name, nil
+	}
+	name := fmt.Sprintf("_decant_stage_%d", len(s.stages))
+	create := fmt.Sprintf("CREATE TEMP TABLE %s (%s)", name, columns)
+	if lookup != "" {
+		create += fmt.Sprintf("; CREATE INDEX temp.%[1]s_lookup ON %[1]s (%[2]s)", name, lookup)
+	}
+	s.db.trace(create)
+	if _, err := s.conn.ExecContext(ctx, create); err != nil {
+		return "", err
+	}
+	s.stages[definition] = name
+	return name, nil
+}

@@ -1,0 +1,148 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	mssql "github.com/microsoft/go-mssqldb"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+const maxPrecision = 38
+
+// backend is the database as sqlrun needs it.
+type backend struct {
+	spelling
+	db *database
+}
+
+func (backend) Passing(err error) bool { return passing(err) }
+
+func (b backend) Explain(err error) error { return b.db.explain(err) }
+
+var plainDecimal = regexp.MustCompile(`^-?([0-9]+)\.?([0-9]*)$`)
+
+// Bind renames each parameter, since the server may tell @id from @ID and the
+// driver refuses some names. The driver has no decimal parameter, so a
+// decimal travels as text into a variable of its type.
+func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {
+	var args []any
+	var declarations strings.Builder
+	variables := map[string]string{}
+	text := command.Bind(fields, func(value schema.Raw, token int) string {
+		field := strings.ToLower(command.Tokens[token].Text)
+		if variables[field] == "" {
+			name := "decant_" + strconv.Itoa(len(args)+1)
+			variables[field] = "@" + name
+			bound, numberType := argument(value)
+			if numberType != "" {
+				name += "_text"
+				fmt.Fprintf(&declarations, "DECLARE %s %s = @%s; ", variables[field], numberType, name)
+			}
+			args = append(args, sql.Named(name, bound))
+		}
+		return variables[field]
+	})
+	return declarations.String() + text, args
+}
+
+// argument gives a value for the driver and, for a number that travels as text, its type.
+func argument(value schema.Raw) (bound any, numberType string) {
+	switch value.Kind {
+	case schema.Missing, schema.Null:
+		return sql.NullString{}, ""
+	case schema.Bool:
+		return value.Text == "true", ""
+	case schema.Number:
+		if n, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
+			return n, ""
+		}
+		parts := plainDecimal.FindStringSubmatch(value.Text)
+		if parts == nil {
+			return value.Text, "FLOAT"
+		}
+		if precision := len(parts[1]) + len(parts[2]); precision <= maxPrecision {
+			return value.Text, fmt.Sprintf("DECIMAL(%d,%d)", precision, len(parts[2]))
+		}
+	}
+	return value.Text, ""
+}
+
+// writing are the reserved words through which a batch can change anything or
+// leave its transaction. T-SQL has no read-only transaction, and needs no
+// separator between statements, so they are refused wherever they stand.
+var writing = strings.Fields(`ALTER BACKUP CHECKPOINT COMMIT CREATE DBCC DELETE DENY DROP EXEC EXECUTE GRANT INSERT INTO KILL MERGE
+	OPENDATASOURCE OPENQUERY OPENROWSET RECONFIGURE RESTORE REVERT REVOKE ROLLBACK SAVE SETUSER SHUTDOWN TRAN TRANSACTION TRIGGER
+	TRUNCATE UPDATE UPDATETEXT USE WRITETEXT`)
+
+func (backend) Writes(command sqltext.Command) string {
+	for i, token := range command.Tokens {
+		next := command.Token(i + 1)
+		switch {
+		case token.Is("NEXT") && next.Is("VALUE") && command.Token(i+2).Is("FOR"):
+			return "NEXT VALUE FOR"
+		case token.Is("TRANSACTION") && next.Is("ISOLATION"), token.Is("MERGE") && next.Is("JOIN"), token.Is("USE") && next.Is("HINT"):
+		case token.Kind == sqltext.Word && slices.Contains(writing, token.Text):
+			return token.Text
+		}
+	}
+	// A batch that begins with a name calls that procedure.
+	if verb := command.Verb(); !slices.Contains([]string{"SELECT", "WITH", "DECLARE", "SET", "IF"}, verb) {
+		return verb
+	}
+	return ""
+}
+
+// Standalone leaves BEGIN TRANSACTION alone, since it nests.
+func (backend) Standalone(command sqltext.Command) bool {
+	verb := command.Verb()
+	return verb == "BACKUP" || verb == "RECONFIGURE" || verb == "ALTER" && command.Token(1).Is("DATABASE") || endsOuterTransaction(command)
+}
+
+// endsOuterTransaction finds a COMMIT that no BEGIN TRANSACTION precedes.
+func endsOuterTransaction(command sqltext.Command) bool {
+	for i, token := range command.Tokens {
+		next := command.Token(i + 1)
+		switch {
+		case token.Is("BEGIN") && (next.Is("TRAN") || next.Is("TRANSACTION")):
+			return false
+		case token.Is("COMMIT"):
+			return true
+		}
+	}
+	return false
+}
+
+var scannedKinds = map[string]schema.Kind{
+	"DECIMAL": schema.Decimal, "MONEY": schema.Decimal, "SMALLMONEY": schema.Decimal,
+	"VARBINARY": schema.VarBinary, "BINARY": schema.VarBinary, "IMAGE": schema.VarBinary,
+	"DATE": schema.Date, "TIME": schema.Time, "DATETIMEOFFSET": schema.DateTimeOffset,
+}
+
+func (backend) Decode(value any, typeName string) (any, schema.Kind) {
+	var guid mssql.UniqueIdentifier
+	if typeName == "UNIQUEIDENTIFIER" && guid.Scan(value) == nil {
+		value = strings.ToLower(guid.String())
+	}
+	if number, ok := value.(float64); ok && typeName == "REAL" {
+		value = float32(number)
+	}
+	return value, scannedKinds[typeName]
+}
+
+// Lock takes an application lock. Each try is brief, so that an interrupt is heard.
+func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
+	return db.LockSession(ctx, wait,
+		"DECLARE @result INT; EXEC @result = sp_getapplock @Resource = N'decant', @LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = 10; "+
+			"SELECT CASE WHEN @result >= 0 THEN 1 ELSE 0 END",
+		"EXEC sp_releaseapplock @Resource = N'decant', @LockOwner = 'Session'")
+}

@@ -1,0 +1,105 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	mssql "github.com/microsoft/go-mssqldb"
+
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Stage bulk-copies into a #temp table.
+func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
+	name := fmt.Sprintf("#decant_stage_%d", stage.Number)
+	names, definitions := make([]string, len(stage.Columns)), make([]string, len(stage.Columns))
+	for i, column := range stage.Columns {
+		// In a NOT NULL column the driver would write no bytes for a NULL, and shift the row.
+		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
+	}
+	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
+	s.db.trace(create)
+	// With any parameter, the table would end with the statement.
+	if _, err := s.conn.ExecContext(ctx, create); err != nil {
+		return "", err
+	}
+	s.drops = append(s.drops, "DROP TABLE "+name)
+	s.db.trace("INSERT BULK " + name + " (" + strings.Join(names, ", ") + ") WITH (KEEP_NULLS, TABLOCK)")
+	encoder := newRowEncoder(stage.Columns)
+	err := s.conn.Raw(func(conn any) error {
+		bulk := conn.(*mssql.Conn).CreateBulkContext(ctx, name, names)
+		bulk.Options = mssql.BulkOptions{KeepNulls: true, Tablock: true}
+		return bulkCopy(ctx, bulk, encoder, rows)
+	})
+	if err != nil {
+		return "", err
+	}
+	return name, s.checkCodePages(ctx, name, stage, encoder.beyondASCII)
+}
+
+// stagedType is one that the driver encodes faithfully. It sends VARCHAR as
+// raw UTF-8, and scales a time with floating-point arithmetic.
+func stagedType(t schema.Type) string {
+	switch t.Kind {
+	case schema.NVarChar, schema.VarChar:
+		if t.Kind = schema.NVarChar; t.Length > longestNVarChar {
+			t.Length = schema.Max
+		}
+		return columnType(schema.Column{Type: t, Collation: schema.CaseSensitive})
+	case schema.Decimal:
+		t.Precision = maxPrecision
+	case schema.Time, schema.DateTime2, schema.DateTimeOffset:
+		t.Scale = 7
+	}
+	return t.String()
+}
+
+// bulkCopy leaves the connection in mid-message after an error, since a bulk
+// copy cannot be aborted. The session is discarded then, and the rows with it.
+func bulkCopy(ctx context.Context, bulk *mssql.Bulk, encoder *rowEncoder, batches sqlrun.Batches) error {
+	var sent int64
+	for rows, err := range batches {
+		if err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if err := bulk.AddRow(encoder.encode(row.Values)); err != nil {
+				return err
+			}
+		}
+		sent += int64(len(rows))
+	}
+	copied, err := bulk.Done()
+	if err == nil && copied != sent {
+		return fmt.Errorf("the server took %d of the %d rows sent", copied, sent)
+	}
+	return err
+}
+
+// checkCodePages refuses text that a VARCHAR column would store as "?", or as
+// a similar letter.
+func (s *session) checkCodePages(ctx context.Context, name string, stage sqlrun.Stage, beyondASCII []bool) error {
+	for i, column := range stage.Columns {
+		if column.Type.Kind != schema.VarChar || !beyondASCII[i] {
+			continue
+		}
+		collation := liveCollation(column.Collation)
+		query := fmt.Sprintf("SELECT TOP (1) 1 FROM %[1]s WHERE CAST(CAST(%[2]s COLLATE %[3]s AS VARCHAR(MAX)) AS NVARCHAR(MAX)) COLLATE %[4]s <> %[2]s",
+			name, column.Name, collation, schema.CaseSensitive)
+		s.db.trace(query)
+		switch err := s.conn.QueryRowContext(ctx, query).Scan(new(int)); {
+		case err == nil:
+			return fmt.Errorf("column %q is VARCHAR with the collation %s, which lacks some of the characters in its values; make it NVARCHAR", stage.Titles[i], collation)
+		case !errors.Is(err, sql.ErrNoRows):
+			return err
+		}
+	}
+	return nil
+}
