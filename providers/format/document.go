@@ -68,6 +68,15 @@ func (r Record) Text() string {
 	return r.text
 }
 
+// Size is about how many bytes the record takes.
+func (r Record) Size() int {
+	size := len(r.text)
+	for _, field := range r.fields {
+		size += len(field)
+	}
+	return size
+}
+
 // Row is one row of a Projection, before conversion.
 type Row struct {
 	Table  int          // the index of its Projection
@@ -93,7 +102,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 		w.record = func(r Record) error {
 			number++
 			r.Number = number
-			if len(r.text) > limit.RecordBytes && !p.list.whole {
+			if r.Size() > limit.RecordBytes && !p.list.whole {
 				return fmt.Errorf("record %d: %w", number, limit.ErrRecordBytes)
 			}
 			if err := w.matcher.Rows(emit); errors.Is(err, limit.ErrRows) {

@@ -2,18 +2,13 @@
 package extract
 
 import (
+	"fmt"
+
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
-	"github.com/decant/decant/providers/secret"
 )
-
-// Program is the compiled paths of a source's tables, shared by its workers.
-type Program struct{}
-
-// Compile merges the paths of source's tables, and of its cursor unless that
-// is a token. Secrets are masked in messages before values are cut short.
-func Compile(source *config.Source, secrets *secret.Set) (*Program, error) { panic("unbuilt") }
 
 // Output receives what an Extractor finds. An error from it ends the extraction.
 type Output struct {
@@ -26,29 +21,88 @@ type Output struct {
 	Bad func(*BadValue) error
 }
 
-// BadValue is a value that does not fit its column.
-type BadValue struct {
-	Table  *config.Table
-	Column string
-	Record int    // from 1, within its document
-	Origin string // the document's
-	Value  string // without secrets, cut short
-	Reason error
-}
-
-func (b *BadValue) Error() string { panic("unbuilt") }
-
 // Extractor extracts the documents of one control row, on one goroutine.
-type Extractor struct{}
+type Extractor struct {
+	program *Program
+	scope   providers.Scope
+	out     Output
+	nextID  int64
+	matched []bool     // by column.number
+	statics []constant // by expression.number
+
+	// These last for one document.
+	origin  string
+	scrub   func(string) string
+	batches *batches
+	bad     []*BadValue // in the current record
+}
 
 // Start begins a control row. Row IDs rise from firstID.
 func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extractor {
-	panic("unbuilt")
+	return &Extractor{
+		program: p, scope: scope, out: out, nextID: firstID,
+		matched: make([]bool, p.columns), statics: make([]constant, p.expressions),
+	}
 }
 
 // Extract has handed over all of doc's rows when it returns nil. After an
 // error it can be called again; the caller discards what it was handed.
-func (e *Extractor) Extract(doc providers.Document) error { panic("unbuilt") }
+func (e *Extractor) Extract(doc providers.Document) error {
+	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
+	e.scrub = e.program.secrets.DataScrubber()
+	for i := range e.statics {
+		e.statics[i].known = e.statics[i].known && !e.statics[i].perDocument
+	}
+	e.batches = e.program.spare.Get().(*batches)
+	defer func() {
+		e.batches.release()
+		e.program.spare.Put(e.batches)
+		e.batches = nil
+	}()
+	if err := doc.Select(e.program.selector, e.row, e.endRecord); err != nil {
+		return err
+	}
+	return e.batches.flush(e.out.Rows)
+}
+
+func (e *Extractor) row(found *format.Row) error {
+	if t := e.program.projected[found.Table]; t != nil {
+		return e.addRow(t, found)
+	}
+	switch {
+	case e.out.Cursor == nil:
+		return nil
+	case len(found.Ambiguous) > 0:
+		return fmt.Errorf("the cursor's path matches several values in one record: %s", e.shown(found.Values[0].Text))
+	}
+	return e.out.Cursor(found.Values[0])
+}
+
+func (e *Extractor) endRecord(record format.Record) error {
+	if len(e.bad) > 0 {
+		if err := e.setAside(record); err != nil {
+			return err
+		}
+	}
+	if e.batches.endRecord(record.Size()) {
+		return e.batches.flush(e.out.Rows)
+	}
+	return nil
+}
 
 // Unmatched lists the columns whose path no record so far has had.
-func (e *Extractor) Unmatched() map[*config.Table][]*config.Column { panic("unbuilt") }
+func (e *Extractor) Unmatched() map[*config.Table][]*config.Column {
+	var unmatched map[*config.Table][]*config.Column
+	for _, t := range e.program.tables {
+		for _, c := range t.columns {
+			if c.field < 0 || e.matched[c.number] {
+				continue
+			}
+			if unmatched == nil {
+				unmatched = map[*config.Table][]*config.Column{}
+			}
+			unmatched[t.Table] = append(unmatched[t.Table], c.Column)
+		}
+	}
+	return unmatched
+}

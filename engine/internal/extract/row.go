@@ -1,0 +1,122 @@
+package extract
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+var (
+	errNullKey       = errors.New("a key cannot be NULL; check the column's path, or give it a default")
+	errNull          = errors.New("the column is not nullable; check its path, give it a default, or allow NULL")
+	errTrailingSpace = errors.New("a key cannot end in a space, because SQL Server takes it for the same key without the space; choose another key")
+	errAmbiguous     = errors.New("its path matches several values; narrow the path, set collect = true, or give them a child table")
+)
+
+// constant is an expression's value, kept for as long as it cannot change.
+type constant struct {
+	known, perDocument bool
+	raw                schema.Raw
+	value              schema.Value
+	unfit              error
+}
+
+func (e *Extractor) addRow(t *table, found *format.Row) error {
+	to := &e.batches.tables[t.index]
+	row := providers.Row{ID: e.nextID}
+	var parent *providers.Row
+	if t.parent != nil {
+		from := &e.batches.tables[t.parent.index]
+		if to.childless = from.childless; to.childless {
+			return nil
+		}
+		parent = &from.rows[len(from.rows)-1]
+		row.Parent = parent.ID
+	}
+	e.nextID++
+	row.Delete = t.deleteWhen >= 0 && t.DeleteWhen.Holds(found.Values[t.deleteWhen])
+	row.Values, to.childless = e.batches.newValues(len(t.columns)), row.Delete
+	if t.usesRow {
+		e.scope.Row = providers.RowPosition{Index: found.Index, Key: found.Key}
+	}
+	for i, source := range t.parentKey {
+		row.Values[i] = parent.Values[source]
+	}
+	for i := len(t.parentKey); i < len(t.columns); i++ {
+		c := &t.columns[i]
+		if row.Delete && !c.identifiesDelete {
+			row.Values[i] = schema.Value{}
+		} else if err := e.fill(&row.Values[i], t, c, found, row.Delete); err != nil {
+			return err
+		}
+	}
+	to.rows = append(to.rows, row)
+	return nil
+}
+
+// fill gives a column its value. One that does not fit is noted for the end of the record.
+func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format.Row, deleting bool) error {
+	var raw schema.Raw
+	var unfit error
+	static := c.value
+	if c.field >= 0 {
+		if raw = found.Values[c.field]; raw.Kind != schema.Missing {
+			e.matched[c.number] = true
+		}
+		if raw.IsEmpty() {
+			static = c.fallback
+		}
+	}
+	switch {
+	case static != nil:
+		result, err := e.evaluate(c, static)
+		if err != nil {
+			return fmt.Errorf("%s, column %q: %w", t.Address(), c.Name, err)
+		}
+		raw, *value, unfit = result.raw, result.value, result.unfit
+	case len(found.Ambiguous) > 0 && slices.Contains(found.Ambiguous, c.field):
+		unfit = errAmbiguous
+	default:
+		*value, unfit = e.convert(c, raw)
+	}
+	switch {
+	case unfit != nil:
+	case !value.Valid && c.inKey:
+		unfit = errNullKey
+	case !value.Valid && c.required && !deleting:
+		unfit = errNull
+	case c.inKey && c.isText && value.Text != "" && value.Text[len(value.Text)-1] == ' ':
+		unfit = errTrailingSpace
+	default:
+		return nil
+	}
+	e.noteBad(t, c, raw, unfit)
+	return nil
+}
+
+func (e *Extractor) convert(c *column, raw schema.Raw) (schema.Value, error) {
+	if c.isText && e.scrub != nil {
+		raw.Text = e.scrub(raw.Text)
+	}
+	return c.Converter.Convert(raw)
+}
+
+func (e *Extractor) evaluate(c *column, x *expression) (*constant, error) {
+	result := &e.statics[x.number]
+	if !result.known {
+		raw, err := x.Eval(&e.scope)
+		if err != nil {
+			return nil, err
+		}
+		*result = constant{known: !x.UsesRow, perDocument: x.UsesResponse, raw: raw}
+		result.value, result.unfit = e.convert(c, raw)
+	}
+	if result.raw.IsEmpty() && x == c.value && c.fallback != nil {
+		return e.evaluate(c, c.fallback)
+	}
+	return result, nil
+}
