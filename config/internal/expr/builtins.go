@@ -1,0 +1,208 @@
+package expr
+
+import (
+	"errors"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+func verbatim(v Value) Value {
+	v.Origin = min(v.Origin, Verbatim)
+	return v
+}
+
+func (c call) nonsensitive() (Value, error) {
+	return c.args[0].mapLeaves(func(v Value) Value {
+		v.Hidden = nil
+		return v
+	}), nil
+}
+
+func (c call) getenv() (Value, error) {
+	v, err := c.onText(func(name string, _ Value) (Value, error) {
+		switch value, ok := c.env.Getenv(name); {
+		case ok:
+			return String(value), nil
+		case len(c.args) > 1:
+			return c.args[1], nil
+		case c.env.Lenient:
+			return Value{}, nil
+		}
+		return Value{}, Errorf(c.Range(), "Environment variable not set", "Set %s, or give env() a default as its second argument.", c.args[0].Shown())
+	})
+	return v.Secret(), err
+}
+
+func (c call) tostring() (Value, error) {
+	if v := c.args[0]; v.IsNull() || v.Kind == schema.Text || !v.Known() {
+		return v, nil
+	}
+	return c.onText(func(text string, v Value) (Value, error) {
+		v.Text = text
+		return v, nil
+	})
+}
+
+func (c call) urlencode() (Value, error) {
+	return c.onText(func(text string, v Value) (Value, error) {
+		if v.Text = url.QueryEscape(text); text != "." && text != ".." {
+			v = verbatim(v)
+		}
+		return v, nil
+	})
+}
+
+func (c call) ident() (Value, error) {
+	return c.onText(func(name string, v Value) (Value, error) {
+		if name == "" || strings.ContainsRune(name, 0) {
+			return c.fail("An identifier cannot be empty or hold a NUL character.")
+		}
+		if c.frame.Quote == nil {
+			return derived(v), nil
+		}
+		v.Text = c.frame.Quote(name)
+		return verbatim(v), nil
+	})
+}
+
+func (c call) jsonencode() (Value, error) {
+	piece := derived(c.args[0])
+	if !c.args[0].WhollyKnown() {
+		return piece, nil
+	}
+	piece.Kind, piece.Text, piece.IsJSON = schema.Text, string(c.args[0].AppendJSON(nil)), true
+	return piece, nil
+}
+
+func (c call) coalesce() (Value, error) {
+	for i, arg := range c.args {
+		if !arg.Known() {
+			return oneOf(slices.DeleteFunc(c.args[i:], Value.IsNull)), nil
+		}
+		if arg.Kind == schema.Nested || arg.Text != "" {
+			return arg, nil
+		}
+	}
+	return c.fail("Every argument of coalesce() is null or empty.")
+}
+
+func (c call) lookup() (Value, error) {
+	v, err := element(c.args[0], c.args[1], c.Range())
+	switch {
+	case len(c.args) < 3:
+		return v, err
+	case err != nil && c.args[0].IsObject():
+		return c.args[2], nil
+	case err == nil && !v.Known():
+		return oneOf([]Value{v, c.args[2]}), nil
+	}
+	return v, err
+}
+
+func (c call) merge() (Value, error) {
+	merged := object()
+	for _, arg := range c.args {
+		if !arg.Known() {
+			return oneOf(c.args), nil
+		}
+		if !arg.IsObject() && !arg.IsNull() {
+			return c.fail("merge() needs objects, and is given %s.", arg.Describe())
+		}
+		for i, key := range arg.Keys() {
+			merged.set(key, arg.Items()[i])
+		}
+	}
+	return merged, nil
+}
+
+var formatVerb = regexp.MustCompile(`%([-+# 0-9.]*)(?:\[([0-9]+)\])?(.)`)
+
+// format fills each verb by itself, so that the text around it stays authored.
+func (c call) format() (Value, error) {
+	whole, err := c.library()
+	spec := c.args[0]
+	if err != nil || !spec.Known() || derived(spec).Origin != Authored || spec.Sensitive() {
+		return whole, err
+	}
+	var pieces []Value
+	end, next := 0, 1
+	for _, at := range formatVerb.FindAllStringIndex(spec.Text, -1) {
+		verb := formatVerb.FindStringSubmatch(spec.Text[at[0]:at[1]])
+		pieces, end = append(pieces, String(spec.Text[end:at[0]])), at[1]
+		if verb[3] == "%" {
+			pieces = append(pieces, String("%"))
+			continue
+		}
+		if position, err := strconv.Atoi(verb[2]); err == nil {
+			next = position
+		}
+		if next < 1 || next >= len(c.args) {
+			return c.fail("The format has more verbs than there are values.")
+		}
+		piece := c.args[next]
+		next++
+		if asItIs := verb[1] == "" && (verb[3] == "s" || verb[3] == "v") && piece.IsPlain(); !asItIs && piece.Known() {
+			if piece, err = (call{c.FunctionCallExpr, c.env, c.frame, []Value{String("%" + verb[1] + verb[3]), piece}}).library(); err != nil {
+				return piece, err
+			}
+		}
+		pieces = append(pieces, piece)
+	}
+	return join(append(pieces, String(spec.Text[end:]))), nil
+}
+
+func (c call) file() (Value, error) {
+	return c.onText(func(path string, like Value) (Value, error) {
+		text, err := c.env.ReadFile(path)
+		if err != nil {
+			return c.fail("Cannot read %s: %v.", c.args[0].Shown(), err)
+		}
+		return Value{Kind: schema.Text, Text: text, Origin: like.Origin}, nil
+	})
+}
+
+const deepestTemplate = 16
+
+func (c call) templatefile() (Value, error) {
+	text, err := c.file()
+	names := c.args[1]
+	switch {
+	case err != nil || !text.Known() || !names.Known():
+		return derived(text, names), err
+	case !names.IsObject():
+		return c.fail("The second argument must be an object of the template's variables, and is %s.", names.Describe())
+	case c.frame.depth == deepestTemplate:
+		return c.fail("Templates call each other more than %d deep.", deepestTemplate)
+	}
+	inner := c.frame
+	inner.bound, inner.depth = nil, inner.depth+1
+	for i, name := range names.Keys() {
+		inner = inner.with(name, names.Items()[i])
+	}
+	v, err := c.env.template(c.args[0].Text, text.Text)(inner)
+	if failure, ok := errors.AsType[*Error](err); ok && c.frame.depth == 0 {
+		return v, Errorf(c.Range(), failure.Summary, "In %v.", failure)
+	}
+	return v, err
+}
+
+func (e *Env) template(path, text string) Node {
+	if node, ok := e.templates.Load(path); ok {
+		return node.(Node)
+	}
+	x, diags := hclsyntax.ParseTemplate([]byte(text), path, hcl.InitialPos)
+	if diags.HasErrors() {
+		return constant(Value{}, fromDiagnostic(diags[0], x.Range(), false))
+	}
+	node := (&compiler{Env: e, inTemplate: true}).compile(x)
+	e.templates.Store(path, node)
+	return node
+}

@@ -1,0 +1,169 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/providers/schema"
+)
+
+// call is one call of a function, with its arguments evaluated.
+type call struct {
+	*hclsyntax.FunctionCallExpr
+	env   *Env
+	frame Frame
+	args  []Value
+}
+
+// builtin is a function that reads its surroundings, or that passes values on
+// with their origins. All others are cty's.
+type builtin struct {
+	least, most int // arguments
+	run         func(call) (Value, error)
+}
+
+const many = 1 << 16
+
+func builtins() map[string]builtin {
+	return map[string]builtin{
+		"can":          {1, 1, nil},
+		"try":          {1, many, nil},
+		"coalesce":     {1, many, call.coalesce},
+		"env":          {1, 2, call.getenv},
+		"file":         {1, 1, call.file},
+		"format":       {1, many, call.format},
+		"ident":        {1, 1, call.ident},
+		"join":         {2, 2, func(c call) (Value, error) { return joinList(c.args[1], c.args[0], c.Range()) }},
+		"jsonencode":   {1, 1, call.jsonencode},
+		"lookup":       {2, 3, call.lookup},
+		"merge":        {0, many, call.merge},
+		"nonsensitive": {1, 1, call.nonsensitive},
+		"raw":          {1, 1, func(c call) (Value, error) { return c.args[0].mapLeaves(verbatim), nil }},
+		"sensitive":    {1, 1, func(c call) (Value, error) { return c.args[0].Secret(), nil }},
+		"templatefile": {2, 2, call.templatefile},
+		"timestamp":    {0, 0, func(c call) (Value, error) { return String(c.env.Now.UTC().Format(time.RFC3339)), nil }},
+		"tostring":     {1, 1, call.tostring},
+		"urlencode":    {1, 1, call.urlencode},
+	}
+}
+
+// CheckCall refuses a call of a function that does not exist.
+func CheckCall(x *hclsyntax.FunctionCallExpr) error {
+	if _, ok := library.Functions[x.Name]; ok {
+		return nil
+	}
+	own := builtins()
+	if _, ok := own[x.Name]; ok {
+		return nil
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(library.Functions))
+	slices.Sort(names)
+	return Errorf(x.NameRange, "Unknown function", "There is no function named %q.%s", x.Name, suggest.Hint(x.Name, names))
+}
+
+func (c *compiler) call(x *hclsyntax.FunctionCallExpr) Node {
+	if err := CheckCall(x); err != nil {
+		return constant(Value{}, err)
+	}
+	function, ok := builtins()[x.Name]
+	switch {
+	case !ok:
+		function = builtin{0, many, call.library}
+	case x.Name == "try" && len(x.Args) > 0:
+		return try(c.compileAll(x.Args))
+	case x.Name == "can" && len(x.Args) == 1:
+		return can(c.compile(x.Args[0]))
+	case x.Name == "ident" || x.Name == "templatefile":
+		c.frameReads++
+	}
+	env := c.Env
+	return c.over(func(f Frame, args []Value) (Value, error) {
+		if last := len(args) - 1; x.ExpandFinal {
+			if !args[last].Known() {
+				return derived(args...), nil
+			}
+			if !args[last].IsList() {
+				return Value{}, Errorf(x.Args[last].Range(), "Invalid function argument", "Only a list can be expanded with three dots.")
+			}
+			args = append(args[:last], args[last].Items()...)
+		}
+		if len(args) < function.least || len(args) > function.most || function.run == nil {
+			return Value{}, Errorf(x.Range(), "Wrong number of arguments", "%s() takes %s, and is given %d.", x.Name, function.arity(), len(args))
+		}
+		return function.run(call{x, env, f, args})
+	}, x.Args...)
+}
+
+func (b builtin) arity() string {
+	switch b.most {
+	case b.least:
+		return strconv.Itoa(b.least)
+	case many:
+		return strconv.Itoa(b.least) + " or more"
+	}
+	return strconv.Itoa(b.least) + " or " + strconv.Itoa(b.most)
+}
+
+func try(attempts []Node) Node {
+	return func(f Frame) (v Value, err error) {
+		for i, attempt := range attempts {
+			if v, err = attempt(f); err == nil && v.WhollyKnown() {
+				return v, nil
+			} else if err == nil {
+				return either(f, attempts[i:], false)
+			}
+		}
+		return v, err
+	}
+}
+
+func can(attempt Node) Node {
+	return func(f Frame) (Value, error) {
+		v, err := attempt(f)
+		if err == nil && !v.WhollyKnown() {
+			return Value{Origin: derived(v).Origin}, nil
+		}
+		return boolean(err == nil), nil
+	}
+}
+
+// library calls one of cty's functions. All of its result counts as data if
+// any argument does.
+func (c call) library() (Value, error) {
+	x := *c.FunctionCallExpr
+	x.Args, x.ExpandFinal = nil, false
+	for i, arg := range c.args {
+		x.Args = append(x.Args, standIn(arg, c.Args[min(i, len(c.Args)-1)]))
+	}
+	v, err := delegate(&x, c.args...)
+	if err == nil && v.Origin == Data {
+		if first := c.args[0].Pieces()[0]; first.Kind == schema.Text && first.Origin == Authored && strings.Contains(first.Text, "://") {
+			v.Origin = Blended
+		}
+	}
+	return v, err
+}
+
+func (c call) fail(detail string, args ...any) (Value, error) {
+	return Value{}, Errorf(c.Range(), "Invalid call of "+c.Name+"()", detail, args...)
+}
+
+// onText runs a function whose first argument is text.
+func (c call) onText(run func(text string, like Value) (Value, error)) (Value, error) {
+	like := derived(c.args[0])
+	if !c.args[0].Known() {
+		return like, nil
+	}
+	if !c.args[0].IsPlain() {
+		return c.fail("%s() needs text, and is given %s.", c.Name, c.args[0].Describe())
+	}
+	like.Kind = schema.Text
+	return run(c.args[0].Text, like)
+}
+

@@ -1,0 +1,220 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Env is what expressions can read before a load.
+type Env struct {
+	Vars, Locals map[string]Value
+	// Getenv looks up an environment variable.
+	Getenv func(name string) (string, bool)
+	// ReadFile returns a file's text, on any goroutine.
+	ReadFile func(path string) (string, error)
+	// Source returns the configuration's text at a place.
+	Source func(hcl.Range) string
+	// Lenient makes an environment variable that is not set unknown.
+	Lenient bool
+	Now     time.Time
+
+	templates sync.Map // Node by path
+}
+
+// Frame is what an expression can read during a load. In the zero Frame all
+// of that is unknown.
+type Frame struct {
+	Scope *providers.Scope
+	// NoCursor, without a Scope, makes cursor.value null as on a first run.
+	NoCursor bool
+	// Quote and TableName serve ident() and table.NAME.sql_name.
+	Quote     func(identifier string) string
+	TableName func(label string) (string, error)
+
+	bound *binding
+	depth int // of templatefile calls
+}
+
+// binding is a name that a for expression or templatefile introduces.
+type binding struct {
+	name  string
+	value Value
+	outer *binding
+}
+
+func (f Frame) with(name string, value Value) Frame {
+	f.bound = &binding{name, value, f.bound}
+	return f
+}
+
+// Node is a compiled expression, safe for concurrent use. Its errors are *Error.
+type Node func(Frame) (Value, error)
+
+// Error is an expression that could not be evaluated.
+type Error struct {
+	Summary, Detail string
+	Range           hcl.Range
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s line %d: %s", e.Range.Filename, e.Range.Start.Line, strings.TrimSuffix(e.Detail, "."))
+}
+
+// Errorf returns an *Error.
+func Errorf(at hcl.Range, summary, detail string, args ...any) error {
+	return &Error{summary, fmt.Sprintf(detail, args...), at}
+}
+
+// Compile prepares x, whose references and functions have been checked.
+// With eachIsValue, each.value stands for the whole control row.
+func (e *Env) Compile(x hclsyntax.Expression, eachIsValue bool) Node {
+	return (&compiler{Env: e, eachIsValue: eachIsValue}).compile(x)
+}
+
+type compiler struct {
+	*Env
+	eachIsValue bool
+	inTemplate  bool     // a template file sees only the names it is given
+	names       []string // bound by the enclosing for expressions
+	frameReads  int      // how many nodes so far read the Frame
+}
+
+// compile evaluates only once whatever does not read the Frame.
+func (c *compiler) compile(x hclsyntax.Expression) Node {
+	before := c.frameReads
+	node := c.node(x)
+	if c.frameReads > before {
+		return node
+	}
+	once := sync.OnceValues(func() (Value, error) { return node(Frame{}) })
+	return func(Frame) (Value, error) { return once() }
+}
+
+func (c *compiler) compileAll(xs []hclsyntax.Expression) []Node {
+	nodes := make([]Node, len(xs))
+	for i, x := range xs {
+		nodes[i] = c.compile(x)
+	}
+	return nodes
+}
+
+// over evaluates operands in order, and hands their values to combine.
+func (c *compiler) over(combine func(Frame, []Value) (Value, error), operands ...hclsyntax.Expression) Node {
+	nodes := c.compileAll(operands)
+	return func(f Frame) (Value, error) {
+		values := make([]Value, len(nodes))
+		for i, node := range nodes {
+			var err error
+			if values[i], err = node(f); err != nil {
+				return Value{}, err
+			}
+		}
+		return combine(f, values)
+	}
+}
+
+func constant(v Value, err error) Node { return func(Frame) (Value, error) { return v, err } }
+
+func (c *compiler) node(x hclsyntax.Expression) Node {
+	switch x := x.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return c.literal(x)
+	case *hclsyntax.ParenthesesExpr:
+		return c.compile(x.Expression)
+	case *hclsyntax.TemplateWrapExpr:
+		return c.compile(x.Wrapped)
+	case *hclsyntax.TemplateExpr:
+		return c.template(x)
+	case *hclsyntax.TemplateJoinExpr:
+		return c.over(func(_ Frame, v []Value) (Value, error) { return joinList(v[0], String(""), x.Range()) }, x.Tuple)
+	case *hclsyntax.ScopeTraversalExpr:
+		return c.reference(x)
+	case *hclsyntax.RelativeTraversalExpr:
+		return traverse(c.compile(x.Source), x.Traversal)
+	case *hclsyntax.IndexExpr:
+		return c.index(x)
+	case *hclsyntax.TupleConsExpr:
+		return c.over(func(_ Frame, items []Value) (Value, error) { return list(items), nil }, x.Exprs...)
+	case *hclsyntax.ObjectConsExpr:
+		return c.object(x)
+	case *hclsyntax.ObjectConsKeyExpr:
+		return c.objectKey(x)
+	case *hclsyntax.ConditionalExpr:
+		return c.conditional(x)
+	case *hclsyntax.BinaryOpExpr:
+		return c.binary(x)
+	case *hclsyntax.UnaryOpExpr:
+		return c.unary(x)
+	case *hclsyntax.ForExpr:
+		return c.forLoop(x)
+	case *hclsyntax.SplatExpr:
+		return c.splat(x)
+	case *hclsyntax.AnonSymbolExpr:
+		return c.boundName(splatItem, x.Range())
+	case *hclsyntax.FunctionCallExpr:
+		return c.call(x)
+	}
+	return constant(Value{}, Errorf(x.Range(), "Invalid expression", "This kind of expression is not supported."))
+}
+
+func (c *compiler) literal(x *hclsyntax.LiteralValueExpr) Node {
+	v, err := fromCty(x.Val, Value{})
+	if err != nil {
+		return constant(v, Errorf(x.Range(), "Invalid number", "The number is too large or too small."))
+	}
+	if v.Kind == schema.Number && plainNumber.MatchString(c.Source(x.Range())) {
+		v.Text = c.Source(x.Range())
+	}
+	return constant(v, nil)
+}
+
+func (c *compiler) template(x *hclsyntax.TemplateExpr) Node {
+	return c.over(func(_ Frame, values []Value) (Value, error) {
+		for i, v := range values {
+			at := x.Parts[i].Range()
+			switch {
+			case v.IsNull() && c.Source(at) == "cursor.value":
+				return v, Errorf(at, "Null in text", "cursor.value is null on a first run, and null cannot be part of a text. Give the cursor an initial value, or make it a whole query value, which is left out when null.")
+			case v.IsNull() || v.Kind == schema.Nested:
+				return v, Errorf(at, "Invalid value in text", "%s is %s, which cannot be part of a text. Use coalesce() for a value that may be null, and join() or jsonencode() for a list or object.", c.name(x.Parts[i]), v.Describe())
+			case !v.Known() && (v.parts == nil || v.parts.pieces == nil):
+				values[i].Text = "${" + c.Source(at) + "}"
+			}
+		}
+		return join(values), nil
+	}, x.Parts...)
+}
+
+// name is how a message refers to x. Anything but a reference may hold a secret.
+func (c *compiler) name(x hclsyntax.Expression) string {
+	if _, ok := x.(*hclsyntax.ScopeTraversalExpr); ok && !c.inTemplate {
+		return c.Source(x.Range())
+	}
+	return "This value"
+}
+
+func joinList(items, separator Value, at hcl.Range) (Value, error) {
+	if !items.Known() {
+		return derived(items, separator), nil
+	}
+	if !items.IsList() || slices.ContainsFunc(append([]Value{separator}, items.Items()...), func(v Value) bool { return v.Known() && !v.IsPlain() }) {
+		return Value{}, Errorf(at, "Invalid value in text", "Only a list of texts, numbers and bools, without nulls, can be joined.")
+	}
+	var pieces []Value
+	for i, item := range items.Items() {
+		if i > 0 {
+			pieces = append(pieces, separator)
+		}
+		pieces = append(pieces, item)
+	}
+	return join(pieces), nil
+}

@@ -1,0 +1,183 @@
+package expr
+
+import (
+	"errors"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// plainNumber matches the spellings that are kept as written.
+var plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
+
+// largestExponent, of two, is well past what a column holds.
+const largestExponent = 4096
+
+var errNotFinite = errors.New("the result is not a finite number of ordinary size")
+
+// Cty returns v for cty's functions and operators.
+func (v Value) Cty() cty.Value {
+	switch v.Kind {
+	case schema.Null:
+		return cty.NullVal(cty.DynamicPseudoType)
+	case schema.Bool:
+		return cty.BoolVal(v.Text == "true")
+	case schema.Number:
+		if number, err := cty.ParseNumberVal(v.Text); err == nil {
+			return number
+		}
+		return cty.StringVal(v.Text)
+	case schema.Text:
+		return cty.StringVal(v.Text)
+	case schema.Nested:
+		v.parts.once.Do(func() { v.parts.typed = v.collectionCty() })
+		return v.parts.typed
+	}
+	return cty.DynamicVal
+}
+
+func (v Value) collectionCty() cty.Value {
+	if v.IsObject() {
+		members := make(map[string]cty.Value, len(v.Keys()))
+		for i, key := range v.Keys() {
+			members[key] = v.Items()[i].Cty()
+		}
+		return cty.ObjectVal(members)
+	}
+	items := make([]cty.Value, len(v.Items()))
+	for i, item := range v.Items() {
+		items[i] = item.Cty()
+	}
+	return cty.TupleVal(items)
+}
+
+// fromCty gives every part of c the origin and secrets of like.
+func fromCty(c cty.Value, like Value) (Value, error) {
+	v := Value{Origin: like.Origin, Hidden: like.Hidden}
+	switch t := c.Type(); {
+	case !c.IsKnown():
+	case c.IsNull():
+		v.Kind = schema.Null
+	case t == cty.String:
+		v.Kind, v.Text = schema.Text, c.AsString()
+	case t == cty.Bool:
+		v.Kind, v.Text = schema.Bool, boolean(c.True()).Text
+	case t == cty.Number:
+		number := c.AsBigFloat()
+		if exponent := number.MantExp(nil); number.IsInf() || max(exponent, -exponent) > largestExponent {
+			return v, errNotFinite
+		}
+		v.Kind, v.Text = schema.Number, number.Text('f', -1)
+	default:
+		return collectionFromCty(c, like)
+	}
+	return v, nil
+}
+
+func collectionFromCty(c cty.Value, like Value) (Value, error) {
+	v := list(nil)
+	if c.Type().IsObjectType() || c.Type().IsMapType() {
+		v = object()
+	}
+	for key, element := range c.Elements() {
+		item, err := fromCty(element, like)
+		if err != nil {
+			return Value{}, err
+		}
+		if v.IsObject() {
+			v.set(key.AsString(), item)
+		} else {
+			v.parts.items = append(v.parts.items, item)
+		}
+	}
+	v.parts.once.Do(func() { v.parts.typed = c })
+	return v, nil
+}
+
+// As converts v to a variable's type, and keeps its spelling where it can.
+func (v Value) As(t cty.Type, withDefaults func(cty.Value) cty.Value) (Value, error) {
+	converted, err := convert.Convert(withDefaults(v.Cty()), t)
+	if err != nil {
+		return Value{}, err
+	}
+	result, err := fromCty(converted, derived(v))
+	return respell(result, v), err
+}
+
+// respell gives a converted value the texts of the one it came from.
+func respell(v, original Value) Value {
+	switch {
+	case v.Kind == schema.Text && original.IsPlain(), v.Kind == schema.Number && plainNumber.MatchString(original.Text):
+		v.Text = original.Text
+	case v.IsObject():
+		for i, key := range v.Keys() {
+			member, _ := original.Get(key)
+			v.parts.items[i] = respell(v.parts.items[i], member)
+		}
+	case v.IsList() && !v.IsSet():
+		for i, item := range original.Items() {
+			v.parts.items[i] = respell(v.parts.items[i], item)
+		}
+	}
+	return v
+}
+
+func fromJSON(r gjson.Result, origin Origin) Value {
+	switch {
+	case r.IsObject() || r.IsArray():
+		v := list(nil)
+		if r.IsObject() {
+			v = object()
+		}
+		r.ForEach(func(key, item gjson.Result) bool {
+			if v.IsObject() {
+				v.set(key.Str, fromJSON(item, origin))
+			} else {
+				v.parts.items = append(v.parts.items, fromJSON(item, origin))
+			}
+			return true
+		})
+		v.Text = r.Raw
+		return v
+	case r.Type == gjson.String:
+		return Value{Kind: schema.Text, Text: r.Str, Origin: origin}
+	case r.Type == gjson.Number:
+		return Value{Kind: schema.Number, Text: r.Raw, Origin: origin}
+	case r.IsBool():
+		return Value{Kind: schema.Bool, Text: r.Raw, Origin: origin}
+	}
+	return Null
+}
+
+// AppendJSON appends v as JSON, with keys and numbers as they were written.
+func (v Value) AppendJSON(out []byte) []byte {
+	switch {
+	case v.Kind == schema.Nested:
+		brackets := "[]"
+		if v.IsObject() {
+			brackets = "{}"
+		}
+		out = append(out, brackets[0])
+		for i, item := range v.Items() {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			if v.IsObject() {
+				out = append(String(v.Keys()[i]).AppendJSON(out), ':')
+			}
+			out = item.AppendJSON(out)
+		}
+		return append(out, brackets[1])
+	case !v.IsPlain():
+		return append(out, "null"...)
+	case v.Kind != schema.Text && gjson.Valid(v.Text):
+		return append(out, v.Text...)
+	}
+	out, _ = jsontext.AppendQuote(out, v.Text) // it only objects to invalid UTF-8, which it replaces
+	return out
+}

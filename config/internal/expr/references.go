@@ -1,0 +1,170 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// fixed reads the objects whose attributes are the same in every configuration.
+var fixed = map[string]map[string]func(*providers.Scope) Value{
+	"run": {
+		"id":         func(s *providers.Scope) Value { return String(s.Run.ID) },
+		"started_at": func(s *providers.Scope) Value { return String(s.Run.StartedAt.UTC().Format(time.RFC3339)) },
+	},
+	"cursor": {
+		"value": func(s *providers.Scope) Value { return fromRaw(s.Cursor.Value, Data) },
+		"until": func(s *providers.Scope) Value { return fromRaw(s.Cursor.Until, Data) },
+	},
+	"response": {
+		"url":        func(s *providers.Scope) Value { return String(s.Response.URL) },
+		"name":       func(s *providers.Scope) Value { return String(s.Response.Name) },
+		"number":     func(s *providers.Scope) Value { return number(s.Response.Number) },
+		"status":     func(s *providers.Scope) Value { return number(s.Response.Status) },
+		"fetched_at": func(s *providers.Scope) Value { return String(s.Response.FetchedAt.UTC().Format("2006-01-02T15:04:05.999Z")) },
+		"headers": func(s *providers.Scope) Value {
+			headers := object()
+			for _, name := range slices.Sorted(maps.Keys(s.Response.Headers)) {
+				headers.set(name, String(s.Response.Headers[name]))
+			}
+			return headers
+		},
+	},
+	"row": {
+		"index": func(s *providers.Scope) Value { return number(s.Row.Index) },
+		"key":   func(s *providers.Scope) Value { return fromRaw(s.Row.Key, Authored) },
+	},
+}
+
+// Attributes lists what run, cursor, response or row has.
+func Attributes(root string) []string { return slices.Sorted(maps.Keys(fixed[root])) }
+
+func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
+	root, steps := x.Traversal.RootName(), x.Traversal[1:]
+	if c.inTemplate || slices.Contains(c.names, root) {
+		return traverse(c.boundName(root, x.Range()), steps)
+	}
+	if root == "each" && c.eachIsValue && len(steps) > 0 && StepName(steps[0]) == "value" {
+		steps = steps[1:]
+	}
+	name := ""
+	if len(steps) > 0 {
+		name, steps = StepName(steps[0]), steps[1:]
+	}
+	switch root {
+	case "var":
+		return traverse(constant(c.Vars[name], nil), steps)
+	case "local":
+		return traverse(constant(c.Locals[name], nil), steps)
+	case "path":
+		return constant(String("."), nil)
+	}
+
+	c.frameReads++
+	unknown := Value{Text: "${" + c.Source(x.Range()) + "}"}
+	if root == "each" || root == "job" || root == "cursor" {
+		unknown.Origin = Data
+	}
+	var read Node
+	switch {
+	case root == "table":
+		return tableName(name, x.Range())
+	case root == "each" || root == "job":
+		read = traverse(field(root, name, x.Range()), steps)
+	case name == "headers" && len(steps) == 1:
+		read = header(strings.ToLower(StepName(steps[0])))
+	default:
+		get := fixed[root][name]
+		read = traverse(func(f Frame) (Value, error) { return get(f.Scope), nil }, steps)
+	}
+	return func(f Frame) (Value, error) {
+		switch {
+		case f.Scope != nil:
+			return read(f)
+		case f.NoCursor && root == "cursor" && name == "value":
+			return Null, nil
+		}
+		return unknown, nil
+	}
+}
+
+// field reads a column of the control row or a value of the job, or without
+// a name all of them.
+func field(root, name string, at hcl.Range) Node {
+	return func(f Frame) (Value, error) {
+		fields, holder := f.Scope.Each, "control row"
+		if root == "job" {
+			fields, holder = f.Scope.Job, "job"
+		}
+		i := slices.IndexFunc(fields, func(field providers.Field) bool { return field.Name == name })
+		if i < 0 {
+			i = slices.IndexFunc(fields, func(field providers.Field) bool { return strings.EqualFold(field.Name, name) })
+		}
+		if i >= 0 && name != "" {
+			return fromRaw(fields[i].Value, Data), nil
+		}
+		all := object()
+		for _, field := range fields {
+			all.set(field.Name, fromRaw(field.Value, Data))
+		}
+		if name == "" {
+			return all, nil
+		}
+		hint := ""
+		if nearest := suggest.Nearest(name, all.Keys()); nearest != "" {
+			hint = " Did you mean " + root + "." + nearest + "?"
+		}
+		return Value{}, Errorf(at, "Unknown field", "%s.%s is not in the %s, which has %s.%s", root, name, holder, orNothing(suggest.List(all.Keys(), "and")), hint)
+	}
+}
+
+func orNothing(names string) string {
+	if names == "" {
+		return "no columns"
+	}
+	return names
+}
+
+func header(name string) Node {
+	return func(f Frame) (Value, error) {
+		if value, ok := f.Scope.Response.Headers[name]; ok {
+			return String(value), nil
+		}
+		return Null, nil
+	}
+}
+
+func tableName(label string, at hcl.Range) Node {
+	return func(f Frame) (Value, error) {
+		if f.TableName == nil {
+			return Value{}, nil
+		}
+		name, err := f.TableName(label)
+		if err != nil {
+			return Value{}, Errorf(at, "Invalid table name", "%v", err)
+		}
+		return Value{Kind: schema.Text, Text: name}, nil
+	}
+}
+
+func (c *compiler) boundName(name string, at hcl.Range) Node {
+	c.frameReads++
+	return func(f Frame) (Value, error) {
+		var names []string
+		for b := f.bound; b != nil; b = b.outer {
+			if b.name == name {
+				return b.value, nil
+			}
+			names = append(names, b.name)
+		}
+		return Value{}, Errorf(at, "Unknown name", "The template was not given %q.%s", name, suggest.Hint(name, names))
+	}
+}

@@ -1,0 +1,111 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Body renders a body of the kind "json", "form", "xml" or "text". Text is
+// escaped as its content type says. What is not yet known gives no body.
+func Body(kind, contentType string, v expr.Value) ([]byte, error) {
+	switch {
+	case kind == "form":
+		return form(v)
+	case kind == "json" && v.Kind == schema.Nested:
+		return v.AppendJSON(nil), nil
+	case !v.Known():
+		return nil, nil
+	case !v.IsPlain():
+		return nil, fmt.Errorf("a body of kind %s cannot be %s", kind, v.Describe())
+	}
+	body := []byte(v.Text)
+	var err error
+	switch contentType = strings.ToLower(contentType); {
+	case len(v.Pieces()) == 1: // a whole document, as from a control row
+	case kind == "json" || kind == "text" && strings.Contains(contentType, "json"):
+		body = jsonTemplate(v.Pieces())
+	case kind == "xml" || strings.Contains(contentType, "xml"):
+		body, err = xmlTemplate(v.Pieces())
+	case strings.Contains(contentType, "urlencoded"):
+		body = []byte(escapeData(v, url.QueryEscape))
+	}
+	if kind == "json" && !json.Valid(body) {
+		return nil, errors.New(`the text is not valid JSON; write the body as an object, such as json = { name = "value" }`)
+	}
+	return body, err
+}
+
+func isData(piece expr.Value) bool { return piece.Origin >= expr.Data }
+
+func escapeData(v expr.Value, escape func(string) string) string {
+	var text strings.Builder
+	for _, piece := range v.Pieces() {
+		if isData(piece) {
+			piece.Text = escape(piece.Text)
+		}
+		text.WriteString(piece.Text)
+	}
+	return text.String()
+}
+
+func form(v expr.Value) ([]byte, error) {
+	fields, err := Params(v)
+	pairs := make([]string, len(fields))
+	for i, field := range fields {
+		pairs[i] = url.QueryEscape(field.Name) + "=" + url.QueryEscape(field.Value)
+	}
+	return []byte(strings.Join(pairs, "&")), err
+}
+
+// jsonTemplate escapes data inside a string, and makes it one value outside.
+func jsonTemplate(pieces []expr.Value) []byte {
+	var body []byte
+	inString, escaped := false, false
+	for _, piece := range pieces {
+		switch {
+		case isData(piece) && inString:
+			quoted := expr.String(piece.Text).AppendJSON(nil)
+			body = append(body, quoted[1:len(quoted)-1]...)
+		case isData(piece) && !piece.IsJSON:
+			body = piece.AppendJSON(body)
+		default:
+			body = append(body, piece.Text...)
+			for _, c := range []byte(piece.Text) {
+				inString, escaped = inString != (c == '"' && !escaped), c == '\\' && !escaped
+			}
+		}
+	}
+	return body
+}
+
+func xmlTemplate(pieces []expr.Value) ([]byte, error) {
+	var body bytes.Buffer
+	inCDATA := false
+	for _, piece := range pieces {
+		switch {
+		case !isData(piece):
+			body.WriteString(piece.Text)
+			if opens, closes := strings.LastIndex(piece.Text, "<![CDATA["), strings.LastIndex(piece.Text, "]]>"); opens != closes {
+				inCDATA = opens > closes
+			}
+		case strings.ContainsFunc(piece.Text, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' }):
+			return nil, fmt.Errorf("%s holds a control character, which XML cannot carry", piece.Shown())
+		case inCDATA:
+			// Any > could complete an end marker begun by an earlier piece.
+			body.WriteString(strings.ReplaceAll(piece.Text, ">", "]]><![CDATA[>"))
+		default:
+			if err := xml.EscapeText(&body, []byte(piece.Text)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return body.Bytes(), nil
+}

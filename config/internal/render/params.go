@@ -1,0 +1,60 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+)
+
+// Params lists an object's members as written. A null is left out, and a list
+// repeats its name.
+func Params(v expr.Value) ([]providers.Param, error) {
+	if v.Known() && !v.IsNull() && !v.IsObject() {
+		return nil, fmt.Errorf(`an object such as { name = "value" } is needed, and this is %s`, v.Describe())
+	}
+	var params []providers.Param
+	for i, name := range v.Keys() {
+		values := v.Items()[i : i+1]
+		if values[0].IsList() {
+			values = values[0].Items()
+		}
+		for _, value := range values {
+			switch {
+			case value.IsPlain():
+				params = append(params, providers.Param{Name: name, Value: value.Text})
+			case !value.Known():
+				params = append(params, providers.Param{Name: name})
+			case !value.IsNull():
+				return nil, fmt.Errorf("%q is %s; use jsonencode() to send it as JSON", name, value.Describe())
+			}
+		}
+	}
+	return params, nil
+}
+
+// Headers is Params for headers, which cannot hold line breaks.
+func Headers(v expr.Value) ([]providers.Param, error) {
+	headers, err := Params(v)
+	for i, header := range headers {
+		if err := CheckHeaderName(header.Name); err != nil {
+			return nil, err
+		}
+		// A value read from a file often ends in a line break.
+		if headers[i].Value = strings.TrimSpace(header.Value); !httpguts.ValidHeaderFieldValue(headers[i].Value) {
+			return nil, fmt.Errorf("the value of the header %s holds a line break or another control character", header.Name)
+		}
+	}
+	return headers, err
+}
+
+// CheckHeaderName refuses what HTTP does not allow as the name of a header.
+func CheckHeaderName(name string) error {
+	if !httpguts.ValidHeaderFieldName(name) {
+		return fmt.Errorf("%q is not a header name, which has no spaces or colons", name)
+	}
+	return nil
+}
