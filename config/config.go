@@ -52,12 +52,6 @@ type Variable struct {
 	File       string
 }
 
-// Load reads a configuration. It is nil when any diagnostic is an error.
-func Load(opts Options) (*Config, []Diagnostic) { panic("unbuilt") }
-
-// Format returns a file in the canonical layout, or its syntax errors.
-func Format(filename string, source []byte) ([]byte, []Diagnostic) { panic("unbuilt") }
-
 // Diagnostic is one mistake or warning, with its place. It holds no secrets.
 type Diagnostic struct {
 	Warning bool

@@ -55,14 +55,3 @@ type Cursor struct {
 	Format      string
 	Zone        *time.Location // nil when not given
 }
-
-// SQL is a query or hook.
-type SQL struct {
-	UsesEach bool // through ident()
-}
-
-// Render fills in table names and identifiers in the database's own quoting.
-// The statement's Params are scope.Each.
-func (s *SQL) Render(dialect providers.Dialect, scope providers.Scope) (providers.Statement, error) {
-	panic("unbuilt")
-}

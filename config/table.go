@@ -1,6 +1,10 @@
 package config
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -35,6 +39,8 @@ type Table struct {
 	RenamedFrom    *schema.Name
 	PreventDestroy bool
 	Managed        bool
+
+	schemaName, tableName expr.Node
 }
 
 // Address is how commands and messages name the table.
@@ -42,7 +48,34 @@ func (t *Table) Address() string { return "table." + t.Label }
 
 // Definition is the table as declared for one control row. Its name is not
 // yet resolved by a database.
-func (t *Table) Definition(each []providers.Field) (schema.Table, error) { panic("unbuilt") }
+func (t *Table) Definition(each []providers.Field) (schema.Table, error) {
+	name, err := t.name(expr.Frame{Scope: &providers.Scope{Each: each}})
+	if err != nil {
+		return schema.Table{}, fmt.Errorf("%s: %w", t.Address(), err)
+	}
+	return schema.Table{Name: name, Columns: t.definedColumns(), Key: slices.Clone(t.Key), Indexes: slices.Clone(t.Indexes)}, nil
+}
+
+func (t *Table) definedColumns() []schema.Column {
+	columns := make([]schema.Column, len(t.Columns))
+	for i, column := range t.Columns {
+		columns[i] = column.Column
+	}
+	return columns
+}
+
+// name leaves empty what is not known in f.
+func (t *Table) name(f expr.Frame) (schema.Name, error) {
+	schemaName, err := t.schemaName(f)
+	if err != nil {
+		return schema.Name{}, err
+	}
+	tableName, err := t.tableName(f)
+	if err != nil || !schemaName.Known() || !tableName.Known() {
+		return schema.Name{}, err
+	}
+	return schema.Name{Schema: schemaName.Text, Table: tableName.Text}, nil
+}
 
 // Column is a column block, or one that parent_key adds, which has neither
 // Path nor Value.
@@ -55,13 +88,3 @@ type Column struct {
 	Default     *Expression
 	Converter   *schema.Converter
 }
-
-// Expression is a value that is known only at load time. The Uses fields say
-// how often it must be evaluated.
-type Expression struct {
-	UsesEach, UsesRun, UsesResponse, UsesRow bool
-}
-
-// Eval is safe for concurrent use. A plain reference such as row.index costs
-// no allocation beyond its text.
-func (e *Expression) Eval(scope *providers.Scope) (schema.Raw, error) { panic("unbuilt") }

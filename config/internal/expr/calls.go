@@ -166,4 +166,3 @@ func (c call) onText(run func(text string, like Value) (Value, error)) (Value, e
 	like.Kind = schema.Text
 	return run(c.args[0].Text, like)
 }
-

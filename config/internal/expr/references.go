@@ -25,11 +25,13 @@ var fixed = map[string]map[string]func(*providers.Scope) Value{
 		"until": func(s *providers.Scope) Value { return fromRaw(s.Cursor.Until, Data) },
 	},
 	"response": {
-		"url":        func(s *providers.Scope) Value { return String(s.Response.URL) },
-		"name":       func(s *providers.Scope) Value { return String(s.Response.Name) },
-		"number":     func(s *providers.Scope) Value { return number(s.Response.Number) },
-		"status":     func(s *providers.Scope) Value { return number(s.Response.Status) },
-		"fetched_at": func(s *providers.Scope) Value { return String(s.Response.FetchedAt.UTC().Format("2006-01-02T15:04:05.999Z")) },
+		"url":    func(s *providers.Scope) Value { return String(s.Response.URL) },
+		"name":   func(s *providers.Scope) Value { return String(s.Response.Name) },
+		"number": func(s *providers.Scope) Value { return number(s.Response.Number) },
+		"status": func(s *providers.Scope) Value { return number(s.Response.Status) },
+		"fetched_at": func(s *providers.Scope) Value {
+			return String(s.Response.FetchedAt.UTC().Format("2006-01-02T15:04:05.999Z"))
+		},
 		"headers": func(s *providers.Scope) Value {
 			headers := object()
 			for _, name := range slices.Sorted(maps.Keys(s.Response.Headers)) {

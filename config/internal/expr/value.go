@@ -30,7 +30,7 @@ const (
 type Value struct {
 	Kind   schema.RawKind // Missing while unknown
 	Origin Origin
-	IsJSON bool // text that jsonencode made
+	IsJSON bool     // text that jsonencode made
 	Text   string   // while unknown, the expression as written
 	Hidden []string // the secrets that it was made from
 

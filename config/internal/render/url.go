@@ -35,6 +35,9 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 		part := piece.Text
 		if !piece.Known() {
 			part = "1"
+			if piece.Origin == expr.Authored {
+				part = "1/" // a variable may well end the host
+			}
 		}
 		switch atStart := strings.TrimSpace(text) == ""; {
 		case atStart && piece.Origin == expr.Blended:

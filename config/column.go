@@ -1,0 +1,192 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Expression is a value that is known only at load time. The Uses fields say
+// how often it must be evaluated.
+type Expression struct {
+	UsesEach, UsesRun, UsesResponse, UsesRow bool
+
+	node expr.Node
+}
+
+// Eval is safe for concurrent use. A plain reference such as row.index costs
+// no allocation beyond its text.
+func (e *Expression) Eval(scope *providers.Scope) (schema.Raw, error) {
+	if scope == nil {
+		scope = new(providers.Scope)
+	}
+	v, err := e.node(expr.Frame{Scope: scope})
+	return v.Raw(), err
+}
+
+var (
+	columnContents = contents{arguments: "type path value default nullable renamed_from collation format timezone decimal_separator collect"}
+	defaultType    = schema.Type{Kind: schema.NVarChar, Length: 255}
+	collationName  = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)
+)
+
+func (t *tableBlock) readColumns() {
+	blocks := t.all("column")
+	if len(blocks) == 0 && t.sure("column") {
+		t.unsure["column"] = true
+		t.fail(t.syntax.DefRange(), "Table without columns", `Add at least one, such as column "id" {}.`)
+	}
+	for _, syntax := range blocks {
+		b := t.open(syntax, columnContents)
+		if column := t.readColumn(b); t.addColumn(column, syntax.LabelRanges[0]) {
+			t.columnBlocks[column] = b
+		}
+	}
+	formerNames := map[string]string{}
+	for _, column := range t.Columns {
+		former, b := strings.ToLower(column.RenamedFrom), t.columnBlocks[column]
+		switch other := t.column(former); {
+		case former == "":
+		case other != nil && (other != column || column.RenamedFrom == column.Name):
+			b.invalid("renamed_from", "The column %q is still declared. Rename it first, and use its name again in a later apply.", other.Name)
+		case formerNames[former] != "":
+			b.invalid("renamed_from", "The column %q is renamed from %q too.", formerNames[former], column.RenamedFrom)
+		}
+		formerNames[former] = column.Name
+	}
+}
+
+func (t *tableBlock) addColumn(column *Column, at hcl.Range) bool {
+	t.failOn(checkIdentifier(column.Name, t.provider()), at, "Invalid column name")
+	switch other := t.column(column.Name); {
+	case other == nil:
+		t.Columns = append(t.Columns, column)
+		return true
+	case t.columnBlocks[other] == nil:
+		t.fail(at, "Duplicate column", "parent_key already adds the column %q, and fills it with the parent's key.", other.Name)
+	case other.Name == column.Name:
+		t.fail(at, "Duplicate column", "There is already a column %q, at %s.", other.Name, where(t.columnBlocks[other].syntax.DefRange()))
+	default:
+		t.fail(at, "Duplicate column", "%q and %q differ only in letter case, which makes them one name in SQL Server. Rename one, and give it path = %[2]q.", other.Name, column.Name)
+	}
+	return false
+}
+
+// readColumn leaves the type's Kind at Other when it is in doubt.
+func (t *tableBlock) readColumn(b *block) *Column {
+	c := &Column{
+		Column:      schema.Column{Name: labelOf(b.syntax), Nullable: b.flag("nullable", true), Collation: b.text("collation", "")},
+		RenamedFrom: b.text("renamed_from", ""),
+		Path:        b.path("path", t.from.paths()),
+		Collect:     b.flag("collect", false),
+	}
+	c.Value, c.Default = t.readStatic(b, "value"), t.readStatic(b, "default")
+	if b.attribute("value") == nil && !b.has("path") && t.from.paths() != nil {
+		c.Path = t.from.Format.KeyPath(c.Name)
+	}
+	b.atMostOne("path", "value")
+	b.onlyWith(!c.Collect || c.Value == nil, "to a column with a path", "collect")
+	if c.Collation != "" && !collationName.MatchString(c.Collation) {
+		b.invalid("collation", `This must be the name of a collation, such as "Latin1_General_100_CI_AS".`)
+	}
+
+	var inherited schema.Spelling
+	if t.from != nil && c.Value == nil { // a source's spellings are those of its documents
+		inherited = t.from.spelling
+	}
+	spelling := b.readSpelling("format", inherited)
+	if c.Type = b.columnType(); b.sure("type") {
+		b.readConverter(c, spelling)
+	}
+	if c.Converter != nil && (t.from == nil || t.from.sure("date_format", "decimal_separator")) && b.sure("format", "decimal_separator") {
+		b.checkFits("value", c)
+		b.checkFits("default", c)
+	}
+	return c
+}
+
+func (b *block) columnType() schema.Type {
+	text := b.text("type", "")
+	if text == "" && b.sure("type") {
+		return defaultType
+	}
+	if text == "" {
+		return schema.Type{}
+	}
+	parsed, err := schema.ParseType(text)
+	b.check("type", err)
+	return parsed
+}
+
+// readSpelling reads how dates and numbers are written, over what is inherited.
+func (b *block) readSpelling(formatArgument string, inherited schema.Spelling) schema.Spelling {
+	spelling := schema.Spelling{
+		Format:           b.text(formatArgument, inherited.Format),
+		Zone:             cmp.Or(b.zone("timezone"), inherited.Zone),
+		DecimalSeparator: b.choice("decimal_separator", inherited.DecimalSeparator, ".", ","),
+	}
+	if _, err := schema.NewConverter(schema.Type{Kind: schema.DateTime2}, schema.Spelling{Format: spelling.Format}); formatArgument == "date_format" && !b.check(formatArgument, err) {
+		spelling.Format = ""
+	}
+	return spelling
+}
+
+func (b *block) readConverter(c *Column, spelling schema.Spelling) {
+	var isTime, isNumber bool
+	switch c.Type.Kind {
+	case schema.Date, schema.Time, schema.DateTime, schema.DateTime2, schema.DateTimeOffset:
+		isTime = true
+	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Decimal, schema.Float, schema.Money:
+		isNumber = true
+	default:
+	}
+	its := ", and this column is " + c.Type.String()
+	b.onlyWith(isTime, "to dates and times"+its, "format", "timezone")
+	b.onlyWith(isNumber, "to numbers"+its, "decimal_separator")
+	b.onlyWith(c.Type.IsText(), "to text"+its, "collation")
+	b.onlyWith(c.Type.IsText() || !c.Collect, "to text, which takes the JSON array"+its, "collect")
+	if !isTime {
+		spelling.Format, spelling.Zone = "", nil
+	}
+	if c.Type.Kind == schema.Time && !b.has("format") { // date_format spells dates
+		spelling.Format = ""
+	}
+	if !isNumber {
+		spelling.DecimalSeparator = ""
+	}
+	var err error
+	c.Converter, err = schema.NewConverter(c.Type, spelling)
+	b.check("format", err)
+}
+
+func (t *tableBlock) readStatic(b *block, name string) *Expression {
+	a := b.expression(name, scope{roots: "each run response row", source: t.from})
+	if a.node == nil || name == "default" && a.preview.IsNull() {
+		return nil
+	}
+	b.refuseSensitive(name, "stored in the table")
+	return &Expression{
+		UsesEach:     a.uses["each"],
+		UsesRun:      a.uses["run"] || a.uses["timestamp()"],
+		UsesResponse: a.uses["response"],
+		UsesRow:      a.uses["row"],
+		node:         a.node,
+	}
+}
+
+func (b *block) checkFits(name string, c *Column) {
+	for _, v := range b.evaluated[name].preview.Variants() {
+		if !v.WhollyKnown() || !b.sure(name) {
+			continue
+		}
+		if _, err := c.Converter.Convert(v.Raw()); err != nil {
+			b.invalid(name, "%s does not fit %s: %v.", v.Shown(), c.Type, err)
+		}
+	}
+}

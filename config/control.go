@@ -1,0 +1,98 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+func (s *sourceBlock) readControl() {
+	if v := s.expression("for_each", scope{}).preview; s.has("for_each") {
+		s.Control = &Control{Database: s.Database}
+		s.refuseSensitive("for_each", "shown in messages and kept in the state")
+		if v.WhollyKnown() {
+			s.readForEach(v)
+		}
+	}
+	if b := s.nested("control", contents{arguments: "query database key"}); b != nil {
+		s.Control = &Control{Query: s.readQuery(b, scope{roots: "run table"}), Database: s.Database, Key: b.texts("key")}
+		if b.has("database") {
+			s.Control.Database = b.database()
+		}
+		s.eachNames = nil
+	}
+	s.atMostOne("control", "for_each")
+}
+
+// readForEach gives every row the same fields, with null for those it lacks.
+func (s *sourceBlock) readForEach(v expr.Value) {
+	if v.Kind != schema.Nested {
+		s.invalid("for_each", "This must be a list, a set or a map, and is %s.", v.Describe())
+		return
+	}
+	keys, items := v.Entries()
+	keyed := v.IsObject() || v.IsSet() && !slices.ContainsFunc(items, expr.Value.IsObject)
+	s.eachIsValue = slices.ContainsFunc(items, expr.Value.IsObject)
+	var names []string
+	if keyed {
+		names = []string{"key"}
+	}
+	for _, item := range items {
+		if item.IsObject() != s.eachIsValue {
+			s.invalid("for_each", "Either every element must be an object, or none.")
+			return
+		}
+		for _, name := range item.Keys() {
+			if keyed && name == "key" {
+				s.invalid("for_each", `each.key is the map's key, so its objects cannot have a field named "key". Rename the field, or use a list.`)
+				return
+			}
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	if !s.eachIsValue {
+		names = append(names, "value")
+	}
+
+	s.Control.Rows = make([][]providers.Field, len(items))
+	for i, item := range items {
+		for position, name := range names {
+			value := item
+			if keyed && position == 0 {
+				value = keys[i]
+			} else if member, ok := item.Get(name); ok {
+				value = member
+			} else if s.eachIsValue {
+				value = expr.Null
+			}
+			s.Control.Rows[i] = append(s.Control.Rows[i], providers.Field{Name: name, Value: value.Raw()})
+		}
+	}
+	if v.IsObject() {
+		s.Control.Key = []string{"key"}
+	}
+	if len(items) > 0 {
+		s.eachNames = names
+	}
+	s.eachIsValue = s.eachIsValue && indexFold(names, "value") < 0
+}
+
+func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
+	if !s.has("control") && !s.has("for_each") {
+		s.fail(reference.SourceRange(), "No control rows", "each reads a control row, and %s has neither a control block nor for_each.", s.Address())
+		return false
+	}
+	if s.eachIsValue && stepName(reference, 1) == "value" {
+		reference = slices.Delete(slices.Clone(reference), 1, 2)
+	}
+	if s.eachNames == nil || len(reference) == 1 || indexFold(s.eachNames, stepName(reference, 1)) >= 0 {
+		return true
+	}
+	return s.checkAttribute(reference, s.eachNames)
+}

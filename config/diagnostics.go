@@ -1,0 +1,113 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/config/internal/snippet"
+	"github.com/decant/decant/providers/secret"
+)
+
+// report collects mistakes, and the files they point into.
+type report struct {
+	files         map[string]string // text by name
+	secrets       *secret.Set
+	variableFiles map[string]bool
+	found         []finding
+}
+
+type finding struct {
+	at              hcl.Range
+	summary, detail string
+	warning         bool
+}
+
+func (r *report) fail(at hcl.Range, summary, detail string, args ...any) {
+	r.found = append(r.found, finding{at, summary, fmt.Sprintf(detail, args...), false})
+}
+
+func (r *report) warn(at hcl.Range, summary, detail string, args ...any) {
+	r.found = append(r.found, finding{at, summary, fmt.Sprintf(detail, args...), true})
+}
+
+// failOn reports err, if there is one, at its own place or else at this one.
+func (r *report) failOn(err error, at hcl.Range, summary string) (failed bool) {
+	if failure, ok := errors.AsType[*expr.Error](err); ok {
+		r.fail(failure.Range, failure.Summary, "%s", failure.Detail)
+	} else if err != nil {
+		r.fail(at, summary, "%s", asSentence(err.Error()))
+	}
+	return err != nil
+}
+
+func asSentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	text = strings.ToUpper(string(first)) + text[size:]
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
+}
+
+func (r *report) failed() bool {
+	return slices.ContainsFunc(r.found, func(f finding) bool { return !f.warning })
+}
+
+func (r *report) source(at hcl.Range) string {
+	text := r.files[at.Filename]
+	return text[min(at.Start.Byte, len(text)):min(at.End.Byte, len(text))]
+}
+
+// where names a place in a message about another.
+func where(at hcl.Range) string { return fmt.Sprintf("%s line %d", at.Filename, at.Start.Line) }
+
+// diagnostics returns the findings in the order of the files, each once.
+func (r *report) diagnostics() []Diagnostic {
+	slices.SortStableFunc(r.found, func(a, b finding) int {
+		return cmp.Or(cmp.Compare(a.at.Filename, b.at.Filename), a.at.Start.Byte-b.at.Start.Byte)
+	})
+	var all []Diagnostic
+	seen := map[finding]bool{}
+	lines := map[string][]string{}
+	for _, f := range r.found {
+		if seen[f] {
+			continue
+		}
+		seen[f] = true
+		if lines[f.at.Filename] == nil {
+			lines[f.at.Filename] = strings.Split(r.files[f.at.Filename], "\n")
+		}
+		all = append(all, r.diagnostic(f, lines[f.at.Filename]))
+	}
+	return all
+}
+
+func (r *report) diagnostic(f finding, lines []string) Diagnostic {
+	d := Diagnostic{Warning: f.warning, Summary: f.summary, Detail: r.secrets.Scrub(f.detail)}
+	text, ok := r.files[f.at.Filename]
+	if !ok {
+		return d
+	}
+	line := snippet.Pick(lines, f.at.Start.Line, r.variableFiles[f.at.Filename])
+	lineStart := strings.LastIndexByte(text[:min(f.at.Start.Byte, len(text))], '\n') + 1
+	before, inside, after := line.Split(f.at.Start.Byte-lineStart, f.at.End.Byte-lineStart)
+
+	d.File, d.Line, d.Block = f.at.Filename, f.at.Start.Line, line.Block
+	d.Detail = line.Scrub(d.Detail)
+	d.Snippet = r.secrets.Scrub(before + inside + after)
+	length := utf8.RuneCountInString(d.Snippet)
+	d.Column = min(utf8.RuneCountInString(r.secrets.Scrub(before)), length) + 1
+	d.Width = max(1, min(utf8.RuneCountInString(r.secrets.Scrub(inside)), length-d.Column+1))
+	return d
+}
+
+func newReport(secrets *secret.Set) report {
+	return report{files: map[string]string{}, variableFiles: map[string]bool{}, secrets: cmp.Or(secrets, new(secret.Set))}
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	variablesSuffix     = ".vars.hcl"
+	autoVariablesSuffix = ".auto" + variablesSuffix
+)
+
+// Format returns a file in the canonical layout, or its syntax errors.
+func Format(filename string, source []byte) ([]byte, []Diagnostic) {
+	r := newReport(nil)
+	r.variableFiles[filename] = strings.HasSuffix(strings.ToLower(filename), variablesSuffix)
+	text, err := decodeText(source)
+	if err != nil {
+		r.fail(hcl.Range{}, "Cannot read file", "%s: %v.", filename, err)
+	} else {
+		r.parse(filename, text)
+	}
+	if r.failed() {
+		return nil, r.diagnostics()
+	}
+	return hclwrite.Format([]byte(text)), nil
+}
+
+func decodeText(source []byte) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(source))
+	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return "", errors.New("its encoding is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8")
+	}
+	return text, nil
+}
+
+// readText's errors leave naming the file to the caller.
+func readText(path string) (string, error) {
+	source, err := os.ReadFile(path)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return "", failure.Err
+	}
+	return decodeText(source)
+}
+
+// parse returns nil for a file whose structure is in doubt.
+func (r *report) parse(name, text string) *hclsyntax.Body {
+	// A checkout on Windows must mean the same, heredocs included. The last
+	// line break lets a heredoc end the file.
+	r.files[name] = strings.ReplaceAll(text, "\r\n", "\n") + "\n"
+	file, diags := hclsyntax.ParseConfig([]byte(r.files[name]), name, hcl.InitialPos)
+	escapeLine := 0
+	for _, d := range diags {
+		at := hcl.Range{Filename: name, Start: hcl.InitialPos}
+		if d.Subject != nil {
+			at = *d.Subject
+		}
+		switch d.Summary {
+		case "Attribute redefined":
+			r.fail(at, "Duplicate argument", "%s", d.Detail)
+		case "Invalid escape sequence":
+			if at.Start.Line != escapeLine {
+				r.fail(at, d.Summary, `A backslash begins an escape in quoted text. Write it twice (\\), or use / in a path.`)
+			}
+			escapeLine = at.Start.Line
+		default: // whatever follows is likely an echo of this one
+			r.fail(at, d.Summary, "%s", d.Detail)
+			return nil
+		}
+	}
+	return file.Body.(*hclsyntax.Body)
+}
+
+func (r *report) parseFile(name, path string) *hclsyntax.Body {
+	text, err := readText(path)
+	if err != nil {
+		r.fail(hcl.Range{}, "Cannot read file", "%s: %v.", name, err)
+		return nil
+	}
+	return r.parse(name, text)
+}
+
+// listFiles returns the names of the configuration's files and of those that
+// set variables unasked.
+func listFiles(dir string) (configuration, variables []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := strings.ToLower(entry.Name()); {
+		case entry.IsDir() || strings.HasPrefix(name, "."): // such as an editor's lock file
+		case strings.HasSuffix(name, autoVariablesSuffix):
+			variables = append(variables, entry.Name())
+		case strings.HasSuffix(name, ".hcl") && !strings.HasSuffix(name, variablesSuffix):
+			configuration = append(configuration, entry.Name())
+		}
+	}
+	return configuration, variables, err
+}
+
+// fileCache serves file() and templatefile(), so that a run sees one version of each file.
+type fileCache struct {
+	dir   string
+	mu    sync.Mutex
+	texts map[string]string
+}
+
+func (c *fileCache) read(path string) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text, ok := c.texts[path]; ok {
+		return text, nil
+	}
+	full := path
+	if !filepath.IsAbs(path) {
+		full = filepath.Join(c.dir, path)
+	}
+	text, err := readText(full)
+	if err == nil {
+		c.texts[path] = text
+	}
+	return text, err
+}

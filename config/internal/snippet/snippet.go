@@ -1,0 +1,223 @@
+// Package snippet picks a line of a configuration to show, without the
+// secrets written in it. It goes by the text alone, as the file may not parse.
+package snippet
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/providers/secret"
+)
+
+// Line is one line of a file.
+type Line struct {
+	Block string // the header of the top-level block that it is in
+	text  string
+	hide  []bool // by byte
+}
+
+var (
+	header     = regexp.MustCompile(`^\s*([\w-]+)((?:\s+"[^"]*"|\s+[\w-]+)*)\s*\{`)
+	blockTypes = []string{"variable", "locals", "database", "auth", "source", "table"}
+	assignment = regexp.MustCompile(`^\s*("[^"]*"|[\w-]+)\s*(=[^=]|:\s|")`)
+	heredoc    = regexp.MustCompile(`([\w-]+)"?\s*=\s*<<-?(\w+)\s*$`)
+
+	secretName = regexp.MustCompile(`(?i)token|secret|passw|pwd|authoriz|cookie|credential|signature|connection_?string|(api|access|private|account|subscription|functions|license)[-_]?key|^(sig|sas|code|pass|auth|x-auth.*)$`)
+	publicName = regexp.MustCompile(`^(token_(path|file|url)|(auth|redirect)_url|grant|client_auth|method|header|prefix|query|scopes|trusted_hosts|rate_limit|expires_after|content_type|lock_timeout|checkpoints|type|description|sensitive|condition|error_message|auth)$`)
+
+	userInfo = regexp.MustCompile(`://(?:[^\s/:@"]*:([^\s"]*)|([^\s/:@"]+))@`)
+	setting  = regexp.MustCompile(`([\w.-]+)=(\{[^}]*\}|'[^']*'|[^\s&;"]+)`)
+	word     = regexp.MustCompile(`[A-Za-z0-9+_=-]{20,}`)
+	random   = regexp.MustCompile(`[A-Za-z][0-9]+[A-Za-z].*[0-9]|[0-9][A-Za-z]+[0-9]`)
+)
+
+// IsSecretName reports whether a parameter or argument of this name usually
+// holds a credential.
+func IsSecretName(name string) bool {
+	return secretName.MatchString(name) || suggest.Nearest(name, []string{"token", "password", "secret", "authorization", "api_key"}) != ""
+}
+
+// Tokens finds the runs of text that look machine-made.
+func Tokens(text string) [][]int {
+	return slices.DeleteFunc(word.FindAllStringIndex(text, -1), func(at []int) bool { return !random.MatchString(text[at[0]:at[1]]) })
+}
+
+// Pick returns the line of that number, from 1. In a file of variables every
+// value may be a secret.
+func Pick(lines []string, number int, ofVariables bool) Line {
+	if number < 1 || number > len(lines) {
+		return Line{}
+	}
+	line := Line{text: strings.TrimRight(lines[number-1], "\r")}
+	line.hide = make([]bool, len(line.text))
+	private := ofVariables
+	for i := number - 1; i >= 0 && !ofVariables; i-- {
+		if kind, name := blockAt(lines[i]); kind != "" {
+			line.Block = name
+			private = kind == "auth" || kind == "database" || kind == "variable" && (IsSecretName(name) || isSensitive(lines[i:]))
+			break
+		}
+	}
+
+	if name, ok := heredocAround(lines, number); ok && (private || IsSecretName(name)) {
+		line.mask(0, len(line.text))
+	}
+	line.maskValues(private, ofVariables)
+	line.maskWithinText()
+	return line
+}
+
+func blockAt(line string) (kind, name string) {
+	match := header.FindStringSubmatch(line)
+	if match == nil || match[2] == "" && match[1] != "locals" && match[1] != "auth" && match[1] != "database" {
+		return "", ""
+	}
+	return suggest.Nearest(match[1], blockTypes), strings.Join(strings.Fields(match[1]+match[2]), " ")
+}
+
+// isSensitive reports whether the variable that lines begin with is, or was meant to be.
+func isSensitive(lines []string) bool {
+	for i, line := range lines {
+		if kind, _ := blockAt(line); kind != "" && i > 0 {
+			break
+		}
+		for _, name := range strings.FieldsFunc(line, func(r rune) bool { return r < 'a' || r > 'z' }) {
+			if suggest.Nearest(name, []string{"sensitive"}) != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func heredocAround(lines []string, number int) (name string, ok bool) {
+	marker := ""
+	for _, line := range lines[:number-1] {
+		if marker != "" && strings.TrimSpace(line) == marker {
+			marker = ""
+		} else if marker == "" && strings.Contains(line, "<<") {
+			if match := heredoc.FindStringSubmatch(line); match != nil {
+				name, marker = match[1], match[2]
+			}
+		}
+	}
+	return name, marker != ""
+}
+
+func (l Line) mask(from, to int) {
+	for i := from; i < min(to, len(l.hide)); i++ {
+		l.hide[i] = true
+	}
+}
+
+// maskValues hides the literals assigned to secret names, and in a private
+// block to all names that are not known to be harmless.
+func (l Line) maskValues(private, always bool) {
+	tokens, _ := hclsyntax.LexConfig([]byte(l.text), "", hcl.InitialPos) // a broken line still has tokens
+	start := 0
+	if at := header.FindStringIndex(l.text); at != nil && !always {
+		start = at[1]
+	}
+	is := func(i int, types ...hclsyntax.TokenType) bool {
+		return i >= 0 && i < len(tokens) && slices.Contains(types, tokens[i].Type)
+	}
+	hiding := private && !assignment.MatchString(l.text[start:])
+	for i, token := range tokens {
+		text, at := string(token.Bytes), token.Range
+		isWord := is(i, hclsyntax.TokenIdent)
+		switch {
+		case at.Start.Byte < start:
+		case isWord && !is(i-1, hclsyntax.TokenDot) && is(i+1, hclsyntax.TokenEqual, hclsyntax.TokenOQuote) && !is(i-1, hclsyntax.TokenEqual),
+			is(i, hclsyntax.TokenQuotedLit) && is(i+2, hclsyntax.TokenEqual, hclsyntax.TokenColon) && !is(i-2, hclsyntax.TokenQuestion):
+			hiding = always || (private || IsSecretName(text)) && !publicName.MatchString(text)
+		case is(i, hclsyntax.TokenComment):
+			if private || hiding {
+				l.mask(at.Start.Byte+len("# "), at.End.Byte)
+			}
+		case !hiding:
+		case is(i, hclsyntax.TokenQuotedLit):
+			if !is(i-2, hclsyntax.TokenOParen) || i < 3 || !slices.Contains([]string{"env", "file"}, string(tokens[i-3].Bytes)) {
+				l.mask(at.Start.Byte, at.End.Byte)
+			}
+		case isWord && (is(i+1, hclsyntax.TokenOParen) || isReference(tokens, i)):
+		case isWord || is(i, hclsyntax.TokenNumberLit, hclsyntax.TokenInvalid):
+			l.mask(at.Start.Byte, at.End.Byte)
+		}
+	}
+}
+
+func isReference(tokens hclsyntax.Tokens, i int) bool {
+	dotted := i+1 < len(tokens) && tokens[i+1].Type == hclsyntax.TokenDot
+	for ; i >= 2 && tokens[i-1].Type == hclsyntax.TokenDot; i -= 2 {
+		dotted = true
+	}
+	root := string(tokens[i].Bytes)
+	return root == "null" || dotted && suggest.Nearest(root, []string{"var", "local", "each", "job", "cursor", "env", "auth"}) != ""
+}
+
+// maskWithinText hides the credentials inside URLs and connection strings.
+func (l Line) maskWithinText() {
+	hide := func(from, to int) {
+		if from >= 0 && !strings.HasPrefix(l.text[from:], "${") {
+			l.mask(from, to)
+		}
+	}
+	for _, at := range userInfo.FindAllStringSubmatchIndex(l.text, -1) {
+		hide(at[2], at[3])
+		hide(at[4], at[5])
+	}
+	for _, at := range setting.FindAllStringSubmatchIndex(l.text, -1) {
+		if name := l.text[at[2]:at[3]]; IsSecretName(name) || strings.EqualFold(name, "key") {
+			hide(at[4], at[5])
+		}
+	}
+	for _, at := range Tokens(l.text) {
+		hide(at[0], at[1])
+	}
+}
+
+// Split returns the line without its secrets, in three parts: before, inside
+// and after a range of its bytes.
+func (l Line) Split(from, to int) (before, inside, after string) {
+	var parts [3]strings.Builder
+	for i := 0; i < len(l.text); {
+		end, text := i+1, l.text[i:i+1]
+		if l.hide[i] {
+			for text = secret.Mask; end < len(l.text) && l.hide[end]; {
+				end++
+			}
+		}
+		switch {
+		case end <= from:
+			parts[0].WriteString(text)
+		case i < to:
+			parts[1].WriteString(text)
+		default:
+			parts[2].WriteString(text)
+		}
+		i = end
+	}
+	return parts[0].String(), parts[1].String(), parts[2].String()
+}
+
+// Scrub masks, in a message about the line, the quoted texts that the line hides.
+func (l Line) Scrub(message string) string {
+	for from := 0; from < len(l.text); from++ {
+		to := from
+		for to < len(l.text) && l.hide[to] {
+			to++
+		}
+		if hidden := l.text[from:to]; len(hidden) >= 8 {
+			message = strings.ReplaceAll(message, hidden, secret.Mask)
+		} else if hidden != "" {
+			message = strings.ReplaceAll(message, `"`+hidden+`"`, secret.Mask)
+		}
+		from = to
+	}
+	return message
+}

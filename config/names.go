@@ -1,0 +1,183 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers/schema"
+)
+
+const (
+	longestName         = 128 // in UTF-16 units, SQL Server's limit
+	longestPostgresName = 63  // in bytes
+)
+
+func checkIdentifier(name, provider string) error {
+	switch length := len(utf16.Encode([]rune(name))); {
+	case name == "":
+		return errors.New("a name cannot be empty")
+	case length > longestName:
+		return fmt.Errorf("SQL Server allows %d characters in a name, and this one has %d", longestName, length)
+	case provider == postgres && len(name) > longestPostgresName:
+		return fmt.Errorf("PostgreSQL allows %d bytes in a name, and this one has %d", longestPostgresName, len(name))
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("the name %q holds a control character", name)
+	case strings.HasSuffix(name, " "):
+		return fmt.Errorf("the name %q ends in a space, which SQL Server ignores", name)
+	}
+	return nil
+}
+
+// identifier wraps node so that it gives only valid names of tables or schemas.
+func (t *tableBlock) identifier(at hcl.Range, what string, node expr.Node) expr.Node {
+	provider := t.provider()
+	checked := func(f expr.Frame) (expr.Value, error) {
+		v, err := node(f)
+		switch lower := strings.ToLower(v.Text); {
+		case err != nil || !v.Known():
+			return v, err
+		case !v.IsPlain():
+			err = fmt.Errorf("a name must be text, and this is %s", v.Describe())
+		case strings.HasPrefix(lower, "#"):
+			err = fmt.Errorf("%q begins with #, which makes a table temporary in SQL Server", v.Text)
+		case strings.HasPrefix(lower, "_decant_"):
+			err = fmt.Errorf("%q begins with _decant_, which is kept for decant's own tables", v.Text)
+		default:
+			err = checkIdentifier(v.Text, provider)
+		}
+		if err != nil {
+			return expr.Value{}, expr.Errorf(at, "Invalid "+what, "%s", asSentence(err.Error()))
+		}
+		return v, nil
+	}
+	if _, err := checked(expr.Frame{}); t.failOn(err, at, "") {
+		return fixedValue(expr.Value{})
+	}
+	return checked
+}
+
+func fixedValue(v expr.Value) expr.Node {
+	return func(expr.Frame) (expr.Value, error) { return v, nil }
+}
+
+func (t *tableBlock) readName() {
+	read := func(name string) expr.Node {
+		a := t.expression(name, scope{roots: "each", source: t.from})
+		t.refuseSensitive(name, "shown in plans and kept in the state")
+		switch {
+		case !t.has(name):
+			return nil
+		case !t.sure(name):
+			return fixedValue(expr.Value{})
+		}
+		t.NameUsesEach = t.NameUsesEach || a.uses["each"]
+		return t.identifier(t.at(name), name, a.node)
+	}
+	if t.tableName = read("name"); t.tableName == nil {
+		t.tableName = t.identifier(t.syntax.LabelRanges[0], "table name", fixedValue(expr.String(t.Label)))
+	}
+	switch t.schemaName = read("schema"); {
+	case t.schemaName != nil:
+		t.schemaUsesEach = t.evaluated["schema"].uses["each"]
+	case t.parent != nil:
+		t.schemaName, t.schemaUsesEach = t.parent.schemaName, t.parent.schemaUsesEach
+		t.NameUsesEach = t.NameUsesEach || t.schemaUsesEach
+	case t.has("parent"):
+		t.schemaName = fixedValue(expr.Value{})
+	default:
+		t.schemaName = fixedValue(expr.String(""))
+	}
+	if t.parent != nil && t.parent.NameUsesEach && !t.NameUsesEach && t.sure("name", "schema") {
+		t.fail(t.at("name"), "Child shared by several tables", "The name of %s uses each, so this one must too. Otherwise the children of equal keys in different tables would replace each other.", t.parent.Address())
+	}
+	t.readFormerName()
+}
+
+// readFormerName reads "name" or "schema.name".
+func (t *tableBlock) readFormerName() {
+	former := t.text("renamed_from", "")
+	t.refuseSensitive("renamed_from", "shown in plans")
+	t.onlyWith(!t.NameUsesEach, "to a table whose name does not use each", "renamed_from")
+	name, err := t.name(expr.Frame{})
+	if former == "" || err != nil {
+		return
+	}
+	t.RenamedFrom = &schema.Name{Schema: name.Schema, Table: former}
+	if schemaName, table, ok := strings.Cut(former, "."); ok {
+		t.RenamedFrom = &schema.Name{Schema: schemaName, Table: table}
+	}
+	t.check("renamed_from", checkIdentifier(t.RenamedFrom.Table, ""))
+	if *t.RenamedFrom == name {
+		t.invalid("renamed_from", `This is the table's present name. Give the one it had before, as "name" or "schema.name".`)
+	}
+}
+
+// physicalName is the same for two names that are one table in db.
+type physicalName struct {
+	db   *Database
+	name schema.Name
+}
+
+func physical(db *Database, name schema.Name) physicalName {
+	name = schema.Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
+	if db.Provider == sqlite && name.Schema != "" {
+		name = schema.Name{Table: name.Schema + "_" + name.Table}
+	}
+	name.Schema = cmp.Or(name.Schema, map[string]string{sqlServer: "dbo", postgres: "public"}[db.Provider])
+	return physicalName{db, name}
+}
+
+// checkPhysicalNames refuses two declarations of one table. Names that use
+// each are the plan's to check.
+func (l *loader) checkPhysicalNames(declared []*tableBlock) {
+	var tables []*tableBlock
+	for _, t := range declared {
+		if t.from == nil || t.from.Database == nil {
+			continue
+		}
+		if tables = append(tables, t); t.ownRejects != nil {
+			tables = append(tables, t.ownRejects)
+		}
+	}
+	owners := map[physicalName]*tableBlock{}
+	for _, t := range tables {
+		name, err := t.name(expr.Frame{})
+		if err != nil || name.Table == "" {
+			continue
+		}
+		key := physical(t.from.Database, name)
+		other := owners[key]
+		switch {
+		case t.provider() == sqlite && strings.HasPrefix(key.name.Table, "sqlite_"):
+			l.fail(t.at("name"), "Invalid table name", "SQLite keeps the names that begin with sqlite_ for itself.")
+		case other == nil:
+			owners[key] = t
+		case t.IsRejects && other.IsRejects: // their own tables collide
+		default:
+			why := "Letter case does not tell names apart. "
+			if otherName, _ := other.name(expr.Frame{}); otherName == name { // it has been evaluated above
+				why = ""
+			} else if t.provider() == sqlite && !strings.EqualFold(otherName.Table, name.Table) {
+				why = "SQLite has no schemas, and joins schema and name with an underscore. "
+			}
+			l.fail(t.at("name"), "Duplicate table", "%s and %s, at %s, would both be the table %s. %sGive one another name.", t.Address(), other.Address(), where(other.syntax.DefRange()), key.name, why)
+		}
+	}
+	for _, t := range tables {
+		if t.RenamedFrom == nil || t.IsRejects {
+			continue
+		}
+		key := physical(t.from.Database, *t.RenamedFrom)
+		if other := owners[key]; other != nil && other != t {
+			t.invalid("renamed_from", "%s claims the table %s too. Rename it first, and use its name again in a later apply.", other.Address(), t.RenamedFrom)
+		}
+		owners[key] = t
+	}
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/decant/decant/providers/format"
+)
+
+var readingContents = contents{
+	"format records records_optional encoding compression entries namespaces stream max_response_size",
+	"csv",
+}
+
+const defaultMaxSize = 256 << 20
+
+func (b *block) formatName() format.Name {
+	return format.Name(b.choice("format", "json", "json", "ndjson", "xml", "csv", "text"))
+}
+
+// paths returns the options that compile the source's paths, unless they are in doubt.
+func (s *sourceBlock) paths() *format.Options {
+	if s == nil || !s.sure("format", "namespaces") {
+		return nil
+	}
+	return &s.Format
+}
+
+func (s *sourceBlock) readFormat() {
+	o := &s.Format
+	*o = format.Options{
+		Format:          s.formatName(),
+		RecordsOptional: s.flag("records_optional", false),
+		Encoding:        s.text("encoding", ""),
+		Compression:     s.choice("compression", "", "gzip", "zip"),
+		Entries:         s.text("entries", ""),
+		Stream:          s.flag("stream", false),
+		MaxSize:         s.size("max_response_size", defaultMaxSize),
+	}
+	if namespaces := s.pairs("namespaces"); namespaces != nil {
+		o.Namespaces = map[string]string{}
+		for _, namespace := range namespaces {
+			o.Namespaces[namespace.Name] = namespace.Value
+		}
+	}
+	if b := s.nested("csv", contents{arguments: "delimiter header skip_rows"}); b != nil {
+		b.readCSV(o)
+	}
+	if s.sure("format") {
+		s.onlyWith(o.Format == format.CSV, `with format = "csv"`, "csv")
+		s.onlyWith(o.Format == format.XML || s.has("start") || s.has("poll"), `with format = "xml"`, "namespaces")
+		s.unsure["format"] = o.Format != format.CSV && s.has("csv")
+	}
+	s.onlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
+	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
+	s.check("entries", format.Options{Format: format.JSON, Entries: o.Entries}.Check())
+	o.Records = s.path("records", s.paths())
+}
+
+func (b *block) readCSV(o *format.Options) {
+	switch delimiter := b.text("delimiter", ""); {
+	case delimiter == "tab":
+		o.Delimiter = '\t'
+	case utf8.RuneCountInString(delimiter) > 1 || delimiter == `"` || delimiter == "\n" || delimiter == "\r":
+		b.invalid("delimiter", `This must be one character, such as ";" or "\t", and not a quote or line break.`)
+	case delimiter != "":
+		o.Delimiter, _ = utf8.DecodeRuneInString(delimiter)
+	}
+	if header := b.flag("header", true); b.has("header") {
+		o.Header = &header
+	}
+	o.SkipRows = b.integer("skip_rows", 0, 0, unbounded)
+}
+
+// completeFormat hands the format its fields, and decides whether to stream.
+func (s *sourceBlock) completeFormat() {
+	o := &s.Format
+	for _, t := range s.Tables {
+		for _, column := range t.Columns {
+			o.Fields = append(o.Fields, column.Path)
+		}
+		if t.DeleteWhen != nil {
+			o.Fields = append(o.Fields, t.DeleteWhen.Path)
+		}
+	}
+	if s.Cursor != nil && s.Cursor.Type == tokenCursor {
+		o.Lookups = withoutNil(append(o.Lookups, s.Cursor.Path))
+	} else if s.Cursor != nil {
+		o.Fields = append(o.Fields, s.Cursor.Path)
+	}
+	o.Fields = withoutNil(o.Fields)
+	if s.paths() == nil || !s.sure("records", "encoding", "entries") {
+		return
+	}
+
+	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") {
+		streamed := *o
+		streamed.Stream = true
+		o.Stream = streamed.Check() == nil && !slices.ContainsFunc(s.tableBlocks, func(t *tableBlock) bool {
+			_, mistakes := streamed.CheckShape(t.shape())
+			return len(mistakes) > 0
+		})
+	}
+	culprit := "records"
+	if o.Stream {
+		culprit = "stream"
+	}
+	if s.check(culprit, o.Check()) {
+		for _, t := range s.tableBlocks {
+			t.checkShape(*o)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+const rejectsSuffix = "_rejects"
+
+var rejectsColumns = []schema.Column{
+	{Name: "run_id", Type: schema.Type{Kind: schema.NVarChar, Length: 64}},
+	{Name: "rejected_at", Type: schema.Type{Kind: schema.DateTime2, Scale: 7}},
+	{Name: "table_name", Type: schema.Type{Kind: schema.NVarChar, Length: 400}},
+	{Name: "column_name", Type: schema.Type{Kind: schema.NVarChar, Length: longestName}, Nullable: true},
+	{Name: "reason", Type: schema.Type{Kind: schema.NVarChar, Length: schema.Max}},
+	{Name: "request", Type: schema.Type{Kind: schema.NVarChar, Length: schema.Max}, Nullable: true},
+	{Name: "record", Type: schema.Type{Kind: schema.NVarChar, Length: schema.Max}, Nullable: true},
+}
+
+func (t *tableBlock) readRejects() {
+	rejecting := t.choice("on_bad_row", "fail", "fail", "reject") == "reject"
+	t.MaxRejects = int64(t.integer("max_rejects", -1, 0, unbounded))
+	if t.has("parent") {
+		t.onlyWith(false, "to a table without a parent: a record is rejected together with its children", "on_bad_row", "max_rejects")
+		if t.parent != nil {
+			t.Rejects, t.MaxRejects = t.parent.Rejects, t.parent.MaxRejects
+		}
+		return
+	}
+	t.onlyWith(rejecting || !t.sure("on_bad_row"), `with on_bad_row = "reject"`, "max_rejects")
+	if !rejecting {
+		return
+	}
+	rejects := t.tables[t.Label+rejectsSuffix]
+	if !rejects.IsRejects {
+		t.invalid("on_bad_row", "The rejected records would go to %s, which is declared at %s. Rename that table.", rejects.Address(), where(rejects.syntax.DefRange()))
+		return
+	}
+
+	t.ownRejects, t.Rejects, rejects.from = rejects, rejects.Table, t.from
+	*rejects.Table = Table{
+		Label: rejects.Label, Source: t.Source, NameUsesEach: t.NameUsesEach,
+		Mode: providers.Append, MaxRejects: -1, IsRejects: true, Managed: true, PreventDestroy: t.PreventDestroy,
+		schemaName: t.schemaName,
+		tableName: t.identifier(t.at("on_bad_row"), "name of the table of rejects", func(f expr.Frame) (expr.Value, error) {
+			name, err := t.tableName(f)
+			name.Text += rejectsSuffix
+			return name, err
+		}),
+	}
+	if t.RenamedFrom != nil {
+		rejects.RenamedFrom = &schema.Name{Schema: t.RenamedFrom.Schema, Table: t.RenamedFrom.Table + rejectsSuffix}
+	}
+	for _, column := range rejectsColumns {
+		converter, err := schema.NewConverter(column.Type, schema.Spelling{})
+		t.check("on_bad_row", err)
+		rejects.Columns = append(rejects.Columns, &Column{Column: column, Converter: converter})
+	}
+}

@@ -1,0 +1,187 @@
+package config
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/config/internal/render"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+var requestContents = contents{"url method query headers", "body"}
+
+var contentTypes = map[string]string{
+	"json": "application/json",
+	"form": "application/x-www-form-urlencoded",
+	"xml":  "application/xml; charset=utf-8",
+	"text": "text/plain; charset=utf-8",
+}
+
+// request is the arguments that describe an HTTP request.
+type request struct {
+	*block
+	method, bodyKind, contentType string
+	url, query, headers, body     part
+}
+
+// part is an argument of a request, and the block that holds it.
+type part struct {
+	argument
+	in   *block
+	name string
+}
+
+func (b *block) part(name string, s scope) part {
+	return part{b.expression(name, s), b, name}
+}
+
+// rehearse tries use on each way that the part can turn out.
+func (p part) rehearse(use func(expr.Value) error) {
+	if p.node == nil {
+		return
+	}
+	for _, variant := range p.preview.Variants() {
+		if !p.in.check(p.name, use(variant)) {
+			return
+		}
+	}
+}
+
+// renderPart evaluates a part that may be left out.
+func renderPart[T any](p part, f expr.Frame, use func(expr.Value) (T, error)) (result T, err error) {
+	if p.node == nil {
+		return result, nil
+	}
+	v, err := p.node(f)
+	if err != nil {
+		return result, err
+	}
+	if result, err = use(v); err != nil {
+		return result, expr.Errorf(p.in.at(p.name), "Invalid "+p.name, "%s: %v", p.name, err)
+	}
+	return result, nil
+}
+
+// discarding adapts a renderer to rehearse.
+func discarding[T any](use func(expr.Value) (T, error)) func(expr.Value) error {
+	return func(v expr.Value) error {
+		_, err := use(v)
+		return err
+	}
+}
+
+func (b *block) readRequest(s scope, method string) *request {
+	r := &request{
+		block:   b,
+		method:  b.choice("method", method, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete),
+		url:     b.part("url", s),
+		query:   b.part("query", s),
+		headers: b.part("headers", s),
+	}
+	b.require("url")
+	b.hideURL(r.url.preview)
+	r.readBody(s)
+	for _, p := range []part{r.query, r.headers, r.body} {
+		for _, variant := range p.preview.Variants() {
+			b.hideNamed(variant)
+		}
+	}
+	r.url.rehearse(func(v expr.Value) error {
+		_, _, err := render.URL(v)
+		return err
+	})
+	r.query.rehearse(discarding(render.Params))
+	r.headers.rehearse(discarding(render.Headers))
+	r.body.rehearse(discarding(r.renderBody))
+	return r
+}
+
+func (r *request) readBody(s scope) {
+	b := r.nested("body", contents{arguments: "json form xml text content_type"})
+	if b == nil {
+		return
+	}
+	kinds := []string{"json", "form", "xml", "text"}
+	for _, kind := range kinds {
+		b.expression(kind, s)
+	}
+	r.bodyKind = b.exactlyOne(kinds...)
+	r.body = b.part(r.bodyKind, s)
+	// A Content-Type header decides how a text body is escaped, too.
+	fallback := contentTypes[r.bodyKind]
+	if i := indexFold(r.headers.preview.Keys(), "Content-Type"); i >= 0 && r.headers.preview.Items()[i].IsPlain() {
+		fallback = r.headers.preview.Items()[i].Text
+	}
+	r.contentType = b.text("content_type", fallback)
+	if !r.has("method") && r.method == http.MethodGet {
+		r.fail(r.at("body"), "Missing method", `A request with a body must name its method, such as method = "POST".`)
+		r.unsure["method"] = true
+	}
+}
+
+func (r *request) renderBody(v expr.Value) ([]byte, error) {
+	return render.Body(r.bodyKind, r.contentType, v)
+}
+
+func (r *request) parts() []part { return []part{r.url, r.query, r.headers, r.body} }
+
+// complete reports whether the request can be rendered without a load.
+func (r *request) complete() bool {
+	return r.url.node != nil && !slices.ContainsFunc(r.parts(), func(p part) bool {
+		return p.node != nil && (!p.preview.WhollyKnown() || !p.in.sure(p.name))
+	})
+}
+
+func (r *request) render(s providers.Scope) (providers.Request, error) {
+	f := expr.Frame{Scope: &s}
+	out := providers.Request{Method: r.method, BodyKind: r.bodyKind, ContentType: r.contentType}
+	var err error
+	out.URL, err = renderPart(r.url, f, func(v expr.Value) (url string, err error) {
+		url, out.HostFromData, err = render.URL(v)
+		return url, err
+	})
+	if err == nil {
+		out.Query, err = renderPart(r.query, f, render.Params)
+	}
+	if err == nil {
+		out.Headers, err = renderPart(r.headers, f, render.Headers)
+	}
+	if err == nil {
+		out.Body, err = renderPart(r.body, f, r.renderBody)
+	}
+	return out, err
+}
+
+func (r *request) hostFromData() bool {
+	return slices.ContainsFunc(r.url.preview.Variants(), func(v expr.Value) bool {
+		_, fromData, _ := render.URL(v) // its errors have been reported
+		return fromData
+	})
+}
+
+// summary spells a URL or path for a plan: as it will be where that is known,
+// and else as written.
+func (p part) summary() string {
+	pieces := p.preview.Pieces()
+	if !p.preview.Known() && len(pieces) == 1 && p.node != nil {
+		// As written it could hold anything, so a choice shows its first way.
+		if pieces = p.preview.Variants()[0].Pieces(); len(pieces) == 1 && pieces[0].Text == "" {
+			return "(known after apply)"
+		}
+	}
+	var text strings.Builder
+	for i, piece := range pieces {
+		if piece.Sensitive() && (i > 0 || !piece.Known()) {
+			piece.Text = secret.Mask
+		} else if piece.Sensitive() {
+			piece.Text, _, _ = strings.Cut(piece.Text, "?")
+		}
+		text.WriteString(piece.Text)
+	}
+	return p.in.secrets.Scrub(userInfo.ReplaceAllStringFunc(strings.TrimSpace(text.String()), func(start string) string {
+		return start[:strings.Index(start, "//")+len("//")]
+	}))
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+)
+
+// SQL is a query or hook.
+type SQL struct {
+	UsesEach bool // through ident(), a condition, or a table whose name uses each
+
+	node   expr.Node
+	tables map[string]*Table
+	at     hcl.Range
+}
+
+// Render fills in table names and identifiers in the database's own quoting.
+// The statement's Params are scope.Each.
+func (s *SQL) Render(dialect providers.Dialect, scope providers.Scope) (providers.Statement, error) {
+	v, err := s.node(expr.Frame{Scope: &scope, Quote: dialect.Quote, TableName: func(label string) (string, error) {
+		name, err := s.tables[label].name(expr.Frame{Scope: &scope})
+		if err != nil {
+			return "", err
+		}
+		return dialect.QuoteTable(dialect.Resolve(name)), nil
+	}})
+	if err != nil {
+		return providers.Statement{}, err
+	}
+	text, err := sqlText(v)
+	if err != nil {
+		return providers.Statement{}, fmt.Errorf("%s: %w", where(s.at), err)
+	}
+	return providers.Statement{SQL: text, Params: scope.Each}, nil
+}
+
+// sqlText makes batches of a list's elements.
+func sqlText(v expr.Value) (string, error) {
+	if !v.IsList() {
+		if v.IsObject() {
+			return "", fmt.Errorf("SQL must be text, and this is %s", v.Describe())
+		}
+		return v.Text, nil
+	}
+	batches := make([]string, len(v.Items()))
+	for i, item := range v.Items() {
+		var err error
+		if batches[i], err = sqlText(item); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(batches, "\nGO\n"), nil
+}
+
+// listed returns the elements of a list that is written out, or else the whole expression.
+func (b *block) listed(name string) []hclsyntax.Expression {
+	attr := b.attribute(name)
+	if attr == nil {
+		return nil
+	}
+	if list, ok := attr.Expr.(*hclsyntax.TupleConsExpr); ok {
+		return list.Exprs
+	}
+	return []hclsyntax.Expression{attr.Expr}
+}
+
+func (s *sourceBlock) readHooks(name string) (hooks []*SQL) {
+	for _, x := range s.listed(name) {
+		in := scope{roots: "each run table", source: s}
+		if hook := s.newSQL(x, s.compile(x, in), in); hook != nil {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
+}
+
+// readQuery reads the query argument of the source or its control block.
+func (s *sourceBlock) readQuery(b *block, in scope) *SQL {
+	a := b.expression("query", in)
+	if b.require("query"); a.node == nil || !b.has("query") {
+		return nil
+	}
+	query := s.newSQL(b.attribute("query").Expr, a, in)
+	if query == nil && b.sure("query") {
+		b.invalid("query", "This cannot be empty.")
+	}
+	return query
+}
+
+// newSQL returns nil for SQL that is empty or at fault.
+func (s *sourceBlock) newSQL(x hclsyntax.Expression, a argument, in scope) *SQL {
+	text, err := sqlText(a.preview)
+	if a.node == nil || a.preview.WhollyKnown() && strings.TrimSpace(text) == "" && err == nil {
+		return nil
+	}
+	s.failOn(err, x.Range(), "Invalid SQL")
+	s.refuseBareEach(x)
+	eachSecret(a.preview, s.secrets.Add)
+	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: map[string]*Table{}, at: x.Range()}
+	for _, label := range slices.Sorted(maps.Keys(a.tables)) {
+		table := s.tables[label]
+		sql.tables[label] = table.Table
+		s.tableUses = append(s.tableUses, tableUse{table, a.tables[label], sql, in.allows("each")})
+	}
+	return sql
+}
+
+// refuseBareEach lets control values into SQL only through ident(), or to
+// choose between texts of the configuration's own.
+func (l *loader) refuseBareEach(x hclsyntax.Expression) {
+	var safe []hcl.Range
+	visit(x, func(node hclsyntax.Node) {
+		switch node := node.(type) {
+		case *hclsyntax.FunctionCallExpr:
+			if node.Name == "ident" {
+				safe = append(safe, node.Range())
+			}
+		case *hclsyntax.ConditionalExpr:
+			safe = append(safe, node.Condition.Range())
+		case *hclsyntax.IndexExpr:
+			safe = append(safe, node.Key.Range())
+		}
+	})
+	for _, reference := range x.Variables() {
+		if at := reference.SourceRange(); reference.RootName() == "each" && !slices.ContainsFunc(safe, at.Overlaps) {
+			l.fail(at, "Control value in SQL", "A control value is data, and cannot be pasted into SQL. Write @%s, without quotes, to pass it as a parameter, or ${ident(%s)} to use it as a name.",
+				stepName(reference, len(reference)-1), l.source(at))
+		}
+	}
+}
+
+// tableUse is a table.NAME.sql_name, checked once the tables are read.
+type tableUse struct {
+	table   *tableBlock
+	at      hcl.Range
+	sql     *SQL
+	hasEach bool
+}
+
+func (u tableUse) check(s *sourceBlock) {
+	switch t := u.table; {
+	case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.sure("on_bad_row"):
+		s.fail(u.at, "Unknown table", `%s exists only with on_bad_row = "reject".`, t.Address())
+	case t.NameUsesEach && t.from != nil && (t.from != s || !u.hasEach):
+		s.fail(u.at, "Table without one name", "The name of %s uses each, so only the hooks of its own source know which table is meant.", t.Address())
+	case t.NameUsesEach:
+		u.sql.UsesEach = true
+	}
+}

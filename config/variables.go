@@ -1,0 +1,220 @@
+package config
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/providers/schema"
+)
+
+// variable is a variable block, and the strongest value it has been given so far.
+type variable struct {
+	*block
+	name       string
+	constraint cty.Type
+	defaults   *typeexpr.Defaults
+	sensitive  bool
+
+	given   func() expr.Value // nil: none
+	origin  string            // of given, for messages
+	givenAt hcl.Range
+	isInput bool
+}
+
+func (l *loader) readVariables(autoFiles []string) {
+	variables := map[string]*variable{}
+	for _, syntax := range l.blocks["variable"] {
+		v := l.declareVariable(syntax)
+		variables[v.name] = v
+		if text, ok := l.getenv("DECANT_VAR_" + v.name); ok {
+			v.setText(text, "DECANT_VAR_"+v.name, false)
+		}
+	}
+	for _, name := range autoFiles {
+		l.readVariableFile(name, filepath.Join(l.Dir, name), variables, false)
+	}
+	for name, text := range l.Saved {
+		if v := variables[name]; v != nil {
+			v.set(func() expr.Value { return v.parseValue(text) }, "The saved plan's value", v.syntax.DefRange(), true)
+		}
+	}
+	for _, input := range l.Variables {
+		if input.File != "" {
+			l.readVariableFile(input.File, input.File, variables, true)
+			continue
+		}
+		name, text, ok := strings.Cut(input.Assignment, "=")
+		switch name = strings.TrimSpace(name); {
+		case !ok:
+			l.fail(hcl.Range{}, "Invalid -var", "Write -var NAME=VALUE.")
+		case variables[name] != nil:
+			variables[name].setText(text, "The value of -var", true)
+		case !l.unreadable["variable"]:
+			l.fail(hcl.Range{}, "Unknown variable", "-var sets %q, which no variable block declares.%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(variables))))
+		}
+	}
+	for name, v := range variables {
+		l.env.Vars[name] = v.settle()
+	}
+	for _, v := range variables {
+		v.validate()
+	}
+}
+
+func (l *loader) declareVariable(syntax *hclsyntax.Block) *variable {
+	b := l.open(syntax, contents{"type default description sensitive", "validation"})
+	v := &variable{block: b, name: labelOf(syntax), constraint: cty.DynamicPseudoType}
+	b.expression("description", scope{literal: true})
+	b.expression("sensitive", scope{literal: true})
+	b.textOrEmpty("description", "")
+	v.sensitive = b.flag("sensitive", false) || !b.sure("sensitive")
+	if attr := b.attribute("type"); attr != nil {
+		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.Expr)
+		if diags.HasErrors() {
+			b.invalid("type", "Write string, number, bool, any, or a type such as list(string) or map(number), without quotes.")
+		} else {
+			v.constraint, v.defaults = constraint, defaults
+		}
+	}
+	if b.attribute("default") != nil {
+		fallback := v.convert(b.expression("default", scope{literal: true}).preview, "The default", b.at("default"))
+		v.set(func() expr.Value { return fallback }, "The default", b.at("default"), false)
+	}
+	return v
+}
+
+func (v *variable) set(given func() expr.Value, origin string, at hcl.Range, isInput bool) {
+	v.given, v.origin, v.givenAt, v.isInput = given, origin, at, isInput
+}
+
+// setText takes text as it is for a plain type, and as HCL for any other.
+func (v *variable) setText(text, origin string, isInput bool) {
+	v.set(func() expr.Value {
+		if v.constraint.IsPrimitiveType() || v.attribute("type") == nil {
+			return expr.String(text)
+		}
+		return v.parseValue(text)
+	}, origin, v.syntax.DefRange(), isInput)
+}
+
+// parseValue reports without quoting text, which may be a secret.
+func (v *variable) parseValue(text string) expr.Value {
+	x, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if !diags.HasErrors() && len(x.Variables()) == 0 && len(callsIn(x)) == 0 {
+		env := expr.Env{Source: func(at hcl.Range) string { return string(at.SliceBytes([]byte(text))) }}
+		if value, err := env.Compile(x, false)(expr.Frame{}); err == nil {
+			return value
+		}
+	}
+	v.fail(v.givenAt, "Invalid value for variable", `%s for var.%s must be written as in HCL, such as ["a", "b"] or {name = "a"}. Check that the shell has left the double quotes in place.`, v.origin, v.name)
+	return expr.Value{}
+}
+
+func (l *loader) readVariableFile(name, path string, variables map[string]*variable, isInput bool) {
+	l.variableFiles[name] = true
+	body := l.parseFile(name, path)
+	if body == nil {
+		for _, v := range variables {
+			v.unsure["default"] = true // the file may have held its value
+		}
+		return
+	}
+	for _, b := range body.Blocks {
+		l.fail(b.TypeRange, "Block in a file of variables", `This file holds only values, such as region = "eu".`)
+	}
+	for name, attr := range body.Attributes {
+		value := l.compile(attr.Expr, scope{literal: true}).preview
+		if v := variables[name]; v != nil {
+			v.set(func() expr.Value { return value }, "This value", attr.Expr.Range(), isInput)
+		} else if !l.unreadable["variable"] {
+			l.warn(attr.NameRange, "Unknown variable", "No variable block declares %q, so this value is not used.%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(variables))))
+		}
+	}
+}
+
+func (v *variable) convert(value expr.Value, origin string, at hcl.Range) expr.Value {
+	if v.constraint == cty.DynamicPseudoType || !value.WhollyKnown() {
+		return value
+	}
+	converted, err := value.As(v.constraint, func(c cty.Value) cty.Value {
+		if v.defaults == nil || c.IsNull() {
+			return c
+		}
+		return v.defaults.Apply(c)
+	})
+	if err != nil {
+		v.fail(at, "Invalid value for variable", "%s does not suit var.%s, whose type is %s: %v.", origin, v.name, typeexpr.TypeString(v.constraint), err)
+	}
+	return converted
+}
+
+func (v *variable) settle() expr.Value {
+	var value expr.Value
+	if v.given != nil {
+		value = v.convert(v.given(), v.origin, v.givenAt)
+	} else if !v.ValidateOnly && v.sure("default") {
+		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
+	}
+	if v.sensitive {
+		value = value.Secret()
+		value.Leaves(func(leaf expr.Value) {
+			if leaf.Kind == schema.Text || leaf.Kind == schema.Number {
+				v.secrets.Add(leaf.Text)
+			}
+		})
+	}
+	if v.isInput {
+		v.inputs[v.name] = value
+	}
+	return value
+}
+
+func (v *variable) validate() {
+	for _, syntax := range v.all("validation") {
+		rule := v.open(syntax, contents{arguments: "condition error_message"})
+		holds, message := rule.flag("condition", true), rule.text("error_message", "The condition does not hold.")
+		rule.require("condition", "error_message")
+		if !holds {
+			v.fail(rule.at("condition"), "Invalid value for variable", "var.%s: %s", v.name, message)
+		}
+	}
+}
+
+// readLocals evaluates each local after those it refers to.
+func (l *loader) readLocals() {
+	written := map[string]*hclsyntax.Attribute{}
+	for _, b := range l.blocks["locals"] {
+		for _, nested := range b.Body.Blocks {
+			l.fail(nested.TypeRange, "Block in locals", "locals holds only values. Write %s = { ... } for an object.", nested.Type)
+			l.env.Locals[nested.Type] = expr.Value{}
+		}
+		for name, attr := range b.Body.Attributes {
+			if first := written[name]; first != nil {
+				l.fail(attr.NameRange, "Duplicate local", "There is already a local named %q, at %s.", name, where(first.NameRange))
+				continue
+			}
+			written[name], l.env.Locals[name] = attr, expr.Value{}
+		}
+	}
+	needs := func(name string) (needed []edge[string]) {
+		for _, reference := range written[name].Expr.Variables() {
+			if other := stepName(reference, 1); reference.RootName() == "local" && written[other] != nil {
+				needed = append(needed, edge[string]{other, reference.SourceRange()})
+			}
+		}
+		return needed
+	}
+	address := func(name string) string { return "local." + name }
+	for _, name := range inOrder(l, slices.Sorted(maps.Keys(written)), needs, address) {
+		l.env.Locals[name] = l.compile(written[name].Expr, scope{}).preview
+	}
+}
