@@ -11,7 +11,7 @@ import (
 )
 
 var httpContents = requestContents.and(contents{
-	"auth timeout retries rate_limit ignore_status trusted_hosts",
+	"auth timeout retries rate_limit ignore_status",
 	"fail_when retry_when tls pagination start poll",
 })
 
@@ -23,12 +23,10 @@ func (s *sourceBlock) readHTTP() {
 		Retries:      s.integer("retries", 1, 0, mostRetries),
 		RateLimit:    s.rate("rate_limit"),
 		IgnoreStatus: s.readIgnoredStatuses(),
-		TrustedHosts: s.trustedHosts(),
 	}
 	s.HTTP = h
-	auth := referTo(s.block, "auth", "auth", s.auths)
-	if auth != nil {
-		h.Auth = auth.Auth
+	if s.auth = referTo(s.block, "auth", "auth", s.auths); s.auth != nil {
+		h.Auth = s.auth.Auth
 	}
 	for _, syntax := range s.all("fail_when") {
 		h.FailWhen = append(h.FailWhen, *s.open(syntax, conditionContents).condition(s.paths()))
@@ -57,25 +55,15 @@ func (s *sourceBlock) readHTTP() {
 func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
 	r := b.readRequest(in, method)
 	s.requestParts = append(s.requestParts, r.parts()...)
-	auth := s.auths[labelOfAuth(s.HTTP.Auth)]
-	trusts := len(s.HTTP.TrustedHosts) > 0 || !s.sure("trusted_hosts", "auth") || auth != nil && auth.mayTrustHosts
-	if trusts || !r.hostFromData() {
-		return r
-	}
-	const advice = `Data supplies this URL's host, so %s could be sent anywhere. List the hosts that may have them in %s: trusted_hosts = ["api.example.com"], or ["*.example.com"].`
-	if auth != nil {
-		s.fail(b.at("url"), "Missing trusted_hosts", advice, "the credentials", "auth."+auth.Label+" or this source")
-	} else if b.has("headers") {
-		s.fail(b.at("url"), "Missing trusted_hosts", advice, "the headers", "this source")
+	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
+	switch {
+	case !s.sure("auth") || !r.hostFromData():
+	case s.auth != nil && !s.auth.mayTrustHosts:
+		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the credentials could be sent anywhere. List the hosts that may have them in auth.%s: %s.", s.auth.Label, list)
+	case s.auth == nil && r.carriesSecret():
+		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the secret in the headers, query or body could be sent anywhere. Give the source an auth block with %s.", list)
 	}
 	return r
-}
-
-func labelOfAuth(auth *providers.Auth) string {
-	if auth == nil {
-		return ""
-	}
-	return auth.Label
 }
 
 func (s *sourceBlock) readIgnoredStatuses() (statuses []int) {

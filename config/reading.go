@@ -1,7 +1,6 @@
 package config
 
 import (
-	"slices"
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format"
@@ -72,7 +71,7 @@ func (b *block) readCSV(o *format.Options) {
 	o.SkipRows = b.integer("skip_rows", 0, 0, unbounded)
 }
 
-// completeFormat hands the format its fields, and decides whether to stream.
+// completeFormat hands the format its fields, and checks what it is asked to find.
 func (s *sourceBlock) completeFormat() {
 	o := &s.Format
 	for _, t := range s.Tables {
@@ -93,14 +92,6 @@ func (s *sourceBlock) completeFormat() {
 		return
 	}
 
-	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") {
-		streamed := *o
-		streamed.Stream = true
-		o.Stream = streamed.Check() == nil && !slices.ContainsFunc(s.tableBlocks, func(t *tableBlock) bool {
-			_, mistakes := streamed.CheckShape(t.shape())
-			return len(mistakes) > 0
-		})
-	}
 	culprit := "records"
 	if o.Stream {
 		culprit = "stream"

@@ -162,6 +162,12 @@ func (r *request) hostFromData() bool {
 	})
 }
 
+func (r *request) carriesSecret() bool {
+	return slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool {
+		return p.preview.Sensitive() || slices.ContainsFunc(p.preview.Keys(), credentialName.MatchString)
+	})
+}
+
 // summary spells a URL or path for a plan: as it will be where that is known,
 // and else as written.
 func (p part) summary() string {

@@ -29,6 +29,7 @@ const mostParallelism = 99
 type sourceBlock struct {
 	*block
 	*Source
+	auth     *authBlock
 	spelling schema.Spelling // of all its columns
 
 	eachNames   []string // nil until a load, unless for_each is known
@@ -102,7 +103,7 @@ func (s *sourceBlock) readBlobs() {
 	s.require("container_url")
 	s.hideConnection(blobs.ContainerURL)
 	s.hideConnection(blobs.ConnectionString)
-	if blobs.ContainerURL != "" {
+	if blobs.ContainerURL != "" && !s.has("connection_string") { // with one, a name is enough
 		s.check("container_url", render.CheckURL(blobs.ContainerURL))
 	}
 	container, _, _ := strings.Cut(blobs.ContainerURL, "?")
