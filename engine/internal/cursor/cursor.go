@@ -70,7 +70,7 @@ func New(spec *config.Cursor) (*Cursor, error) {
 		return c, err
 	}
 	c.initial, err = c.read(spec.Initial)
-	if err != nil && spec.Type == Timestamp {
+	if spec.Type == Timestamp && (err != nil || spec.InputFormat != "") {
 		c.initial, err = c.readInitialTime()
 	}
 	if err != nil {
@@ -79,9 +79,9 @@ func New(spec *config.Cursor) (*Cursor, error) {
 	return c, nil
 }
 
-// readInitialTime reads an initial value that is not spelled as the records' values are.
+// readInitialTime reads an initial value that may not be spelled as the records' values are.
 func (c *Cursor) readInitialTime() (position Position, err error) {
-	for _, format := range []string{c.spec.Format, ""} {
+	for _, format := range []string{c.spec.InputFormat, c.spec.Format} {
 		var reader *schema.Converter
 		if reader, err = timeReader(format, c.spec.Zone); err != nil {
 			return position, err

@@ -17,20 +17,19 @@ type Tracker struct {
 	// them that are newer than the first request.
 	Values, Ahead int64
 
-	cursor      *Cursor
-	slice       Slice
-	pagesShift  bool
-	start       time.Time // of the first request, by the slower of two clocks
-	greatest    Position
-	firstChange time.Time // the earliest value after start
-	pages       []pageMark
+	cursor     *Cursor
+	slice      Slice
+	pagesShift bool
+	start      time.Time // of the first request, by the slower of two clocks
+	greatest   Position
+	firstPage  Position // the greatest value on it
+	pages      int
+	unsorted   bool // some value came after a greater one
+	changed    bool // a record changed after start
 }
 
-// pageMark is the greatest value up to a page, and a time by which that page had been served.
-type pageMark struct {
-	greatest Position
-	servedBy time.Time
-}
+// A value further ahead than this is a date in the future, not a change just made.
+const clockTolerance = 5 * time.Minute
 
 // Track begins a slice. pagesShift says that the API counts its pages from the
 // top, so that a record which moves during paging can push another out of
@@ -67,24 +66,29 @@ func (t *Tracker) See(raw schema.Raw) error {
 		t.greatest = position
 	case position.at.After(t.start):
 		t.Ahead++
-		if t.firstChange.IsZero() || position.at.Before(t.firstChange) {
-			t.firstChange = position.at
-		}
+		t.changed = t.changed || t.pages > 0 && time.Until(position.at) < clockTolerance
 	case t.slice.until.isSet() && c.before(t.slice.until, position):
 	case c.before(t.greatest, position):
 		t.greatest = position
+	case c.before(position, t.greatest):
+		t.unsorted = true
 	}
 	return nil
 }
 
 // EndPage follows a page's records.
-func (t *Tracker) EndPage(now time.Time) {
+func (t *Tracker) EndPage() {
 	// The value is a slice of the page, which should not be kept alive for it.
 	t.greatest.Value.Text = strings.Clone(t.greatest.Value.Text)
-	if t.pagesShift && t.cursor.spec.Type == Timestamp {
-		t.pages = append(t.pages, pageMark{t.greatest, now})
+	if t.pages++; t.pages == 1 {
+		t.firstPage = t.greatest
 	}
 }
+
+// Shifted reports that a record may have been passed over. In a list sorted by
+// the cursor a changed record moves to the end, and the rest move up by one:
+// any page but the first may then have lost its top record to the one before.
+func (t *Tracker) Shifted() bool { return t.pagesShift && t.changed && !t.unsorted }
 
 // Result is the checkpoint to commit with the slice's rows, if it has moved.
 func (t *Tracker) Result() (checkpoint Checkpoint, moved bool) {
@@ -95,13 +99,8 @@ func (t *Tracker) Result() (checkpoint Checkpoint, moved bool) {
 		return c.checkpoint(reached), reached.isSet()
 	case t.slice.whole && (t.start.IsZero() || !t.slice.until.at.After(t.start)):
 		reached = t.slice.until
-	case !t.firstChange.IsZero():
-		// Only the pages served before the first change are known to join up.
-		for i, page := range t.pages {
-			if i == 0 || page.servedBy.Before(t.firstChange) {
-				reached = page.greatest
-			}
-		}
+	case t.Shifted():
+		reached = t.firstPage
 	}
 	return c.checkpoint(reached), c.before(t.slice.floor, reached)
 }

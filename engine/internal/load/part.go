@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
@@ -159,7 +158,7 @@ func (f *fetcher) extract(doc providers.Document) (err error) {
 }
 
 func (f *fetcher) endPage(doc providers.Document) error {
-	defer f.tracker.EndPage(time.Now())
+	defer f.tracker.EndPage()
 	if f.Source.Cursor.Type != cursor.Token {
 		return nil
 	}
@@ -246,6 +245,10 @@ func (f *fetcher) advanceCursor() {
 	if checkpoint, moved := f.tracker.Result(); moved {
 		checkpoint.For = f.Layout.describe(f.part.unit)
 		f.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint.String()
+	}
+	if f.tracker.Shifted() {
+		f.observe(f.part.unit, providers.Activity{Warning: "records changed while the pages were read, which can push others across a page's edge. " +
+			"The cursor stays at the first page, so the next run reads the rest again. Sorting the list by id avoids this"})
 	}
 	f.tally.noteCursor(f.tracker.Values, f.tracker.Ahead)
 }

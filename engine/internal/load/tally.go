@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +76,7 @@ func (t *tally) noteUnmatched(unmatched map[*config.Table][]*config.Column, reco
 
 func (r *run) observe(u *unit, activity providers.Activity) {
 	if activity.Warning != "" {
-		r.Warn(r.Layout.inRow(u, fmt.Errorf("%s", activity.Warning)).Error())
+		r.Warn(r.Layout.inRow(u, errors.New(activity.Warning)).Error())
 	}
 	t := &r.tally
 	t.update(activity.Wait > 0, func() {

@@ -1,0 +1,109 @@
+package faults
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// Ids start where float64 stops telling neighbours apart.
+const firstID = 1<<53 + 1
+
+var (
+	companies = []string{"north", "south", "west"}
+	notes     = []string{"open", "Open", "open ", `a"b`, "서울😀", "it's"}
+)
+
+type record struct {
+	ID        int64     `json:"id"`
+	ChangedAt time.Time `json:"changed_at"`
+	Note      string    `json:"note"`
+	Total     string    `json:"total"`
+	Lines     []string  `json:"lines"`
+	Deleted   bool      `json:"deleted"`
+
+	company string
+}
+
+// model is all that the API knows, and so what the tables must come to hold.
+type model struct {
+	random          *rand.Rand
+	orders, tickets []*record // by id
+	events          int
+	stockEdition    int
+	lastChange      time.Time
+}
+
+func (m *model) change() {
+	switch m.random.IntN(5) {
+	case 0, 1:
+		order := m.edit(&m.orders)
+		order.Deleted = m.random.IntN(8) == 0
+		order.Total = fmt.Sprintf("%d.%02d", m.random.Int64N(1e15), m.random.IntN(100))
+		order.Lines = nil
+		for range m.random.IntN(4) {
+			order.Lines = append(order.Lines, notes[m.random.IntN(len(notes))])
+		}
+	case 2:
+		m.edit(&m.tickets)
+	case 3:
+		m.events += 1 + m.random.IntN(3)
+	case 4:
+		m.stockEdition++
+	}
+}
+
+// edit changes one of list's records, or adds one.
+func (m *model) edit(list *[]*record) *record {
+	index := len(*list)
+	if index > 0 && m.random.IntN(3) > 0 {
+		index = m.random.IntN(index)
+	} else {
+		*list = append(*list, &record{ID: firstID + int64(index), company: companies[m.random.IntN(len(companies))]})
+	}
+	r := (*list)[index]
+	r.Note, r.ChangedAt = notes[m.random.IntN(len(notes))], m.now()
+	return r
+}
+
+// now is the real time, and never the same twice.
+func (m *model) now() time.Time {
+	for {
+		if now := time.Now().UTC().Truncate(time.Microsecond); now.After(m.lastChange) {
+			m.lastChange = now
+			return now
+		}
+	}
+}
+
+const stockRows = 400
+
+// expected gives the rows that each query must return, in any order.
+func (m *model) expected() map[string][]string {
+	var orders, lines, tickets, events, stock []string
+	for _, o := range m.orders {
+		if o.Deleted {
+			continue
+		}
+		orders = append(orders, fmt.Sprintf("%d|%s|%s|%s", o.ID, o.company, o.Note, o.Total))
+		for _, sku := range o.Lines {
+			lines = append(lines, fmt.Sprintf("%d|%s", o.ID, sku))
+		}
+	}
+	for _, ticket := range m.tickets {
+		tickets = append(tickets, fmt.Sprintf("%d|%s", ticket.ID, ticket.Note))
+	}
+	for i := range m.events {
+		events = append(events, fmt.Sprint(firstID+int64(i)))
+	}
+	for shelf := range stockRows {
+		stock = append(stock, fmt.Sprintf("%d|%d", m.stockEdition, shelf))
+	}
+	return map[string][]string{
+		"SELECT id, company, note, total FROM orders": orders,
+		"SELECT order_id, sku FROM order_lines":       lines,
+		"SELECT id, note FROM tickets":                tickets,
+		"SELECT id FROM events":                       events,
+		"SELECT edition, shelf FROM stock":            stock,
+	}
+}

@@ -1,0 +1,100 @@
+// Package azureblob reads documents from a container in Azure Blob Storage.
+package azureblob
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/internal/stored"
+	"github.com/decant/decant/providers/secret"
+)
+
+type source struct {
+	spec    *providers.Blobs
+	format  format.Options
+	secrets *secret.Set
+	client  *container.Client
+	address string // the container's URL without its SAS
+}
+
+// New returns a source that reads the blobs matching spec, in name order. It sends nothing.
+func New(spec *providers.Blobs, o format.Options, secrets *secret.Set) (providers.Source, error) {
+	client, err := connect(spec, secrets)
+	if err != nil {
+		return nil, err
+	}
+	address, _, _ := strings.Cut(client.URL(), "?")
+	return source{spec, o, secrets, client, strings.TrimSuffix(address, "/")}, nil
+}
+
+func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
+	pattern, err := s.spec.Pattern(fetch.Scope)
+	if err != nil {
+		return err
+	}
+	entries, err := s.list(ctx, pattern, fetch)
+	if err != nil {
+		return fmt.Errorf("cannot list %s: %w", s.address, explain(err))
+	}
+	if len(entries) == 0 {
+		return fmt.Errorf("no blob in %s matches %s. Names are case-sensitive, and only ** crosses a /", s.address, pattern)
+	}
+	reading := stored.Reading{Format: s.format, Secrets: s.secrets, Deliver: deliver}
+	for _, entry := range stored.Wanted(entries, fetch) {
+		stored.Observe(fetch, providers.Activity{Requests: 1})
+		if err := s.read(ctx, &reading, entry.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// list relies on the service, which returns blobs in name order.
+func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch) ([]stored.Entry, error) {
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("%s is not a valid pattern", pattern)
+	}
+	prefix := pattern[:strings.IndexAny(pattern+"*", `*?[{\`)]
+	pager := s.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix, Include: container.ListBlobsInclude{Metadata: true}})
+	var entries []stored.Entry
+	for pager.More() {
+		stored.Observe(fetch, providers.Activity{Requests: 1})
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, blob := range page.Segment.BlobItems {
+			// Data Lake accounts list each folder as an empty blob.
+			isFolder := blob.Metadata["hdi_isfolder"] != nil
+			if !isFolder && doublestar.MatchUnvalidated(pattern, *blob.Name) {
+				entries = append(entries, stored.Entry{Name: *blob.Name, Size: *blob.Properties.ContentLength})
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (s source) read(ctx context.Context, reading *stored.Reading, name string) error {
+	item := stored.Item{Name: path.Base(name), URL: s.address + "/" + name, Origin: "blob " + name}
+	download, err := s.client.NewBlobClient(name).DownloadStream(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("%s: %w", item.Origin, explain(err))
+	}
+	body := download.NewRetryReader(ctx, nil)
+	defer body.Close()
+	item.Body, reading.Format = body, s.format
+	if download.ContentType != nil {
+		item.ContentType = *download.ContentType
+	}
+	if download.ContentEncoding != nil && *download.ContentEncoding == "gzip" {
+		reading.Format.Compression = "gzip"
+	}
+	return reading.Read(ctx, item)
+}

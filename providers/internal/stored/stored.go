@@ -1,0 +1,89 @@
+// Package stored delivers the documents of files, blobs and rows.
+package stored
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/secret"
+)
+
+// Reading numbers and delivers the documents of one Source.Read.
+type Reading struct {
+	Format  format.Options
+	Secrets *secret.Set
+	Deliver func(providers.Document) error
+
+	delivered int
+}
+
+// Item is one file, blob or row.
+type Item struct {
+	Body        io.Reader
+	ContentType string
+	Name, URL   string
+	Origin      string // names it in messages
+}
+
+// Read delivers item's documents: one, or one for each entry of an archive.
+func (r *Reading) Read(ctx context.Context, item Item) error {
+	response := providers.Response{URL: item.URL, FetchedAt: time.Now()}
+	input := format.Input{Body: interruptible{ctx, item.Body}, Name: item.Name, ContentType: item.ContentType, Scrub: r.Secrets.Scrub}
+	for doc, err := range format.Open(input, r.Format) {
+		if err != nil {
+			return fmt.Errorf("%s: %w", item.Origin, err)
+		}
+		r.delivered++
+		response.Number, response.Name = r.delivered, item.Name
+		origin := item.Origin
+		if doc.Entry != "" {
+			response.Name, origin = doc.Entry, origin+", entry "+doc.Entry
+		}
+		if err := r.Deliver(providers.Document{Document: doc, Response: response, Origin: origin}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// interruptible ends a long read with its context.
+type interruptible struct {
+	ctx  context.Context
+	body io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return i.body.Read(p)
+}
+
+// Entry is a listed file or blob.
+type Entry struct {
+	Name string
+	Size int64
+}
+
+// Wanted drops the entries that fetch skips, and announces how many are left.
+func Wanted(entries []Entry, fetch providers.Fetch) []Entry {
+	var wanted []Entry
+	for _, entry := range entries {
+		if fetch.Skip == nil || !fetch.Skip(entry.Name, entry.Size) {
+			wanted = append(wanted, entry)
+		}
+	}
+	Observe(fetch, providers.Activity{TotalPages: int64(len(wanted))})
+	return wanted
+}
+
+// Observe reports activity, if anyone listens.
+func Observe(fetch providers.Fetch, activity providers.Activity) {
+	if fetch.Observe != nil {
+		fetch.Observe(activity)
+	}
+}

@@ -1,0 +1,41 @@
+package secret_test
+
+import (
+	"testing"
+
+	"github.com/decant/decant/providers/secret"
+)
+
+func TestScrubMasksEverySpelling(t *testing.T) {
+	var secrets secret.Set
+	secrets.Add(`s3+c/r "e"&t`)
+	for _, spelling := range []string{
+		`s3+c/r "e"&t`, `s3%2Bc%2Fr+%22e%22%26t`, `s3%2Bc%2Fr%20%22e%22%26t`, `s3%252Bc%252Fr%2B%2522e%2522%2526t`,
+		`s3+c/r \"e\"&t`, `s3+c/r \"e\"\u0026t`, `s3+c/r &#34;e&#34;&amp;t`, `czMrYy9yICJlIiZ0`,
+	} {
+		if got := secrets.Scrub("<" + spelling + ">"); got != "<(sensitive)>" {
+			t.Errorf("%s came out as %s", spelling, got)
+		}
+	}
+}
+
+func TestASecretInsideAnotherLeavesNoRest(t *testing.T) {
+	var secrets secret.Set
+	secrets.Add("abcd")
+	secrets.Add("abcd-efgh")
+	if got := secrets.Scrub("abcd-efgh abcd"); got != "(sensitive) (sensitive)" {
+		t.Error(got)
+	}
+}
+
+func TestOnlyCredentialsAreMaskedInData(t *testing.T) {
+	var secrets secret.Set
+	secrets.Add("database-password")
+	if secrets.DataScrubber() != nil {
+		t.Error("data is searched though no API has a credential")
+	}
+	secrets.AddCredential("api-token")
+	if got := secrets.DataScrubber()("?key=api-token database-password"); got != "?key=*** database-password" {
+		t.Error(got)
+	}
+}
