@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"net/http"
 	"net/url"
@@ -49,6 +50,8 @@ type call struct {
 	stream  bool
 	// private is a request for a token: both bodies are secret.
 	private bool
+	// grantHint is the way out of a token endpoint's invalid_grant.
+	grantHint string
 	// irrevocable lets an attempt finish after the run is cancelled.
 	irrevocable bool
 	// handle reads a successful reply. A *failure may have it called again.
@@ -119,6 +122,9 @@ func (c *call) settle(ctx context.Context, response *http.Response, err error) (
 func failureOf(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return &failure{cause: err, remedy: transient} // the document is cut short, though HTTP saw nothing amiss
 	}
 	return &failure{cause: err}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -53,7 +54,8 @@ func (c *call) name() string {
 }
 
 // describe completes f with the request and, unless it is nil, the reply.
-func (c *call) describe(f *failure, r *reply) *failure {
+// Only the last attempt's failure gives advice.
+func (c *call) describe(f *failure, r *reply, last bool) *failure {
 	var text strings.Builder
 	text.WriteString(c.name())
 	if r != nil && *r.url != *c.request.url {
@@ -69,15 +71,17 @@ func (c *call) describe(f *failure, r *reply) *failure {
 	} else {
 		text.WriteString(f.cause.Error())
 	}
-	if c.attempts > 1 && f.remedy == hopeless {
+	if c.attempts > 1 && last {
 		fmt.Fprintf(&text, " (attempt %d)", c.attempts)
 	}
-	// The successful answer to a token request holds secrets not yet known.
-	if start := c.excerpt(f.body); start != "" && (!c.private || f.status >= http.StatusBadRequest) {
-		fmt.Fprintf(&text, "; the response begins: %s", start)
-	}
-	if f.hint != "" && f.remedy == hopeless {
+	if f.hint != "" && last {
 		fmt.Fprintf(&text, ". %s", f.hint)
+	}
+	start := c.excerpt(f.body)
+	quoted := strings.Contains(f.cause.Error(), start[:min(len(start), excerptLength/4)])
+	// The successful answer to a token request holds secrets not yet known.
+	if !quoted && (!c.private || f.status >= http.StatusBadRequest) {
+		fmt.Fprintf(&text, ". The response begins: %s", start)
 	}
 	f.text = c.secrets.Scrub(text.String())
 	return f
@@ -92,6 +96,8 @@ func (c *call) statusFailure(r *reply) *failure {
 		f.remedy = throttled
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		f.remedy = transient
+	case c.private && c.grantHint != "" && tokenFields(r.start)("error") == "invalid_grant":
+		f.hint = c.grantHint
 	case c.private:
 		f.hint = "Check the address and the credentials in the auth block"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
@@ -133,6 +139,8 @@ func networkFailure(err error) *failure {
 	)
 	f := &failure{cause: err, remedy: transient}
 	switch {
+	case errors.Is(err, io.EOF):
+		f.cause = errors.New("the server closed the connection without answering")
 	case errors.As(err, &authority):
 		f.remedy, f.hint = hopeless, "If a private CA issued the server's certificate, name it in tls { ca_file }"
 	case errors.As(err, &certificate):

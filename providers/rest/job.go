@@ -58,8 +58,8 @@ func (r *reading) runStep(ctx context.Context, c *call, options format.Options, 
 		}
 		a := answer{header: reply.header}
 		if len(reply.start) > 0 {
-			if a.document, err = parseOne(reply, options); err != nil && mustParse {
-				return explainBody(err, reply)
+			if a.document, err = r.sender.parseOne(reply, options); err != nil && mustParse {
+				return err
 			}
 		}
 		judged := a
@@ -75,8 +75,8 @@ func (r *reading) runStep(ctx context.Context, c *call, options format.Options, 
 }
 
 // parseOne parses a buffered reply that is no archive.
-func parseOne(reply *reply, options format.Options) (*format.Document, error) {
-	in := inputOf(reply, false)
+func (s *sender) parseOne(reply *reply, options format.Options) (*format.Document, error) {
+	in := s.inputOf(reply, false)
 	in.Name = ""
 	for document, err := range format.Open(in, options) {
 		return document, err

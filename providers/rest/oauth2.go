@@ -93,22 +93,23 @@ func (o *oauth) params() url.Values {
 }
 
 func (o *oauth) refresh(ctx context.Context, s *sender, form url.Values, refresh string) (token, error) {
-	wayOut := "set refresh_token to a new one"
-	if o.Grant == "authorization_code" {
-		wayOut = "run: decant login " + o.label
-	}
 	if refresh == "" {
-		return token{}, fmt.Errorf("there is no saved login for these settings; %s", wayOut)
+		return token{}, fmt.Errorf("there is no saved login for these settings; %s", o.reauthorize())
 	}
 	form.Set("grant_type", "refresh_token")
 	form.Set("refresh_token", refresh)
 	t, err := o.exchange(ctx, s, form)
 	if err == nil {
 		t.Refresh = cmp.Or(t.Refresh, refresh)
-	} else if errorCode(err) == "invalid_grant" {
-		err = fmt.Errorf("%w. The refresh token has expired or was used elsewhere; restore the newest token file, or %s", err, wayOut)
 	}
 	return t, err
+}
+
+func (o *oauth) reauthorize() string {
+	if o.Grant == "authorization_code" {
+		return "run `decant login auth." + o.label + "`"
+	}
+	return "set refresh_token to a new one"
 }
 
 // exchange tries both ways to name the client, unless it knows which one works.
@@ -150,6 +151,9 @@ func (o *oauth) post(ctx context.Context, s *sender, form url.Values, clientAuth
 		return err
 	})
 	c.irrevocable = o.rotates()
+	if form.Has("refresh_token") {
+		c.grantHint = "The refresh token has expired or was used elsewhere; restore the newest token file, or " + o.reauthorize()
+	}
 	err := c.do(ctx)
 	return t, err
 }

@@ -62,7 +62,8 @@ func (s *sender) showHeaders(header http.Header) map[string]string {
 func (s *sender) withoutEchoedSecrets(query string) string {
 	maskCredentials := s.secrets.DataScrubber()
 	return withoutParams(query, func(name, value string) bool {
-		return s.secrets.Scrub(value) == secret.Mask ||
+		masked := s.secrets.Scrub(value)
+		return masked == secret.Mask || strings.Contains(masked, "="+secret.Mask) || // alone, or in a return address
 			maskCredentials != nil && maskCredentials(value) != value ||
 			s.auth != nil && s.auth.query != "" && name == s.auth.query
 	})

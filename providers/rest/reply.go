@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 )
 
@@ -67,8 +66,4 @@ func (r *reply) head() []byte {
 		return r.start
 	}
 	return withoutLastWord(r.start)
-}
-
-func (r *reply) isHTML() bool {
-	return strings.HasPrefix(http.DetectContentType(r.start), "text/html")
 }

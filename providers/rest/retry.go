@@ -37,8 +37,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 		f.hint = "The API keeps asking to wait; set a lower rate_limit or parallelism"
 	}
 	if f.remedy == hopeless || *used >= allowed {
-		f.remedy = hopeless
-		return false, c.describe(f, r)
+		return false, c.describe(f, r, true)
 	}
 
 	c.wait = retryablehttp.DefaultBackoff(c.backoff, longestBackoff*c.backoff, *used, nil)
@@ -49,16 +48,15 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 		}
 	}
 	if c.wait > mostWaiting-c.budget.waited {
-		f.remedy = hopeless
 		f.hint = fmt.Sprintf("The API asks to wait %s, and one request waits at most %d minutes in all; run again later, or set a lower rate_limit",
 			c.wait.Round(time.Second), mostWaiting/time.Minute)
-		return false, c.describe(f, r)
+		return false, c.describe(f, r, true)
 	}
 	*used++
 	c.budget.waited += c.wait
 	c.observe(providers.Activity{
 		Retries:    1,
-		Warning:    fmt.Sprintf("%v; retry %d of %d in %s", c.describe(f, r), *used, allowed, c.wait.Round(10*time.Millisecond)),
+		Warning:    fmt.Sprintf("%v; retry %d of %d in %s", c.describe(f, r, false), *used, allowed, c.wait.Round(10*time.Millisecond)),
 		Wait:       c.wait,
 		WaitReason: reason,
 	})

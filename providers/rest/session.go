@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
@@ -42,7 +43,7 @@ func (l *session) issue(ctx context.Context, s *sender, _ string) (token, error)
 	err := s.tokenCall(l.request, func(r *reply) error {
 		var found schema.Raw
 		// The parser's messages could quote the token.
-		if document, err := parseOne(r, format.Options{Format: format.JSON, MaxSize: mostTokenSize}); err == nil {
+		if document, err := s.parseOne(r, format.Options{Format: format.JSON, MaxSize: mostTokenSize}); err == nil {
 			found, _ = answer{document: document}.value(l.spec.TokenPath, "")
 		}
 		if found.IsEmpty() || found.Kind != schema.Text && found.Kind != schema.Number {
@@ -68,7 +69,7 @@ func checkSendable(t token) error {
 // outline describes a response that may hold secrets, by its field names alone.
 func outline(r *reply) string {
 	const mostNames = 20
-	if r.isHTML() {
+	if strings.HasPrefix(http.DetectContentType(r.start), "text/html") {
 		return "the response is a web page"
 	}
 	body := gjson.ParseBytes(r.start)

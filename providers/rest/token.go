@@ -108,12 +108,18 @@ func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *
 	if t, issued, err = k.obtain(ctx, s, stale); err != nil {
 		err = fmt.Errorf("auth.%s: %w", k.label, err)
 		if ctx.Err() == nil {
-			k.failed, k.failedAt, k.final = err, time.Now(), isRefusal(err) || errors.Is(err, errTokenLost)
+			k.failed, k.failedAt, k.final = err, time.Now(), isFinal(err)
 		}
 		return nil, false, err
 	}
 	k.current.Store(t)
 	return t, issued, nil
+}
+
+// isFinal reports whether the issuer has answered, and would answer the same again.
+func isFinal(err error) bool {
+	f := failureOf(err)
+	return f.status != 0 && f.remedy == hopeless || errors.Is(err, errTokenLost)
 }
 
 func isRefusal(err error) bool {
