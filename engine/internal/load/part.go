@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -138,7 +139,10 @@ func (f *fetcher) extract(doc providers.Document) (err error) {
 		f.tracker.BeginPage(doc.Response)
 	}
 	if err := f.extractor.Extract(doc); err != nil {
-		return err
+		if _, namesOrigin := errors.AsType[*extract.BadValue](err); namesOrigin {
+			return err
+		}
+		return fmt.Errorf("%s: %w", doc.Origin, err)
 	}
 	for block := range f.encoders {
 		if err := f.seal(block); err != nil {
