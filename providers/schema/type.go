@@ -54,6 +54,9 @@ type Type struct {
 // IsText reports whether t is NVARCHAR or VARCHAR.
 func (t Type) IsText() bool { return t.Kind == NVarChar || t.Kind == VarChar }
 
+// IsInteger reports whether t is TINYINT, SMALLINT, INT or BIGINT.
+func (t Type) IsInteger() bool { return t.Kind >= TinyInt && t.Kind <= BigInt }
+
 func (t Type) hasTimeScale() bool {
 	return t.Kind == Time || t.Kind == DateTime2 || t.Kind == DateTimeOffset
 }

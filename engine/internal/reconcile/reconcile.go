@@ -3,47 +3,103 @@ package reconcile
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
 
-// Declared is one physical table that the configuration asks for. Its names
-// are resolved.
-type Declared struct {
-	Address        string
-	Table          schema.Table
-	RenamedFrom    *schema.Name
-	OldColumnNames map[string]string // renamed_from, by the new name
-	Managed        bool
-	PreventDestroy bool
-	Replace        bool // -replace
-}
-
-// Input is the tables in a plan's scope. A remembered table that is not
-// declared is dropped.
-type Input struct {
-	Declared   []Declared
-	Remembered []state.Table
-}
+type (
+	// Declared is one physical table that the configuration asks for.
+	Declared = diff.Declared
+	// Input is the tables in a plan's scope.
+	Input = diff.Input
+)
 
 // Result is the plan for one database.
 type Result struct {
 	// Tables has an entry for every table in scope, changed or not. Data loss
 	// is a hazard there, not an error: consent is the caller's to check.
 	Tables []schema.TableChange
-	// Script is the DDL for a DBA to run; empty without changes.
+	// Script is the DDL for a DBA to run; empty without changes, or with errors.
 	Script string
 	// Fingerprint changes with the live definition of the tables in scope,
 	// and not with their rows.
 	Fingerprint string
 	// Applied takes the place of Input.Remembered once the plan is applied.
 	Applied []state.Table
+
+	migration providers.Migration
 }
 
 // Plan reads the database and writes nothing.
-func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error) { panic("unbuilt") }
+func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error) {
+	snapshot := &providers.Snapshot{}
+	if names := in.Names(); len(names) > 0 {
+		var err error
+		if snapshot, err = db.Inspect(ctx, names); err != nil {
+			return nil, fmt.Errorf("reading the catalog: %w", err)
+		}
+	}
+	rows := &prober{Database: db, ctx: ctx}
+	plan := diff.Compare(in, snapshot, rows)
+	if rows.err != nil {
+		return nil, rows.err
+	}
+	result := &Result{Tables: plan.Tables, Fingerprint: fingerprint(snapshot), Applied: plan.Applied, migration: plan.Migration}
+	if result.refusal() == nil && result.migrates() {
+		result.Script = db.Script(plan.Migration)
+	}
+	return result, nil
+}
 
-// Apply makes all the changes in one transaction, or none.
-func (r *Result) Apply(ctx context.Context, db providers.Database) error { panic("unbuilt") }
+// Apply makes all the changes in one transaction, or none. It refuses a plan
+// that has errors.
+func (r *Result) Apply(ctx context.Context, db providers.Database) error {
+	if err := r.refusal(); err != nil || !r.migrates() {
+		return err
+	}
+	return db.Migrate(ctx, r.migration)
+}
+
+func (r *Result) migrates() bool {
+	m := r.migration
+	return len(m.Drop)+len(m.Alter)+len(m.Rename)+len(m.Create)+len(m.Index) > 0
+}
+
+func (r *Result) refusal() error {
+	var errs []error
+	for _, table := range r.Tables {
+		for _, reason := range table.Errors {
+			errs = append(errs, fmt.Errorf("%s: %s", table.Address, reason))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// fingerprint covers what every login that can plan sees alike, so that a plan
+// saved with a read-only one is not stale to the one that applies it.
+func fingerprint(snapshot *providers.Snapshot) string {
+	var lines []string
+	for name, table := range snapshot.Tables {
+		for i, c := range table.Columns {
+			lines = append(lines, fmt.Sprintf("%q %d %q %q %t %q %t %q", name, i, c.Name, c.Type, c.Nullable, c.Collation, c.Default != "", c.Generated))
+		}
+		for _, d := range table.Dependents {
+			if len(d.Keys) > 0 {
+				lines = append(lines, fmt.Sprintf("%q %q %q %q %t %t", name, d.Kind, d.Name, d.Keys, d.Unique, d.Partial))
+			}
+		}
+		lines = append(lines, fmt.Sprintf("%q %q %q", name, table.Instead, table.Definition))
+	}
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return hex.EncodeToString(sum[:])
+}

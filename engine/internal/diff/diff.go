@@ -1,0 +1,139 @@
+// Package diff compares declared tables with live and remembered ones, and
+// gives the changes with their hazards. It does no input or output itself.
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+// Declared is one physical table that the configuration asks for. Its names
+// are resolved.
+type Declared struct {
+	Address        string
+	Table          schema.Table
+	RenamedFrom    *schema.Name
+	OldColumnNames map[string]string // renamed_from, by the new name
+	Managed        bool
+	PreventDestroy bool
+	Replace        bool // -replace
+}
+
+// Input is the tables in a plan's scope. A remembered table that is not
+// declared is dropped.
+type Input struct {
+	Declared   []Declared
+	Remembered []state.Table
+	// Destroy drops every remembered table. Declared then only says which are
+	// not managed or have prevent_destroy.
+	Destroy bool
+}
+
+// Names lists the tables whose live definitions Compare needs.
+func (in Input) Names() []schema.Name {
+	var names []schema.Name
+	seen := map[schema.Name]bool{}
+	add := func(name schema.Name) {
+		if !seen[name] {
+			seen[name] = true
+			names = append(names, name)
+		}
+	}
+	for _, d := range in.Declared {
+		add(d.Table.Name)
+		if d.RenamedFrom != nil {
+			add(*d.RenamedFrom)
+		}
+	}
+	for _, r := range in.Remembered {
+		add(r.Definition.Name)
+	}
+	return names
+}
+
+// Database answers what a Snapshot does not. Its methods are those of
+// providers.Catalog and providers.Migrator; failures are its maker's to keep.
+type Database interface {
+	Matches(live providers.LiveColumn, declared schema.Column) (sameType, sameCollation bool)
+	IndexName(table schema.Name, index string) string
+	Count(table schema.Name, columns []string) (rows int64, values []int64)
+	Repeats(table schema.Name, key []providers.ColumnChange) int64
+	Scan(table schema.Name, column providers.LiveColumn, minBytes int, visit func(string))
+}
+
+// Plan is the changes, for a reader and for the database.
+type Plan struct {
+	Tables    []schema.TableChange
+	Migration providers.Migration
+	Applied   []state.Table
+}
+
+type planner struct {
+	Plan
+	in         Input
+	snapshot   *providers.Snapshot
+	db         Database
+	remembered map[schema.Name]*state.Table // by tableKey
+	dropped    []doomed
+	moves      []providers.Renaming[schema.Name]
+}
+
+// Compare plans the way from the live tables to the declared ones.
+func Compare(in Input, snapshot *providers.Snapshot, db Database) Plan {
+	p := &planner{in: in, snapshot: snapshot, db: db, remembered: map[schema.Name]*state.Table{}}
+	for i, r := range in.Remembered {
+		p.remembered[p.tableKey(r.Definition.Name)] = &in.Remembered[i]
+	}
+	claimed := map[*state.Table]bool{}
+	if !in.Destroy {
+		for _, t := range p.pair() {
+			claimed[t.remembered] = true
+			t.plan()
+			p.Tables = append(p.Tables, t.change)
+		}
+	}
+	for i := range in.Remembered {
+		if r := &in.Remembered[i]; !claimed[r] {
+			p.abandon(r)
+		}
+	}
+	p.orderDrops()
+	p.Migration.Rename = inOrder(p.moves, p.tableKey, func(from schema.Name, n int) schema.Name {
+		return schema.Name{Schema: from.Schema, Table: spareName(n)}
+	})
+	return p.Plan
+}
+
+// nameKey is equal for names that the database takes for one.
+func (p *planner) nameKey(name string) string {
+	if p.snapshot.ExactNames {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+func (p *planner) tableKey(name schema.Name) schema.Name {
+	return schema.Name{Schema: p.nameKey(name.Schema), Table: p.nameKey(name.Table)}
+}
+
+func (p *planner) sameName(a, b string) bool { return p.nameKey(a) == p.nameKey(b) }
+
+func (p *planner) sameNames(a, b []string) bool { return slices.EqualFunc(a, b, p.sameName) }
+
+func (p *planner) has(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return p.sameName(other, name) })
+}
+
+func (p *planner) hasAll(names, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(name string) bool { return !p.has(names, name) })
+}
+
+func (p *planner) sameSet(a, b []string) bool { return len(a) == len(b) && p.hasAll(a, b) }
+
+// spareName parks a table or column whose next name is still taken.
+func spareName(n int) string { return fmt.Sprintf("_decant_renaming_%d", n) }

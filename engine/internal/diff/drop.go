@@ -1,0 +1,96 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+// doomed is a table to drop, and its place in Plan.Tables.
+type doomed struct {
+	live  *providers.LiveTable
+	entry int
+}
+
+// doom drops the table of the next entry in Plan.Tables.
+func (p *planner) doom(live *providers.LiveTable) []schema.Hazard {
+	p.dropped = append(p.dropped, doomed{live, len(p.Tables)})
+	if rows, _ := p.db.Count(live.Name, nil); rows > 0 {
+		return []schema.Hazard{{Risk: schema.LosesData, Detail: "drops " + counted(rows, "row")}}
+	}
+	return nil
+}
+
+// abandon plans for a remembered table that no block declares any more.
+func (p *planner) abandon(r *state.Table) {
+	name := r.Definition.Name
+	change := schema.TableChange{Address: r.Address, Name: name, Action: schema.Drop}
+	live := p.snapshot.Tables[name]
+	block := slices.IndexFunc(p.in.Declared, func(d Declared) bool { return p.tableKey(d.Table.Name) == p.tableKey(name) })
+	switch {
+	case live == nil || live.Instead != "":
+		change.Action, change.Drift = schema.NoChange, []string{"the table was dropped"}
+	case block >= 0 && !p.in.Declared[block].Managed:
+		change.Action = schema.Forget
+	default:
+		change.Hazards = append(p.doom(live), breaksReaders(name.String()))
+		if block >= 0 && p.in.Declared[block].PreventDestroy {
+			change.Errors = []string{fmt.Sprintf("%s has prevent_destroy. Set it to false to drop the table.", name)}
+		} else if block < 0 && r.PreventDestroy {
+			change.Errors = []string{fmt.Sprintf("%s had prevent_destroy when it was last applied. To drop it, first apply its block "+
+				"with prevent_destroy = false; to keep it, run: decant state rm %s", name, r.Address)}
+		}
+		change.Notes = p.suggestRename(r)
+	}
+	p.Tables = append(p.Tables, change)
+}
+
+// suggestRename speaks up when the block of a dropped table makes another.
+func (p *planner) suggestRename(r *state.Table) []string {
+	for _, t := range p.Tables {
+		if t.Address == r.Address && t.Action == schema.Create {
+			return []string{fmt.Sprintf("%s now names %s. To rename the table and keep its rows, add renamed_from = %q.",
+				r.Address, t.Name, r.Definition.Name.String())}
+		}
+	}
+	return nil
+}
+
+// orderDrops drops a table after those whose foreign keys point at it, and
+// refuses one that anything else rests on.
+func (p *planner) orderDrops() {
+	byName := map[schema.Name]doomed{}
+	for _, t := range p.dropped {
+		byName[p.tableKey(t.live.Name)] = t
+	}
+	visited := map[int]bool{}
+	var drop func(doomed)
+	drop = func(t doomed) {
+		if visited[t.entry] {
+			return
+		}
+		visited[t.entry] = true
+		operation := providers.DropTable
+		if p.Tables[t.entry].Action == schema.Replace {
+			operation = providers.ReplaceTable
+		}
+		for _, d := range t.live.Dependents {
+			if d.Blocks&operation == 0 {
+				continue
+			}
+			if owner, ok := byName[p.tableKey(d.Owner)]; ok {
+				drop(owner)
+				continue
+			}
+			entry := &p.Tables[t.entry]
+			entry.Errors = append(entry.Errors, fmt.Sprintf("%s cannot be dropped while %s uses it. Drop that first.", t.live.Name, title(d)))
+		}
+		p.Migration.Drop = append(p.Migration.Drop, t.live.Name)
+	}
+	for _, t := range p.dropped {
+		drop(t)
+	}
+}

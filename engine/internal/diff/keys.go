@@ -1,0 +1,94 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// keyIndex names the unique index that serves as the declared key of a table
+// whose primary key is somebody else's.
+const keyIndex = "decant_key"
+
+// keyPlan is what becomes of the primary key.
+type keyPlan struct {
+	live         *providers.Dependent
+	drop, create bool
+	leftAlone    bool // live was never declared, and stays
+}
+
+func (t *table) liveKey() *providers.Dependent {
+	for i, d := range t.live.Dependents {
+		if d.Kind == providers.PrimaryKey {
+			return &t.live.Dependents[i]
+		}
+	}
+	return nil
+}
+
+func (t *table) pairKey() keyPlan {
+	live, declared := t.liveKey(), t.currentNames(t.Table.Key)
+	switch {
+	case live == nil:
+		return keyPlan{create: len(declared) > 0}
+	case t.sameNames(live.Keys, declared):
+		return keyPlan{live: live}
+	}
+	ours := t.remembered != nil && t.sameNames(live.Keys, t.remembered.Definition.Key)
+	paired := t.pairedColumns()
+	onDeclaredColumns := !slices.ContainsFunc(live.Keys, func(name string) bool { return paired[name] == nil })
+	if ours || len(declared) > 0 && onDeclaredColumns {
+		return keyPlan{live: live, drop: true, create: len(declared) > 0}
+	}
+	return keyPlan{live: live, leftAlone: true}
+}
+
+func (t *table) planKey(key keyPlan) {
+	if !key.drop && !key.create {
+		return
+	}
+	change := schema.Change{Action: schema.Update, Object: "key", Hazards: t.rewrites()}
+	if key.drop {
+		change.From = list(key.live.Keys)
+		t.remove(*key.live)
+	} else {
+		change.Action = schema.Create
+	}
+	if key.create {
+		change.To = list(t.Table.Key)
+		t.alteration.Key = t.currentNames(t.Table.Key)
+		t.checkUnique("The key "+change.To+" cannot be set", t.alteration.Key)
+	} else {
+		change.Action = schema.Drop
+	}
+	t.show(change)
+}
+
+// checkUnique refuses columns, by their current names, whose values would repeat.
+func (t *table) checkUnique(refusal string, names []string) {
+	var key []providers.ColumnChange
+	for _, name := range names {
+		declared := slices.IndexFunc(t.columns, func(c *column) bool { return c.current == name })
+		if declared >= 0 && t.columns[declared].refused {
+			return
+		}
+		if declared >= 0 && t.columns[declared].operations != 0 {
+			key = append(key, t.columns[declared].change)
+			continue
+		}
+		// An added column is NULL in every row, and tells none apart.
+		if i := slices.IndexFunc(t.live.Columns, func(c providers.LiveColumn) bool { return c.Name == name }); i >= 0 {
+			key = append(key, providers.ColumnChange{From: t.live.Columns[i], To: t.live.Columns[i].Column})
+		}
+	}
+	switch {
+	case t.rows < 2:
+	case len(key) == 0:
+		t.fail("%s: %s, and NULL counts as a value. Add and fill the columns first, "+reloadAdvice, refusal, rowsThat(t.rows, "would be NULL"))
+	default:
+		if n := t.db.Repeats(t.live.Name, key); n > 0 {
+			t.fail("%s: %s. Delete the extra rows, "+reloadAdvice, refusal, keysRepeat(n))
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package ddl
+
+import (
+	"strings"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
+)
+
+// Identifier gives the name that a token spells, if it can spell one. One that
+// is not quoted comes in upper case.
+func Identifier(t sqltext.Token) (string, bool) {
+	if t.Kind != sqltext.Literal || len(t.Text) < 2 {
+		return t.Text, t.Kind == sqltext.Word
+	}
+	closer := t.Text[len(t.Text)-1:]
+	name := strings.ReplaceAll(t.Text[1:len(t.Text)-1], closer+closer, closer)
+	return name, strings.ContainsAny(t.Text[:1], "[\"`")
+}
+
+// Mentions is the names in a piece of SQL, in upper case.
+type Mentions map[string]bool
+
+// Mentioned collects the names among tokens.
+func Mentioned(tokens []sqltext.Token) Mentions {
+	names := Mentions{}
+	for _, t := range tokens {
+		if name, ok := Identifier(t); ok {
+			names[strings.ToUpper(name)] = true
+		}
+	}
+	return names
+}
+
+// Has ignores letter case.
+func (m Mentions) Has(name string) bool { return m[strings.ToUpper(name)] }
+
+// Columns lists those of the table's that are mentioned.
+func (m Mentions) Columns(table *providers.LiveTable) []string {
+	var names []string
+	for _, c := range table.Columns {
+		if m.Has(c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,29 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/ddl"
+	"github.com/decant/decant/providers/schema"
+)
+
+func (db *database) catalog() ddl.Reader {
+	return ddl.Reader{Dialect: db.Dialect, Pool: db.pool, Trace: db.trace, Explain: db.explain, Count: "count"}
+}
+
+func (db *database) CountValues(ctx context.Context, table schema.Name, columns []string) (int64, []int64, error) {
+	return db.catalog().CountValues(ctx, table, columns)
+}
+
+func (db *database) CountRepeats(ctx context.Context, table schema.Name, key []providers.ColumnChange) (int64, error) {
+	return db.catalog().CountRepeats(ctx, table, key, func(c providers.ColumnChange) string {
+		return converted(db.Quote(c.From.Name), c)
+	})
+}
+
+func (db *database) ScanValues(ctx context.Context, table schema.Name, column providers.LiveColumn, minBytes int, visit func(string)) error {
+	return db.catalog().ScanValues(ctx, ddl.Selection{
+		Table: table, Kind: column.Like.Kind, Value: readable(db.Quote(column.Name), column), Size: "octet_length", MinBytes: minBytes,
+	}, visit)
+}

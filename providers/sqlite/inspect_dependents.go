@@ -1,0 +1,175 @@
+package sqlite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/ddl"
+	"github.com/decant/decant/providers/schema"
+)
+
+const trigger providers.DependentKind = "trigger"
+
+// addConstraints finds the dependents in a table's own definition.
+func addConstraints(table *providers.LiveTable, d definition) {
+	for i, c := range d.columns {
+		for _, constraint := range c.constraints {
+			addConstraint(table, constraint, &table.Columns[i])
+		}
+	}
+	for _, constraint := range d.constraints {
+		addConstraint(table, constraint, nil)
+	}
+	if d.options.find("STRICT") >= 0 {
+		strict := providers.Dependent{Kind: "table option", Name: "STRICT", Blocks: ddl.TypeChange}
+		for _, c := range table.Columns {
+			strict.Columns = append(strict.Columns, c.Name)
+		}
+		table.Dependents = append(table.Dependents, strict)
+	}
+}
+
+// addConstraint adds a constraint of column or, without one, of the table.
+func addConstraint(table *providers.LiveTable, p phrase, column *providers.LiveColumn) {
+	d := providers.Dependent{Name: constraintName(p), Definition: p.String(), Blocks: ddl.RuleBlocks}
+	items, _ := p.list()
+	if column != nil {
+		d.Columns = []string{column.Name}
+	} else {
+		d.Columns, _ = keyColumns(table, items)
+	}
+	switch {
+	case p.isConstraint("PRIMARY"):
+		d.Kind, d.Keys, d.Unique = providers.PrimaryKey, d.Columns, true
+		markKey(table, d.Keys)
+	case p.isConstraint("UNIQUE"):
+		d.Kind, d.Keys, d.Unique = providers.UniqueConstraint, d.Columns, true
+		if p.keywordAt() == 0 {
+			d.Name = "on " + strings.Join(d.Keys, ", ")
+		}
+	case p.isConstraint("CHECK"):
+		d.Kind, d.Columns = providers.CheckConstraint, ddl.Mentioned(items[0].tokens).Columns(table)
+	case p.isConstraint("DEFAULT") && column.Default != "":
+		d.Kind, d.Name, d.Definition = providers.ColumnDefault, column.Name, column.Default
+	case p.isConstraint("FOREIGN", "REFERENCES"):
+		d.Kind, d.Blocks, d.Definition = providers.ForeignKey, ddl.ForeignKeyBlocks, ""
+	case p.isConstraint("GENERATED", "AS"):
+		d = providers.Dependent{Kind: "computed column", Name: column.Name, Blocks: ddl.ForeignKeyBlocks, Columns: ddl.Mentioned(items[0].tokens).Columns(table)}
+	default:
+		return
+	}
+	table.Dependents = append(table.Dependents, d)
+}
+
+func constraintName(p phrase) string {
+	if p.keywordAt() > 0 {
+		return p.name(1)
+	}
+	return strings.Join(strings.Fields(p.String()), " ")
+}
+
+// markKey takes a key's columns for NOT NULL, as other databases make them,
+// and notes that a lone INTEGER fills itself.
+func markKey(table *providers.LiveTable, key []string) {
+	for i, c := range table.Columns {
+		if slices.Contains(key, c.Name) {
+			table.Columns[i].Nullable = false
+			if len(key) == 1 && c.Type.Native == "INTEGER" {
+				table.Columns[i].Default = "rowid"
+			}
+		}
+	}
+}
+
+// keyColumns reads the items of an index or key. plain is false if one is an expression.
+func keyColumns(table *providers.LiveTable, items []phrase) (names []string, plain bool) {
+	for _, item := range items {
+		if len(item.tokens) > 1 && !item.is(1, "COLLATE", "ASC", "DESC", "AUTOINCREMENT") {
+			continue
+		}
+		name := foldCase(item.name(0))
+		if i := slices.IndexFunc(table.Columns, func(c providers.LiveColumn) bool { return foldCase(c.Name) == name }); i >= 0 {
+			names = append(names, table.Columns[i].Name)
+		}
+	}
+	return names, len(names) == len(items)
+}
+
+// attach makes an object a dependent of those of the tables that it uses.
+func attach(o object, tables map[string]*providers.LiveTable) {
+	switch o.kind {
+	case "index":
+		if table := tables[foldCase(o.table)]; table != nil {
+			table.Dependents = append(table.Dependents, readIndex(o, table))
+		}
+	case "table":
+		if strings.Contains(foldCase(o.sql), "references") {
+			attachForeignKeys(o, tables)
+		}
+	default:
+		attachByMention(o, tables)
+	}
+}
+
+func readIndex(o object, table *providers.LiveTable) providers.Dependent {
+	p := parsePhrase(o.sql)
+	items, rest := p.list()
+	keys, plain := keyColumns(table, items)
+	return providers.Dependent{
+		Kind: providers.PlainIndex, Name: o.name, Blocks: ddl.RuleBlocks, Definition: o.sql,
+		Columns: ddl.Mentioned(p.tokens[p.find("("):]).Columns(table),
+		Keys:    keys, Unique: p.is(1, "UNIQUE"), Partial: !plain || len(rest.tokens) > 0,
+	}
+}
+
+func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
+	definition := parseDefinition(o.sql)
+	constraints := definition.constraints
+	for _, c := range definition.columns {
+		constraints = append(constraints, c.constraints...)
+	}
+	for _, p := range constraints {
+		at := p.find("REFERENCES")
+		if at < 0 {
+			continue
+		}
+		table := tables[foldCase(p.name(at+1))]
+		if table == nil {
+			continue
+		}
+		d := providers.Dependent{
+			Kind: providers.ForeignKey, Name: constraintName(p), Owner: schema.Name{Table: o.name},
+			Blocks: ddl.ForeignKeyBlocks | providers.DropTable | providers.ReplaceTable,
+		}
+		if items, _ := p.slice(at, len(p.tokens)).list(); items != nil {
+			d.Columns, _ = keyColumns(table, items)
+		} else if i := slices.IndexFunc(table.Dependents, func(d providers.Dependent) bool { return d.Kind == providers.PrimaryKey }); i >= 0 {
+			d.Columns = table.Dependents[i].Keys
+		}
+		table.Dependents = append(table.Dependents, d)
+	}
+}
+
+// attachByMention goes by the names in a view or trigger. One that is left
+// naming what is gone would make every later rename in the database fail.
+func attachByMention(o object, tables map[string]*providers.LiveTable) {
+	mentions := ddl.Mentioned(parsePhrase(o.sql).tokens)
+	for key, table := range tables {
+		own := o.kind == string(trigger) && foldCase(o.table) == key
+		if !own && !mentions.Has(table.Name.Table) {
+			continue
+		}
+		d := providers.Dependent{Kind: providers.DependentKind(o.kind), Name: o.name, Columns: mentions.Columns(table), Blocks: providers.DropColumn}
+		switch {
+		case own:
+			d.Definition = o.sql
+		case d.Kind == trigger:
+			d.Owner = schema.Name{Table: o.table}
+			fallthrough
+		default:
+			d.Blocks |= providers.DropTable
+		}
+		table.Dependents = append(table.Dependents, d)
+	}
+}
