@@ -6,11 +6,14 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/azureblob"
+	"github.com/decant/decant/providers/file"
 	"github.com/decant/decant/providers/postgres"
 	"github.com/decant/decant/providers/rest"
 	"github.com/decant/decant/providers/secret"
 	"github.com/decant/decant/providers/sqlite"
 	"github.com/decant/decant/providers/sqlserver"
+	"github.com/decant/decant/providers/sqlsource"
 )
 
 // builtIn is the providers that decant is built with.
@@ -46,6 +49,13 @@ func (p *builtIn) OpenSource(source *config.Source, db providers.Database) (prov
 	switch {
 	case source.HTTP != nil:
 		return p.http.Source(source.HTTP, source.Format)
+	case source.Files != nil:
+		return file.New(source.Files, source.Format, p.secrets), nil
+	case source.Blobs != nil:
+		return azureblob.New(source.Blobs, source.Format, p.secrets)
+	case source.Query != nil:
+		statement := func(scope providers.Scope) (providers.Statement, error) { return source.Query.Render(db, scope) }
+		return sqlsource.New(db, statement, source.Format, p.secrets), nil
 	}
 	return nil, fmt.Errorf("no provider for a %q source", source.Kind)
 }
