@@ -227,6 +227,7 @@ func TestClientAuthentication(t *testing.T) {
 		o.TokenURL, o.ClientAuth, o.ClientSecret, o.Scopes, o.Params = endpoint.URL, clientAuth, "a+b", []string{"read", "write"}, params("audience", "orders")
 		s.load("").run(t).loaded(t, 1)
 		same(t, endpoint.each(func(r seen) string { return r.Header.Get("Authorization") + " " + r.body }), want...)
+		equal(t, endpoint.header("Content-Type")[0], "application/x-www-form-urlencoded")
 	}
 }
 

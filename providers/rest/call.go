@@ -130,12 +130,13 @@ func failureOf(err error) *failure {
 }
 
 func (c *call) receive(r *reply) error {
-	if r.status >= http.StatusOK && r.status < http.StatusMultipleChoices {
+	r.ignored = slices.Contains(c.ignore, r.status) && (r.status != http.StatusUnauthorized || !c.mayRenew())
+	if !r.ignored && r.status >= http.StatusOK && r.status < http.StatusMultipleChoices {
 		return c.handle(r)
 	}
 	// The status is the news; whatever arrives of the body only illustrates it.
 	_, _ = r.buffer(headSize)
-	if r.ignored = slices.Contains(c.ignore, r.status) && (r.status != http.StatusUnauthorized || !c.mayRenew()); r.ignored {
+	if r.ignored {
 		return c.handle(r)
 	}
 	return c.statusFailure(r)

@@ -17,7 +17,6 @@ type counter struct {
 	paging *providers.Pagination
 	first  request
 
-	number   int
 	position int64 // the offset or page number that is due
 	end      int64 // the position after the last, by the latest total; 0 while unknown
 	size     int   // of the first page
@@ -38,7 +37,6 @@ func newCounter(r *reading, first request) *counter {
 }
 
 func (c *counter) fetch(ctx context.Context, number int) (*page, error) {
-	c.number = number
 	for !c.single && c.ahead.len() < c.reading.fetch.Pages {
 		steps := c.ahead.len()
 		position := c.position + int64(steps)*c.span(c.size)
@@ -81,12 +79,12 @@ func (c *counter) advance(p *page) (more bool, err error) {
 		return false, err
 	}
 	if p.records == 0 {
-		if c.position < c.end && (c.number > 1 || c.end-c.position > c.span(0)) {
+		if c.position < c.end && (p.number > 1 || c.end-c.position > c.span(0)) {
 			c.sender.warn("%s: paging ends at a page without records, although the total promises more; records may be missing", p.name)
 		}
 		return false, nil
 	}
-	if c.number == 1 {
+	if p.number == 1 {
 		c.size = p.records
 	}
 	if p.records != c.size && !c.single {
@@ -96,8 +94,8 @@ func (c *counter) advance(p *page) (more bool, err error) {
 		}
 	}
 	c.position += c.span(p.records)
-	if c.number == c.paging.MaxPages && c.position < c.end {
-		return false, errTooManyPages
+	if p.number == c.paging.MaxPages && c.position < c.end {
+		return false, tooManyPages(c.paging)
 	}
 	// A total that has been passed was wrong, so only an empty page ends the listing.
 	return c.position != c.end, nil
@@ -106,7 +104,7 @@ func (c *counter) advance(p *page) (more bool, err error) {
 func (c *counter) noteTotal(p *page) error {
 	at := format.Condition{Path: c.paging.Path, Header: c.paging.Header}
 	if p.marker.IsEmpty() {
-		if c.number == 1 && p.records > 0 && (at.Path != nil || at.Header != "") {
+		if p.number == 1 && p.records > 0 && (at.Path != nil || at.Header != "") {
 			c.sender.warn("%s: the total is unknown because %s; reading on to a page without records", p.name, c.state(at, p.marker))
 		}
 		return nil
@@ -123,51 +121,10 @@ func (c *counter) noteTotal(p *page) error {
 	if c.paging.Start == 1 || c.paging.Kind == "page" && c.paging.Start > 1 {
 		c.end++
 	}
-	if c.number == 1 && c.paging.Kind == "page" {
+	if p.number == 1 && c.paging.Kind == "page" {
 		c.sender.observe(providers.Activity{TotalPages: total})
-	} else if c.number == 1 {
+	} else if p.number == 1 {
 		c.sender.observe(providers.Activity{TotalRecords: total})
 	}
 	return nil
-}
-
-// prefetcher is a queue of pages being fetched.
-type prefetcher struct{ queue []*prefetch }
-
-type prefetch struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	page   *page
-	err    error
-}
-
-func (p *prefetcher) len() int { return len(p.queue) }
-
-func (p *prefetcher) start(ctx context.Context, fetch func(context.Context) (*page, error)) {
-	ctx, cancel := context.WithCancel(ctx)
-	f := &prefetch{cancel: cancel, done: make(chan struct{})}
-	p.queue = append(p.queue, f)
-	go func() {
-		defer close(f.done)
-		defer cancel()
-		f.page, f.err = fetch(ctx)
-	}()
-}
-
-func (p *prefetcher) next() (*page, error) {
-	f := p.queue[0]
-	p.queue[0], p.queue = nil, p.queue[1:]
-	<-f.done
-	return f.page, f.err
-}
-
-// discard returns when nothing is in flight.
-func (p *prefetcher) discard() {
-	for _, f := range p.queue {
-		f.cancel()
-	}
-	for _, f := range p.queue {
-		<-f.done
-	}
-	p.queue = nil
 }

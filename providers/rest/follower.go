@@ -19,12 +19,11 @@ import (
 type follower struct {
 	*reading
 	first, due request
-	number     int
 	sent       loopGuard
 }
 
 func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
-	if f.number = number; number == 1 {
+	if number == 1 {
 		f.isRepeat(f.due)
 	}
 	req, err := withSize(f.due, f.spec.Pagination)
@@ -68,8 +67,8 @@ func (f *follower) advance(p *page) (more bool, err error) {
 	if f.isRepeat(f.due) {
 		return false, errors.New("the next request would repeat an earlier one, so paging would never end. If a field marks the last page, name it in stop_when")
 	}
-	if f.number == paging.MaxPages {
-		return false, errTooManyPages
+	if p.number == paging.MaxPages {
+		return false, tooManyPages(paging)
 	}
 	return true, nil
 }

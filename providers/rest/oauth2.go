@@ -38,7 +38,8 @@ func newOAuth2(spec *providers.Auth, trustedHosts []origin, secrets *secret.Set)
 
 	o := &oauth{OAuth2: &settings, label: spec.Label, clientAuth: settings.ClientAuth}
 	var err error
-	o.endpoint, err = newTokenRequest(providers.Request{Method: http.MethodPost, URL: o.TokenURL, BodyKind: "form"}, trustedHosts, secrets)
+	post := providers.Request{Method: http.MethodPost, URL: o.TokenURL, ContentType: "application/x-www-form-urlencoded"}
+	o.endpoint, err = newTokenRequest(post, trustedHosts, secrets)
 	if err == nil && o.Grant == "jwt_bearer" {
 		o.signer, err = newSigner(o.PrivateKey)
 	}

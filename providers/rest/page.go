@@ -16,6 +16,7 @@ import (
 // page is a response from the source's URL.
 type page struct {
 	name    string // for messages
+	number  int
 	status  int
 	ignored bool
 	url     *url.URL
@@ -47,7 +48,7 @@ func (r *reading) fetchPage(ctx context.Context, req request, number int) (*page
 		}
 		p = &page{name: c.name()}
 		c.handle = func(reply *reply) error {
-			*p = page{name: p.name, status: reply.status, ignored: reply.ignored, url: reply.url}
+			*p = page{name: p.name, number: number, status: reply.status, ignored: reply.ignored, url: reply.url}
 			return r.receivePage(p, reply, poll)
 		}
 		err := c.do(ctx)
@@ -65,11 +66,7 @@ func (r *reading) fetchPage(ctx context.Context, req request, number int) (*page
 func (r *reading) hand(document providers.Document) error {
 	document.Response.Number, document.Retried = r.delivered+1, r.unsettled
 	r.unsettled = true
-	err := r.deliver(document)
-	if err != nil && !strings.Contains(err.Error(), document.Origin) {
-		return fmt.Errorf("%s: %w", document.Origin, err)
-	}
-	return err
+	return r.deliver(document)
 }
 
 func (r *reading) settleDocument() {

@@ -3,7 +3,6 @@ package rest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"net/http"
@@ -73,15 +72,12 @@ func (r *reading) readPages(ctx context.Context, first request) error {
 			return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
 				p.name, describeParam(paging))
 		case paging.MaxPages > 0 && number > paging.MaxPages && p.records > 0:
-			return tooManyPages(p, paging)
+			return fmt.Errorf("%s: %w", p.name, tooManyPages(paging))
 		}
 		if err := r.deliverPage(p); err != nil || p.stop || p.ignored {
 			return err
 		}
 		more, err := pages.advance(p)
-		if errors.Is(err, errTooManyPages) {
-			return tooManyPages(p, paging)
-		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
@@ -91,11 +87,8 @@ func (r *reading) readPages(ctx context.Context, first request) error {
 	}
 }
 
-// errTooManyPages is a pager's word that a page past max_pages is known to exist.
-var errTooManyPages = errors.New("too many pages")
-
-func tooManyPages(p *page, paging *providers.Pagination) error {
-	return fmt.Errorf("%s: the listing has more pages than max_pages (%d). Raise it, or ask for less", p.name, paging.MaxPages)
+func tooManyPages(paging *providers.Pagination) error {
+	return fmt.Errorf("the listing has more pages than max_pages (%d). Raise it, or ask for less", paging.MaxPages)
 }
 
 func describeParam(paging *providers.Pagination) string {
@@ -115,33 +108,4 @@ func withSize(req request, paging *providers.Pagination) (request, error) {
 
 func numberValue(n int64) schema.Raw {
 	return schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(n, 10)}
-}
-
-var seed = maphash.MakeSeed()
-
-const mostRemembered = 1 << 14
-
-// loopGuard notices a repeat in bounded memory: at once among the first
-// values, and after those within a few rounds of any loop (Brent's method).
-type loopGuard struct {
-	first        map[uint64]struct{}
-	count        uint64
-	last, anchor uint64
-}
-
-func (g *loopGuard) repeats(value uint64) bool {
-	if _, seen := g.first[value]; seen || g.count > 0 && (value == g.last || value == g.anchor) {
-		return true
-	}
-	if g.first == nil {
-		g.first = map[uint64]struct{}{}
-	}
-	if len(g.first) < mostRemembered {
-		g.first[value] = struct{}{}
-	}
-	g.last = value
-	if g.count++; g.count&(g.count-1) == 0 {
-		g.anchor = value
-	}
-	return false
 }

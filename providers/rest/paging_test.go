@@ -127,6 +127,16 @@ func TestOffsetAdvancesByRecordsReceived(t *testing.T) {
 	})
 }
 
+func TestEmptyBodyEndsOnlyAListingOfLines(t *testing.T) {
+	wholeAndStreamed(t, func(t *testing.T, stream bool) {
+		l := paged(serve(t, inTurn(ok(oneRecord), ok(""))).URL, byOffset())
+		l.stream = stream
+		l.run(t).failed(t, "page 2", "empty")
+		l.url, l.options.Format = serve(t, inTurn(ok("{}\n{}\n"), ok(""))).URL, format.NDJSON
+		l.run(t).loaded(t, 2)
+	})
+}
+
 func TestTotals(t *testing.T) {
 	t.Run("saves the last request", func(t *testing.T) {
 		o := paged(serve(t, listing(5, 2)).URL, byOffsetWithTotal()).run(t).loaded(t, 2, 2, 1)
@@ -246,7 +256,6 @@ func TestPagingInTheBody(t *testing.T) {
 		{"json", `{"after":"0"}`, "after", `7`, `{"after":"7"}`},
 		{"json", `{"v":null}`, "v.w.after", `[1,"x"]`, `{"v":{"w":{"after":[1,"x"]}}}`},
 		{"json", `{"page.token":""}`, "page.token", `"t"`, `{"page.token":"t"}`},
-		{"", ``, "after", `"t"`, `{"after":"t"}`},
 		{"form", `a=1+2&after=old`, "after", `"x&y"`, `a=1+2&after=x%26y`},
 	} {
 		server := serve(t, inTurn(ok(`{"data":[1],"next":`+c.token+`}`), ok(`{"data":[2]}`)))
@@ -255,7 +264,6 @@ func TestPagingInTheBody(t *testing.T) {
 		l.Request = fixed(providers.Request{Method: http.MethodPost, URL: server.URL, Body: []byte(c.body), BodyKind: c.kind})
 		l.run(t).loaded(t, 1, 1)
 		same(t, server.bodies(), c.body, c.want)
-		equal(t, server.header("Content-Type")[1] == "application/json", c.kind != "form")
 	}
 	for body, want := range map[[2]string]string{{"xml", "<a/>"}: "needs a json or form body", {"json", `{"v":[1]}`}: "not an object"} {
 		_, err := request{bodyKind: body[0], body: []byte(body[1])}.withParam("body", "v.after", schema.Raw{})
@@ -400,9 +408,9 @@ func TestFetchingAheadStopsAtTheFirstFailure(t *testing.T) {
 
 func TestResumeURL(t *testing.T) {
 	server := serve(t, ok(oneRecord))
-	l := paged(server.URL+"/delta?top=5&code=secret-code", byLink())
+	l := paged(server.URL+"/tenant%201/delta?top=5&code=secret-code", byLink())
 	l.Auth = &providers.Auth{Kind: "api_key", Query: "key", Token: "secret-key"}
-	l.fetch.ResumeURL = server.URL + "/delta?token=a%2Bb&key=***&code=***"
+	l.fetch.ResumeURL = server.URL + "/***/delta()?token=a%2Bb&key=***&code=***"
 	l.run(t).loaded(t, 1)
-	same(t, server.uris(), "/delta?token=a%2Bb&code=secret-code&key=secret-key")
+	same(t, server.uris(), "/tenant%201/delta()?token=a%2Bb&code=secret-code&key=secret-key")
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -30,8 +29,6 @@ func (r request) withParam(in, name string, value schema.Raw) (request, error) {
 	case r.bodyKind == "form":
 		r.body = []byte(setParam(string(r.body), name, value.Text))
 		return r, nil
-	case r.bodyKind == "" && r.method != http.MethodGet:
-		r.bodyKind, r.contentType = "json", contentTypes["json"]
 	case r.bodyKind != "json":
 		return r, errors.New(`pagination with in = "body" needs a json or form body`)
 	}

@@ -64,7 +64,9 @@ func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options
 				streamed++
 			}
 			err = r.receiveDocument(p, reply, document, poll)
-		case r.spec.Action && r.spec.Pagination == nil:
+		case r.spec.Action && r.spec.Pagination == nil,
+			// A later page of lines can say that there are none only by being empty.
+			p.number > 1 && errors.Is(err, format.ErrEmpty) && (options.Format == format.NDJSON || options.Format == format.CSV):
 			return r.inspect(p, headers, poll)
 		default:
 			err = cmp.Or(r.judge(headers), err)

@@ -14,13 +14,6 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-var contentTypes = map[string]string{
-	"json": "application/json",
-	"form": "application/x-www-form-urlencoded",
-	"xml":  "application/xml; charset=utf-8",
-	"text": "text/plain; charset=utf-8",
-}
-
 // request is what to send. Its copies share the URL, headers and body, so
 // these are replaced, never changed.
 type request struct {
@@ -61,7 +54,7 @@ func newRequest(spec providers.Request, secrets *secret.Set) (request, error) {
 		}
 		r.configured.Add(h.Name, value)
 	}
-	r.contentType = cmp.Or(r.configured.Get("Content-Type"), spec.ContentType, contentTypes[spec.BodyKind])
+	r.contentType = cmp.Or(r.configured.Get("Content-Type"), spec.ContentType)
 	// The transport unpacks only an encoding that it asked for itself.
 	if r.configured.Get("Accept-Encoding") != "identity" {
 		r.configured.Del("Accept-Encoding")
@@ -87,6 +80,35 @@ func (r request) withPublicHeader(name, value string) request {
 	}
 	r.public.Set(name, value)
 	return r
+}
+
+// resumedAt replaces the URL with a stored one. That was stored with its
+// credentials masked, so the configured URL supplies them again.
+func (r request) resumedAt(stored string) (request, error) {
+	const mask = "***"
+	u, err := parseURL(stored, r.url)
+	if err != nil {
+		return r, fmt.Errorf("the cursor's URL %w; start afresh with -full-refresh", err)
+	}
+	configured := r.url
+	if r.url = u; !r.trust.allows(u) {
+		return r, nil
+	}
+	query := configured.Query()
+	for name, values := range u.Query() {
+		if strings.Contains(values[0], mask) && query.Has(name) {
+			u.RawQuery = setParam(u.RawQuery, name, query.Get(name))
+		}
+	}
+	segments, known := strings.Split(u.EscapedPath(), "/"), strings.Split(configured.EscapedPath(), "/")
+	for i, segment := range segments[:min(len(segments), len(known))] {
+		if strings.Contains(segment, mask) {
+			segments[i] = known[i]
+		}
+	}
+	u.RawPath = strings.Join(segments, "/")
+	u.Path, err = url.PathUnescape(u.RawPath)
+	return r, err
 }
 
 // parseURL reads an absolute URL or, given a base, a link. Escapes stay as

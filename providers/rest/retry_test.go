@@ -79,7 +79,7 @@ func TestReceiversErrorsAreNeverRetried(t *testing.T) {
 		server := serve(t, ok(oneRecord))
 		l := load{url: server.URL, stream: stream, HTTP: providers.HTTP{Retries: 3}}
 		l.receive = func(providers.Document) error { return lostDatabase }
-		equal(t, errors.Is(l.run(t).failed(t, "GET "+server.URL+": writing rows").err, lostDatabase), true)
+		equal(t, l.run(t).err, lostDatabase)
 		equal(t, server.count(), 1)
 
 		selector, err := format.Options{Records: jsonPath("$.data[*]"), Format: format.JSON, Stream: stream}.NewSelector([]format.Projection{{Parent: -1}})
@@ -87,7 +87,7 @@ func TestReceiversErrorsAreNeverRetried(t *testing.T) {
 		l.receive = func(d providers.Document) error {
 			return d.Select(selector, func(*format.Row) error { return lostDatabase }, func(format.Record) error { return nil })
 		}
-		equal(t, errors.Is(l.run(t).failed(t, "GET "+server.URL+": writing rows").err, lostDatabase), true)
+		equal(t, l.run(t).err, lostDatabase)
 		equal(t, server.count(), 2)
 	})
 }

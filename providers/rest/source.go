@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -125,23 +123,6 @@ func (r *reading) firstRequest() (request, error) {
 		return req.resumedAt(r.fetch.ResumeURL)
 	}
 	return req, nil
-}
-
-// resumedAt replaces the URL with a stored one. That was stored with its
-// credentials masked, so the configured query supplies them again.
-func (r request) resumedAt(stored string) (request, error) {
-	u, err := parseURL(stored, r.url)
-	if err != nil {
-		return r, fmt.Errorf("the cursor's URL %w; start afresh with -full-refresh", err)
-	}
-	configured := r.url.Query()
-	for name, values := range u.Query() {
-		if strings.Contains(values[0], "***") && configured.Has(name) && r.trust.allows(u) {
-			u.RawQuery = setParam(u.RawQuery, name, configured.Get(name))
-		}
-	}
-	r.url = u
-	return r, nil
 }
 
 // render fills in a request. Its origin is trusted from then on, unless data chose it.

@@ -57,9 +57,9 @@ func TestRequestsThatCannotBeSent(t *testing.T) {
 }
 
 func TestNoRecords(t *testing.T) {
-	for _, status := range []int{204, 404, 500} {
+	for _, status := range []int{202, 204, 404, 500} {
 		server := serve(t, respond(status, ""))
-		load{url: server.URL, HTTP: providers.HTTP{IgnoreStatus: []int{404, 500}, Retries: 2}}.run(t).loaded(t)
+		load{url: server.URL, HTTP: providers.HTTP{IgnoreStatus: []int{202, 404, 500}, Retries: 2}}.run(t).loaded(t)
 		equal(t, server.count(), 1)
 	}
 	load{url: serve(t, ok("")).URL}.run(t).failed(t, "status 200")
