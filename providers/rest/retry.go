@@ -56,7 +56,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 	c.budget.waited += c.wait
 	c.observe(providers.Activity{
 		Retries:    1,
-		Warning:    fmt.Sprintf("%v; retry %d of %d in %s", c.describe(f, r, false), *used, allowed, c.wait.Round(10*time.Millisecond)),
+		Warning:    fmt.Sprintf("retry %d of %d in %s, after %v", *used, allowed, c.wait.Round(10*time.Millisecond), c.describe(f, r, false)),
 		Wait:       c.wait,
 		WaitReason: reason,
 	})
