@@ -73,7 +73,7 @@ func (e *Engine) databaseNamed(label string) (*config.Database, error) {
 
 func (e *Engine) queryTable(ctx context.Context, table *config.Table, limit int, header func([]string) error, row func([]schema.Raw) error) error {
 	if table.NameUsesEach {
-		return fmt.Errorf("%s is one table for each control row: decant state list shows them, and a SELECT reads one", table.Address())
+		return fmt.Errorf("%s is one table for each control row: decant state show %[1]s lists them, and a SELECT reads one", table.Address())
 	}
 	definition, err := table.Definition(nil)
 	if err != nil {

@@ -90,8 +90,6 @@ func (a *api) page(header http.Header, r *http.Request) []byte {
 		if end < firstID+int64(a.events) {
 			header.Set("Link", fmt.Sprintf(`</events?after=%d>; rel="next"`, end-1))
 		}
-		// The record that the cursor names is never sent again, so an idle list is one blank line.
-		body.WriteString("\n")
 	case "/stock":
 		for shelf := range stockRows {
 			fmt.Fprintf(&body, `,{"edition": %d, "shelf": %d, "label": %q}`, a.stockEdition, shelf, strings.Repeat("x", 1500))

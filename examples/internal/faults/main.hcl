@@ -85,6 +85,8 @@ source "http" "events" {
   format  = "ndjson"
   stream  = true
 
+  records_optional = true # an idle list is an empty body
+
   pagination "next_link" {}
   cursor {
     path    = "id"
