@@ -14,7 +14,6 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
-	"github.com/decant/decant/state"
 )
 
 func (a *app) applyCommand() *cli.Command {
@@ -83,7 +82,7 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 		return err
 	}
 
-	file, err := state.Lock(ctx, a.statePath, cmd.Name, cmd.Duration("lock-timeout"))
+	file, err := a.lockState(ctx, cmd)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,6 @@ func lockTimeoutFlag() cli.Flag {
 func planOptions(cmd *cli.Command) (engine.Options, error) {
 	for _, conflict := range [][]string{
 		{"schema-only", "load-only"},
-		{"schema-only", "full-refresh"},
 		{"load-only", "replace"},
 		{"destroy", "load-only"},
 		{"destroy", "replace"},

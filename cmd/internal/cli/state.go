@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -84,7 +85,7 @@ func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
 	if err := expectArguments(cmd, 1, max(1, cmd.NArg())); err != nil {
 		return err
 	}
-	file, err := state.Lock(ctx, a.statePath, "state rm", cmd.Duration("lock-timeout"))
+	file, err := a.lockState(ctx, cmd)
 	if err != nil {
 		return err
 	}
@@ -108,6 +109,18 @@ func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
 		a.console.Printf(message, address)
 	}
 	return nil
+}
+
+// lockState says why it is silent when it has to wait.
+func (a *app) lockState(ctx context.Context, cmd *cli.Command) (*state.File, error) {
+	wait := cmd.Duration("lock-timeout")
+	if wait > time.Second {
+		notice := time.AfterFunc(time.Second, func() {
+			a.console.Warningf("waiting up to %s for another run to release %s", wait, a.statePath)
+		})
+		defer notice.Stop()
+	}
+	return state.Lock(ctx, a.statePath, commandName(cmd), wait)
 }
 
 func (a *app) remembered(s state.State, address string) error {

@@ -73,7 +73,7 @@ func (c *Console) Interrupted() {
 func (c *Console) Trace(message string) {
 	p := c.page(&c.Err)
 	p.styled(faint, "[debug] ")
-	p.hanging("        ", message)
+	p.hanging("        ", strings.TrimSpace(message))
 	p.flush()
 }
 

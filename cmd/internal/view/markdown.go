@@ -18,7 +18,7 @@ func (c *Console) PlanMarkdown(plan *engine.Plan) {
 	m.section("Errors", planErrors(plan))
 	m.section(refusalTitle, plan.Refusals())
 	if len(plan.Refusals()) > 0 {
-		m.printf("\n%s\n", refusalWayOut)
+		m.printf("\n%s\n", refusalWayOut(plan))
 	}
 	m.section("Warnings", plan.Warnings)
 	m.section(driftTitle, drift(tables))

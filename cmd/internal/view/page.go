@@ -3,6 +3,8 @@ package view
 import (
 	"fmt"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // style is the parameters of an ANSI colour sequence.
@@ -56,6 +58,12 @@ func (p *page) hanging(indent, text string) {
 func (p *page) indented(indent, text string) {
 	p.text.WriteString(indent)
 	p.hanging(indent, text)
+}
+
+// column is how wide the current line is so far.
+func (p *page) column() int {
+	text := p.text.String()
+	return ansi.StringWidth(text[strings.LastIndexByte(text, '\n')+1:])
 }
 
 // gap leaves one empty line, except at the top of the page.

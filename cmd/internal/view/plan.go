@@ -86,7 +86,7 @@ func (p *page) plan(plan *engine.Plan) {
 	}
 	p.list(boldRed, refusalTitle, plan.Refusals())
 	if len(plan.Refusals()) > 0 {
-		p.indented("  ", refusalWayOut)
+		p.indented("  ", refusalWayOut(plan))
 	}
 	if plan.Failed() {
 		p.gap()
@@ -170,9 +170,13 @@ func (p *page) tableChange(table plannedTable) {
 	p.line(plain, "    }")
 }
 
-// hazards ends a change's line.
+// hazards ends a change's line. The first stands beside it, the others below that.
 func (p *page) hazards(hazards []schema.Hazard) {
-	for _, hazard := range hazards {
+	column := p.column()
+	for i, hazard := range hazards {
+		if i > 0 {
+			p.printf("\n%*s", column, "")
+		}
 		colour := yellow
 		if hazard.Risk == schema.LosesData {
 			colour = boldRed

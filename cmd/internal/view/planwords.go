@@ -14,10 +14,17 @@ import (
 // This file words a plan, for the terminal and for Markdown alike.
 
 const (
-	driftTitle    = "Changed outside decant since the last apply"
-	refusalTitle  = "Apply will refuse to lose this data"
-	refusalWayOut = "To accept the loss, add -allow-destroy. To keep a renamed table or column, set renamed_from."
+	driftTitle   = "Changed outside decant since the last apply"
+	refusalTitle = "Apply will refuse to lose this data"
 )
+
+func refusalWayOut(plan *engine.Plan) string {
+	const consent = "To accept the loss, add -allow-destroy."
+	if plan.Options.Destroy || len(plan.Options.Replace) > 0 {
+		return consent
+	}
+	return consent + " To keep a renamed table or column, set renamed_from."
+}
 
 // look is how an action is shown.
 type look struct {

@@ -23,10 +23,14 @@ type Rows interface {
 func (c *Console) TableRows() Rows { return &tableRows{console: c} }
 
 // CSVRows prints rows as they come, with NULL as an empty cell.
-func (c *Console) CSVRows() Rows { return csvRows{c} }
+func (c *Console) CSVRows() Rows {
+	rows := &csvRows{page: c.page(&c.Out)}
+	rows.writer = csv.NewWriter(&rows.text)
+	return rows
+}
 
 // JSONRows prints rows as they come, as an array of objects.
-func (c *Console) JSONRows() Rows { return &jsonRows{console: c} }
+func (c *Console) JSONRows() Rows { return &jsonRows{page: c.page(&c.Out)} }
 
 type tableRows struct {
 	console *Console
@@ -65,13 +69,26 @@ func (r *tableRows) Close() {
 	r.console.Printf("(%s)\n", Count(len(r.table.Rows), "row"))
 }
 
-type csvRows struct{ console *Console }
+// flushIfFull prints a long result in pieces, and reports a failure to.
+func (p *page) flushIfFull() error {
+	const full = 32 << 10
+	if p.text.Len() < full {
+		return nil
+	}
+	p.flush()
+	return p.console.writeError()
+}
+
+type csvRows struct {
+	*page
+	writer *csv.Writer
+}
 
 var signedNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
 
-func (r csvRows) Header(columns []string) error { return r.print(slices.Clone(columns)) }
+func (r *csvRows) Header(columns []string) error { return r.print(slices.Clone(columns)) }
 
-func (r csvRows) Row(values []schema.Raw) error {
+func (r *csvRows) Row(values []schema.Raw) error {
 	cells := make([]string, len(values))
 	for i, value := range values {
 		cells[i] = value.Text
@@ -79,22 +96,20 @@ func (r csvRows) Row(values []schema.Raw) error {
 	return r.print(cells)
 }
 
-func (r csvRows) print(cells []string) error {
+func (r *csvRows) print(cells []string) error {
 	for i, cell := range cells {
 		cells[i] = r.console.Safe(cell)
 		if isFormula(cells[i]) {
 			cells[i] = "'" + cells[i]
 		}
 	}
-	var line strings.Builder
-	if err := csv.NewWriter(&line).WriteAll([][]string{cells}); err != nil {
+	if err := r.writer.WriteAll([][]string{cells}); err != nil {
 		return err
 	}
-	r.console.write(&r.console.Out, line.String())
-	return r.console.writeError()
+	return r.flushIfFull()
 }
 
-func (csvRows) Close() {}
+func (r *csvRows) Close() { r.flush() }
 
 // isFormula reports whether a spreadsheet would evaluate the cell.
 func isFormula(cell string) bool {
@@ -103,9 +118,9 @@ func isFormula(cell string) bool {
 }
 
 type jsonRows struct {
-	console *Console
-	keys    []string // quoted
-	begun   bool
+	*page
+	keys  []string // quoted
+	begun bool
 }
 
 func (r *jsonRows) Header(columns []string) error {
@@ -131,8 +146,8 @@ func (r *jsonRows) Row(values []schema.Raw) error {
 	if !r.begun {
 		before, r.begun = "[\n", true
 	}
-	r.console.write(&r.console.Out, before+"  {"+escapeInJSON(strings.Join(members, ", "))+"}")
-	return r.console.writeError()
+	r.text.WriteString(before + "  {" + escapeInJSON(strings.Join(members, ", ")) + "}")
+	return r.flushIfFull()
 }
 
 func (r *jsonRows) value(value schema.Raw) string {
@@ -153,8 +168,9 @@ func (r *jsonRows) quote(text string) string {
 
 func (r *jsonRows) Close() {
 	if r.begun {
-		r.console.Printf("\n]\n")
+		r.printf("\n]\n")
 	} else {
-		r.console.Printf("[]\n")
+		r.printf("[]\n")
 	}
+	r.flush()
 }

@@ -138,7 +138,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, io.ErrShortWrite }
 func TestAFailedWriteIsReported(t *testing.T) {
 	s := newScreen(Human)
 	s.Out.Writer = fullDisk{}
-	if err := s.CSVRows().Header([]string{"id"}); !errors.Is(err, io.ErrShortWrite) {
+	if err := s.CSVRows().Header([]string{strings.Repeat("x", 1<<20)}); !errors.Is(err, io.ErrShortWrite) {
 		t.Errorf("Header returned %v", err)
 	}
 	if err := s.Close(); !errors.Is(err, io.ErrShortWrite) {
