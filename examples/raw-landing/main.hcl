@@ -2,9 +2,14 @@
 # afterwards, and a second source parses the stored text into typed rows.
 # A column added to that table later is filled without calling the API again:
 #
-#   decant apply -target=source.landed
+#   decant apply -var fetch=false
 
 variable "api" { description = "The API's base URL" }
+
+variable "fetch" {
+  type    = bool
+  default = true
+}
 
 variable "after_landing" {
   description = "procedure.sql creates the procedure on SQL Server"
@@ -14,8 +19,9 @@ variable "after_landing" {
 database "dw" { url = env("DATABASE_URL", "sqlite:decant.db") }
 
 source "http" "pages" {
-  url     = "${var.api}/orders"
-  records = "$.data[*]"
+  for_each = var.fetch ? [{ endpoint = "orders" }] : []
+  url      = "${var.api}/${each.endpoint}"
+  records  = "$.data[*]"
 
   pagination "next_link" { path = "$.next" }
 
