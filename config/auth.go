@@ -135,7 +135,7 @@ func (b *block) readOAuth2() *providers.OAuth2 {
 	b.onlyWith(o.Grant == "refresh_token" || o.Grant == "authorization_code", `with grant = "refresh_token" or "authorization_code"`, "refresh_token", "auth_url", "redirect_url")
 	b.onlyWith(o.Grant == "jwt_bearer", `with grant = "jwt_bearer"`, "private_key")
 	if o.PrivateKey != "" && b.sure("private_key") && !strings.Contains(o.PrivateKey, "-----BEGIN") {
-		b.invalid("private_key", `This must be the key itself, in PEM form. To read it from a file, write file("key.pem").`)
+		b.invalid("private_key", `This must be the key itself, in PEM form. To read it from a file, write file("PATH").`)
 	}
 	return o
 }

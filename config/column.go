@@ -185,8 +185,11 @@ func (b *block) checkFits(name string, c *Column) {
 		if !v.WhollyKnown() || !b.sure(name) {
 			continue
 		}
-		if _, err := c.Converter.Convert(v.Raw()); err != nil {
+		switch value, err := c.Converter.Convert(v.Raw()); {
+		case err != nil:
 			b.invalid(name, "%s does not fit %s: %v.", v.Shown(), c.Type, err)
+		case !value.Valid && !c.Nullable && name == "value" && !b.has("default"):
+			b.invalid(name, "The column cannot be NULL, and this value is.")
 		}
 	}
 }

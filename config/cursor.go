@@ -89,10 +89,10 @@ func (s *sourceBlock) checkCursorUse(b *block) {
 			p.in.check(p.name, err)
 		}
 	}
-	if s.HTTP == nil || s.Cursor.Type == tokenCursor || s.failed() {
+	if s.HTTP == nil || s.Cursor.Type == tokenCursor || s.requestsInDoubt || !b.sure("type") {
 		return
 	}
-	if s.Cursor.Window > 0 && !uses("cursor.until") {
+	if s.Cursor.Window > 0 && b.sure("window") && !uses("cursor.until") {
 		b.invalid("window", "No request uses cursor.until, so every window would fetch all that follows its start. Send cursor.until as the upper bound.")
 	}
 	if !uses("cursor.value") {

@@ -58,7 +58,7 @@ func readText(path string) (string, error) {
 func (r *report) parse(name, text string) *hclsyntax.Body {
 	// A checkout on Windows must mean the same, heredocs included. The last
 	// line break lets a heredoc end the file.
-	r.files[name] = strings.ReplaceAll(text, "\r\n", "\n") + "\n"
+	r.files[name] = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
 	file, diags := hclsyntax.ParseConfig([]byte(r.files[name]), name, hcl.InitialPos)
 	escapeLine := 0
 	for _, d := range diags {

@@ -55,13 +55,14 @@ func (s *sourceBlock) readHTTP() {
 func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
 	r := b.readRequest(in, method)
 	s.requestParts = append(s.requestParts, r.parts()...)
+	s.requestsInDoubt = s.requestsInDoubt || !b.sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.sure(r.body.name)
 	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
 	switch {
 	case !s.sure("auth") || !r.hostFromData():
 	case s.auth != nil && !s.auth.mayTrustHosts:
 		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the credentials could be sent anywhere. List the hosts that may have them in auth.%s: %s.", s.auth.Label, list)
 	case s.auth == nil && r.carriesSecret():
-		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the secret in the headers, query or body could be sent anywhere. Give the source an auth block with %s.", list)
+		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the secret in this request could be sent anywhere. Give the source an auth block with %s.", list)
 	}
 	return r
 }

@@ -48,7 +48,7 @@ func (s *sourceBlock) readFormat() {
 	if s.sure("format") {
 		s.onlyWith(o.Format == format.CSV, `with format = "csv"`, "csv")
 		s.onlyWith(o.Format == format.XML || s.has("start") || s.has("poll"), `with format = "xml"`, "namespaces")
-		s.unsure["format"] = o.Format != format.CSV && s.has("csv")
+		s.unsure["format"] = o.Format != format.CSV && s.has("csv") // likely forgotten, and then no path would parse
 	}
 	s.onlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())

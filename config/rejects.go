@@ -22,9 +22,11 @@ func (t *tableBlock) readRejects() {
 	rejecting := t.choice("on_bad_row", "fail", "fail", "reject") == "reject"
 	t.MaxRejects = int64(t.integer("max_rejects", -1, 0, unbounded))
 	if t.has("parent") {
-		t.onlyWith(false, "to a table without a parent: a record is rejected together with its children", "on_bad_row", "max_rejects")
-		if t.parent != nil {
-			t.Rejects, t.MaxRejects = t.parent.Rejects, t.parent.MaxRejects
+		if p := t.parent; p != nil {
+			const reason = "to a table without a parent: a record is rejected together with its children"
+			t.onlyWith(rejecting == (p.Rejects != nil) || !p.sure("on_bad_row"), reason, "on_bad_row")
+			t.onlyWith(t.MaxRejects == p.MaxRejects, reason, "max_rejects")
+			t.Rejects, t.MaxRejects = p.Rejects, p.MaxRejects
 		}
 		return
 	}

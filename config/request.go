@@ -163,8 +163,15 @@ func (r *request) hostFromData() bool {
 }
 
 func (r *request) carriesSecret() bool {
+	inQuery := false
+	for _, piece := range r.url.preview.Pieces() {
+		if inQuery && piece.Sensitive() {
+			return true
+		}
+		inQuery = inQuery || piece.Known() && strings.Contains(piece.Text, "?")
+	}
 	return slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool {
-		return p.preview.Sensitive() || slices.ContainsFunc(p.preview.Keys(), credentialName.MatchString)
+		return p.preview.Sensitive() || len(namedCredentials(p.preview)) > 0
 	})
 }
 

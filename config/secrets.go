@@ -39,19 +39,24 @@ func (l *loader) hideSent(v expr.Value) {
 	})
 }
 
-// hideNamed is hideSent for headers, a query or a body, in which a name such
-// as Authorization gives away a credential that is not marked as one.
+// hideNamed is hideSent for headers, a query or a body.
 func (l *loader) hideNamed(v expr.Value) {
 	l.hideSent(v)
+	for _, credential := range namedCredentials(v) {
+		l.secrets.AddCredential(credential)
+	}
+}
+
+// namedCredentials finds those that a name such as Authorization gives away.
+func namedCredentials(v expr.Value) (found []string) {
 	for i, name := range v.Keys() {
 		item := v.Items()[i]
-		if item.IsObject() {
-			l.hideNamed(item)
-		}
+		found = append(found, namedCredentials(item)...)
 		if words := strings.Fields(item.Text); item.IsPlain() && len(words) > 0 && credentialName.MatchString(name) {
-			l.secrets.AddCredential(words[len(words)-1]) // without a scheme such as Bearer
+			found = append(found, words[len(words)-1]) // without a scheme such as Bearer
 		}
 	}
+	return found
 }
 
 var credentialName = regexp.MustCompile(`(?i)(authorization|secret|password|(api|subscription|access|functions)[-_]?key|(^|access|auth|api|private)[-_]?token|^sig|^signature)$`)

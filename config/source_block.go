@@ -35,9 +35,10 @@ type sourceBlock struct {
 	eachNames   []string // nil until a load, unless for_each is known
 	eachIsValue bool     // each.value stands for the whole row
 
-	requestParts []part
-	tableUses    []tableUse
-	tableBlocks  []*tableBlock
+	requestParts    []part
+	requestsInDoubt bool
+	tableUses       []tableUse
+	tableBlocks     []*tableBlock
 }
 
 func (l *loader) readSources() []*sourceBlock {

@@ -210,9 +210,8 @@ func (t *tableBlock) readMode() {
 	t.onlyWith(len(t.Key) > 0 || !t.sure("key"), "to a table with a key", "newest")
 	t.Partition = t.columnList(t.block, "partition")
 	if b := t.nested("delete_when", contents{arguments: "path equals"}); b != nil {
-		b.unsure["header"] = !b.has("path") // only a path can be given here
-		t.DeleteWhen = b.condition(t.from.paths())
 		b.require("path")
+		t.DeleteWhen = b.condition(t.from.paths())
 	}
 
 	if t.has("parent") {
@@ -280,9 +279,9 @@ func (t *tableBlock) checkShape(options format.Options) {
 	for _, mistake := range mistakes {
 		i := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Path == mistake.Path })
 		if i >= 0 && mistake.Path != nil {
-			t.columnBlocks[t.Columns[i]].invalid("path", "%s", asSentence(mistake.Reason))
+			t.columnBlocks[t.Columns[i]].invalid("path", "%s.", mistake.Reason)
 		} else if mistake.Path == t.Rows { // an ancestor reports its own
-			t.invalid("rows", "%s", asSentence(mistake.Reason))
+			t.invalid("rows", "%s.", mistake.Reason)
 		}
 	}
 	var flattened []string

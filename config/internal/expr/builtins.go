@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/json"
 	"errors"
 	"net/url"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/tidwall/gjson"
 
 	"github.com/decant/decant/providers/schema"
 )
@@ -80,6 +82,42 @@ func (c call) jsonencode() (Value, error) {
 	}
 	piece.Kind, piece.Text, piece.IsJSON = schema.Text, string(c.args[0].AppendJSON(nil)), true
 	return piece, nil
+}
+
+func (c call) jsondecode() (Value, error) {
+	return c.onText(func(text string, like Value) (Value, error) {
+		if !json.Valid([]byte(text)) {
+			return c.fail("The text is not valid JSON.")
+		}
+		v := fromJSON(gjson.Parse(text), like.Origin)
+		if len(like.Hidden) > 0 {
+			v = v.Secret()
+		}
+		return v, nil
+	})
+}
+
+const space = " \t\r\n\v\f\u0085\u00a0"
+
+// trim keeps a text's pieces apart, as it is often wrapped around a heredoc.
+func (c call) trim(left, right string) (Value, error) {
+	if !c.args[0].Known() {
+		return c.args[0], nil
+	}
+	return c.onText(func(string, Value) (Value, error) {
+		pieces := slices.Clone(c.args[0].Pieces())
+		for i := range pieces {
+			if pieces[i].Text = strings.TrimLeft(pieces[i].Text, left); pieces[i].Text != "" {
+				break
+			}
+		}
+		for i := range slices.Backward(pieces) {
+			if pieces[i].Text = strings.TrimRight(pieces[i].Text, right); pieces[i].Text != "" {
+				break
+			}
+		}
+		return join(pieces), nil
+	})
 }
 
 func (c call) coalesce() (Value, error) {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -34,6 +33,9 @@ func builtins() map[string]builtin {
 	return map[string]builtin{
 		"can":          {1, 1, nil},
 		"try":          {1, many, nil},
+		"chomp":        {1, 1, func(c call) (Value, error) { return c.trim("", "\r\n") }},
+		"trimspace":    {1, 1, func(c call) (Value, error) { return c.trim(space, space) }},
+		"jsondecode":   {1, 1, call.jsondecode},
 		"coalesce":     {1, many, call.coalesce},
 		"env":          {1, 2, call.getenv},
 		"file":         {1, 1, call.file},
@@ -142,10 +144,9 @@ func (c call) library() (Value, error) {
 		x.Args = append(x.Args, standIn(arg, c.Args[min(i, len(c.Args)-1)]))
 	}
 	v, err := delegate(&x, c.args...)
-	if err == nil && v.Origin == Data {
-		if first := c.args[0].Pieces()[0]; first.Kind == schema.Text && first.Origin == Authored && strings.Contains(first.Text, "://") {
-			v.Origin = Blended
-		}
+	authored := func(piece Value) bool { return piece.Origin == Authored && piece.Kind == schema.Text }
+	if v.Origin == Data && slices.ContainsFunc(c.args[0].Pieces(), authored) {
+		v.Origin = Blended
 	}
 	return v, err
 }

@@ -84,7 +84,7 @@ func element(v, key Value, at hcl.Range) (Value, error) {
 	if i, err := strconv.Atoi(key.Text); err == nil && i >= 0 && i < len(v.Items()) {
 		return v.Items()[i], nil
 	}
-	return v, Errorf(at, "Invalid index", "The list has %d elements, counted from 0, and none is at %s.", len(v.Items()), key.Shown())
+	return v, Errorf(at, "Invalid index", "The list has no element at %s: its length is %d, and it is counted from 0.", key.Shown(), len(v.Items()))
 }
 
 // StepName returns the attribute or key that a step of a reference selects.

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -18,7 +19,7 @@ var plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
 // largestExponent, of two, is well past what a column holds.
 const largestExponent = 4096
 
-var errNotFinite = errors.New("the result is not a finite number of ordinary size")
+var errNotFinite = errors.New("the number is infinite or far too large")
 
 // Cty returns v for cty's functions and operators.
 func (v Value) Cty() cty.Value {
@@ -142,7 +143,7 @@ func fromJSON(r gjson.Result, origin Origin) Value {
 			}
 			return true
 		})
-		v.Text = r.Raw
+		v.Text = strings.TrimSpace(r.Raw)
 		return v
 	case r.Type == gjson.String:
 		return Value{Kind: schema.Text, Text: r.Str, Origin: origin}

@@ -231,6 +231,9 @@ func (v Value) Secret() Value {
 
 // join makes one text of plain or unknown values.
 func join(values []Value) Value {
+	if len(values) == 0 {
+		return String("")
+	}
 	v := Value{Kind: schema.Text, parts: &parts{pieces: make([]Value, 0, len(values))}}
 	var text strings.Builder
 	for _, value := range values {

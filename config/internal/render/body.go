@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/providers/schema"
 )
+
+var escaped = regexp.MustCompile(`(?i)json|xml|urlencoded`)
 
 // Body renders a body of the kind "json", "form", "xml" or "text". Text is
 // escaped as its content type says. What is not yet known gives no body.
@@ -21,6 +24,8 @@ func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 		return form(v)
 	case kind == "json" && v.Kind == schema.Nested:
 		return v.AppendJSON(nil), nil
+	case v.Origin == expr.Blended && (kind != "text" || escaped.MatchString(contentType)):
+		return nil, errors.New(`a function puts data into this body where it cannot be escaped; write the body as a template, such as "<id>${lower(each.id)}</id>"`)
 	case !v.Known():
 		return nil, nil
 	case !v.IsPlain():
@@ -68,7 +73,7 @@ func form(v expr.Value) ([]byte, error) {
 // jsonTemplate escapes data inside a string, and makes it one value outside.
 func jsonTemplate(pieces []expr.Value) []byte {
 	var body []byte
-	inString, escaped := false, false
+	inString, afterBackslash := false, false
 	for _, piece := range pieces {
 		switch {
 		case isData(piece) && inString:
@@ -79,7 +84,7 @@ func jsonTemplate(pieces []expr.Value) []byte {
 		default:
 			body = append(body, piece.Text...)
 			for _, c := range []byte(piece.Text) {
-				inString, escaped = inString != (c == '"' && !escaped), c == '\\' && !escaped
+				inString, afterBackslash = inString != (c == '"' && !afterBackslash), c == '\\' && !afterBackslash
 			}
 		}
 	}

@@ -24,7 +24,7 @@ func Glob(v expr.Value) (string, error) {
 		return "", fmt.Errorf("text is needed, and this is %s", v.Describe())
 	}
 	isSeparator := func(r rune) bool { return r == '/' || r == '\\' }
-	for _, piece := range v.Pieces()[min(1, len(v.Pieces())):] {
+	for _, piece := range v.Pieces()[1:] {
 		if isData(piece) && slices.Contains(strings.FieldsFunc(piece.Text, isSeparator), "..") {
 			return "", fmt.Errorf("%s would leave the folder that the path names; wrap the value in raw() to allow that", piece.Shown())
 		}

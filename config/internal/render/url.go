@@ -35,8 +35,8 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 		part := piece.Text
 		if !piece.Known() {
 			part = "1"
-			if piece.Origin == expr.Authored {
-				part = "1/" // a variable may well end the host
+			if piece.Origin <= expr.Verbatim {
+				part = "1/" // a variable or raw() may well end the host
 			}
 		}
 		switch atStart := strings.TrimSpace(text) == ""; {
@@ -50,7 +50,7 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 			hostFromData = piece.Origin != expr.Authored && part != ""
 		case piece.Origin == expr.Authored:
 		case piece.Origin == expr.Verbatim:
-			beginsPath := piece.Known() && (part == "" || strings.ContainsAny(part[:1], "/?#")) || !piece.Known()
+			beginsPath := !piece.Known() || part == "" || strings.ContainsAny(part[:1], "/?#")
 			if inHost.MatchString(text) && (!beginsPath || !hostEnded.MatchString(text)) {
 				hostFromData = true
 			}
