@@ -58,7 +58,11 @@ func (b *block) text(name, fallback string) string {
 		return fallback
 	}
 	if v.Text == "" {
-		b.invalid(name, "This cannot be empty.")
+		hint := ""
+		if v.Sensitive() {
+			hint = " Check the variable that supplies it: CI systems set a missing secret to nothing."
+		}
+		b.invalid(name, "This cannot be empty.%s", hint)
 		return fallback
 	}
 	return v.Text

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,7 @@ type report struct {
 	files         map[string]string // text by name
 	secrets       *secret.Set
 	variableFiles map[string]bool
+	sensitive     map[hcl.Range]expr.Value // by the place of its expression
 	found         []finding
 }
 
@@ -89,8 +91,25 @@ func (r *report) diagnostics() []Diagnostic {
 	return all
 }
 
+// scrubbedDetail also masks the sensitive value that a finding is about, which
+// may be unregistered, and quoted in another letter case.
+func (r *report) scrubbedDetail(f finding) string {
+	detail := f.detail
+	for at, value := range r.sensitive {
+		if !at.Overlaps(f.at) {
+			continue
+		}
+		eachSecret(value, func(text string) {
+			if pattern, err := regexp.Compile("(?i)" + regexp.QuoteMeta(text)); err == nil && len(text) > 3 {
+				detail = pattern.ReplaceAllLiteralString(detail, secret.Mask)
+			}
+		})
+	}
+	return r.secrets.Scrub(detail)
+}
+
 func (r *report) diagnostic(f finding, lines []string) Diagnostic {
-	d := Diagnostic{Warning: f.warning, Summary: f.summary, Detail: r.secrets.Scrub(f.detail)}
+	d := Diagnostic{Warning: f.warning, Summary: f.summary, Detail: r.scrubbedDetail(f)}
 	text, ok := r.files[f.at.Filename]
 	if !ok {
 		return d
@@ -109,5 +128,5 @@ func (r *report) diagnostic(f finding, lines []string) Diagnostic {
 }
 
 func newReport(secrets *secret.Set) report {
-	return report{files: map[string]string{}, variableFiles: map[string]bool{}, secrets: cmp.Or(secrets, new(secret.Set))}
+	return report{files: map[string]string{}, variableFiles: map[string]bool{}, sensitive: map[hcl.Range]expr.Value{}, secrets: cmp.Or(secrets, new(secret.Set))}
 }

@@ -105,7 +105,8 @@ func (l *loader) getenv(name string) (string, bool) {
 	for _, entry := range slices.Backward(l.Environ) {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value, true
+			// CI sets a secret that it withholds to nothing, and validate needs none.
+			return value, value != "" || !l.ValidateOnly
 		}
 	}
 	return "", false

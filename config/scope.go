@@ -73,6 +73,9 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 	if !l.failOn(err, x.Range(), "") {
 		a.node, a.preview = node, preview
 	}
+	if a.preview.Sensitive() {
+		l.sensitive[x.Range()] = a.preview
+	}
 	return a
 }
 

@@ -22,7 +22,7 @@ type variable struct {
 	name       string
 	constraint cty.Type
 	defaults   *typeexpr.Defaults
-	sensitive  bool
+	isSecret   bool
 
 	given   func() expr.Value // nil: none
 	origin  string            // of given, for messages
@@ -76,7 +76,7 @@ func (l *loader) declareVariable(syntax *hclsyntax.Block) *variable {
 	b.expression("description", scope{literal: true})
 	b.expression("sensitive", scope{literal: true})
 	b.textOrEmpty("description", "")
-	v.sensitive = b.flag("sensitive", false) || !b.sure("sensitive")
+	v.isSecret = b.flag("sensitive", false) || !b.sure("sensitive")
 	if attr := b.attribute("type"); attr != nil {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.Expr)
 		if diags.HasErrors() {
@@ -164,7 +164,7 @@ func (v *variable) settle() expr.Value {
 	} else if !v.ValidateOnly && v.sure("default") {
 		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
 	}
-	if v.sensitive {
+	if v.isSecret {
 		value = value.Secret()
 		value.Leaves(func(leaf expr.Value) {
 			if leaf.Kind == schema.Text || leaf.Kind == schema.Number {

@@ -190,6 +190,16 @@ regoin = "eu"
 	wantContains(t, spell(diags...), "-var region=VALUE", "DECANT_VAR_region")
 }
 
+func TestWithheldSecretsAreEmpty(t *testing.T) {
+	const text = `variable "key" {}
+auth "bearer" "a" { token = env("TOKEN") }
+auth "bearer" "b" { token = var.key }`
+	environ := []string{"TOKEN=", "DECANT_VAR_key="}
+	mustLoad(t, text, Options{Environ: environ, ValidateOnly: true})
+	_, diags := loadText(t, text, Options{Environ: environ})
+	wantContains(t, spell(diags...), "main.hcl:2: error: Invalid token: This cannot be empty. Check the variable")
+}
+
 func TestFilesSavedOnWindows(t *testing.T) {
 	main := strings.ReplaceAll(valueColumn("local.note")+"variable \"city\" {}\nlocals {\n  note = <<-EOT\n    in\n    ${var.city}\n  EOT\n}", "\n", "\r\n")
 	for name, encode := range map[string]func(string) (string, error){
