@@ -1,0 +1,82 @@
+package conformance
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/decant/decant/providers"
+)
+
+// orders is a parent with keyless children, whose column run shows when each was written.
+func orders(f *fixture, mode providers.Mode) []providers.Target {
+	return []providers.Target{
+		{Table: f.table("orders", "*id NVARCHAR(9)", "version INT"), Mode: mode, Newest: "version"},
+		{Table: f.table("items", "order_id NVARCHAR(9)", "sku NVARCHAR(9)", "run INT"), Mode: mode, ParentKey: lines("order_id"), Incidental: lines("run")},
+	}
+}
+
+func TestChildrenFollowAnUnchangedParent(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := orders(f, providers.Merge)
+		items := targets[1].Table
+		f.load(targets, lines("o|1", "O|1"), lines("1>o|a|1", "1>o|b|1", "2>O|c|1"))
+		f.equal(f.load(targets, lines("o|1"), lines("1>o|b|2", "1>o|a|2")), "+0 ~0 =1 -0, +0 ~0 =2 -0")
+		f.equal(f.load(targets, lines("o|1"), lines("1>o|a|3")), "+0 ~0 =1 -0, +0 ~0 =1 -1")
+		f.holds(items, "o|a|1", "O|c|1")
+		f.equal(f.load(targets, lines("o|1")), "+0 ~0 =1 -0, +0 ~0 =0 -1")
+		f.holds(items, "O|c|1")
+	})
+}
+
+func TestKeylessChildrenAreAMultiset(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := orders(f, providers.Merge)
+		items := targets[1].Table
+		f.load(targets, lines("o|1"), lines("1>o|a|1", "1>o|a|1", "1>o|NULL|1"))
+		f.equal(f.load(targets, lines("o|1"), lines("1>o|a|2", "1>o|NULL|2", "1>o|a|2")), "+0 ~0 =1 -0, +0 ~0 =3 -0")
+		f.load(targets, lines("o|1"), lines("1>o|a|3", "1>o|NULL|3", "1>o|NULL|3"))
+		f.holds(items, "o|a|3", "o|NULL|3", "o|NULL|3")
+		f.load(targets, lines("o|1"), lines("1>o|a|4", "1>o|NULL|4", "1>o|b|4"))
+		f.holds(items, "o|a|4", "o|NULL|4", "o|b|4")
+	})
+}
+
+func TestAParentWithThousandsOfChildren(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := orders(f, providers.Merge)
+		var items []string
+		for i := range 3000 {
+			items = append(items, fmt.Sprintf("1>o|%d|1", i))
+		}
+		f.load(targets, lines("o|1"), items)
+		f.equal(f.load(targets, lines("o|1"), items), "+0 ~0 =1 -0, +0 ~0 =3000 -0")
+		f.load(targets, lines("o|1"), items[1:])
+		f.equal(fmt.Sprint(f.read("SELECT COUNT(*), MIN(CAST(sku AS INT)) FROM items")), "[2999|1]")
+	})
+}
+
+func TestOnlyTheWinnerKeepsItsChildren(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := orders(f, providers.Merge)
+		f.load(targets, lines("o|2", "o|1"), lines("1>o|newer|1", "2>o|older|1"))
+		f.load(targets, lines("o|1"), lines("1>o|stale|2"))
+		f.holds(targets[0].Table, "o|2")
+		f.holds(targets[1].Table, "o|newer|1")
+		f.equal(f.load(targets, lines("!o|NULL")), "+0 ~0 =0 -1, +0 ~0 =0 -1")
+	})
+}
+
+func TestForeignKeysFromChildToParentHold(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := []providers.Target{
+			{Table: f.table("heads", "*id INT")},
+			{Table: f.table("tails", "head_id INT +REFERENCES heads (id)", "n INT"), ParentKey: lines("head_id")},
+		}
+		for _, mode := range []providers.Mode{providers.Append, providers.Replace, providers.Merge} {
+			targets[0].Mode, targets[1].Mode = mode, mode
+			f.load(targets, lines("1", "2"), lines("1>1|1", "2>2|2"))
+		}
+		f.load(targets, lines("!1"))
+		f.holds(targets[1].Table, "2|2")
+	})
+}
