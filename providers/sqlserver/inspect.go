@@ -14,13 +14,14 @@ import (
 
 // In the queries of an inspection, %[1]s is the list of the tables' ids.
 
-const schemasQuery = `SELECT name, CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS NVARCHAR(128)) FROM sys.schemas`
+// schemasQuery gives the database's collation under the name that its columns report.
+const schemasQuery = `SELECT name, CAST(SQL_VARIANT_PROPERTY(CAST(N'' AS NVARCHAR(1)), 'Collation') AS NVARCHAR(128)) FROM sys.schemas`
 
 // tablesQuery leaves it to the server's collation which table a name means.
 const tablesQuery = `
-SELECT asked.place, asked.id, CASE WHEN asked.table_id IS NULL THEN 0 ELSE 1 END, CASE WHEN asked.view_id IS NULL THEN 0 ELSE 1 END
-FROM (SELECT place, OBJECT_ID(name) AS id, OBJECT_ID(name, 'U') AS table_id, OBJECT_ID(name, 'V') AS view_id FROM (VALUES %s) AS names (place, name)) AS asked
-WHERE asked.id IS NOT NULL`
+SELECT asked.place, o.object_id, RTRIM(o.type)
+FROM (SELECT place, OBJECT_ID(name) AS id FROM (VALUES %s) AS names (place, name)) AS asked
+JOIN sys.objects o ON o.object_id = asked.id`
 
 const columnsQuery = `
 SELECT c.object_id, c.column_id, c.name, CASE WHEN t.is_user_defined = 1 AND t.is_assembly_type = 0 THEN TYPE_NAME(c.system_type_id) ELSE t.name END,
@@ -92,17 +93,17 @@ func (in *inspection) readTables(ctx context.Context, names []schema.Name) error
 		rows[i] = fmt.Sprintf("(%d, CAST(%s AS NVARCHAR(600)))", i, unicodeLiteral(in.QuoteTable(name)))
 	}
 	var (
-		place           int
-		id              int64
-		isTable, isView bool
-		ids             []string
+		place int
+		id    int64
+		kind  string
+		ids   []string
 	)
-	err = in.Each(ctx, fmt.Sprintf(tablesQuery, strings.Join(rows, ", ")), nil, []any{&place, &id, &isTable, &isView}, func() {
+	err = in.Each(ctx, fmt.Sprintf(tablesQuery, strings.Join(rows, ", ")), nil, []any{&place, &id, &kind}, func() {
 		table := &providers.LiveTable{Name: names[place]}
 		switch {
-		case isView:
+		case kind == "V":
 			table.Instead = "view"
-		case !isTable:
+		case kind != "U":
 			table.Instead = "synonym or other object"
 		case in.tables[id] != nil:
 			table = in.tables[id]

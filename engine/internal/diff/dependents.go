@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/decant/decant/providers"
@@ -43,8 +44,8 @@ func (t *table) blocked(d providers.Dependent) *column {
 }
 
 // clearTheWay deals with what rests on the columns that change or go.
-func (t *table) clearTheWay() {
-	for _, d := range t.live.Dependents {
+func (t *table) clearTheWay(indexes []indexPlan) {
+	for at, d := range t.live.Dependents {
 		if t.isRemoved(d) {
 			continue
 		}
@@ -58,9 +59,10 @@ func (t *table) clearTheWay() {
 		case d.Definition == "":
 			t.fail("Column %s cannot be changed while %s uses it. %s", c.current, title(d), cannotRestore)
 		default:
+			t.alteration.Restore = append(t.alteration.Restore, d)
+			d.Name = cmp.Or(declaredName(indexes, &t.live.Dependents[at]), d.Name)
 			t.checkRestorable(d)
 			t.show(dependentChange(schema.Replace, d))
-			t.alteration.Restore = append(t.alteration.Restore, d)
 		}
 	}
 }

@@ -17,6 +17,16 @@ type indexPlan struct {
 	drop, create bool
 }
 
+// declaredName is empty for an index that is not decant's.
+func declaredName(plans []indexPlan, live *providers.Dependent) string {
+	for _, p := range plans {
+		if p.live == live && !p.borrowed {
+			return p.name
+		}
+	}
+	return ""
+}
+
 func (t *table) hasIndexName(d providers.Dependent, name string) bool {
 	return d.Kind == providers.PlainIndex && (t.sameName(d.Name, name) || t.sameName(d.Name, t.db.IndexName(t.live.Name, name)))
 }

@@ -19,6 +19,7 @@ func (t *table) listLeftAlone(key keyPlan, indexes []indexPlan) {
 		case c.Default != "":
 			text += " (default " + c.Default + ")"
 		case !c.Nullable:
+			text += " NOT NULL"
 			t.fail("Column %s is NOT NULL and has no default, so loads that leave it out would fail. Declare it, or give it a default.", c.Name)
 		}
 		t.change.LeftAlone = append(t.change.LeftAlone, text)
@@ -27,8 +28,7 @@ func (t *table) listLeftAlone(key keyPlan, indexes []indexPlan) {
 		t.change.LeftAlone = append(t.change.LeftAlone, title(*key.live))
 	}
 	for i, d := range t.live.Dependents {
-		ours := slices.ContainsFunc(indexes, func(p indexPlan) bool { return p.live == &t.live.Dependents[i] && !p.borrowed })
-		if d.Kind == providers.PlainIndex && !ours {
+		if d.Kind == providers.PlainIndex && declaredName(indexes, &t.live.Dependents[i]) == "" {
 			t.change.LeftAlone = append(t.change.LeftAlone, title(d))
 		}
 	}

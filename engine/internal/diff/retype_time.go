@@ -38,11 +38,13 @@ func timeTrial(to schema.Type) func(string) fate {
 		spelling, day, unreadable = timeSpelling, "0001-01-01T", refusal("are not spelled like 10:00:00")
 	}
 	rounded := loss("would be rounded to %s of a second", counted(int64(timeScale(to)), "digit"))
-	switch to.Kind {
-	case schema.Date:
+	switch {
+	case to.Kind == schema.Date:
 		rounded = loss("would lose the time of day")
-	case schema.DateTime:
+	case to.Kind == schema.DateTime:
 		rounded = loss("would be rounded to 1/300 of a second")
+	case to.Scale == 0:
+		rounded = loss("would be rounded to whole seconds")
 	}
 	noOffset := loss("would move to UTC and lose the offset")
 	convert := converterFor(to)
@@ -56,8 +58,6 @@ func timeTrial(to schema.Type) func(string) fate {
 		switch {
 		case err != nil:
 			return outOfRange
-		case to.Kind == schema.DateTime && stored.Time().Round(time.Millisecond).Equal(moment) && offset == 0:
-			return fate{}
 		case !stored.Time().Equal(moment):
 			return rounded
 		case offset != 0 && to.Kind != schema.DateTimeOffset:

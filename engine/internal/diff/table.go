@@ -132,7 +132,7 @@ func (t *table) alter() {
 	t.planColumns()
 	t.planKey(key)
 	t.planIndexes(indexes)
-	t.clearTheWay()
+	t.clearTheWay(indexes)
 	t.listLeftAlone(key, indexes)
 
 	if len(t.change.Changes) > 0 {
