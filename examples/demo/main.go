@@ -21,8 +21,8 @@ import (
 )
 
 var steps = [][]string{
-	{"plan"},
-	{"apply", "-auto-approve"},
+	{"plan", "-out=shop.plan"},
+	{"apply", "shop.plan"},
 	{"query", "SELECT * FROM orders ORDER BY id LIMIT 5"},
 	{"query", "SELECT * FROM order_items ORDER BY order_id, sku LIMIT 5"},
 }
