@@ -40,7 +40,7 @@ type reader interface {
 type walk struct {
 	list    recordList
 	matcher *selector.Matcher
-	xml     []*xmltree.Path // all that matcher follows
+	outward []*xmltree.Path // the XML paths that may leave the record
 	record  func(Record) error
 }
 
@@ -97,7 +97,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 		if d.Streamed && p.rows != "" {
 			return needsWhole(p.rows)
 		}
-		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), xml: p.xml}
+		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), outward: p.outward}
 		number := 0
 		w.record = func(r Record) error {
 			number++
@@ -122,14 +122,13 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 // Records yields the text of each record, as Record.Text gives it.
 func (d *Document) Records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		stopped := errors.New("the rest of the document was not read")
 		err := d.walk(d.plainWalk(func(r Record) error {
 			if !yield(r.Text(), nil) {
-				return stopped
+				return errAbandoned
 			}
 			return nil
 		}))
-		if err != nil && !errors.Is(err, stopped) {
+		if err != nil && !errors.Is(err, errAbandoned) {
 			yield("", err)
 		}
 	}
@@ -144,18 +143,18 @@ func (d *Document) walk(w *walk) error {
 	if !d.Streamed {
 		return d.reader.walk(w)
 	}
-	if !d.tally(w) {
-		return errors.New("a streamed document can be read only once")
-	}
-	return d.err
+	return d.tally(w)
 }
+
+var errAbandoned = errors.New("the rest of the document was not read")
 
 var digestSeed = maphash.MakeSeed()
 
 // tally counts and digests the records during w, unless that has been done.
-func (d *Document) tally(w *walk) (walked bool) {
+func (d *Document) tally(w *walk) error {
+	err := errors.New("a streamed document can be read only once")
 	d.tallied.Do(func() {
-		walked = true
+		var stopped error
 		d.digest.SetSeed(digestSeed)
 		record := w.record
 		w.record = func(r Record) error {
@@ -164,11 +163,16 @@ func (d *Document) tally(w *walk) (walked bool) {
 			for _, field := range r.fields {
 				d.addToDigest(field)
 			}
-			return record(r)
+			stopped = record(r)
+			return stopped
 		}
-		d.err = d.reader.walk(w)
+		if err = d.reader.walk(w); stopped != nil {
+			d.err = errAbandoned // the caller's own error is no fault of the document
+		} else {
+			d.err = err
+		}
 	})
-	return walked
+	return err
 }
 
 func (d *Document) addToDigest(text string) {
@@ -176,7 +180,9 @@ func (d *Document) addToDigest(text string) {
 	_ = d.digest.WriteByte(0)
 }
 
-func (d *Document) readAll() { d.tally(d.plainWalk(func(Record) error { return nil })) }
+func (d *Document) readAll() {
+	_ = d.tally(d.plainWalk(func(Record) error { return nil })) // kept in d.err
+}
 
 // Count is the number of records; of a streamed document, those read so far.
 // A missing record list is reported here and by extraction, not by Open, so

@@ -94,17 +94,22 @@ func (r *ndjsonReader) walk(w *walk) error {
 	}
 	j := jsonWalk{pass: w}
 	listless := false
+	var line jsonscan.Text
 	err := r.lines(func(value string, index int) error {
 		for i, p := range r.answers.paths {
 			lookInLine(&r.answers.values[i], p.json, value, index)
 		}
-		if len(w.list.steps) == 0 {
-			return j.emit(value, 0, jsonpath.Child{Index: index})
-		}
-		line := jsonscan.Text{S: value}
+		line.S = value
 		spot := w.matcher.Enter(0, selector.Position{Index: index})
 		defer spot.Leave()
 		spot.JSON(&line, 0)
+		switch {
+		case len(w.list.steps) > 0:
+		case value[0] == '[' && spot.WantsMembers():
+			return fmt.Errorf("record %d is an array, which has no named fields; set `format = \"json\"`, or `records = \"$[*]\"`", index+1)
+		default:
+			return w.record(Record{text: value})
+		}
 		j.found = false
 		j.descend(&line, 0, w.list.steps, 1)
 		listless = listless || !j.found

@@ -16,8 +16,8 @@ import (
 
 // Input is one response body, file or stored text.
 type Input struct {
-	Body        io.Reader
-	Name        string // a file's name, whose extension implies the compression
+	Body        io.Reader // a *bytes.Buffer is taken over, and must not be used again
+	Name        string    // a file's name, whose extension implies the compression
 	ContentType string
 	// Scrub, when set, masks secrets in the part of Body that an error quotes,
 	// before that is cut short.
@@ -94,50 +94,62 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
 	doc := &Document{options: o, Streamed: o.Stream && o.format() != Text}
-	if !doc.Streamed {
-		if o.Stream {
-			op.size = sizeLimit{left: limit.RecordBytes, err: limit.ErrRecordBytes}
-		}
-		body = op.size.of(body)
-	}
-	text, err := op.decode(body)
-	if err != nil {
-		return nil, err
-	}
-	start := &excerpt{scrub: op.in.Scrub}
-	var whole string
+	var err error
 	if doc.Streamed {
-		text, err = start.watch(text)
+		doc.reader, err = op.stream(body)
 	} else {
-		whole, err = readAll(text)
-		start.text = whole
-	}
-	if err == nil {
-		err = start.check(o.format())
+		doc.reader, err = op.readWhole(body)
 	}
 	switch {
 	case errors.Is(err, ErrEmpty) && o.RecordsOptional:
 		doc.reader, doc.Streamed = emptyReader{}, false
 	case err != nil:
 		return nil, err
-	case doc.Streamed:
-		doc.reader = o.streamReader(text, start)
-	default:
-		if doc.reader, err = o.wholeReader(whole, start); err != nil {
-			return nil, err
-		}
 	}
 	return doc, nil
 }
 
-func (op *opener) decode(body io.Reader) (io.Reader, error) {
-	var declared string
-	body = &stickyReader{r: body}
-	if op.options.format() == XML {
-		buffered := bufio.NewReader(body)
-		body, declared = buffered, decode.Declared(buffered)
+func (op *opener) readWhole(body io.Reader) (reader, error) {
+	if op.options.Stream {
+		op.size = sizeLimit{left: limit.RecordBytes, err: limit.ErrRecordBytes}
 	}
-	return decode.Text(body, cmp.Or(op.options.Encoding, declared, decode.Charset(op.in.ContentType)))
+	data, err := op.size.readAll(body)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode.All(data, op.encoding(data))
+	if err != nil {
+		return nil, err
+	}
+	start := &excerpt{text: text, scrub: op.in.Scrub}
+	if err := start.check(op.options.format()); err != nil {
+		return nil, err
+	}
+	return op.options.wholeReader(text, start)
+}
+
+func (op *opener) stream(body io.Reader) (reader, error) {
+	buffered := bufio.NewReader(&stickyReader{r: body})
+	var first []byte
+	if op.options.format() == XML {
+		first, _ = buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
+	}
+	text, err := decode.Stream(buffered, op.encoding(first))
+	if err != nil {
+		return nil, err
+	}
+	start := &excerpt{scrub: op.in.Scrub}
+	if text, err = start.watch(text); err != nil {
+		return nil, err
+	}
+	if err := start.check(op.options.format()); err != nil {
+		return nil, err
+	}
+	return op.options.streamReader(text, start), nil
+}
+
+func (op *opener) encoding(first []byte) string {
+	return cmp.Or(op.options.Encoding, decode.Declared(first), decode.Charset(op.in.ContentType))
 }
 
 func (o Options) wholeReader(text string, start *excerpt) (reader, error) {

@@ -1,43 +1,13 @@
 package format
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 )
-
-// readAll reads in growing pieces and joins them once, which copies less than
-// a buffer that is grown again and again.
-func readAll(r io.Reader) (string, error) {
-	const largestPiece = 1 << 20
-	var pieces [][]byte
-	total := 0
-	for size := 4 << 10; ; size = min(size*2, largestPiece) {
-		piece := make([]byte, size)
-		n, err := 0, error(nil)
-		for n < size && err == nil {
-			var read int
-			read, err = r.Read(piece[n:])
-			n += read
-		}
-		pieces, total = append(pieces, piece[:n]), total+n
-		if err == io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
-			break
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	var text strings.Builder
-	text.Grow(total)
-	for _, piece := range pieces {
-		text.Write(piece)
-	}
-	return text.String(), nil
-}
 
 // sizeLimit fails the reads that pass it.
 type sizeLimit struct {
@@ -57,6 +27,17 @@ func (o Options) sizeLimit() sizeLimit {
 func (l *sizeLimit) of(r io.Reader) io.Reader {
 	l.r = r
 	return l
+}
+
+func (l *sizeLimit) readAll(r io.Reader) ([]byte, error) {
+	buffer, isBuffer := r.(*bytes.Buffer)
+	if !isBuffer {
+		return io.ReadAll(l.of(r))
+	}
+	if l.left -= int64(buffer.Len()); l.left < 0 {
+		return nil, l.err
+	}
+	return buffer.Bytes(), nil
 }
 
 func (l *sizeLimit) Read(p []byte) (int, error) {

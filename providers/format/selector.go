@@ -35,12 +35,13 @@ type pass struct {
 	list     recordList
 	rows     string // the path from the document, if these are not the source's records
 	selector *selector.Selector
-	xml      []*xmltree.Path
+	outward  []*xmltree.Path // those that may leave the record
 }
 
 type projected struct {
 	pass  *pass
 	table *selector.Table
+	depth int // of its rows inside an XML record
 }
 
 // NewSelector merges the paths of projections, so that each record is walked once.
@@ -63,8 +64,7 @@ func (o Options) NewSelector(projections []Projection) (*Selector, error) {
 // whatever order its parts come.
 func (s *Selector) Streamable() bool {
 	return s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
-		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON ||
-			slices.ContainsFunc(p.xml, (*xmltree.Path).LeavesRecord)
+		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON || len(p.outward) > 0
 	})
 }
 
@@ -87,16 +87,19 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 		if s.options.format() == CSV && len(route.Steps) > 0 {
 			return fmt.Errorf("rows = %q has no meaning in CSV, where each line is a row", rows)
 		}
-		origin := to.table
-		if origin == nil {
-			origin, _ = selector.New(to.pass.list.depth).AddTable(0, nil, nil) // no path, so no mistake
+		from := to
+		if from.table == nil {
+			from.table, _ = selector.New(to.pass.list.depth).AddTable(0, nil, nil) // no path, so no mistake
 		}
-		if err := s.admit(projected{to.pass, origin}, rows); err != nil {
+		if err := s.admit(from, rows); err != nil {
 			return err
+		}
+		if rows.xml != nil {
+			to.depth = rows.xml.Descend(to.depth)
 		}
 	}
 	table, err := to.pass.selector.AddTable(len(s.tables), to.table, route)
-	s.tables = append(s.tables, projected{to.pass, table})
+	s.tables = append(s.tables, projected{to.pass, table, to.depth})
 	return err
 }
 
@@ -132,8 +135,8 @@ func (s *Selector) addField(field Field) (flattens bool, err error) {
 // admit refuses a path from a table's row that its pass cannot serve.
 func (s *Selector) admit(from projected, p *Path) error {
 	o, list := s.options, from.pass.list
-	if p.xml != nil {
-		from.pass.xml = append(from.pass.xml, p.xml)
+	if p.xml != nil && p.xml.Descend(from.depth) < 0 {
+		from.pass.outward = append(from.pass.outward, p.xml)
 	}
 	switch {
 	case list.whole && len(p.json) > 0 && o.format() != JSON:

@@ -79,7 +79,7 @@ func (s *xmlStream) walk(w *walk) error {
 	for _, p := range s.paths {
 		lookups = append(lookups, p.xml)
 	}
-	stream, err := xmltree.NewStream(s.text, w.list.path.xml, w.xml, lookups)
+	stream, err := xmltree.NewStream(s.text, w.list.path.xml, w.outward, lookups)
 	if err != nil {
 		return err
 	}

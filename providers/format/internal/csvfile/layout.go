@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -53,22 +54,36 @@ type candidate struct {
 
 // findLayout studies the start of a file, from which skipped rows are gone.
 func findLayout(sample string, s Settings) (layout, error) {
-	delimiters := []rune{',', ';', '\t', '|'}
-	if s.Delimiter != 0 {
-		delimiters = []rune{s.Delimiter}
-	}
-	var readings [][]candidate
-	for _, delimiter := range delimiters {
-		readings = append(readings, candidates(sample, delimiter))
-	}
-	switch hasHeader := s.Header == nil || *s.Header; {
-	case hasHeader && len(s.Names) > 0:
+	readings := s.readings(sample)
+	switch {
+	case s.hasHeader() && len(s.Names) > 0:
 		return byNames(slices.Concat(readings...), s.Names)
 	case s.Header == nil && s.ByPosition:
 		return layout{}, errors.New("the columns are declared by position, so nothing tells whether the first line is a header; set `header` to true or false in a `csv` block")
 	default:
-		return byShape(readings, hasHeader, delimiters[0])
+		return byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
 	}
+}
+
+func (s Settings) hasHeader() bool { return s.Header == nil || *s.Header }
+
+// readings are the lines of sample under each possible delimiter.
+func (s Settings) readings(sample string) (readings [][]candidate) {
+	delimiters := []rune{',', ';', '\t', '|'}
+	if s.Delimiter != 0 {
+		delimiters = []rune{s.Delimiter}
+	}
+	for _, delimiter := range delimiters {
+		readings = append(readings, candidates(sample, delimiter))
+	}
+	return readings
+}
+
+// isHeader reports whether line is the header, whatever follows it.
+func (s Settings) isHeader(line string) bool {
+	return s.hasHeader() && len(s.Names) > 0 && slices.ContainsFunc(slices.Concat(s.readings(line)...), func(c candidate) bool {
+		return filled(c.fields) > 1 && len(lacking(c.fields, s.Names)) == 0
+	})
 }
 
 // candidates reads the first lines with content. One that is not CSV, as a
@@ -145,11 +160,11 @@ func filled(fields []string) (n int) {
 // byShape picks the delimiter under which most lines have one width, and as
 // the header the first line of that width that is not a title.
 func byShape(readings [][]candidate, hasHeader bool, fallback rune) (layout, error) {
-	var best, rival []candidate
+	var best, rival, all []candidate
 	for _, lines := range readings {
 		switch alike := commonWidth(lines); {
 		case len(alike) > len(best), len(alike) == len(best) && len(alike) > 0 && len(alike[0].fields) > len(best[0].fields):
-			best, rival = alike, nil
+			best, rival, all = alike, nil, lines
 		case len(alike) == len(best) && len(alike) > 0 && len(alike[0].fields) == len(best[0].fields):
 			rival = alike
 		}
@@ -162,8 +177,18 @@ func byShape(readings [][]candidate, hasHeader bool, fallback rune) (layout, err
 	case !hasHeader:
 		return layout{delimiter: best[0].delimiter}, nil
 	}
-	header := max(0, slices.IndexFunc(best, func(c candidate) bool { return filled(c.fields) > 1 }))
-	return best[header].layout, nil
+	width := len(best[0].fields)
+	for _, line := range all {
+		if len(line.fields) >= width && filled(line.fields) > 1 && filled(line.fields[width:]) == 0 || len(line.fields) == width-1 && filled(line.fields) > 1 && endEmpty(best) {
+			return line.layout, nil
+		}
+	}
+	return best[0].layout, nil
+}
+
+// endEmpty reports whether every line has a delimiter at its end.
+func endEmpty(lines []candidate) bool {
+	return !slices.ContainsFunc(lines, func(c candidate) bool { return c.fields[len(c.fields)-1] != "" })
 }
 
 // commonWidth returns the lines of the most common width above one.

@@ -3,7 +3,6 @@ package csvfile
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -48,7 +47,7 @@ func Open(text io.Reader, s Settings) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	hasHeader := s.Header == nil || *s.Header
+	hasHeader := s.hasHeader()
 	for i, field := range first {
 		name := strings.TrimSpace(field)
 		if name != "" {
@@ -67,7 +66,8 @@ func Open(text io.Reader, s Settings) (*Reader, error) {
 
 // sample reads the lines to study, after a sep= line and the rows to skip.
 func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
-	rest = bufio.NewReader(r.guard)
+	const longestHeader = 64 << 10
+	rest = bufio.NewReaderSize(r.guard, longestHeader)
 	if endsLinesWithCR(rest) {
 		rest = bufio.NewReader(transform.NewReader(rest, runes.Map(func(c rune) rune {
 			if c == '\r' {
@@ -97,7 +97,7 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 			kept++
 		}
 		const longestSample = 1 << 20
-		if err != nil || lines.Len() > longestSample {
+		if err != nil || lines.Len() > longestSample || kept > 0 && s.isHeader(line) {
 			break
 		}
 	}
@@ -106,8 +106,15 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 
 // endsLinesWithCR recognises the "CSV (Macintosh)" of spreadsheets.
 func endsLinesWithCR(r *bufio.Reader) bool {
-	start, _ := r.Peek(r.Size()) // a failure comes up again with the next read
-	return !bytes.Contains(start, []byte("\n")) && bytes.Contains(start[:max(len(start)-1, 0)], []byte("\r"))
+	for n := 2; ; n++ {
+		start, err := r.Peek(n) // a failure comes up again with the next read
+		if err != nil || start[n-2] == '\n' || start[n-1] == '\n' {
+			return false
+		}
+		if start[n-2] == '\r' {
+			return true
+		}
+	}
 }
 
 // read returns the next row with content, or nil at the end.

@@ -3,7 +3,6 @@
 package decode
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -29,11 +29,12 @@ func CheckEncoding(label string) error {
 
 var declaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
 
-// Declared returns the encoding that an XML declaration at the start of r names.
-func Declared(r *bufio.Reader) string {
-	const longest = 128
-	start, _ := r.Peek(longest) // a failure comes up again with the next read
-	found := declaration.FindSubmatch(start)
+// LongestDeclaration is how many bytes Declared looks at.
+const LongestDeclaration = 128
+
+// Declared returns the encoding that an XML declaration at the start of data names.
+func Declared(data []byte) string {
+	found := declaration.FindSubmatch(data[:min(len(data), LongestDeclaration)])
 	// A declaration that can be read as ASCII is wrong about UTF-16, as .NET's often are.
 	if found == nil || strings.HasPrefix(strings.ToLower(string(found[1])), "utf-16") {
 		return ""
@@ -47,30 +48,52 @@ func Charset(contentType string) string {
 	return parameters["charset"]
 }
 
-// Text returns r as UTF-8, read in the encoding of its byte order mark, else
+// Stream returns r as UTF-8, read in the encoding of its byte order mark, else
 // of label, else UTF-8. Bytes that are not valid in it are an error.
-func Text(r io.Reader, label string) (io.Reader, error) {
+func Stream(r io.Reader, label string) (io.Reader, error) {
 	label = cmp.Or(label, "utf-8")
 	if err := CheckEncoding(label); err != nil {
 		return nil, err
 	}
 	found, name := charset.Lookup(label)
-	// Decoders put U+FFFD for invalid bytes. Only Unicode's own can also mean it.
-	check := &validator{encoding: name, replacementIsInvalid: !strings.HasPrefix(name, "utf-")}
 	var decoder transform.Transformer = found.NewDecoder()
 	if name == "utf-8" {
 		decoder = transform.Nop
 	}
-	return &validReader{r: transform.NewReader(r, unicode.BOMOverride(decoder)), validator: check}, nil
+	return &validReader{
+		r: transform.NewReader(r, unicode.BOMOverride(decoder)), buffer: make([]byte, 4096), encoding: name,
+		// Decoders put U+FFFD for invalid bytes. Only Unicode's own can also mean it.
+		replacementIsInvalid: !strings.HasPrefix(name, "utf-"),
+	}, nil
 }
 
-type validator struct {
+// All is Stream for data that is at hand, and that the text may take over.
+func All(data []byte, label string) (string, error) {
+	_, name := charset.Lookup(cmp.Or(label, "utf-8"))
+	if name != "utf-8" || bytes.HasPrefix(data, []byte("\uFEFF")) || !utf8.Valid(data) { // else there is nothing to do
+		text, err := Stream(bytes.NewReader(data), label)
+		if err != nil {
+			return "", err
+		}
+		if data, err = io.ReadAll(text); err != nil {
+			return "", err
+		}
+	}
+	return unsafe.String(unsafe.SliceData(data), len(data)), nil
+}
+
+// validReader checks text as it passes, holding back a character that a read cut in two.
+type validReader struct {
+	r                    io.Reader
 	encoding             string
 	replacementIsInvalid bool
 	lines                int
+	buffer               []byte
+	ready, rest          []byte
+	err                  error
 }
 
-func (v *validator) check(text []byte) error {
+func (v *validReader) check(text []byte) error {
 	if utf8.Valid(text) && (!v.replacementIsInvalid || !bytes.ContainsRune(text, utf8.RuneError)) {
 		v.lines += bytes.Count(text, []byte("\n"))
 		return nil
@@ -88,15 +111,6 @@ func (v *validator) check(text []byte) error {
 		"or `compression` if it is gzip or zip", v.lines+1, v.encoding)
 }
 
-// validReader checks text as it passes, holding back a character that a read cut in two.
-type validReader struct {
-	r io.Reader
-	*validator
-	buffer      []byte
-	ready, rest []byte
-	err         error
-}
-
 func (v *validReader) Read(p []byte) (int, error) {
 	for len(v.ready) == 0 {
 		if v.err != nil {
@@ -110,9 +124,6 @@ func (v *validReader) Read(p []byte) (int, error) {
 }
 
 func (v *validReader) fill() {
-	if v.buffer == nil {
-		v.buffer = make([]byte, 4096)
-	}
 	held := copy(v.buffer, v.rest)
 	n, err := v.r.Read(v.buffer[held:])
 	text := v.buffer[:held+n]

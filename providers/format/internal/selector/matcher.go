@@ -118,6 +118,9 @@ func (s Spot) Idle() bool { return s.node == nil || s.node.idle() }
 // Wanted reports whether a field is the value at s itself.
 func (s Spot) Wanted() bool { return s.node != nil && s.node.wanted }
 
+// WantsMembers reports whether the paths through s all go on by name.
+func (s Spot) WantsMembers() bool { return len(s.node.names) > 0 && len(s.node.others) == 0 }
+
 // Set gives the value at s itself.
 func (s Spot) Set(value schema.Raw) {
 	s.m.cells[s.base()+s.node.cell] = cell{kind: value.Kind, text: value.Text}

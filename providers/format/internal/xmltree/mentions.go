@@ -10,9 +10,7 @@ func mentioned(fields, lookups []*Path) mentions {
 	// A SOAP fault is kept to tell it from a response without records.
 	m := mentions{fields: map[string]bool{"Fault": true}, lookups: map[string]bool{}}
 	for _, p := range fields {
-		if p.LeavesRecord() {
-			p.addNames(m.fields)
-		}
+		p.addNames(m.fields)
 	}
 	for _, p := range lookups {
 		p.addNames(m.lookups)

@@ -105,7 +105,7 @@ func (b *builder) addText() {
 	if text == "" || b.current.hasElements && strings.Contains(text, "\n") && strings.TrimSpace(text) == "" {
 		return
 	}
-	if b.current.hasElements && b.current.partial != nil && b.current.partial.holdsRecords {
+	if b.current.hasElements && b.current.partial != nil && !b.current.partial.keepsAll {
 		return // it would pile up between the records of a stream
 	}
 	b.current.add(&Node{kind: xpath.TextNode, text: text})

@@ -183,8 +183,24 @@ func (p *Path) expression(text string) (*Step, error) {
 	return &Step{Text: text, kind: expression, compiled: &sync.Pool{New: compile}}, nil
 }
 
-// LeavesRecord reports whether p may read outside the element it begins at.
-func (p *Path) LeavesRecord() bool { return p.Absolute || outward.MatchString(p.outline) }
+// Descend follows p from an element at least depth levels inside a record. It
+// returns how deep p ends at least, or a negative number if it may read outside.
+func (p *Path) Descend(depth int) int {
+	if p.Absolute {
+		return -1
+	}
+	for _, step := range p.Steps {
+		switch {
+		case depth < 0, step.kind == expression && outward.MatchString(literals.ReplaceAllString(step.Text, "''")):
+			return -1
+		case step.kind == parent:
+			depth--
+		case step.kind != expression:
+			depth++
+		}
+	}
+	return depth
+}
 
 var outward = regexp.MustCompile(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
 

@@ -54,8 +54,8 @@ type Stream struct {
 	kept     int64
 }
 
-// NewStream prepares to read the records at a path. Fields are all the paths
-// that will be followed from them.
+// NewStream prepares to read the records at a path. Fields are the paths
+// that will be followed from them to the outside.
 func NewStream(r io.Reader, records *Path, fields, lookups []*Path) (*Stream, error) {
 	pattern, err := records.pattern()
 	if err != nil {
@@ -139,7 +139,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	state.open = false
 	state.isMentioned = state.isMentioned || s.mentions.lookedUp(element)
 	switch {
-	case state.holdsRecords:
+	case state.holdsRecords, around.latest != nil && around.latest.Name == element.Name:
 		s.kept = state.keptBefore // it goes when the next one ends
 		return s.replaceLatest(element, state.isMentioned)
 	case state.keepsAll || !element.hasElements:
@@ -153,6 +153,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	const nodeBytes = 200
 	if s.kept += nodeBytes; !element.hasElements {
 		s.kept += int64(len(element.text))
+		element.text = "" // not needed, and it would hold on to the tape
 	}
 	if s.kept > limit.RecordBytes {
 		return errors.New("the elements outside the records that paths name take more than the limit of 64 MiB")

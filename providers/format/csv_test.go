@@ -1,0 +1,85 @@
+package format_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/decant/decant/providers/format"
+)
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	const clean = "id,name\n1,\"Müller, \"\"A\"\"\"\n2,\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	delimited := func(by string) string { return strings.ReplaceAll(strings.ReplaceAll(clean, ",", by), by+" ", ", ") }
+	for name, body := range map[string]string{
+		"clean":              clean,
+		"byte order mark":    "\uFEFF\"id\"" + clean[2:],
+		"UTF-16":             utf16,
+		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
+		"CR CR LF":           strings.ReplaceAll(clean, "\n", "\r\r\n"),
+		"commas after rows":  "id,name\n" + strings.ReplaceAll(clean[8:], "\n", ",\n"),
+		"no last line end":   strings.TrimSpace(clean),
+		"semicolons":         delimited(";"),
+		"tabs":               delimited("\t"),
+		"bars":               delimited("|"),
+		"sep line":           "sep=:\r\n" + delimited(":"),
+		"header respelled":   " Name ,extra,ID\n\"Müller, \"\"A\"\"\",x,1\n,y,2\n",
+		"title":              "Customers, 5\" and up\nExported today,\n\n" + clean,
+		"empty rows":         "\n,\n" + strings.ReplaceAll(clean, "\n", "\n,\n \n"),
+		"trailing commas":    strings.ReplaceAll(clean, "\n", ",\n"),
+		"comma after header": strings.Replace(clean, "\n", ",\n", 1),
+	} {
+		example{name: name, query: query{columns: columns("=id", "name")}, body: body, want: "1|Müller, \"A\"\n2|"}.run(t, format.CSV)
+		if name == "header respelled" {
+			continue
+		}
+		var records []string
+		for record, err := range openOne(t, strings.NewReader(body), format.Options{Format: format.CSV}).Records() {
+			if err != nil {
+				t.Fatalf("%s, with no columns declared: %v", name, err)
+			}
+			records = append(records, record)
+		}
+		if want := []string{`{"id":"1","name":"Müller, \"A\""}`, `{"id":"2","name":""}`}; !slices.Equal(records, want) {
+			t.Errorf("%s, with no columns declared: got %q", name, records)
+		}
+	}
+}
+
+func TestCSV(t *testing.T) {
+	named := query{columns: columns("id", "name")}
+	with := func(o format.Options, paths ...string) query { return query{Options: o, columns: paths} }
+	for _, e := range []example{
+		{name: "only a header", query: named, body: "id,name\n"},
+		{name: "lacking column", query: named, body: "id;nome\n1;a\n", fails: `lacks "name"`},
+		{name: "short row", query: named, body: "title\n\nid,name\n1,\"a\nb\"\n2\n", fails: "line 6 has 1 fields where 2"},
+		{name: "long row", query: named, body: "id,name\n1,a,b\n", fails: "line 2 has 3 fields"},
+		{name: "stray quote", query: named, body: "id,name\n1,5\" disk\n2,b\n", fails: "line 2 has a stray quote"},
+		{name: "repeated header", query: named, body: "id,name,name\n1,a,b\n", fails: "more than once"},
+		{name: "case decides", query: named, body: "id,NAME,name\n1,a,b\n", want: "1|b"},
+		{name: "one column", query: with(format.Options{}, "name"), body: "name\na;b\nc\n", want: "a;b\nc"},
+		{name: "title like the column", query: with(format.Options{}, "name"), body: "Name\nid;name\n1;a\n", want: "a"},
+		{name: "positions", query: with(format.Options{Header: new(false)}, "2", "1"), body: "1;a\n2;b\n", want: "a|1\nb|2"},
+		{name: "positions under a header", query: with(format.Options{Header: new(true)}, "2"), body: "id,name\n1,a\n", want: "a"},
+		{name: "positions alone", query: with(format.Options{}, "2"), body: "1,a\n", fails: "set `header`"},
+		{name: "position too far", query: with(format.Options{Header: new(false)}, "3"), body: "1,a\n", fails: "none at position 3"},
+		{name: "two delimiters", query: with(format.Options{Header: new(false)}, "1"), body: "1,5;a\n2,5;b\n", fails: "set `delimiter`"},
+		{name: "settings", query: with(format.Options{Header: new(false), Delimiter: '^', SkipRows: 2}, "2"), body: "x\ny^z^\n1^a,b\n", want: "a,b"},
+		{name: "digits as a header", query: with(format.Options{}, "=2024", "['1']", "Net (€)"), body: "1,2024,net (€)\na,b,c\n", want: "b|a|c"},
+		{name: "the row", query: query{columns: columns("@", "id"), lookups: columns("name")}, body: "id,name\n1,a\n", want: "{\"id\":\"1\",\"name\":\"a\"}|1\nname=a"},
+		{name: "raw landing", query: query{rows: "$", columns: columns("@")}, body: "a;b\r\n1;2\r\n", want: "a;b\r\n1;2\r\n", unstreamable: "whole document"},
+		{name: "Windows-1252", query: with(format.Options{Encoding: "windows-1252"}, "name"), body: "name\n\x80 \xe9\n", want: "€ é"},
+		{name: "undeclared Windows-1252", query: named, body: "id,name\n1,\xe9x\n", fails: "line 2 holds bytes that are not valid utf-8; set `encoding`"},
+		{name: "invalid Shift JIS", query: with(format.Options{Encoding: "shift_jis"}, "name"), body: "name\n\x81 \n", fails: "`encoding`"},
+		{name: "JSON", query: named, body: `{"error": "quota"}`, fails: "not CSV"},
+	} {
+		e.run(t, format.CSV)
+	}
+}
