@@ -11,9 +11,9 @@ import (
 	"github.com/decant/decant/examples/internal/shop"
 )
 
-// rowsPerInsert balances the cost of a statement against that of binding,
+// parametersPerInsert balances the cost of a statement against that of binding,
 // which in this driver grows with the square of the parameters.
-const rowsPerInsert = 50
+const parametersPerInsert = 200
 
 var sqliteBulk = bulkPath{
 	open: func(url string) (*sql.DB, error) {
@@ -37,6 +37,7 @@ func readySQLite(t table) (send, error) {
 		return value
 	})
 	return func(ctx context.Context, driverConn any, into string) error {
+		rowsPerInsert := parametersPerInsert / len(t.columns)
 		row := "(?" + strings.Repeat(",?", len(t.columns)-1) + ")"
 		prepare := func(rows int) (driver.Stmt, error) {
 			return driverConn.(driver.Conn).Prepare(fmt.Sprintf("INSERT INTO %s (%s) VALUES %s%s", into, t.columnList(), row, strings.Repeat(","+row, rows-1)))

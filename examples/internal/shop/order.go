@@ -67,12 +67,12 @@ var (
 		{"Lyon", "FR"}, {"Malmö", "SE"}, {"München", "DE"},
 	}
 	products = []Item{
-		{SKU: "BEAN-ESP-1000", Name: "Espresso beans, 1 kg", Price: 2490},
-		{SKU: "BEAN-FIL-0500", Name: "Filter roast, 500 g", Price: 1375},
-		{SKU: "CUP-STONE-020", Name: "Stoneware cup, 20 cl", Price: 850},
-		{SKU: "MILL-HAND-001", Name: "Hand grinder", Price: 6900},
-		{SKU: "PAPR-CONE-100", Name: "Paper filters, 100", Price: 399},
-		{SKU: "TEA-GREEN-250", Name: "Green tea, 250 g", Price: 1120},
+		{SKU: "BEAN-ESP-1000", Name: "Espresso beans, dark house blend, 1 kg", Price: 2490},
+		{SKU: "BEAN-FIL-0500", Name: "Filter roast, single origin, ground, 500 g", Price: 1375},
+		{SKU: "CUP-STONE-020", Name: "Stoneware cup with saucer, blue, 20 cl", Price: 850},
+		{SKU: "MILL-HAND-001", Name: "Hand grinder with steel burrs", Price: 6900},
+		{SKU: "PAPR-CONE-100", Name: "Paper filters, unbleached, box of 100", Price: 399},
+		{SKU: "TEA-GREEN-250", Name: "Green tea, loose leaf, tin of 250 g", Price: 1120},
 	}
 )
 
