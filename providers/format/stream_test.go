@@ -85,7 +85,9 @@ func TestStreamEqualsWhole(t *testing.T) {
 			if err != nil && strings.Contains(err.Error(), "stream") {
 				return
 			}
-			if (err != nil) != (wantErr != nil) || err == nil && got != want {
+			// A null that comes after the records is missing to a stream. Both are stored as NULL.
+			stored := strings.NewReplacer("|null", "|-").Replace
+			if (err != nil) != (wantErr != nil) || err == nil && stored(got) != stored(want) {
 				t.Fatalf("records %s, columns %q, lookups %q in\n%s\nstreamed: %v\n%s\nwhole: %v\n%s", q.records, q.columns, q.lookups, body, err, got, wantErr, want)
 			}
 		}))

@@ -19,7 +19,8 @@ var ErrNeedsWhole = errors.New("this path needs the whole document, which a stre
 type Node struct {
 	Name xml.Name
 
-	kind xpath.NodeType
+	kind  xpath.NodeType
+	order int // rises in document order
 	// text is an attribute's or text's value, and an element's or document's markup.
 	text                            string
 	computed                        schema.RawKind // of a function's result

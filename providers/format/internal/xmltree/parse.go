@@ -22,6 +22,7 @@ type builder struct {
 	current  *Node
 	starts   []int64 // where each open element began
 	text     []byte  // text and CDATA since the last tag
+	nodes    int
 	// markup returns the input between two offsets, or "" if it is gone.
 	markup func(start, end int64) string
 }
@@ -79,15 +80,20 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	}
 	b.current.hasElements = true
 	b.addText()
-	element := &Node{kind: xpath.ElementNode, Name: tag.Name}
+	element := &Node{kind: xpath.ElementNode, Name: tag.Name, order: b.nextOrder()}
 	for _, a := range tag.Attr {
 		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
-			element.attributes = append(element.attributes, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element})
+			element.attributes = append(element.attributes, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()})
 		}
 	}
 	b.current.add(element)
 	b.current, b.starts = element, append(b.starts, offset)
 	return element, nil
+}
+
+func (b *builder) nextOrder() int {
+	b.nodes++
+	return b.nodes
 }
 
 func (b *builder) end() *Node {
@@ -108,7 +114,7 @@ func (b *builder) addText() {
 	if b.current.hasElements && b.current.partial != nil && !b.current.partial.keepsAll {
 		return // it would pile up between the records of a stream
 	}
-	b.current.add(&Node{kind: xpath.TextNode, text: text})
+	b.current.add(&Node{kind: xpath.TextNode, text: text, order: b.nextOrder()})
 }
 
 func (b *builder) invalid(what string) error {

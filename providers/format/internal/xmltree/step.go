@@ -3,6 +3,7 @@ package xmltree
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -105,12 +106,13 @@ func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 	}
 	switch result := compiled.Evaluate(start).(type) {
 	case *xpath.NodeIterator:
-		seen := map[*Node]bool{} // the library can reach a node twice
+		before := len(to)
 		for result.MoveNext() {
-			if node := result.Current().(*navigator).current(); !seen[node] {
-				seen[node], to = true, append(to, node)
-			}
+			to = append(to, result.Current().(*navigator).current())
 		}
+		// The library keeps no order, and can reach a node twice.
+		slices.SortFunc(to[before:], func(a, b *Node) int { return a.order - b.order })
+		to = to[:before+len(slices.Compact(to[before:]))]
 	case string:
 		computed(schema.Text, result)
 	case bool:
