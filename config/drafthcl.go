@@ -69,14 +69,6 @@ func (s *DraftSource) block(label string) string {
 	b.text("encoding", s.Format.Encoding)
 	b.text("compression", s.Format.Compression)
 	b.path("records", s.Format.Records)
-	if s.Format.Stream && s.URL != "" {
-		b.set("stream", "true")
-	}
-	if s.Format.Header != nil {
-		var csv draftBody
-		csv.set("header", strconv.FormatBool(*s.Format.Header))
-		b.blocks = append(b.blocks, csv.block("csv"))
-	}
 	if s.Pagination != nil {
 		b.blocks = append(b.blocks, paginationBlock(s.Pagination))
 	}

@@ -18,14 +18,16 @@ func (a *app) planCommand() *cli.Command {
 		Name:  "plan",
 		Usage: "Show how the tables would change, and what would load",
 		Description: "Compares the configuration with the live tables, and asks their rows what each change risks. " +
-			"It writes nothing, takes no lock and calls no API, so a read-only login is enough.",
+			"It writes nothing and takes no lock, so a read-only login is enough. Without -sample it calls no API.",
 		UsageText: `decant plan
 decant plan -out=decant.plan        # then: decant apply decant.plan
 decant plan -markdown > comment.md  # for a pull request
-decant plan -sql > changes.sql      # for a DBA`,
+decant plan -sql > changes.sql      # for a DBA
+decant plan -sample                 # has the API changed?`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "Save the plan to `FILE`, for apply"},
 			&cli.BoolFlag{Name: "detailed-exitcode", Usage: "Exit 2 when tables would change; loads do not count"},
+			&cli.BoolFlag{Name: "sample", Usage: "Fetch each source's first page, by GET only, and compare it with the columns"},
 		}, a.planFormatFlags(), planningFlags(), a.runFlags()),
 		Action: a.plan,
 	}
@@ -44,7 +46,7 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 		// A fault that guard cannot catch must not exit 2 either.
 		debug.SetTraceback("crash")
 	}
-	if err := errors.Join(expectArguments(cmd, 0, 0), atMostOne(cmd, "json", "markdown", "sql")); err != nil {
+	if err := errors.Join(expectArguments(cmd, 0, 0), atMostOne(cmd, "json", "markdown", "sql"), checkSample(cmd)); err != nil {
 		return err
 	}
 	if cmd.IsSet("out") && cmd.String("out") == "" {
@@ -63,7 +65,10 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 		if plan, err = e.Plan(ctx, opts); err != nil {
 			return err
 		}
-		return a.presentPlan(cmd, plan)
+		if cmd.Bool("sample") {
+			return a.presentSampledPlan(ctx, cmd, e, plan)
+		}
+		return a.presentPlan(cmd, plan, func() { a.printPlan(cmd, plan) })
 	})
 	switch {
 	case err != nil:
@@ -77,7 +82,7 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 }
 
 // presentPlan saves first, so that a failure to save is in the JSON document.
-func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan) error {
+func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan, show func()) error {
 	out := cmd.String("out")
 	save := out != "" && !plan.Failed()
 	if save {
@@ -85,7 +90,7 @@ func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan) error {
 			return err
 		}
 	}
-	a.printPlan(cmd, plan)
+	show()
 	if save && len(given(cmd, "json", "markdown", "sql")) == 0 {
 		a.console.Printf("\nSaved the plan to %s. To apply exactly this plan, run:\n  decant apply %q\n", out, out)
 	}

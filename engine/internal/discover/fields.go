@@ -64,13 +64,13 @@ func (s *Survey) spread(of *shape, at path, depth int) []field {
 
 // hasOnlyAttributes reports whether an XML element's text is all that it holds besides attributes.
 func (s *Survey) hasOnlyAttributes(of *shape) bool {
-	return s.format == format.XML && !slices.ContainsFunc(of.members, func(m *shape) bool { return !(Node{name: m.name}).isAttribute() })
+	return s.format == format.XML && !slices.ContainsFunc(of.members, func(m *shape) bool { return m.name[0] != '@' })
 }
 
 // column drafts f, named by names.
 func (s *Survey) column(f field, names *namer) config.DraftColumn {
 	column := config.DraftColumn{Type: anyText, Collect: f.shape.repeats && len(f.path) > 0}
-	if !f.whole {
+	if !f.whole && s.format != format.Text {
 		column = f.shape.values.column(f.path.last(), s.isUntyped())
 	}
 	if len(f.path) == 0 {

@@ -42,15 +42,8 @@ func (l List) String() string {
 	return l.path.absolute(l.format)
 }
 
-// Name is what the document calls its records, unless that is a word like "data".
-func (l List) Name() string {
-	for _, name := range slices.Backward(l.path.names()) {
-		if !listWords.names(name) && squash(name) != "items" && len(name) > 1 {
-			return name
-		}
-	}
-	return ""
-}
+// IsRivalOf reports whether l is left out when the records are those of chosen.
+func (l List) IsRivalOf(chosen List) bool { return !overlaps(l.path, chosen.path) }
 
 // IsMap reports whether the records are an object's members, known by their keys.
 func (l List) IsMap() bool { return slices.Contains(l.path, everyMember) }
@@ -82,6 +75,23 @@ func FindLists(f format.Name, document Node, name string) []List {
 		members = slices.Collect(members[0].children())
 	}
 	return append([]List{whole}, finder.found...)
+}
+
+// ListAt returns the list at a records path that a user gave.
+func ListAt(f format.Name, document Node, records string) List {
+	list := List{format: f, root: document.name}
+	list.path, _ = parsePath(f, records)
+	if f == format.XML && len(list.path) > 0 {
+		list.path = list.path[1:]
+	}
+	for n := range list.Records(document) {
+		if n.kind == array && !slices.Contains(list.path, everyItem) {
+			list.path = list.path.then(everyItem)
+		}
+		break
+	}
+	list.count = countOf(list.Records(document))
+	return list
 }
 
 func countOf(nodes iter.Seq[Node]) (count int) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -38,14 +39,36 @@ type Node struct {
 
 // Parse reads a record or a document, as far as it goes if it is cut short.
 // CSV records come as JSON objects. An XML document is its root element.
-func Parse(f format.Name, raw schema.Raw) Node {
-	switch {
-	case f == format.XML:
-		return parseXML(raw.Text)
-	case raw.Kind == schema.Nested:
-		return fromJSON("", gjson.Parse(raw.Text))
+func Parse(f format.Name, text string) Node {
+	switch f {
+	case format.XML:
+		return parseXML(text)
+	case format.CSV:
+		return parseCSV(text)
+	case format.Text:
+		return Node{value: schema.Raw{Kind: schema.Text, Text: text}}
 	}
-	return Node{value: raw}
+	return fromJSON("", gjson.Parse(text))
+}
+
+// positionMark joins a CSV header that cannot find its field to the field's position.
+const positionMark = "\x00"
+
+func parseCSV(text string) Node {
+	n := Node{kind: object, elements: slices.Collect(fromJSON("", gjson.Parse(text)).children())}
+	uses := map[string]int{}
+	for _, cell := range n.elements {
+		uses[cell.name]++
+	}
+	for i, cell := range n.elements {
+		switch position := strconv.Itoa(i + 1); {
+		case cell.name == position:
+			n.elements[i].name = positionMark + position
+		case cell.name == "" || uses[cell.name] > 1:
+			n.elements[i].name += positionMark + position
+		}
+	}
+	return n
 }
 
 func fromJSON(name string, r gjson.Result) Node {
@@ -87,7 +110,8 @@ func (n Node) member(names ...string) (Node, bool) {
 	return Node{}, false
 }
 
-func (n Node) isAttribute() bool { return strings.HasPrefix(n.name, "@") }
+// IsObject reports whether n has members.
+func (n Node) IsObject() bool { return n.kind == object }
 
 // Identity tells records apart, by their id where they have one.
 func (n Node) Identity() string {

@@ -3,7 +3,6 @@ package discover
 import (
 	"cmp"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,24 +24,6 @@ var (
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")
 	relNext         = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
 )
-
-// FirstPage is the response that paging is guessed from.
-type FirstPage struct {
-	URL      *url.URL
-	Headers  map[string]string
-	Document Node
-	List     List
-	Options  format.Options
-}
-
-// Guess is one way in which an API may page.
-type Guess struct {
-	URL        string // without the parameters that Pagination sets
-	Pagination *providers.Pagination
-	// Evident is set when the response speaks of this way, so that it is worth
-	// declaring even when there is no second page to try it on.
-	Evident bool
-}
 
 type guesser struct {
 	FirstPage

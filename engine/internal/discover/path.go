@@ -24,6 +24,7 @@ var (
 	everyItem   = step{every: "[*]"}
 	everyMember = step{every: "*"}
 	plainKey    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	plainHeader = regexp.MustCompile(`^\pL\PC*$`)
 )
 
 func (p path) then(s ...step) path { return slices.Concat(p, s) }
@@ -53,8 +54,16 @@ func (p path) relative(f format.Name) string {
 		return "."
 	case len(p) == 0:
 		return "@"
-	case f == format.XML || f == format.CSV:
+	case f == format.XML:
 		return strings.Join(p.names(), "/")
+	case f == format.CSV:
+		if _, position, ok := strings.Cut(p[0].name, positionMark); ok {
+			return position
+		}
+		if plainHeader.MatchString(p[0].name) && norm.NFC.IsNormalString(p[0].name) {
+			return p[0].name
+		}
+		return quoteKey(p[0].name)
 	}
 	return strings.TrimPrefix(p.absolute(f)[1:], ".")
 }

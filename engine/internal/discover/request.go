@@ -41,15 +41,16 @@ type Request struct {
 	environ []string
 }
 
-// NewRequest takes the secrets out of what a user typed. The first becomes an
-// auth block with that label. A secret that some variable of environ holds is
-// read from that variable.
-func NewRequest(address string, headers []providers.Param, label string, environ []string) (*Request, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return nil, errors.New("the URL cannot be read; write it like https://host/path, with any @, /, # or % in a password percent-encoded")
-	}
+// NewRequest takes the secrets out of u and headers. The first becomes an auth
+// block with that label. A secret that some variable of environ holds is read
+// from that variable. tokenEnv, unless empty, names one that holds a bearer token.
+func NewRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, environ []string) (*Request, error) {
 	r := &Request{URL: u, label: label, environ: environ}
+	if tokenEnv != "" {
+		if err := r.takeToken(tokenEnv); err != nil {
+			return nil, err
+		}
+	}
 	if u.User != nil {
 		password, _ := u.User.Password()
 		r.setAuth(providers.Auth{Kind: "basic", Username: u.User.Username(), Password: password})
@@ -66,6 +67,22 @@ func NewRequest(address string, headers []providers.Param, label string, environ
 	}
 	u.RawQuery = strings.ReplaceAll(withoutParams(u.RawQuery, r.takeSecretParam), " ", "%20")
 	return r, nil
+}
+
+// takeToken never quotes name, which may be the token itself by mistake.
+func (r *Request) takeToken(name string) error {
+	if r.URL.User != nil {
+		return errors.New("the URL has a user name, so -token-env cannot be used too")
+	}
+	for _, assignment := range r.environ {
+		if token, ok := strings.CutPrefix(assignment, name+"="); ok && token != "" {
+			r.setAuth(providers.Auth{Kind: "bearer", Token: token})
+			r.Draft.Auth.Env, r.Secrets = name, append(r.Secrets, token)
+			r.Variables = append(r.Variables, Variable{name, "the bearer token", true})
+			return nil
+		}
+	}
+	return errors.New("-token-env takes the name of an environment variable, without $, and that one is not set")
 }
 
 func (r *Request) setAuth(auth providers.Auth) {
@@ -125,8 +142,8 @@ func (r *Request) variable(name, holds, value string) string {
 	}
 	v := Variable{Name: strings.ToUpper(Label(r.label+" "+strings.TrimPrefix(strings.ToLower(name), "x-"), taken)), Holds: holds}
 	if v.Set = slices.Contains(r.environ, v.Name+"="+value); !v.Set {
-		for i, assignment := range r.environ {
-			if held, is, _ := strings.Cut(assignment, "="); is == value && (i == 0 || len(value) >= unmistakable) && held != "_" {
+		for _, assignment := range r.environ {
+			if held, is, _ := strings.Cut(assignment, "="); is == value && len(value) >= unmistakable && held != "_" {
 				v.Name, v.Set = held, true
 				break
 			}

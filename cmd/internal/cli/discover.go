@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/decant/decant/cmd/internal/view"
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+const defaultSampledPages = 10
+
+func (a *app) discoverCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "discover",
+		ArgsUsage: "URL | FILE | source.NAME",
+		Usage:     "List an API's or a file's fields, and draft the tables that load them",
+		Description: "Samples the first pages, and works out the format, the record list, the pagination, the types and the keys. " +
+			"A draft never overwrites a file, and reads its secrets from environment variables. source.NAME samples a declared source with its own auth and paging.",
+		UsageText: `decant discover https://shop.example/orders
+decant discover -out=shop.hcl -token-env=SHOP_TOKEN https://shop.example/orders
+decant discover -out=prices.hcl -pick prices.csv
+decant discover -filter=address source.orders`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "out", Usage: "Write the draft to `FILE`, which must be new and end in .hcl"},
+			&cli.StringFlag{Name: "filter", Usage: "Keep to the fields whose path holds `TEXT`, and their keys"},
+			&cli.BoolFlag{Name: "pick", Usage: "Choose the fields for -out from a checklist"},
+			&cli.StringFlag{Name: "name", Usage: "Call the source and its top table `NAME`"},
+			&cli.StringFlag{Name: "token-env", Usage: "Send the bearer token that the environment variable `NAME` holds"},
+			&cli.StringSliceFlag{Name: "header", Usage: "Send a header, `'NAME: VALUE'`. Repeatable"},
+			&cli.IntFlag{Name: "pages", Usage: "Read up to `N` pages or files", Value: defaultSampledPages},
+			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
+			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv or text"},
+			&cli.StringFlag{Name: "encoding", Usage: "Read it in the encoding `NAME`, such as windows-1252"},
+		}, a.variableFlags()),
+		Action: a.discover,
+	}
+}
+
+func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
+	opts, err := discoverOptions(cmd)
+	if err != nil {
+		return err
+	}
+	out := cmd.String("out")
+	if err := checkDraftFile(cmd, out); err != nil {
+		return err
+	}
+	var cfg *config.Config
+	if opts.Source != "" {
+		if cfg, err = a.loadConfig(config.Options{AllowNoTables: true}); err != nil {
+			return err
+		}
+	}
+	e := a.newEngine(cfg, nil)
+	e.Notify = a.warn
+	found, err := e.Discover(ctx, opts)
+	if err := errors.Join(err, e.Close()); err != nil {
+		return err
+	}
+	if err := a.chooseFields(ctx, cmd, found); err != nil {
+		return err
+	}
+	a.console.Discovery(found)
+	for _, warning := range found.Warnings {
+		a.console.Warningf("%s", warning)
+	}
+	if out == "" {
+		a.console.Printf("Add -out=%s.hcl to write the configuration.\n", found.Draft.Tables[0].Label)
+		return nil
+	}
+	if err := writeFile(out, os.O_EXCL, found.Draft.HCL()); err != nil {
+		return err
+	}
+	a.console.Drafted(out, found)
+	return nil
+}
+
+// warn prints the warnings of a command that shows no progress.
+func (a *app) warn(event engine.Event) {
+	if warning, ok := event.(engine.Warning); ok {
+		a.console.Warningf("%s: %s", warning.Source, warning.Message)
+	}
+}
+
+func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) {
+	if err := expectArguments(cmd, 1, 1); err != nil {
+		return opts, err
+	}
+	opts = engine.DiscoverOptions{
+		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
+		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(),
+	}
+	for _, header := range cmd.StringSlice("header") {
+		name, value, _ := strings.Cut(header, ":")
+		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); !httpguts.ValidHeaderFieldName(name) || value == "" {
+			return opts, usageError(cmd, "-header takes a name and a value, as in -header='X-Api-Key: VALUE'.")
+		}
+		opts.Headers = append(opts.Headers, providers.Param{Name: name, Value: value})
+	}
+	if opts.Pages < 1 {
+		return opts, usageError(cmd, "-pages must be at least 1.")
+	}
+	// A file may be called source.json.
+	if _, err := os.Stat(opts.Target); err != nil && strings.HasPrefix(opts.Target, "source.") {
+		opts.Source, opts.Target = opts.Target, ""
+		if flags := given(cmd, "token-env", "header", "records", "format", "encoding"); len(flags) > 0 {
+			return opts, usageError(cmd, "%s cannot be used with a declared source; set that in its block.", flags[0])
+		}
+	} else if flags := given(cmd, "token-env", "header"); len(flags) > 0 && !strings.Contains(opts.Target, "://") {
+		return opts, usageError(cmd, "%s needs a URL that begins with https:// or http://.", flags[0])
+	}
+	return opts, nil
+}
+
+// checkDraftFile refuses, before anything is sent, what could not be written or would not be read.
+func checkDraftFile(cmd *cli.Command, out string) error {
+	switch _, err := os.Lstat(out); {
+	case cmd.Bool("pick") && out == "":
+		return usageError(cmd, "-pick needs -out=FILE, to write the choice to.")
+	case cmd.Bool("pick") && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
+		return usageError(cmd, "-pick needs a terminal. Without one, choose with -filter, or delete columns from the file.")
+	case out == "":
+	case err == nil:
+		return fmt.Errorf("%s exists, and discover overwrites nothing; choose another name, or delete it", out)
+	case !strings.HasSuffix(out, ".hcl") || strings.HasSuffix(out, ".vars.hcl"):
+		return usageError(cmd, "-out needs a name that ends in .hcl, and not in .vars.hcl, or decant would not read the file.")
+	}
+	return nil
+}
+
+func (a *app) chooseFields(ctx context.Context, cmd *cli.Command, found *engine.Discovery) error {
+	if filter := cmd.String("filter"); filter != "" {
+		matches := func(f engine.DiscoveredField) bool { return view.FieldMatches(f, filter) }
+		if !slices.ContainsFunc(found.Fields, matches) {
+			return fmt.Errorf("none of the %s has %q in its path; leave -filter out to see them all", view.Count(len(found.Fields), "field"), filter)
+		}
+		found.Keep(matches)
+	}
+	if cmd.Bool("pick") {
+		ticked, err := a.console.Pick(ctx, os.Stdin, found.Fields)
+		if err != nil {
+			return err
+		}
+		found.Keep(func(f engine.DiscoveredField) bool { return ticked[f] })
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/config"
+)
+
+func (a *app) previewCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "preview",
+		ArgsUsage: "table.NAME",
+		Usage:     "Show a table's typed rows from the first response",
+		Description: "It sends the source's first request as a first run would, runs no hook and stores nothing. " +
+			"It needs a database only for a control query. Records with a value that does not fit are left out, with a warning.",
+		UsageText: `decant preview table.orders
+decant preview -json -limit=5 table.order_items`,
+		Flags: slices.Concat([]cli.Flag{
+			&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: defaultRowLimit},
+		}, rowFormatFlags(), a.variableFlags()),
+		Action: a.preview,
+	}
+}
+
+func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
+	rows, err := a.rowPrinter(cmd)
+	if err := errors.Join(expectArguments(cmd, 1, 1), err); err != nil {
+		return err
+	}
+	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
+	if err != nil {
+		return err
+	}
+	e := a.newEngine(cfg, nil)
+	e.Notify = a.warn
+	preview, err := e.Preview(ctx, cmd.Args().First(), int(min(cmd.Uint("limit"), math.MaxInt32)))
+	if err := errors.Join(err, e.Close()); err != nil {
+		return err
+	}
+	if err := rows.Header(preview.Columns); err != nil {
+		return err
+	}
+	for _, row := range preview.Rows {
+		if err := rows.Row(row); err != nil {
+			return err
+		}
+	}
+	rows.Close()
+	a.console.PreviewNotes(preview)
+	return nil
+}

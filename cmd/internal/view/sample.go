@@ -1,0 +1,111 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+)
+
+// mostNewColumns keeps a table that takes few of many fields from burying the plan.
+const mostNewColumns = 30
+
+// SampledPlan prints a plan, followed by what the first responses say of it.
+func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
+	if c.Mode == JSONDocument {
+		c.printDocument(struct {
+			envelope
+			planJSON
+			Samples []sampleJSON `json:"samples"`
+		}{c.envelope("plan"), newPlanJSON(plan), convert(samples, newSampleJSON)})
+		return
+	}
+	c.Plan(plan)
+	p := c.page(&c.Out)
+	for _, sample := range samples {
+		p.printf("\n")
+		p.line(bold, "Sample of "+sample.Source+":")
+		for _, finding := range c.findings(sample) {
+			p.printf("  ")
+			p.hanging("    ", finding)
+		}
+		for _, added := range sample.New {
+			p.printf("  %s\n", newColumnsTitle(added))
+			p.indented("    ", columnBlocks(added))
+		}
+	}
+	p.flush()
+}
+
+// SampledPlanMarkdown is SampledPlan as a pull-request comment.
+func (c *Console) SampledPlanMarkdown(plan *engine.Plan, samples []engine.Sample) {
+	c.PlanMarkdown(plan)
+	m := markdown{c.page(&c.Out)}
+	for _, sample := range samples {
+		m.section("Sample of "+m.escaped(sample.Source), c.findings(sample))
+		for _, added := range sample.New {
+			// No line of a block begins with a backtick, so none can end the fence.
+			m.printf("\n%s\n\n```hcl\n%s```\n", m.escaped(newColumnsTitle(added)), columnBlocks(added))
+		}
+	}
+	m.flush()
+}
+
+func (c *Console) findings(s engine.Sample) []string {
+	switch {
+	case s.Skipped != "":
+		return []string{"Skipped: " + s.Skipped}
+	case s.Error != "":
+		return []string{"Failed: " + s.Error}
+	case s.Records == 0:
+		return []string{"The first response has no records to compare."}
+	}
+	findings := []string{fmt.Sprintf("%s from %s", Count(s.Records, "record"), s.Origin)}
+	for _, missing := range s.Missing {
+		finding := fmt.Sprintf("%s, column %q: no record has %s.", missing.Table, missing.Column, missing.Path)
+		if missing.Column == "" {
+			finding = fmt.Sprintf("%s, rows: no record has %s.", missing.Table, missing.Path)
+		}
+		if missing.Nearest != "" {
+			finding += " The nearest is " + c.Inline(missing.Nearest) + "."
+		}
+		findings = append(findings, finding)
+	}
+	findings = append(findings, convert(s.Misfits, c.misfit)...)
+	if len(findings) == 1 && len(s.New) == 0 {
+		findings = append(findings, "Every path matches, every value fits, and there are no other fields.")
+	}
+	return findings
+}
+
+func (c *Console) misfit(m engine.Misfit) string {
+	return fmt.Sprintf("%s, column %q: %s would not fit. In record %d, %s: %s",
+		m.Table, m.Column, Count(m.Count, "value"), m.Record, c.Inline(m.Value), m.Reason)
+}
+
+func newColumnsTitle(added engine.NewColumns) string {
+	return fmt.Sprintf("%s has no column for %s. To add:", added.Table, Count(len(added.Columns), "field"))
+}
+
+func columnBlocks(added engine.NewColumns) string {
+	shown := added.Columns[:min(len(added.Columns), mostNewColumns)]
+	blocks := strings.Join(convert(shown, config.DraftColumn.HCL), "")
+	if left := len(added.Columns) - len(shown); left > 0 {
+		blocks += fmt.Sprintf("# and %d more, which -json lists\n", left)
+	}
+	return blocks
+}
+
+// PreviewNotes follows a preview's rows, on standard error.
+func (c *Console) PreviewNotes(preview *engine.Preview) {
+	if preview.More {
+		c.Notef("The first response has more rows than these %d; -limit=0 shows all.\n", len(preview.Rows))
+	}
+	if len(preview.Unmatched) > 0 {
+		c.Warningf("no record has the path of %s; decant plan -sample names the nearest fields", strings.Join(preview.Unmatched, ", "))
+	}
+	for _, misfit := range preview.Misfits {
+		c.Warningf("%s", c.misfit(misfit))
+	}
+}

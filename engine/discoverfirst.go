@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+const (
+	// A response's links may follow its records, so more of it is looked at than of a file.
+	responseHead = 64 << 20
+	fileHead     = 64 << 20
+)
+
+// opening is a source that is not declared yet, read with the given options.
+type opening func(format.Options) *config.Source
+
+func (d *discovery) survey(ctx context.Context, source *config.Source, read *reading) error {
+	reader, err := d.Providers.OpenSource(source, nil)
+	if err != nil {
+		return err
+	}
+	return read.from(ctx, reader, d.observed(providers.Fetch{}, "source."+d.Draft.Label))
+}
+
+// firstPage reads the first document as text, to find its format and its records.
+func (d *discovery) firstPage(ctx context.Context, open opening, head int64) (first discover.FirstPage, err error) {
+	first.Options = format.Options{Format: d.opts.Format, Encoding: d.opts.Encoding}
+	if err := first.Options.Check(); err != nil {
+		return first, err
+	}
+	reader, err := d.Providers.OpenSource(open(format.Options{Format: format.Text, Encoding: d.opts.Encoding, MaxSize: head}), nil)
+	if err != nil {
+		return first, err
+	}
+	found := false
+	err = readFirst(ctx, reader, d.observed(providers.Fetch{}, "source."+d.Draft.Label), func(document providers.Document) error {
+		found, first.Headers = true, document.Response.Headers
+		return cmp.Or(d.study(&first, document), errSampled)
+	})
+	if err == nil && !found {
+		err = errors.New("the response has no content, so there are no fields to find")
+	}
+	return first, err
+}
+
+func (d *discovery) study(first *discover.FirstPage, document providers.Document) error {
+	text, err := wholeText(document)
+	if err == nil && first.Options.Format == "" {
+		first.Options.Format, err = discover.Sniff(text, document.Response.Name, first.Headers["content-type"])
+	}
+	if err != nil {
+		return err
+	}
+	d.Format = first.Options.Format
+	records := d.opts.Records
+	if d.Format == format.JSON || d.Format == format.XML {
+		first.Document = discover.Parse(d.Format, text)
+		if records != "" {
+			first.List = discover.ListAt(d.Format, first.Document, records)
+		} else {
+			lists := discover.FindLists(d.Format, first.Document, d.setting.Name)
+			first.List, records = lists[0], lists[0].String()
+			d.noteOtherLists(lists)
+		}
+		d.setting.Keyed = first.List.IsMap()
+	}
+	if records != "" {
+		if first.Options.Records, err = first.Options.ParsePath(records); err != nil {
+			return fmt.Errorf("-records: %w", err)
+		}
+	}
+	return first.Options.Check()
+}
+
+func (d *discovery) noteOtherLists(lists []discover.List) {
+	const mostNamed = 3
+	var others []string
+	for _, list := range lists[1:] {
+		if list.Count() > 0 && list.IsRivalOf(lists[0]) && len(others) < mostNamed {
+			others = append(others, list.String())
+		}
+	}
+	if len(others) > 0 {
+		d.Notes = append(d.Notes, "There are also records at "+strings.Join(others, ", ")+"; choose with -records.")
+	}
+}
+
+// nameSource settles the label, and the database where there are several.
+func (d *discovery) nameSource(name string) {
+	d.setting.Name = cmp.Or(d.opts.Name, name)
+	d.Draft.Label = discover.Label(d.setting.Name, slices.Concat(d.declared["source"], d.declared["auth"]))
+}
+
+func (d *discovery) draftSource(source config.DraftSource) {
+	if databases := d.declared["database"]; len(databases) > 1 {
+		source.Database = databases[0]
+		d.Warnings = append(d.Warnings, fmt.Sprintf("of several databases, the draft loads database.%s; change database in its source for another", databases[0]))
+	}
+	d.Draft.Source = &source
+}
+
+// globEscapes uses brackets, since a backslash is a separator on Windows.
+var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", "{", "[{]", "}", "[}]")
+
+func (d *discovery) files(ctx context.Context) (*reading, error) {
+	written, err := pathFrom(d.opts.Dir, d.opts.Target)
+	if err != nil {
+		return nil, err
+	}
+	pattern := filepath.ToSlash(d.opts.Target)
+	if info, err := os.Stat(pattern); err == nil && !info.IsDir() {
+		pattern, written = globEscapes.Replace(pattern), globEscapes.Replace(written)
+	} else if err != nil && discover.LooksLikeHost(pattern) {
+		return nil, errors.New("there is no such file; for an API, begin the URL with https://")
+	}
+	d.nameSource(discover.NameOfFile(filepath.ToSlash(d.opts.Target)))
+	open := func(o format.Options) *config.Source {
+		return &config.Source{Kind: "file", Format: o, Files: &providers.Files{Pattern: func(providers.Scope) (string, error) { return pattern, nil }}}
+	}
+	first, err := d.firstPage(ctx, open, fileHead)
+	if err != nil {
+		return nil, err
+	}
+	d.draftSource(config.DraftSource{Path: written, Format: first.Options})
+	streamed := first.Options
+	streamed.Stream = true
+	streamed.Stream = streamed.Check() == nil
+	read := newReading(d.Format, d.opts.Pages)
+	return read, d.survey(ctx, open(streamed), read)
+}
+
+// pathFrom respells a relative path for a configuration in dir.
+func pathFrom(dir, path string) (string, error) {
+	if filepath.IsAbs(path) {
+		return filepath.ToSlash(path), nil
+	}
+	dir, dirErr := filepath.Abs(dir)
+	path, pathErr := filepath.Abs(path)
+	if relative, err := filepath.Rel(dir, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path), errors.Join(dirErr, pathErr)
+}

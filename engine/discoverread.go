@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"time"
+
+	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+const (
+	// mostSampled bounds the records of a survey, and so its time and the memory for finding keys.
+	mostSampled = 200_000
+	// identified is how many records of a page tell it from another page.
+	identified     = 1000
+	noticeableWait = time.Second
+)
+
+var (
+	errSampled  = errors.New("the sample is complete")
+	errSamePage = errors.New("the second page repeats the first")
+	pageSeed    = maphash.MakeSeed()
+)
+
+// reading is a survey of a source's first documents.
+type reading struct {
+	format    format.Name
+	mostPages int
+	// chooseList, when set, finds the records inside a document that is its own only record.
+	chooseList func(document discover.Node, name string) discover.List
+	// refuseRepeat is set while a guess at paging is tried.
+	refuseRepeat bool
+
+	survey         *discover.Survey
+	list           *discover.List
+	origin         string
+	pages          int
+	partial        bool
+	identities     [2][]string     // of the first two pages
+	previous, page map[uint64]bool // the records of the last two
+}
+
+func newReading(f format.Name, mostPages int) *reading {
+	return &reading{format: f, mostPages: mostPages, survey: discover.NewSurvey(f)}
+}
+
+// readFirst is Read for a deliver that ends it with errSampled.
+func readFirst(ctx context.Context, reader providers.Source, fetch providers.Fetch, deliver func(providers.Document) error) error {
+	if err := reader.Read(ctx, fetch, deliver); !errors.Is(err, errSampled) {
+		return err
+	}
+	return nil
+}
+
+func (r *reading) from(ctx context.Context, reader providers.Source, fetch providers.Fetch) error {
+	return readFirst(ctx, reader, fetch, func(document providers.Document) error { return r.add(ctx, document) })
+}
+
+func (r *reading) add(ctx context.Context, document providers.Document) error {
+	if r.pages++; r.pages == 1 {
+		r.origin = document.Origin
+	}
+	r.previous, r.page = r.page, map[uint64]bool{}
+	for text, err := range document.Records() {
+		if err != nil {
+			return err
+		}
+		if err := r.addRecord(document, text); err != nil {
+			return err
+		}
+		if r.partial = r.survey.Records() >= mostSampled; r.partial {
+			return errSampled
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	if r.refuseRepeat && r.pages == 2 && discover.MostlyIn(r.identities[1], r.identities[0]) {
+		return errSamePage
+	}
+	if r.partial = r.pages >= r.mostPages; r.partial {
+		return errSampled
+	}
+	return nil
+}
+
+func (r *reading) addRecord(document providers.Document, text string) error {
+	record := discover.Parse(r.format, text)
+	if r.pages <= len(r.identities) && len(r.identities[r.pages-1]) < identified {
+		r.identities[r.pages-1] = append(r.identities[r.pages-1], record.Identity())
+	}
+	// A record that slid from one page to the next does not count against its key.
+	digest := maphash.String(pageSeed, text)
+	if r.page[digest] = true; r.previous[digest] {
+		return nil
+	}
+	if r.chooseList != nil {
+		if whole, err := isWhole(document, r.format); err != nil {
+			return err
+		} else if whole {
+			r.list = new(r.chooseList(record, document.Response.Name))
+		}
+		r.chooseList = nil
+	}
+	if r.list == nil {
+		r.survey.Add(record)
+		return nil
+	}
+	for inner := range r.list.Records(record) {
+		r.survey.Add(inner)
+	}
+	return nil
+}
+
+// isWhole reports whether a document without a records path is one record.
+func isWhole(document providers.Document, f format.Name) (bool, error) {
+	if f != format.JSON {
+		return f == format.XML, nil
+	}
+	text, err := wholeText(document)
+	return discover.Parse(f, text).IsObject(), err
+}
+
+func wholeText(document providers.Document) (string, error) {
+	root, err := format.Options{}.ParsePath("$")
+	if err != nil {
+		return "", err
+	}
+	raw, err := document.Lookup(root)
+	return raw.Text, err
+}

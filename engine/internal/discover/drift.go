@@ -1,0 +1,164 @@
+package discover
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers/format"
+)
+
+// Drift compares a survey with the tables that read its source.
+type Drift struct {
+	*Survey
+	records path
+	rows    map[*config.Table]path // of the tables whose rows lie within a record
+	read    []path
+}
+
+// Compare notes what source's tables read.
+func (s *Survey) Compare(source *config.Source) *Drift {
+	d := &Drift{Survey: s, rows: map[*config.Table]path{}}
+	if source.Format.Records != nil {
+		records, _ := parsePath(s.format, source.Format.Records.String())
+		d.records = withoutItems(records)
+	} else if s.format == format.XML {
+		d.records = path{everyMember}
+	}
+	for _, table := range source.Tables {
+		from, inside := d.rows[table.Parent]
+		row, ok := d.below(from, table.Rows)
+		if table.IsRejects || !ok || table.Parent != nil && !inside {
+			continue
+		}
+		var read []path
+		for _, column := range table.Columns {
+			if column.Path == nil {
+				continue
+			}
+			// A column that keeps the whole row does not make its fields columns.
+			if p, ok := d.columnPath(row, column); ok && len(p) > 0 && !slices.Equal(p, row) {
+				read = append(read, p)
+			}
+		}
+		if len(read) > 0 {
+			d.rows[table] = row
+		} else if len(row) > 0 {
+			read = append(read, row)
+		}
+		d.read = append(d.read, read...)
+	}
+	return d
+}
+
+// shapeAt looks through arrays. It is nil where the survey met nothing, and past a wildcard.
+func (s *Survey) shapeAt(p path) *shape {
+	at := s.root
+	for i := 0; at != nil; i++ {
+		for at.item != nil && len(at.members) == 0 {
+			at = at.item
+		}
+		if i == len(p) {
+			break
+		}
+		at = at.byName[p[i].name]
+	}
+	return at
+}
+
+func (d *Drift) isRead(p path) bool {
+	return slices.ContainsFunc(d.read, func(read path) bool { return overlaps(p, read) })
+}
+
+// TakeNewColumns drafts the fields of table's rows that no table reads, and
+// that no earlier call has drafted.
+func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
+	row, ok := d.rows[table]
+	in := d.shapeAt(row)
+	if !ok || in == nil {
+		return nil
+	}
+	var taken []string
+	for _, column := range table.Columns {
+		taken = append(taken, column.Name)
+	}
+	names := columnNamer(taken...)
+	var columns []config.DraftColumn
+	for _, f := range d.fields(in) {
+		if p := row.then(f.path...); len(f.path) > 0 && !d.isRead(p) {
+			columns, d.read = append(columns, d.column(f, names)), append(d.read, p)
+		}
+	}
+	return columns
+}
+
+// HasRows reports whether the sample held any row of table, as far as can be told.
+func (d *Drift) HasRows(table *config.Table) bool {
+	row, ok := d.rows[table]
+	if !ok || slices.Contains(row, everyMember) {
+		return true
+	}
+	in := d.shapeAt(row)
+	return in != nil && in.objects > 0
+}
+
+// MissingRows reports whether table's rows path names something that its parent's rows never had.
+func (d *Drift) MissingRows(table *config.Table) (nearest string, missing bool) {
+	row, ok := d.rows[table]
+	if !ok || slices.Contains(row, everyMember) || d.shapeAt(row) != nil || table.Parent != nil && !d.HasRows(table.Parent) {
+		return "", false
+	}
+	return d.nearest(d.rows[table.Parent], row, true), true
+}
+
+// Nearest returns the real path that is most like column's, if any is like it.
+func (d *Drift) Nearest(table *config.Table, column *config.Column) string {
+	row, inside := d.rows[table]
+	if wanted, ok := d.columnPath(row, column); ok && inside {
+		return d.nearest(row, wanted, false)
+	}
+	return ""
+}
+
+func (d *Drift) nearest(row, wanted path, list bool) (best string) {
+	const alike = 0.5
+	in := d.shapeAt(row)
+	if in == nil || len(wanted) <= len(row) {
+		return ""
+	}
+	bestScore := alike
+	var search func(in *shape, at path)
+	search = func(in *shape, at path) {
+		for _, member := range in.members {
+			here := at.then(step{name: member.name})
+			deeper, inside := here, member
+			if member.item != nil {
+				deeper, inside = here.then(everyItem), member.item
+			}
+			score := likeness(wanted[len(row):], here)
+			if slices.ContainsFunc(d.read, func(read path) bool { return slices.Equal(read, row.then(withoutItems(here)...)) }) {
+				score /= 2 // a field that was renamed is not read by another column
+			}
+			if score >= bestScore && (score > bestScore || best == "") && (!list || len(inside.members) > 0) {
+				if best, bestScore = here.relative(d.format), score; list {
+					best = deeper.relative(d.format)
+				}
+			}
+			search(inside, deeper)
+		}
+	}
+	search(in, nil)
+	return best
+}
+
+// likeness is from 0 to 1. A field that has moved keeps its name, and one that was renamed often keeps a part.
+func likeness(a, b path) float64 {
+	wholeA, wholeB := squash(strings.Join(a.names(), " ")), squash(strings.Join(b.names(), " "))
+	score := levenshtein.Similarity(wholeA, wholeB, nil)
+	if squash(a.last()) == squash(b.last()) || wholeA != "" && strings.Contains(wholeB, wholeA) {
+		score = 0.6 + 0.4*score
+	}
+	return score
+}
