@@ -85,6 +85,11 @@ func Create(provider string) (db Database, drop func() error, err error) {
 	} else {
 		address.Path = "/" + name
 	}
+	configured := address.String()
+	if provider == "postgres" {
+		// A cached statement fails once its table has changed.
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&default_query_exec_mode=describe_exec", "&")
+	}
 	handle, err := sql.Open(driver, address.String())
 	if err != nil {
 		return db, nil, err
@@ -92,7 +97,7 @@ func Create(provider string) (db Database, drop func() error, err error) {
 	if err := administer(driver, server, "CREATE DATABASE "+name); err != nil {
 		return db, nil, errors.Join(err, handle.Close())
 	}
-	return Database{provider, address.String(), handle}, func() error {
+	return Database{provider, configured, handle}, func() error {
 		return errors.Join(handle.Close(), administer(driver, server, dropping))
 	}, nil
 }

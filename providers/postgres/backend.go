@@ -107,24 +107,3 @@ func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error,
 	const number = "110386621804148"
 	return db.LockSession(ctx, wait, "SELECT pg_try_advisory_lock("+number+")", "SELECT pg_advisory_unlock("+number+")")
 }
-
-type spelling struct{ sqlrun.Standard }
-
-func (s spelling) Exact(expr string, t schema.Type) []string { return []string{s.Ordered(expr, t)} }
-
-func (spelling) Ordered(expr string, t schema.Type) string {
-	if t.IsText() {
-		return expr + ` COLLATE "C"`
-	}
-	return expr
-}
-
-func (spelling) Match(sought sqlrun.Operand, given string) string { return sought.SQL + " = " + given }
-
-func (spelling) Exists(table schema.Name) (string, string) {
-	return "SELECT count(to_regclass($1))", sqlrun.Dialect{Syntax: sqltext.Postgres}.QuoteTable(table)
-}
-
-func (spelling) ColumnType(t schema.Type) string { return typeName(t) }
-
-func (spelling) Placeholder(n int) string { return "$" + strconv.Itoa(n) }

@@ -34,12 +34,15 @@ func (s *session) Exec(ctx context.Context, statement string, args ...any) (int6
 }
 
 func (s *session) Describe(ctx context.Context, table schema.Table) (live sqlrun.Live, err error) {
-	const query = `SELECT EXISTS (SELECT FROM pg_index AS i
+	const unique = `SELECT EXISTS (SELECT FROM pg_index AS i
 		WHERE i.indrelid = to_regclass($1) AND i.indisprimary AND i.indimmediate AND NOT EXISTS (
 			SELECT FROM pg_attribute AS a
-			WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey) AND a.attname::text <> ALL ($2::text[])))`
-	if len(table.Key) > 0 {
-		err = s.conn.QueryRowContext(ctx, query, s.db.QuoteTable(table.Name), table.Key).Scan(&live.UniqueKey)
+			WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey) AND a.attname::text <> ALL (coalesce($2::text[], '{}'))))`
+	const collations = `SELECT a.attname, c.collname FROM pg_attribute AS a JOIN pg_collation AS c ON c.oid = a.attcollation
+		WHERE a.attrelid = to_regclass($1) AND NOT c.collisdeterministic`
+	name := s.db.QuoteTable(table.Name)
+	if err = s.conn.QueryRowContext(ctx, unique, name, table.Key).Scan(&live.UniqueKey); err == nil {
+		live.Collations, err = sqlrun.ReadCollations(ctx, s.conn, collations, name)
 	}
 	return live, err
 }

@@ -91,17 +91,24 @@ func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, er
 	return result.RowsAffected()
 }
 
-// Describe does not count on a table that resolves conflicts by itself, with ON CONFLICT.
+// Describe errs on the safe side about what only the table's definition tells:
+// it may resolve conflicts by itself, or collate any of its text.
 func (s *session) Describe(ctx context.Context, table schema.Table) (sqlrun.Live, error) {
-	const query = `SELECT coalesce(group_concat(lower(c.name), char(0)), '') FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
-		WHERE t.name = ? COLLATE NOCASE AND c.pk > 0 AND t.sql NOT LIKE '%CONFLICT%'`
-	var columns string
-	err := s.conn.QueryRowContext(ctx, query, table.Name.Table).Scan(&columns)
-	declared := func(column string) bool {
-		return slices.ContainsFunc(table.Key, func(name string) bool { return strings.EqualFold(name, column) })
+	const query = `SELECT coalesce(max(upper(t.sql)), ''), coalesce(group_concat(c.name, char(0)) FILTER (WHERE c.pk > 0), '')
+		FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.name = ? COLLATE NOCASE`
+	var definition, key string
+	err := s.conn.QueryRowContext(ctx, query, table.Name.Table).Scan(&definition, &key)
+	undeclared := func(column string) bool {
+		return !slices.ContainsFunc(table.Key, func(name string) bool { return strings.EqualFold(name, column) })
 	}
-	key := strings.Split(columns, "\x00")
-	return sqlrun.Live{UniqueKey: len(slices.DeleteFunc(key, declared)) == 0}, err
+	live := sqlrun.Live{Collations: map[string]string{}}
+	live.UniqueKey = !slices.ContainsFunc(strings.Split(key, "\x00"), undeclared) && !strings.Contains(definition, "CONFLICT")
+	for _, column := range table.Columns {
+		if column.Type.IsText() && strings.Contains(definition, "COLLATE") {
+			live.Collations[strings.ToLower(column.Name)] = "NOCASE"
+		}
+	}
+	return live, err
 }
 
 func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {

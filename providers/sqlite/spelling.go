@@ -65,10 +65,14 @@ func (s spelling) Ordered(expr string, t schema.Type) string {
 // way round: no index serves a column behind a plus sign.
 func (s spelling) Match(sought sqlrun.Operand, given string) string {
 	match := sought.SQL + " = +" + given
-	if sought.Type.IsText() {
+	if sought.Lax() {
 		match += " AND " + sqlrun.Identical(s, "+"+sought.SQL, "+"+given, sought.Type)
 	}
 	return match
+}
+
+func (s spelling) Among(sought []sqlrun.Operand, query string) string {
+	return sqlrun.AmongRows(s, sought, query)
 }
 
 func (spelling) Exists(table schema.Name) (string, string) {

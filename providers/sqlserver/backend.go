@@ -141,8 +141,9 @@ func (backend) Decode(value any, typeName string) (any, schema.Kind) {
 
 // Lock takes an application lock. Each try is brief, so that an interrupt is heard.
 func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
+	const resource = "DECLARE @resource NVARCHAR(255) = N'decant:' + DB_NAME(); "
 	return db.LockSession(ctx, wait,
-		"DECLARE @result INT; EXEC @result = sp_getapplock @Resource = N'decant', @LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = 10; "+
+		resource+"DECLARE @result INT; EXEC @result = sp_getapplock @Resource = @resource, @LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = 10; "+
 			"SELECT CASE WHEN @result >= 0 THEN 1 ELSE 0 END",
-		"EXEC sp_releaseapplock @Resource = N'decant', @LockOwner = 'Session'")
+		resource+"EXEC sp_releaseapplock @Resource = @resource, @LockOwner = 'Session'")
 }

@@ -52,20 +52,7 @@ func (s *session) Balanced(ctx context.Context) error {
 }
 
 func (s *session) Describe(ctx context.Context, table schema.Table) (sqlrun.Live, error) {
-	live := sqlrun.Live{Collations: map[string]string{}}
 	const query = "SELECT name, collation_name FROM sys.columns WHERE object_id = OBJECT_ID(@p1) AND collation_name IS NOT NULL"
-	s.db.trace(query)
-	rows, err := s.conn.QueryContext(ctx, query, s.db.QuoteTable(table.Name))
-	if err != nil {
-		return live, err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var column, collation string
-		if err := rows.Scan(&column, &collation); err != nil {
-			return live, err
-		}
-		live.Collations[strings.ToLower(column)] = collation
-	}
-	return live, rows.Err()
+	collations, err := sqlrun.ReadCollations(ctx, s.conn, query, s.db.QuoteTable(table.Name))
+	return sqlrun.Live{Collations: collations}, err
 }

@@ -37,7 +37,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 		return nil, fmt.Errorf("cannot use the SQL Server login settings: %w", err)
 	}
 	// Without XACT_ABORT a failed statement is skipped, and the rest commits.
-	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET LOCK_TIMEOUT %d;", sqlrun.Milliseconds(c.LockTimeout))
+	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCK_TIMEOUT %d", sqlrun.Milliseconds(c.LockTimeout))
 	db := &database{Runner: sqlrun.New(sqltext.TSQL, c), pool: sql.OpenDB(connector), lockTimeout: c.LockTimeout}
 	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)

@@ -25,6 +25,7 @@ func (f *fixture) save(db providers.Database, stream providers.Stream, reset boo
 
 func TestCheckpointsAreKeptByStream(t *testing.T) {
 	each(t, func(f *fixture) {
+		f.db = f.open(providers.Connection{})
 		first, second := providers.Stream{Source: "s", Tables: "a"}, providers.Stream{Source: "s", Tables: "A"}
 		f.must(f.save(f.db, first, true, nil))
 		if _, err := f.DB.Exec("SELECT 1 FROM _decant_checkpoints"); err == nil {
@@ -43,6 +44,7 @@ func TestCheckpointsAreKeptByStream(t *testing.T) {
 
 func TestCheckpointsHoldAnyText(t *testing.T) {
 	each(t, func(f *fixture) {
+		f.db = f.open(providers.Connection{})
 		long := strings.Repeat("서울😀", 5000)
 		values := map[string]string{long + "a": long, long + "b": "", "a\x00b": "\xff", `"quoted"`: "'c'", "k": "`raw`", "k ": "x "}
 		for i := range 450 {
@@ -60,6 +62,7 @@ func TestCheckpointsHoldAnyText(t *testing.T) {
 
 func TestCheckpointsOfANewerFormatAreRefused(t *testing.T) {
 	each(t, func(f *fixture) {
+		f.db = f.open(providers.Connection{})
 		stream := providers.Stream{Source: "s", Tables: "t"}
 		f.must(f.save(f.db, stream, false, map[string]string{"k": "kept"}))
 		f.exec("UPDATE _decant_checkpoints SET format_version = 2")

@@ -27,6 +27,7 @@ func numbered(from, to int) (rows []string) {
 
 func TestAFailedLoadLeavesNothing(t *testing.T) {
 	each(t, func(f *fixture) {
+		f.db = f.open(providers.Connection{})
 		table := f.table("atomic", "*id INT", "note NVARCHAR(9) +CHECK (note <> 'refused')")
 		f.load(into(table, providers.Append), lines("0|old"))
 		for _, mode := range modes {
@@ -149,7 +150,8 @@ func TestLockTimeoutBoundsTheWaitForOtherSessions(t *testing.T) {
 		f.must(err)
 		_, err = db.Load(f.Context(), f.loadOf(into(table, providers.Merge), lines("1|ours")))
 		f.must(other.Rollback())
-		f.refuses(err, "lock_timeout (200ms)")
+		// Babelfish gives this error another number than SQL Server, so it goes unexplained there.
+		f.refuses(err, f.pick("lock_timeout (200ms)", "lock", "lock_timeout (200ms)"))
 		f.holds(table, "1|old")
 	})
 }

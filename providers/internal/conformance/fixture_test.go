@@ -25,16 +25,17 @@ var openers = map[string]func(context.Context, providers.Connection) (providers.
 	"sqlite": sqlite.Open, "sqlserver": sqlserver.Open, "postgres": postgres.Open,
 }
 
-// The tests share one database of each provider, since making one is slow.
+// The tests share one database of each provider, and its connections, since
+// making them is slow. Tables of one name must therefore have one definition.
 var (
-	shared = map[string]databasetest.Database{}
-	drops  []func() error
+	shared   = map[string]fixture{}
+	cleanups []func() error
 )
 
 func TestMain(m *testing.M) {
 	m.Run()
-	for _, drop := range drops {
-		if err := drop(); err != nil {
+	for _, cleanup := range cleanups {
+		if err := cleanup(); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -53,21 +54,25 @@ func each(t *testing.T, test func(f *fixture)) {
 }
 
 func newFixture(tb testing.TB, provider string) *fixture {
-	if _, ok := shared[provider]; !ok {
-		database, drop, err := databasetest.Create(provider)
-		if errors.Is(err, databasetest.ErrNoServer) {
-			tb.Skipf("NOT TESTED on %s: %v", provider, err)
-		}
-		if err != nil {
-			tb.Fatal(err)
-		}
-		shared[provider], drops = database, append(drops, drop)
+	f, made := shared[provider]
+	f.TB = tb
+	if made {
+		return &f
 	}
-	f := &fixture{TB: tb, Database: shared[provider]}
-	f.db = f.open(providers.Connection{})
-	return f
+	database, drop, err := databasetest.Create(provider)
+	if errors.Is(err, databasetest.ErrNoServer) {
+		tb.Skipf("NOT TESTED on %s: %v", provider, err)
+	}
+	f.must(err)
+	f.Database = database
+	if f.db, err = openers[provider](tb.Context(), providers.Connection{URL: f.URL, LockTimeout: time.Minute}); err != nil {
+		tb.Fatal(err, drop())
+	}
+	shared[provider], cleanups = f, append(cleanups, f.db.Close, drop)
+	return &f
 }
 
+// open makes a connection of the test's own.
 func (f *fixture) open(c providers.Connection) providers.Database {
 	f.Helper()
 	c.URL, c.LockTimeout = f.URL, cmp.Or(c.LockTimeout, time.Minute)

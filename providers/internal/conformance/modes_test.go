@@ -42,7 +42,7 @@ func TestReplaceKeepsTheTableAndFiresItsTriggers(t *testing.T) {
 
 func TestReplaceByPartition(t *testing.T) {
 	each(t, func(f *fixture) {
-		table := f.table("parts", "firm NVARCHAR(9)", "year INT", "n INT")
+		table := f.table("partitioned", "firm NVARCHAR(9)", "year INT", "n INT")
 		replace := func(rows []string, partitions ...[2]string) string {
 			target := providers.Target{Table: table, Mode: providers.Replace, Partition: lines("firm", "year")}
 			for _, p := range partitions {
@@ -95,6 +95,7 @@ func TestACaseInsensitiveKeyRefusesAnotherSpelling(t *testing.T) {
 		f.equal(f.load(into(table, providers.Merge), lines("w4io|2")), "+0 ~1 =0 -0")
 		_, err := f.db.Load(f.Context(), f.loadOf(into(table, providers.Merge), lines("w4iO|3")))
 		f.refuses(err, "adopted")
+		f.equal(f.load(into(table, providers.Merge), lines("!w4iO|NULL")), "+0 ~0 =0 -0")
 		f.holds(table, "w4io|2")
 	})
 }

@@ -18,7 +18,7 @@ func TestQueryCannotWrite(t *testing.T) {
 		for _, sql := range lines(
 			"DELETE FROM guarded", "update guarded set id = 2", "DROP TABLE guarded", "/* SELECT */ INSERT INTO guarded VALUES (2)",
 			"SELECT 1; DELETE FROM guarded", "SELECT 1; COMMIT; DELETE FROM guarded", "SELECT 1\nGO\nDELETE FROM guarded",
-			"SELECT 1 DELETE FROM guarded", "SELECT * INTO copied FROM guarded", "WITH one AS (SELECT 1 AS n) DELETE FROM guarded",
+			"SELECT id FROM guarded DELETE FROM guarded", "SELECT * INTO copied FROM guarded", "WITH one AS (SELECT 1 AS n) DELETE FROM guarded",
 			"WITH gone AS (DELETE FROM guarded RETURNING id) SELECT * FROM gone", "EXEC('DELETE FROM guarded')",
 			"sp_executesql N'DELETE FROM guarded'", "PRAGMA query_only = 0", "ATTACH ':memory:' AS other", "COMMIT", "", "-- nothing",
 		) {

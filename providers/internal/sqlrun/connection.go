@@ -31,9 +31,11 @@ func Conceal(c providers.Connection, credentials ...string) {
 // PostgreSQL reads as for ever.
 func Milliseconds(wait time.Duration) int64 { return min(max(wait.Milliseconds(), 1), math.MaxInt32) }
 
+var errLockTimeout = errors.New("another session held a lock for longer than lock_timeout")
+
 // LockTimeout explains a database's error for a lock that was not granted.
 func LockTimeout(err error, timeout time.Duration) error {
-	return fmt.Errorf("another session held a lock for longer than lock_timeout (%s); let it finish, or raise lock_timeout in the database block: %w", timeout, err)
+	return fmt.Errorf("%w (%s); let it finish, or raise lock_timeout in the database block: %w", errLockTimeout, timeout, err)
 }
 
 // IdleConnections is how many connections to a server are kept between uses.

@@ -89,7 +89,7 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 // changedParents is a query for the staged parents that have some child more
 // or less often staged than stored.
 func (l *loader) changedParents(t *table) string {
-	staged, stored := l.exact(t.staged(t.compared)), l.exact(l.stored(t, t.compared))
+	staged, stored := exact(l.Backend, t.staged(t.compared)), exact(l.Backend, l.stored(t, t.compared))
 	groups := []string{"parent_seq"}
 	for i := range staged {
 		groups = append(groups, "v"+strconv.Itoa(i))

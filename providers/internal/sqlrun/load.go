@@ -159,7 +159,7 @@ func (l *loader) copy(ctx context.Context, t *table) error {
 			}
 		}
 	})
-	if _, isFinal := errors.AsType[final](err); err != nil && !isFinal && copier.NeedsStaging(err) {
+	if err != nil && !isFinal(err) && copier.NeedsStaging(err) {
 		return errNeedsStaging
 	}
 	return err

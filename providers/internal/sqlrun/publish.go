@@ -51,15 +51,11 @@ func (l *loader) clear(ctx context.Context, root *table) error {
 		return l.remove(ctx, root, "")
 	}
 	positions := root.positions(root.Partition)
-	indexed := l.Backend.Among(l.stored(root, positions), keys(root.staged(positions), root.partitions+" AS s"))
-	exact := exists(root.partitions, "s", All(l.same(root, positions)))
-	switch {
-	case slices.Contains(slices.Concat(root.Partitions...), schema.Value{}):
-		return l.remove(ctx, root, exact)
-	case slices.ContainsFunc(positions, func(i int) bool { return root.Table.Columns[i].Collation != "" }):
-		return l.remove(ctx, root, indexed+" AND "+exact)
+	if slices.Contains(slices.Concat(root.Partitions...), schema.Value{}) {
+		// NULL has to match NULL, for which no index is of use.
+		return l.remove(ctx, root, exists(root.partitions, "s", All(l.same(root, positions))))
 	}
-	return l.remove(ctx, root, indexed)
+	return l.remove(ctx, root, l.Backend.Among(l.stored(root, positions), keys(root.staged(positions), root.partitions+" AS s")))
 }
 
 // publish brings a table in line with its staged rows. It leaves in the

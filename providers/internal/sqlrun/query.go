@@ -42,36 +42,48 @@ func (r *Runner) Query(ctx context.Context, query providers.Statement, header fu
 			return err
 		}
 		defer rows.Close()
-		if err := r.deliver(rows, header, row); err != nil {
+		if err = r.deliver(rows, header, row); err != nil {
 			stop()
-			return final{err} // the caller has seen some of it
 		}
-		return nil
-	})
-}
-
-// read runs work on a connection that cannot commit anything.
-func (r *Runner) read(ctx context.Context, work func(*sql.Conn) error) error {
-	return r.retry(ctx, func() error {
-		conn, err := r.Readers.Conn(ctx)
-		if err != nil {
-			return err
-		}
-		tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Syntax != sqltext.TSQL})
-		if err == nil {
-			err = work(conn)
-			if tx.Rollback() == nil && err == nil {
-				return conn.Close()
-			}
-		}
-		Discard(conn)
 		return err
 	})
 }
 
+// read runs work on a connection that cannot commit anything. Where readers
+// wait for writers, it outwaits decant's own.
+func (r *Runner) read(ctx context.Context, work func(*sql.Conn) error) error {
+	for {
+		err := r.retry(ctx, func() error { return r.readOnce(ctx, work) })
+		if !errors.Is(err, errLockTimeout) || isFinal(err) || len(r.turn) == 0 {
+			return err
+		}
+	}
+}
+
+func (r *Runner) readOnce(ctx context.Context, work func(*sql.Conn) error) error {
+	conn, err := r.Readers.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Syntax != sqltext.TSQL})
+	if err == nil {
+		err = work(conn)
+		if tx.Rollback() == nil && err == nil {
+			return conn.Close()
+		}
+	}
+	Discard(conn)
+	return err
+}
+
+// deliver's error is final once the caller has seen anything.
 func (r *Runner) deliver(rows *sql.Rows, header func([]string) error, row func([]schema.Raw) error) error {
 	types, err := rows.ColumnTypes()
 	if err != nil {
+		return err
+	}
+	more := rows.Next()
+	if err := rows.Err(); err != nil {
 		return err
 	}
 	names := make([]string, len(types))
@@ -80,20 +92,23 @@ func (r *Runner) deliver(rows *sql.Rows, header func([]string) error, row func([
 		names[i], pointers[i] = t.Name(), &values[i]
 	}
 	if err := header(names); err != nil {
-		return err
+		return final{err}
 	}
-	for rows.Next() {
+	for ; more; more = rows.Next() {
 		if err := rows.Scan(pointers...); err != nil {
-			return err
+			return final{err}
 		}
 		for i, value := range values {
 			raws[i] = spell(r.Backend.Decode(value, types[i].DatabaseTypeName()))
 		}
 		if err := row(raws); err != nil {
-			return err
+			return final{err}
 		}
 	}
-	return rows.Err()
+	if err := rows.Err(); err != nil {
+		return final{err}
+	}
+	return nil
 }
 
 var timeLayouts = map[schema.Kind]string{

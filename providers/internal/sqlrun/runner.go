@@ -97,15 +97,6 @@ type Nesting interface {
 // Batches yields rows, which are valid until the next are asked for.
 type Batches = iter.Seq2[[]providers.Row, error]
 
-// Live is what a table has in the database, whatever was declared.
-type Live struct {
-	// UniqueKey is set when a repeated key makes a Copy fail.
-	UniqueKey bool
-	// Collations are those of text columns, by name in lower case, where a
-	// comparison has to name them.
-	Collations map[string]string
-}
-
 // Stage describes a staging table, all of whose columns are nullable.
 type Stage struct {
 	Number  int             // differs between the stages of one Session

@@ -49,12 +49,27 @@ type Operand struct {
 	Collation string // from Live, or schema.CaseSensitive in a staging table
 }
 
+// Lax reports whether the column's collation may take different texts for equal.
+func (o Operand) Lax() bool { return o.Collation != "" && o.Collation != schema.CaseSensitive }
+
 // Standard is the part of a Spelling that follows the SQL standard.
 type Standard struct{}
 
-// Among compares a row value.
-func (Standard) Among(sought []Operand, query string) string {
-	return "(" + list(sought) + ") IN (" + query + ")"
+// AmongRows is Among by comparing row values, again exactly if a collation may be lax.
+func AmongRows(c Comparisons, sought []Operand, query string) string {
+	among := "(" + list(sought) + ") IN (" + query + ")"
+	if slices.ContainsFunc(sought, Operand.Lax) {
+		among += " AND (" + strings.Join(exact(c, sought), ", ") + ") IN (" + query + ")"
+	}
+	return among
+}
+
+func exact(c Comparisons, operands []Operand) []string {
+	var expressions []string
+	for _, operand := range operands {
+		expressions = append(expressions, c.Exact(operand.SQL, operand.Type)...)
+	}
+	return expressions
 }
 
 // Delete removes the rows for which where holds.

@@ -157,7 +157,7 @@ func (l *loader) dropRepeats(ctx context.Context, t *table, rows int64) (int64, 
 	if !t.keyed() || rows < 2 {
 		return 0, nil
 	}
-	from, key := t.stage.name+" AS s", strings.Join(l.exact(t.staged(t.key)), ", ")
+	from, key := t.stage.name+" AS s", strings.Join(exact(l.Backend, t.staged(t.key)), ", ")
 	if repeats, err := l.finds(ctx, from+" GROUP BY "+key+" HAVING COUNT(*) > 1"); err != nil || !repeats {
 		return 0, err
 	}

@@ -63,19 +63,6 @@ func (l *loader) describe(ctx context.Context) error {
 	return nil
 }
 
-// findLive asks once for each table, until the schema is next altered.
-func (l *loader) findLive(ctx context.Context, t *table) (err error) {
-	id := t.name + strings.Join(t.Table.Key, "\x00")
-	if live, ok := l.live.Load(id); ok {
-		t.live = live.(Live)
-		return nil
-	}
-	if t.live, err = l.session.Describe(ctx, t.Table); err == nil {
-		l.live.Store(id, t.live)
-	}
-	return err
-}
-
 func (t *table) positions(names []string) []int {
 	positions := make([]int, len(names))
 	for i, name := range names {
@@ -153,14 +140,6 @@ func (l *loader) same(t *table, positions []int) []string {
 		conditions[i] = "(" + Identical(l.Backend, left, right, stored[i].Type) + " OR " + left + " IS NULL AND " + right + " IS NULL)"
 	}
 	return conditions
-}
-
-func (l *loader) exact(operands []Operand) []string {
-	var expressions []string
-	for _, operand := range operands {
-		expressions = append(expressions, l.Backend.Exact(operand.SQL, operand.Type)...)
-	}
-	return expressions
 }
 
 // keys is a query for Among.

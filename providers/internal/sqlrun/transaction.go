@@ -12,6 +12,11 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
+func isFinal(err error) bool {
+	_, ok := errors.AsType[final](err)
+	return ok
+}
+
 // job is one attempt at some writing.
 type job struct {
 	*Runner
@@ -41,10 +46,7 @@ func (r *Runner) write(ctx context.Context, work func(job) error) error {
 // retry repeats work after a passing fault. It explains the last error, and
 // makes an interruption recognisable whatever the driver made of it.
 func (r *Runner) retry(ctx context.Context, work func() error) error {
-	err := Retry(ctx, func(err error) bool {
-		_, isFinal := errors.AsType[final](err)
-		return !isFinal && r.Backend.Passing(err)
-	}, work)
+	err := Retry(ctx, func(err error) bool { return !isFinal(err) && r.Backend.Passing(err) }, work)
 	switch {
 	case err == nil:
 		return nil
@@ -78,10 +80,11 @@ func (j job) transact(ctx context.Context, work func() error) error {
 			return err
 		}
 		j.Trace("COMMIT")
-		if err := tx.Commit(); err != nil {
-			return final{fmt.Errorf("the commit was not confirmed, so either all of it is stored or none: %w", err)}
+		if err = tx.Commit(); err != nil && j.Backend.Passing(err) {
+			// It may have succeeded, and repeating an append would then double its rows.
+			return final{fmt.Errorf("the database did not confirm the commit, so it holds either all of it or none: %w", err)}
 		}
-		return nil
+		return err
 	})
 }
 

@@ -1,0 +1,47 @@
+package sqlrun
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// Live is what a table has in the database, whatever was declared.
+type Live struct {
+	// UniqueKey is set when a repeated key makes a Copy fail.
+	UniqueKey bool
+	// Collations are those of the text columns that may compare other than
+	// byte for byte, by name in lower case.
+	Collations map[string]string
+}
+
+// findLive asks once for each table, until the schema is next altered.
+func (l *loader) findLive(ctx context.Context, t *table) (err error) {
+	id := t.name + strings.Join(t.Table.Key, "\x00")
+	if live, ok := l.live.Load(id); ok {
+		t.live = live.(Live)
+		return nil
+	}
+	if t.live, err = l.session.Describe(ctx, t.Table); err == nil {
+		l.live.Store(id, t.live)
+	}
+	return err
+}
+
+// ReadCollations runs a query for a table's columns and their collations.
+func ReadCollations(ctx context.Context, conn *sql.Conn, query, table string) (map[string]string, error) {
+	rows, err := conn.QueryContext(ctx, query, table)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	collations := map[string]string{}
+	for rows.Next() {
+		var column, collation string
+		if err := rows.Scan(&column, &collation); err != nil {
+			return nil, err
+		}
+		collations[strings.ToLower(column)] = collation
+	}
+	return collations, rows.Err()
+}
