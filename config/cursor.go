@@ -2,9 +2,9 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
-	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -43,10 +43,11 @@ func (b *block) checkCursorType(c *Cursor) {
 	switch c.Type {
 	case timestampCursor:
 		c.Lookback = b.duration("lookback", 0)
+		instant := schema.Type{Kind: schema.DateTimeOffset, Scale: 7}
 		// initial may be spelled as ISO 8601, as the records are, or as the requests are.
-		readable := c.Initial.IsNull() || readsAs(schema.Type{Kind: schema.DateTimeOffset, Scale: 7}, schema.Spelling{}, c.Initial)
+		readable := c.Initial.IsNull() || readsAs(instant, c.Initial)
 		for name, layout := range map[string]string{"input_format": c.InputFormat, "format": c.Format} {
-			converter, err := schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: 7}, schema.Spelling{Format: layout})
+			converter, err := schema.NewConverter(instant, schema.Spelling{Format: layout})
 			if b.check(name, err) {
 				_, err = converter.Convert(c.Initial)
 				readable = readable || err == nil
@@ -60,7 +61,7 @@ func (b *block) checkCursorType(c *Cursor) {
 		}
 	case numberCursor:
 		c.LookbackBy = int64(b.integer("lookback", 0, 0, unbounded))
-		if !c.Initial.IsNull() && !readsAs(schema.Type{Kind: schema.Float}, schema.Spelling{}, c.Initial) {
+		if !c.Initial.IsNull() && !readsAs(schema.Type{Kind: schema.Float}, c.Initial) {
 			b.invalid("initial", "This must be a number, as the cursor's type is.")
 		}
 	default:
@@ -69,8 +70,8 @@ func (b *block) checkCursorType(c *Cursor) {
 	}
 }
 
-func readsAs(t schema.Type, spelling schema.Spelling, raw schema.Raw) bool {
-	converter, err := schema.NewConverter(t, spelling)
+func readsAs(t schema.Type, raw schema.Raw) bool {
+	converter, err := schema.NewConverter(t, schema.Spelling{})
 	if err != nil {
 		return false
 	}
@@ -80,43 +81,31 @@ func readsAs(t schema.Type, spelling schema.Spelling, raw schema.Raw) bool {
 
 // checkCursorUse checks the requests against the cursor block b.
 func (s *sourceBlock) checkCursorUse(b *block) {
+	value, until := "cursor.value", "cursor.until"
 	uses := func(reference string) bool {
 		return slices.ContainsFunc(s.requestParts, func(p part) bool { return p.uses[reference] })
 	}
+	if s.Query != nil {
+		s.Query.bindsCursor = true
+		value, until = "@cursor_value", "@cursor_until"
+		query := s.evaluated["query"].preview
+		uses = func(parameter string) bool {
+			return !query.Known() || strings.Contains(strings.ToLower(query.Text), parameter)
+		}
+	}
 	for _, p := range s.requestParts {
-		if p.node != nil && p.uses["cursor.value"] && !b.has("initial") {
+		if p.node != nil && p.uses[value] && !b.has("initial") {
 			_, err := p.node(expr.Frame{NoCursor: true})
 			p.in.check(p.name, err)
 		}
 	}
-	if s.HTTP == nil || s.Cursor.Type == tokenCursor || s.requestsInDoubt || !b.sure("type") {
+	if s.Cursor.Type == tokenCursor || s.requestsInDoubt || !s.sure("path", "pattern", "query") || !b.sure("type") {
 		return
 	}
-	if s.Cursor.Window > 0 && b.sure("window") && !uses("cursor.until") {
-		b.invalid("window", "No request uses cursor.until, so every window would fetch all that follows its start. Send cursor.until as the upper bound.")
+	if s.Cursor.Window > 0 && b.sure("window") && !uses(until) {
+		b.invalid("window", "No request uses %s, so every window would fetch all that follows its start. Send it as the upper bound.", until)
 	}
-	if !uses("cursor.value") {
-		s.warn(b.syntax.DefRange(), "Cursor not used", "No request uses cursor.value, so every run fetches everything. Send it, as in query = { updated_since = cursor.value }.")
-	}
-}
-
-// checkIncremental refuses the modes that would lose or repeat rows when a run
-// fetches only what is new.
-func (s *sourceBlock) checkIncremental() {
-	reason := "only_new"
-	if s.Cursor != nil {
-		reason = "a cursor"
-	} else if !s.OnlyNew {
-		return
-	}
-	looksBack := s.Cursor != nil && (s.Cursor.Lookback > 0 || s.Cursor.LookbackBy > 0)
-	for _, t := range s.tableBlocks {
-		switch {
-		case t.Parent != nil || !t.sure("mode", "key"):
-		case t.Mode == providers.Replace:
-			t.invalid("mode", `With %s, %s fetches only what is new, and "replace" would delete all older rows. Use "merge" or "append".`, reason, s.Address())
-		case t.Mode == providers.Append && len(t.Key) == 0 && looksBack:
-			t.fail(t.syntax.DefRange(), "Lookback without a key", "The cursor of %s looks back, so every run would append some rows again. Give this table a key.", s.Address())
-		}
+	if !uses(value) {
+		s.warn(b.syntax.DefRange(), "Cursor not used", "No request uses %s, so every run fetches everything. Use it to ask for only what is newer.", value)
 	}
 }

@@ -3,7 +3,9 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -30,19 +32,13 @@ func (l *loader) savedInputs() map[string]string {
 	return inputs
 }
 
-// fingerprint ignores layout, comments, file names and the order of blocks.
+// fingerprint ignores layout, comments, file names and the order of
+// arguments and top-level blocks.
 func (l *loader) fingerprint() string {
 	var parts []string
 	for _, blocks := range l.blocks {
 		for _, b := range blocks {
-			tokens, _ := hclsyntax.LexConfig([]byte(l.source(b.Range())), "", hcl.InitialPos) // it has parsed before
-			var words []string
-			for _, token := range tokens {
-				if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline && token.Type != hclsyntax.TokenComma {
-					words = append(words, string(token.Bytes))
-				}
-			}
-			parts = append(parts, fmt.Sprintf("block %q", words))
+			parts = append(parts, string(l.appendBlock(nil, b)))
 		}
 	}
 	for name, value := range l.env.Vars {
@@ -57,4 +53,30 @@ func (l *loader) fingerprint() string {
 	}
 	slices.Sort(parts)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\n"))))
+}
+
+func (l *loader) appendBlock(out []byte, b *hclsyntax.Block) []byte {
+	out = fmt.Appendf(out, "%s%q{", b.Type, b.Labels)
+	for _, name := range slices.Sorted(maps.Keys(b.Body.Attributes)) {
+		out = l.appendExpression(append(append(out, name...), '='), b.Body.Attributes[name].Expr)
+	}
+	for _, nested := range b.Body.Blocks {
+		out = l.appendBlock(out, nested)
+	}
+	return append(out, '}')
+}
+
+func (l *loader) appendExpression(out []byte, x hclsyntax.Expression) []byte {
+	text := l.source(x.Range())
+	// Most arguments are plain text, and lexing them again is slow.
+	if template, ok := x.(*hclsyntax.TemplateExpr); ok && template.IsStringLiteral() && strings.HasPrefix(text, `"`) {
+		return strconv.AppendQuote(out, text)
+	}
+	tokens, _ := hclsyntax.LexExpression([]byte(text+"\n"), "", hcl.InitialPos) // it has parsed before
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline && token.Type != hclsyntax.TokenComma {
+			out = strconv.AppendQuote(out, string(token.Bytes))
+		}
+	}
+	return out
 }

@@ -283,6 +283,18 @@ table "details" {
 	})
 }
 
+func TestSQLSourceBindsItsCursor(t *testing.T) {
+	query := mustLoad(t, `source "sql" "s" {
+  query = "SELECT body FROM landed WHERE at > @cursor_value"
+  cursor { path = "at" }
+}`, Options{AllowNoTables: true}).Sources[0].Query
+	statement, err := query.Render(brackets{}, providers.Scope{Cursor: providers.Cursor{Value: textRaw("2026-12-24")}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, "parameters", statement.Params, []providers.Field{{Name: "cursor_value", Value: textRaw("2026-12-24")}, {Name: "cursor_until"}})
+}
+
 // No text may crash Load.
 func FuzzLoad(f *testing.F) {
 	archives, _ := filepath.Glob("testdata/mistakes/*.txtar")

@@ -27,7 +27,7 @@ func (s scope) allows(root string) bool { return slices.Contains(strings.Fields(
 // homes says where each load-time object can be used.
 var homes = map[string]string{
 	"each":     "a source's requests, path and hooks, and its tables' schema, name, value and default",
-	"cursor":   "a source's requests and path",
+	"cursor":   "a source's requests and path; the query of a source \"sql\" has @cursor_value",
 	"job":      "the requests that follow a start or poll block with a capture",
 	"run":      "requests, paths, SQL, and a column's value and default",
 	"response": "a column's value and default",

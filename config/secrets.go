@@ -15,6 +15,8 @@ import (
 // commonplace matches the values that other data is bound to hold by chance.
 var commonplace = regexp.MustCompile(`^(true|false|-?[0-9]{1,9}(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[-+][0-9:]+)?)?)$`)
 
+var mayBePIN = regexp.MustCompile(`^[0-9]{6,}$`)
+
 // eachSecret calls found for the sensitive parts of v, and for what they were made from.
 func eachSecret(v expr.Value, found func(string)) {
 	v.Leaves(func(leaf expr.Value) {
@@ -35,6 +37,8 @@ func (l *loader) hideSent(v expr.Value) {
 			l.hideInURL(text)
 		case !commonplace.MatchString(text):
 			l.secrets.AddCredential(text)
+		case mayBePIN.MatchString(text):
+			l.secrets.Add(text)
 		}
 	})
 }

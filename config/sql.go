@@ -20,10 +20,12 @@ type SQL struct {
 	node   expr.Node
 	tables map[string]*Table
 	at     hcl.Range
+	// bindsCursor adds @cursor_value and @cursor_until to the parameters.
+	bindsCursor bool
 }
 
 // Render fills in table names and identifiers in the database's own quoting.
-// The statement's Params are scope.Each.
+// The statement's Params are scope.Each, and in a source "sql" its cursor.
 func (s *SQL) Render(dialect providers.Dialect, scope providers.Scope) (providers.Statement, error) {
 	v, err := s.node(expr.Frame{Scope: &scope, Quote: dialect.Quote, TableName: func(label string) (string, error) {
 		name, err := s.tables[label].name(expr.Frame{Scope: &scope})
@@ -39,7 +41,11 @@ func (s *SQL) Render(dialect providers.Dialect, scope providers.Scope) (provider
 	if err != nil {
 		return providers.Statement{}, fmt.Errorf("%s: %w", where(s.at), err)
 	}
-	return providers.Statement{SQL: text, Params: scope.Each}, nil
+	params := scope.Each
+	if s.bindsCursor {
+		params = append(slices.Clip(params), providers.Field{Name: "cursor_value", Value: scope.Cursor.Value}, providers.Field{Name: "cursor_until", Value: scope.Cursor.Until})
+	}
+	return providers.Statement{SQL: text, Params: params}, nil
 }
 
 // sqlText makes batches of a list's elements.

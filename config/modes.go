@@ -1,0 +1,78 @@
+package config
+
+import "github.com/decant/decant/providers"
+
+func (t *tableBlock) readMode() {
+	t.Mode = providers.Mode(t.choice("mode", string(providers.Append), string(providers.Append), string(providers.Replace), string(providers.Merge)))
+	if newest := t.columnList(t.block, "newest"); len(newest) > 1 {
+		t.invalid("newest", "This must name one column.")
+	} else if len(newest) == 1 {
+		t.Newest = newest[0]
+	}
+	t.onlyWith(len(t.Key) > 0 || !t.sure("key"), "to a table with a key", "newest")
+	t.Partition = t.columnList(t.block, "partition")
+	if b := t.nested("delete_when", contents{arguments: "path equals"}); b != nil {
+		b.require("path")
+		t.DeleteWhen = b.condition(t.from.paths())
+	}
+
+	if t.has("parent") {
+		t.followParent()
+		return
+	}
+	if !t.sure("mode") {
+		return
+	}
+	if t.Mode == providers.Merge && len(t.Key) == 0 && t.sure("key") {
+		t.invalid("mode", `"merge" needs a key to match rows by, such as key = ["id"].`)
+	}
+	t.onlyWith(t.Mode == providers.Merge, `with mode = "merge"`, "delete_when")
+	t.onlyWith(t.Mode == providers.Replace, `with mode = "replace"`, "partition")
+	if t.sure("partition") {
+		t.checkPartition()
+	}
+}
+
+func (t *tableBlock) followParent() {
+	t.onlyWith(false, "to a table without a parent: a child's rows follow their parent's", "partition", "delete_when")
+	if t.parent == nil {
+		return
+	}
+	if t.has("mode") && t.sure("mode") && t.parent.sure("mode") && t.Mode != t.parent.Mode {
+		t.invalid("mode", "A child follows the mode of its parent, which is %q. Remove this argument.", t.parent.Mode)
+	}
+	t.Mode = t.parent.Mode
+}
+
+func (t *tableBlock) checkPartition() {
+	for i, name := range t.Partition {
+		column := t.column(name)
+		if b := t.columnBlocks[column]; b != nil && !b.sure("value") {
+			continue
+		}
+		if v := column.Value; v == nil || !v.UsesEach || v.UsesRun || v.UsesResponse || v.UsesRow {
+			t.fail(t.itemAt("partition", i), "Invalid partition", "The column %[1]q must take its value from the control row alone, as in value = each.%[1]s. Otherwise a response without rows could not say which partition to empty.", name)
+		}
+	}
+}
+
+// checkIncremental refuses the modes that would lose or repeat rows when a run
+// fetches only what is new.
+func (s *sourceBlock) checkIncremental() {
+	reason := "only_new"
+	if s.Cursor != nil {
+		reason = "a cursor"
+	} else if !s.OnlyNew {
+		return
+	}
+	looksBack := s.Cursor != nil && (s.Cursor.Lookback > 0 || s.Cursor.LookbackBy > 0)
+	for _, t := range s.tableBlocks {
+		switch {
+		case t.Parent != nil || !t.sure("mode", "key"):
+		case t.Mode == providers.Replace:
+			t.invalid("mode", `With %s, %s fetches only what is new, and "replace" would delete all older rows. Use "merge" or "append".`, reason, s.Address())
+		case t.Mode == providers.Append && len(t.Key) == 0 && looksBack:
+			t.fail(t.syntax.DefRange(), "Lookback without a key", "The cursor of %s looks back, so every run would append some rows again. Give this table a key.", s.Address())
+		}
+	}
+}
