@@ -74,6 +74,9 @@ func (d *discovery) study(first *discover.FirstPage, document providers.Document
 			d.noteOtherLists(lists)
 		}
 		d.setting.Keyed = first.List.IsMap()
+		if d.opts.Records != "" || d.setting.Name == discover.Unnamed {
+			d.setting.Name = cmp.Or(first.List.Name(), d.setting.Name)
+		}
 	}
 	if records != "" {
 		if first.Options.Records, err = first.Options.ParsePath(records); err != nil {

@@ -23,6 +23,7 @@ func (c *Console) Discovery(d *engine.Discovery) {
 			p.styled(boldGreen, "table."+table.Label)
 			p.printf(" (%s)\n", strings.Join(tableFacts(table, rows), ", "))
 			p.table(fields)
+			p.draftComments(table)
 			p.gap()
 		}
 	}
@@ -31,6 +32,17 @@ func (c *Console) Discovery(d *engine.Discovery) {
 		p.line(plain, note)
 	}
 	p.flush()
+}
+
+func (p *page) draftComments(table *config.DraftTable) {
+	if table.Comment != "" {
+		p.line(yellow, table.Comment)
+	}
+	for _, column := range table.Columns {
+		if column.Comment != "" {
+			p.line(yellow, column.Name+": "+column.Comment)
+		}
+	}
 }
 
 // filled never rounds to all or nothing.

@@ -7,11 +7,12 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-// A row of SQL Server holds 1,024 columns, but only some 330 values that are
-// long enough to be moved out of it.
+// A row of SQL Server holds 1,024 columns in 8,060 bytes, and so only some 330
+// values that are long enough to be moved out of it.
 const (
 	comfortableColumns = 300
 	mostColumns        = 1000
+	mostFixedBytes     = 7000
 )
 
 // A field is a place in a row that becomes a column, or a list that can become a table.

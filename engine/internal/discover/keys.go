@@ -63,13 +63,15 @@ func keyType(t schema.Type, longest, taken int) (schema.Type, bool) {
 	return t, false
 }
 
-// bytesOf is at least what a type takes in a key.
+// bytesOf is at least the most that a value of t takes.
 func bytesOf(t schema.Type) int {
 	switch t.Kind {
 	case schema.NVarChar:
 		return 2 * t.Length
-	case schema.Int:
+	case schema.Int, schema.Bit, schema.Date:
 		return 4
+	case schema.BigInt, schema.Float, schema.DateTime2:
+		return 8
 	}
 	return 17
 }

@@ -17,7 +17,7 @@ const minimumInMap = 3
 var (
 	listWords   = vocabularyOf("data results result records value values rows hits edges nodes features entries entry docs content elements")
 	sideWords   = vocabularyOf("errors warnings messages links link included facets aggregations meta metadata pagination paging columns")
-	pagingWords = vocabularyOf("total count next more page pages cursor offset limit")
+	pagingNames = vocabularyOf("next nextpage nextlink nextcursor nextpagetoken cursor offset totalcount totalpages")
 	idWords     = vocabularyOf("id uuid guid sysid gid objectid recordid")
 )
 
@@ -40,6 +40,16 @@ func (l List) String() string {
 		return path{{name: l.root}}.then(l.path...).absolute(l.format)
 	}
 	return l.path.absolute(l.format)
+}
+
+// Name is what the document calls its records, unless that is a word like "data".
+func (l List) Name() string {
+	for _, name := range slices.Backward(l.path.names()) {
+		if !listWords.names(name) && squash(name) != "items" && len(name) > 1 {
+			return name
+		}
+	}
+	return ""
 }
 
 // IsRivalOf reports whether l is left out when the records are those of chosen.
@@ -116,9 +126,10 @@ func (f *listFinder) search(n Node, at path, inRecord bool) {
 	members := slices.Collect(n.children())
 	if f.base.format != format.XML && isMapOfRecords(members) {
 		f.add(at.then(everyMember), len(members), n.size, inRecord)
+		inRecord = true
 	}
 	_, hasID := n.member(idWords...)
-	isPaged := slices.ContainsFunc(members, func(m Node) bool { return m.kind == scalar && isPagingName(m.name) })
+	isPaged := slices.ContainsFunc(members, func(m Node) bool { return m.kind == scalar && (pagingNames.names(m.name) || moreNames.names(m.name)) })
 	inRecord = inRecord || hasID && !isPaged
 	counts, sizes := map[string]int{}, map[string]int{}
 	for _, member := range members {
@@ -141,9 +152,6 @@ func (f *listFinder) search(n Node, at path, inRecord bool) {
 		}
 	}
 }
-
-// isPagingName leaves out a bare total, which an order has too.
-func isPagingName(name string) bool { return pagingWords.within(name) && !amountWords.ends(name) }
 
 func isItemOf(parent, element string) bool {
 	return squash(parent) != squash(element) && singular(squash(parent)) == squash(element)
@@ -182,7 +190,7 @@ func (f *listFinder) add(at path, count, size int, inRecord bool) {
 	list.path, list.count, list.size = at, count, size
 	name := squash(at.last())
 	switch {
-	case name != "" && name == f.name:
+	case name != "" && name == f.name && (!inRecord || len(at.names()) == 1):
 		list.rank = 4
 	case inRecord && (!listWords.has(name) || len(at.names()) > 1):
 	case listWords.has(name) || name == "items":

@@ -15,6 +15,9 @@ var (
 	hostLike    = regexp.MustCompile(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?/`)
 )
 
+// Unnamed is the name of records that nothing names.
+const Unnamed = "data"
+
 // NameOfURL is the last part of u that names something, and is not an id or a key.
 func NameOfURL(u *url.URL) string {
 	for _, part := range slices.Backward(strings.Split(u.Path, "/")) {
@@ -23,7 +26,7 @@ func NameOfURL(u *url.URL) string {
 			return part
 		}
 	}
-	return "data"
+	return Unnamed
 }
 
 // NameOfFile is a file's name without its date, number or wildcard, else its folder's.
@@ -34,7 +37,7 @@ func NameOfFile(file string) string {
 			return strings.Join(named, "_")
 		}
 	}
-	return "data"
+	return Unnamed
 }
 
 // LooksLikeHost reports whether text may be a URL without its scheme.

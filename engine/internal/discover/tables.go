@@ -52,6 +52,7 @@ type draftTable struct {
 	at       path // from the record
 	row      *shape
 	keyBytes int
+	fixed    int // bytes of the columns other than text
 }
 
 // Tables drafts a table for the records, and one for each list of objects in them.
@@ -126,10 +127,10 @@ func (d *drafter) fill(t *draftTable, fields []field, key int) {
 		case i == key:
 		case isList(f) && len(t.Key) > 0 && len(t.Key) < keyColumns:
 			lists = append(lists, f)
-		case len(t.Columns)+len(t.ParentKey) < mostColumns:
+		case len(t.Columns)+len(t.ParentKey) < mostColumns && t.fixed < mostFixedBytes:
 			d.addColumn(t, f, false)
 		default:
-			t.Comment = fmt.Sprintf("The records have more fields than a table has columns; only the first %d are here.", mostColumns)
+			t.Comment = fmt.Sprintf("The records have more fields than a row can hold; only the first %d are here.", len(t.Columns))
 		}
 	}
 	for _, list := range lists {
@@ -147,7 +148,9 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 		column.Comment = "Some values hold U+0000, which cannot be stored; their records are rejected."
 		d.tables[0].RejectBadRows = true
 	}
-	t.Columns = append(t.Columns, column)
+	if t.Columns = append(t.Columns, column); !column.Type.IsText() {
+		t.fixed += bytesOf(column.Type)
+	}
 	filled := f.shape.filled
 	if len(f.path) == 0 {
 		filled = f.shape.values.filled + f.shape.arrays

@@ -22,6 +22,8 @@ var (
 	// Values under these names are whole in one record and have a fraction in the next.
 	amountWords = vocabularyOf("price amount total subtotal cost fee tax discount balance rate ratio percent percentage weight " +
 		"score rating average avg lat lng lon latitude longitude temperature")
+	moneyWords = vocabularyOf("price amount cost")
+	countWords = vocabularyOf("count cents micros")
 	// Digits under these names are labels, which may gain a leading zero or a letter.
 	labelWords = vocabularyOf("zip zipcode postal postcode plz phone telephone mobile fax sku ean upc gtin isbn iban code version ref reference")
 	proseWords = vocabularyOf("description body text content message comment comments note notes summary html bio details remarks")
@@ -98,7 +100,7 @@ func (p *profile) writtenNumber(name string) config.DraftColumn {
 }
 
 func (p *profile) number(name string, r numberReading, separator string) config.DraftColumn {
-	if !p.notInteger && !amountWords.ends(name) {
+	if !p.notInteger && !isAmount(name) {
 		return p.integer(name)
 	}
 	// Spare decimals, because a value with more than the column has is rounded without a word.
@@ -116,6 +118,11 @@ func (p *profile) number(name string, r numberReading, separator string) config.
 		t = schema.Type{Kind: schema.Float}
 	}
 	return config.DraftColumn{Type: t, Spelling: schema.Spelling{DecimalSeparator: separator}}
+}
+
+// isAmount takes net_price and amount_due, but not price_id or total_count.
+func isAmount(name string) bool {
+	return amountWords.ends(name) || moneyWords.within(name) && !keyWords.ends(name) && !countWords.within(name)
 }
 
 func (p *profile) integer(name string) config.DraftColumn {
