@@ -44,34 +44,25 @@ func (c *Client) Login(ctx context.Context, auth *providers.Auth, visit func(url
 
 func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) error {
 	// Better to learn of a bad token file before the user has done their part.
-	_, unlock, err := k.file.reserve(ctx)
-	if err != nil {
+	if err := k.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
 		return err
 	}
-	unlock()
-
 	o := k.issuer.(*oauth)
 	form, err := o.authorize(ctx, s, visit)
 	if err != nil {
 		return err
 	}
-	saved, unlock, err := k.file.reserve(ctx)
-	if err != nil {
+	return k.file.update(ctx, func(saved map[string]token) error {
+		t, err := o.exchange(ctx, s, form)
+		if err == nil {
+			err = k.save(saved, t)
+		}
+		if err == nil && t.Refresh == "" && !t.RenewAt.IsZero() {
+			err = fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,
+				t.RenewAt.Format(time.RFC3339))
+		}
 		return err
-	}
-	defer unlock()
-	t, err := o.exchange(ctx, s, form)
-	if err != nil {
-		return err
-	}
-	if err := k.save(saved, t); err != nil {
-		return err
-	}
-	if t.Refresh == "" && !t.RenewAt.IsZero() {
-		return fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,
-			t.RenewAt.Format(time.RFC3339))
-	}
-	return nil
+	})
 }
 
 // authorize gets the user's consent, and returns the form that redeems it.

@@ -3,13 +3,8 @@ package rest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
-
-	"github.com/tidwall/gjson"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -57,30 +52,4 @@ func (l *session) issue(ctx context.Context, s *sender, _ string) (token, error)
 		return checkSendable(t)
 	}).do(ctx)
 	return t, err
-}
-
-func checkSendable(t token) error {
-	if !httpguts.ValidHeaderFieldValue(t.Access) {
-		return errors.New("the token holds a control character, so no header can carry it")
-	}
-	return nil
-}
-
-// outline describes a response that may hold secrets, by its field names alone.
-func outline(r *reply) string {
-	const mostNames = 20
-	if strings.HasPrefix(http.DetectContentType(r.start), "text/html") {
-		return "the response is a web page"
-	}
-	body := gjson.ParseBytes(r.start)
-	if !body.IsObject() {
-		return "the response is not a JSON object"
-	}
-	var names []string
-	for name := range body.ForEach {
-		if names = append(names, name.Str); len(names) == mostNames {
-			break
-		}
-	}
-	return fmt.Sprintf("the response has the fields %q", names)
 }

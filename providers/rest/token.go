@@ -129,6 +129,12 @@ func isRefusal(err error) bool {
 
 // obtain prefers a token that another run has saved to a new one.
 func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *token, issued bool, err error) {
+	unlock, unwritable := k.file.lock(ctx)
+	if unwritable == nil {
+		defer unlock()
+	} else if !errors.Is(unwritable, errUnwritable) {
+		return nil, false, unwritable
+	}
 	saved, err := k.file.read()
 	if err != nil {
 		return nil, false, err
@@ -136,27 +142,28 @@ func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *t
 	if t := k.usable(saved, stale); t != nil {
 		return t, false, nil
 	}
-
-	saved, unlock, err := k.file.reserve(ctx)
-	if errors.Is(err, errUnwritable) && !k.issuer.rotates() {
-		s.warn("auth.%s: %v. The token will serve this run only", k.label, err)
-		received, err := k.issuer.issue(ctx, s, "")
-		return &received, true, err
+	if k.issuer.rotates() {
+		// A single-use token is spent only when its successor can be saved.
+		if unwritable == nil {
+			unwritable = k.file.write(saved)
+		}
+		if unwritable != nil {
+			return nil, false, unwritable
+		}
 	}
-	if err != nil {
+
+	received, err := k.issuer.issue(ctx, s, saved[k.grant].Refresh)
+	if err != nil && received.Refresh == "" {
 		return nil, false, err
 	}
-	defer unlock()
-	if t := k.usable(saved, stale); t != nil {
-		return t, false, nil
+	if unwritable == nil {
+		unwritable = k.save(saved, received)
 	}
-	received, err := k.issuer.issue(ctx, s, saved[k.grant].Refresh)
-	if err == nil || received.Refresh != "" {
-		if saveErr := k.save(saved, received); saveErr != nil && k.issuer.rotates() {
-			return nil, false, saveErr
-		} else if saveErr != nil {
-			s.warn("auth.%s: %v. The token will serve this run only", k.label, saveErr)
-		}
+	if errors.Is(unwritable, errTokenLost) {
+		return nil, false, unwritable
+	}
+	if unwritable != nil {
+		s.warn("auth.%s: %v. The token will serve this run only", k.label, unwritable)
 	}
 	return &received, true, err
 }
@@ -187,36 +194,4 @@ func (k *tokenKeeper) save(saved map[string]token, t token) error {
 		return fmt.Errorf("%w: %w", errTokenLost, err)
 	}
 	return err
-}
-
-const (
-	tokenRetries  = 2
-	mostTokenSize = 1 << 20
-)
-
-// tokenCall is a request for a token. It uses the connections and timeout of
-// the source that needs one, but not its credentials or rate limit.
-func (s *sender) tokenCall(req request, read func(*reply) error) *call {
-	plain := *s
-	plain.auth, plain.limiters = nil, nil
-	return &call{
-		sender:  &plain,
-		request: req.withPublicHeader("Accept", "application/json"),
-		retries: tokenRetries,
-		private: true,
-		handle: func(r *reply) error {
-			if _, err := r.buffer(mostTokenSize); err != nil {
-				return err
-			}
-			return read(r)
-		},
-	}
-}
-
-func newTokenRequest(spec providers.Request, trustedHosts []origin, secrets *secret.Set) (request, error) {
-	req, err := newRequest(spec, secrets)
-	if err == nil {
-		req.trust = trust{hosts: trustedHosts, plain: req.url.Scheme == "http"}.withOrigin(req.url)
-	}
-	return req, err
 }

@@ -33,7 +33,6 @@ type tokenFileContent struct {
 	Tokens  map[string]token `json:"tokens"`
 }
 
-// read needs no lock, because the file is only ever replaced whole.
 func (f tokenFile) read() (map[string]token, error) {
 	data, err := os.ReadFile(f.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
@@ -58,33 +57,41 @@ func (f tokenFile) read() (map[string]token, error) {
 	return content.Tokens, nil
 }
 
-// reserve locks the file against other runs and returns its tokens. It writes
-// them back first, so that a single-use token is spent only when its successor can be saved.
-func (f tokenFile) reserve(ctx context.Context) (tokens map[string]token, unlock func(), err error) {
+// lock keeps other runs out, even from reading: Windows cannot replace a file that is open.
+func (f tokenFile) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return nil, nil, f.unwritable(err)
+		return nil, f.unwritable(err)
 	}
 	lock := flock.New(f.target() + ".lock")
 	waiting, cancel := context.WithTimeout(ctx, tokenLockWait)
 	defer cancel()
 	switch _, err := lock.TryLockContext(waiting, tokenLockRetry); {
 	case err == nil:
+		return func() { lock.Close() }, nil
 	case ctx.Err() != nil:
-		return nil, nil, ctx.Err()
+		return nil, ctx.Err()
 	case waiting.Err() != nil:
-		return nil, nil, fmt.Errorf("another run has held the token file %s for %s; try again when it has ended", f.path, tokenLockWait)
+		return nil, fmt.Errorf("another run has held the token file %s for %s; try again when it has ended", f.path, tokenLockWait)
 	default:
-		return nil, nil, f.unwritable(err)
+		return nil, f.unwritable(err)
 	}
-	unlock = func() { lock.Close() }
-	if tokens, err = f.read(); err == nil {
-		err = f.write(tokens)
-	}
+}
+
+// update calls change under the lock, once the file has proved writable.
+func (f tokenFile) update(ctx context.Context, change func(saved map[string]token) error) error {
+	unlock, err := f.lock(ctx)
 	if err != nil {
-		unlock()
-		return nil, nil, err
+		return err
 	}
-	return tokens, unlock, nil
+	defer unlock()
+	saved, err := f.read()
+	if err != nil {
+		return err
+	}
+	if err := f.write(saved); err != nil {
+		return err
+	}
+	return change(saved)
 }
 
 func (f tokenFile) write(tokens map[string]token) error {

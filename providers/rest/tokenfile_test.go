@@ -82,9 +82,22 @@ func TestUnwritableTokenFile(t *testing.T) {
 	contains(t, fmt.Sprint(o.warnings), "this run only")
 }
 
+func TestRefreshTokenThatCannotBeSavedIsNotUsed(t *testing.T) {
+	s := newService(t, "refresh_token")
+	s.onIssue = func() {
+		equal(t, os.Remove(s.auth.TokenFile), nil)
+		equal(t, os.Mkdir(s.auth.TokenFile, 0o700), nil)
+	}
+	l := s.load("")
+	l.client = newTestClient(Options{})
+	l.run(t).failed(t, "a new refresh token could not be saved")
+	l.run(t).failed(t, "a new refresh token could not be saved")
+	same(t, []int{s.tokens.count(), s.api.count()}, 1, 0)
+}
+
 func TestTokenFileLockIsAwaited(t *testing.T) {
 	s := newService(t, "refresh_token")
-	_, unlock, err := tokenFile{s.auth.TokenFile}.reserve(t.Context())
+	unlock, err := tokenFile{s.auth.TokenFile}.lock(t.Context())
 	equal(t, err, nil)
 	done := make(chan *outcome)
 	go func() { done <- s.load("").run(t) }()

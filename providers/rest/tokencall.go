@@ -1,0 +1,72 @@
+package rest
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+const (
+	tokenRetries  = 2
+	mostTokenSize = 1 << 20
+)
+
+// tokenCall is a request for a token. It uses the connections and timeout of
+// the source that needs one, but not its credentials or rate limit.
+func (s *sender) tokenCall(req request, read func(*reply) error) *call {
+	plain := *s
+	plain.auth, plain.limiters = nil, nil
+	return &call{
+		sender:  &plain,
+		request: req.withPublicHeader("Accept", "application/json"),
+		retries: tokenRetries,
+		private: true,
+		handle: func(r *reply) error {
+			if _, err := r.buffer(mostTokenSize); err != nil {
+				return err
+			}
+			return read(r)
+		},
+	}
+}
+
+func newTokenRequest(spec providers.Request, trustedHosts []origin, secrets *secret.Set) (request, error) {
+	req, err := newRequest(spec, secrets)
+	if err == nil {
+		req.trust = trust{hosts: trustedHosts, plain: req.url.Scheme == "http"}.withOrigin(req.url)
+	}
+	return req, err
+}
+
+func checkSendable(t token) error {
+	if !httpguts.ValidHeaderFieldValue(t.Access) {
+		return errors.New("the token holds a control character, so no header can carry it")
+	}
+	return nil
+}
+
+// outline describes a response that may hold secrets, by its field names alone.
+func outline(r *reply) string {
+	const mostNames = 20
+	if strings.HasPrefix(http.DetectContentType(r.start), "text/html") {
+		return "the response is a web page"
+	}
+	body := gjson.ParseBytes(r.start)
+	if !body.IsObject() {
+		return "the response is not a JSON object"
+	}
+	var names []string
+	for name := range body.ForEach {
+		if names = append(names, name.Str); len(names) == mostNames {
+			break
+		}
+	}
+	return fmt.Sprintf("the response has the fields %q", names)
+}
