@@ -65,7 +65,7 @@ func respond(status int, body string, headers ...string) handler {
 			w.Header().Add(pair[0], pair[1])
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	}
 }
 

@@ -118,7 +118,7 @@ func TestConditionAfterTheRecordsOfALongStream(t *testing.T) {
 
 func TestTimeout(t *testing.T) {
 	stallInBody := func(w http.ResponseWriter, r seen) {
-		io.WriteString(w, `{"data":[1,`)
+		fmt.Fprint(w, `{"data":[1,`)
 		w.(http.Flusher).Flush()
 		stall(w, r)
 	}
@@ -146,11 +146,11 @@ func TestTimeoutDoesNotCountTheReceiver(t *testing.T) {
 func TestStreamIsDeliveredWhileItArrives(t *testing.T) {
 	delivering := make(chan struct{})
 	server := serve(t, func(w http.ResponseWriter, r seen) {
-		io.WriteString(w, `{"data":[`+records(0, 20_000))
+		fmt.Fprint(w, `{"data":[`+records(0, 20_000))
 		w.(http.Flusher).Flush()
 		select {
 		case <-delivering:
-			io.WriteString(w, `]}`)
+			fmt.Fprint(w, `]}`)
 		case <-r.Context().Done():
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -90,7 +91,7 @@ func TestHeaderConditions(t *testing.T) {
 func gzipped(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return packed.String()
 }
@@ -110,7 +111,7 @@ func TestCompressedResponses(t *testing.T) {
 		w := zip.NewWriter(&archive)
 		for _, name := range []string{"a.json", "b.json"} {
 			entry, _ := w.Create(name)
-			io.WriteString(entry, oneRecord)
+			fmt.Fprint(entry, oneRecord)
 		}
 		w.Close()
 		server := serve(t, inTurn(cutOff(archive.String()[:40]), ok(archive.String())))
@@ -169,7 +170,7 @@ func TestConnectionsAreReusedAtFullParallelism(t *testing.T) {
 
 func BenchmarkRequest(b *testing.B) {
 	body := []byte(`{"data":[` + records(0, 100) + `]}`)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.Write(body) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
 	defer server.Close()
 	b.Run("source", func(b *testing.B) {
 		source := load{url: server.URL + "/orders?a=1", HTTP: providers.HTTP{Auth: &providers.Auth{Kind: "bearer", Token: "a-token"}}}.source(b)

@@ -159,7 +159,7 @@ func TestHostFromData(t *testing.T) {
 		if r.Header.Get("Authorization")+r.Header.Get("X-Tenant") == "" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		io.WriteString(w, oneRecord)
+		fmt.Fprint(w, oneRecord)
 	})
 	from := func(auth *providers.Auth, headers ...string) *outcome {
 		r := providers.Request{URL: server.URL, HostFromData: true, Headers: params(headers...)}

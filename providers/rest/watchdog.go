@@ -44,7 +44,7 @@ func (w *watchdog) Read(p []byte) (int, error) {
 		defer w.timer.Stop()
 	}
 	n, err := w.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // a wrapped EOF is a failure
 		err = w.explain(&failure{cause: fmt.Errorf("the response broke off: %w", err), remedy: transient})
 	}
 	return n, err
