@@ -41,6 +41,7 @@ type Options struct {
 	Namespaces      map[string]string
 	Stream          bool
 	MaxSize         int64 // bytes after decompression, without Stream; 0 is no limit
+	Head            int64 // Text; above 0, the document is only its first bytes, to tell its format by
 
 	// Fields are the tables' paths into a record. A CSV header is found by them.
 	Fields []*Path

@@ -71,7 +71,7 @@ type opener struct {
 }
 
 func (op *opener) unzip(yield func(*Document, error) bool) {
-	body, stream := op.in.Body, op.options.Stream
+	body, stream := op.in.Body, op.options.Stream || op.options.Head > 0
 	if !stream {
 		packed := op.size
 		body = packed.of(body)
@@ -95,7 +95,7 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
 	doc := &Document{options: o, Streamed: o.Stream && o.format() != Text}
 	var err error
-	if doc.Streamed {
+	if doc.Streamed || o.Head > 0 {
 		doc.reader, err = op.stream(body)
 	} else {
 		doc.reader, err = op.readWhole(body)
@@ -131,7 +131,7 @@ func (op *opener) readWhole(body io.Reader) (reader, error) {
 func (op *opener) stream(body io.Reader) (reader, error) {
 	buffered := bufio.NewReader(&stickyReader{r: body})
 	var first []byte
-	if op.options.format() == XML {
+	if op.options.format() == XML || op.options.Head > 0 {
 		first, _ = buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
 	}
 	text, err := decode.Stream(buffered, op.encoding(first))
@@ -144,6 +144,10 @@ func (op *opener) stream(body io.Reader) (reader, error) {
 	}
 	if err := start.check(op.options.format()); err != nil {
 		return nil, err
+	}
+	if op.options.Head > 0 {
+		head, err := io.ReadAll(io.LimitReader(text, op.options.Head))
+		return textReader(strings.ToValidUTF8(string(head), "")), err
 	}
 	return op.options.streamReader(text, start), nil
 }

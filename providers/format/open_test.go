@@ -184,6 +184,13 @@ func TestResponseCharset(t *testing.T) {
 	}
 }
 
+func TestHead(t *testing.T) {
+	q := query{Options: format.Options{Format: format.Text, Head: 4, MaxSize: 100}, columns: columns("@")}
+	if got, err := q.readInput(t, format.Input{Body: repeated("a", "é", 1<<28, "")}); err != nil || got != "aé" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestCheck(t *testing.T) {
 	for advice, q := range map[string]query{
 		"unknown encoding":   {Options: format.Options{Encoding: "utf-9"}},
