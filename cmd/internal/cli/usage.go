@@ -101,6 +101,10 @@ func badValue(message string) string {
 }
 
 func flagMistake(cmd *cli.Command, err error) error {
+	// After a mistyped command, its flags are read as its parent's.
+	if len(cmd.Commands) > 0 && cmd.Args().Present() {
+		return unknownCommand(cmd, cmd.Args().First())
+	}
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
 	if !unknown {
 		return usageError(cmd, "%s.", badValue(err.Error()))
