@@ -1,14 +1,14 @@
 package sqlserver
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
 
 // conversionStep takes a column to another type or, with an expression in
-// which %s is the column, updates its values.
+// which ? is the column, updates its values.
 type conversionStep struct {
 	to         schema.Type
 	expression string
@@ -16,10 +16,15 @@ type conversionStep struct {
 
 func (s conversionStep) applyTo(value string) string {
 	if s.expression != "" {
-		return fmt.Sprintf(s.expression, value)
+		return strings.ReplaceAll(s.expression, "?", value)
 	}
 	return "CAST(" + value + " AS " + s.to.String() + ")"
 }
+
+// textInUTC takes the offset out of a time that is still text, which so gets
+// six characters shorter.
+const textInUTC = "CASE WHEN ? LIKE N'%:%+%' OR ? LIKE N'%:%-%' THEN LEFT(CONVERT(NVARCHAR(27), " +
+	"CAST(SWITCHOFFSET(CAST(? AS DATETIMEOFFSET), '+00:00') AS DATETIME2), 121), LEN(?) - 6) ELSE ? END"
 
 // conversion goes by way of other types wherever ALTER COLUMN alone would
 // refuse, or lose more than a load would.
@@ -36,7 +41,7 @@ func conversion(c providers.ColumnChange) []conversionStep {
 		via(from) // TEXT, NTEXT and IMAGE convert to little else
 	}
 	if from.IsText() && !to.IsText() && c.To.Nullable && !c.Unrelated {
-		update("NULLIF(%s, N'')") // would be 0, or 1900-01-01
+		update("NULLIF(?, N'')") // would be 0, or 1900-01-01
 	}
 	inUTC := to.Kind == schema.DateTime || to.Kind == schema.DateTime2
 	switch {
@@ -51,14 +56,16 @@ func conversion(c providers.ColumnChange) []conversionStep {
 	case from.Kind == schema.DateTime && to.Kind != schema.Date:
 		via(schema.Type{Kind: schema.DateTime2, Scale: 3}) // would lose its seconds as text, or gain digits
 	case inUTC && from.IsText():
-		via(schema.Type{Kind: schema.DateTimeOffset, Scale: 7})
-		fallthrough
+		update(textInUTC)
+		if to.Kind == schema.DateTime {
+			via(schema.Type{Kind: schema.DateTime2, Scale: 7}) // reads any fraction, and in any language
+		}
 	case inUTC && from.Kind == schema.DateTimeOffset:
-		update("SWITCHOFFSET(%s, '+00:00')") // would drop the offset and keep the clock
+		update("SWITCHOFFSET(?, '+00:00')") // would drop the offset and keep the clock
 	}
 	via(to)
 	if from.Kind == schema.UniqueIdentifier && to.IsText() {
-		update("LOWER(%s)")
+		update("LOWER(?)")
 	}
 	return steps
 }

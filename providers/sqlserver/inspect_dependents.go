@@ -1,6 +1,7 @@
 package sqlserver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -32,7 +33,7 @@ FROM sys.check_constraints WHERE parent_object_id IN (%[1]s)
 UNION ALL
 SELECT object_id, 'computed column', CAST(name AS NVARCHAR(128)), 0, CAST(definition AS NVARCHAR(MAX)), 0, 0
 FROM sys.computed_columns WHERE object_id IN (%[1]s)
-ORDER BY 1, 2, 3`
+ORDER BY 1, 2 DESC, 3`
 
 func (in *inspection) mentioned(expression string, table *providers.LiveTable) []string {
 	return ddl.Mentioned(in.Tokens(expression)).Columns(table)
@@ -54,7 +55,7 @@ func (in *inspection) readRules(ctx context.Context) error {
 		switch d.Kind {
 		case providers.ColumnDefault:
 			if column := &table.Columns[in.columns[id]]; definition.Valid {
-				column.Default = definition.String
+				column.Default = in.withoutParentheses(definition.String)
 			}
 		case computedColumn:
 			d.Definition, d.Blocks = "", everyChange
@@ -69,6 +70,25 @@ func (in *inspection) readRules(ctx context.Context) error {
 		}
 		table.Dependents = append(table.Dependents, d)
 	})
+}
+
+// withoutParentheses undoes the server's wrapping: it keeps 10 as ((10)).
+func (in *inspection) withoutParentheses(expression string) string {
+	tokens := in.Tokens(expression)
+	depth := 0
+	for i, t := range tokens {
+		if t.Is("(") {
+			depth++
+		} else if t.Is(")") {
+			depth--
+		}
+		if depth == 0 && i > 0 && i == len(tokens)-1 {
+			return in.withoutParentheses(expression[tokens[0].End:t.Start])
+		} else if depth == 0 {
+			break
+		}
+	}
+	return expression
 }
 
 const statisticsQuery = `
@@ -119,18 +139,17 @@ func (in *inspection) readStatistics(ctx context.Context) error {
 // owner, and one of its columns or 0.
 const (
 	foreignKeysQuery = `
-SELECT c.parent_object_id, c.constraint_object_id, 'foreign key', k.name, N'', N'', c.parent_column_id
-FROM sys.foreign_key_columns c JOIN sys.foreign_keys k ON k.object_id = c.constraint_object_id
-WHERE c.parent_object_id IN (%[1]s)
+SELECT parent_object_id, constraint_object_id, 'foreign key', OBJECT_NAME(constraint_object_id), NULL, NULL, parent_column_id
+FROM sys.foreign_key_columns WHERE parent_object_id IN (%[1]s)
 UNION ALL
-SELECT c.referenced_object_id, c.constraint_object_id, 'foreign key', k.name, OBJECT_SCHEMA_NAME(c.parent_object_id), OBJECT_NAME(c.parent_object_id), c.referenced_column_id
-FROM sys.foreign_key_columns c JOIN sys.foreign_keys k ON k.object_id = c.constraint_object_id
-WHERE c.referenced_object_id IN (%[1]s)
+SELECT referenced_object_id, constraint_object_id, 'foreign key', OBJECT_NAME(constraint_object_id),
+  OBJECT_SCHEMA_NAME(parent_object_id), OBJECT_NAME(parent_object_id), referenced_column_id
+FROM sys.foreign_key_columns WHERE referenced_object_id IN (%[1]s)
 ORDER BY 1, 2, 6, 7`
 
 	schemaBoundQuery = `
 SELECT d.referenced_id, d.referencing_id, CASE o.type WHEN 'V' THEN 'schema-bound view' ELSE 'schema-bound object' END,
-  SCHEMA_NAME(o.schema_id) + N'.' + o.name, N'', N'', d.referenced_minor_id
+  SCHEMA_NAME(o.schema_id) + N'.' + o.name, NULL, NULL, d.referenced_minor_id
 FROM sys.sql_expression_dependencies d JOIN sys.objects o ON o.object_id = d.referencing_id
 WHERE d.referenced_id IN (%[1]s) AND d.referenced_class = 1 AND d.referencing_class = 1 AND d.is_schema_bound_reference = 1 AND o.type NOT IN ('U', 'C', 'D')
 ORDER BY 1, 2, 7`
@@ -153,14 +172,15 @@ func (in *inspection) readSchemaBound(ctx context.Context) error {
 // readBlockers reads dependents that cannot be restored.
 func (in *inspection) readBlockers(ctx context.Context, query string) error {
 	var (
-		id, lastID              partID
-		row                     providers.Dependent
-		ownerSchema, ownerTable sql.NullString
-		lastOwner               schema.Name
-		column                  int64
+		id, lastID                    partID
+		row                           providers.Dependent
+		name, ownerSchema, ownerTable sql.NullString
+		lastOwner                     schema.Name
+		column                        int64
 	)
-	return in.each(ctx, query, []any{&id.table, &id.part, &row.Kind, &row.Name, &ownerSchema, &ownerTable, &column}, func() {
+	return in.each(ctx, query, []any{&id.table, &id.part, &row.Kind, &name, &ownerSchema, &ownerTable, &column}, func() {
 		table := in.tables[id.table]
+		row.Name = cmp.Or(name.String, "hidden from this login")
 		row.Owner = schema.Name{Schema: ownerSchema.String, Table: ownerTable.String}
 		if id != lastID || row.Owner != lastOwner {
 			const dropping = providers.DropTable | providers.ReplaceTable

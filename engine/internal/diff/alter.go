@@ -124,7 +124,7 @@ func (t *table) dropColumn(c providers.LiveColumn) {
 }
 
 func (t *table) modifyColumn(c *column) {
-	from, to := c.live.Column, c.change.To
+	from, to := t.shown(*c.live), c.change.To
 	if !c.change.Collate {
 		from.Collation, to.Collation = "", ""
 	}

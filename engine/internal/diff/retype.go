@@ -166,7 +166,7 @@ func lengthTrial(from, to schema.Type) func(string) fate {
 const guidLength = 36
 
 var (
-	guidSpelling = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	guidSpelling = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	notGUID      = refusal("are not spelled like 6f9619ff-8b86-d011-b42d-00c04fc964ff")
 	afterGUID    = loss("would lose what follows the GUID")
 )

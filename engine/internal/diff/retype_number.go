@@ -9,8 +9,10 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// exactFloatDigits is how many decimal digits always survive in a FLOAT.
-const exactFloatDigits = 15
+const (
+	exactFloatDigits = 15  // so many decimal digits always survive in a FLOAT
+	longestNumber    = 400 // characters; enough for any FLOAT written out
+)
 
 // wholeDigits is the most digits before the point. A type that is not DECIMAL
 // holds only some of the numbers that have that many.
@@ -46,9 +48,9 @@ func holdsAllNumbers(from, to schema.Type) bool {
 
 // The spellings that SQL Server reads as each type.
 var (
-	integerSpelling = regexp.MustCompile(`^[+-]?\d{1,38}$`)
-	decimalSpelling = regexp.MustCompile(`^[+-]?(\d{1,38}(\.\d{0,38})?|\.\d{1,38})$`)
-	floatSpelling   = regexp.MustCompile(`^[+-]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
+	integerSpelling = regexp.MustCompile(`^[+-]?\d+$`)
+	decimalSpelling = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)$`)
+	floatSpelling   = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 	bitSpelling     = regexp.MustCompile(`^(?i:true|false|0|1)$`)
 	padding         = regexp.MustCompile(`^(\+|-?0\d)`)
 )
@@ -69,7 +71,7 @@ func numberTrial(from, to schema.Type) func(string) fate {
 	unpadded, fewerDigits := loss("would lose leading zeros or a plus sign"), loss("would lose digits")
 	return func(value string) fate {
 		value = strings.Trim(value, " ")
-		if !spelling.MatchString(value) {
+		if len(value) > longestNumber || !spelling.MatchString(value) {
 			return unreadable
 		}
 		if spelling == bitSpelling {

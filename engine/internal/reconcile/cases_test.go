@@ -11,12 +11,12 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/decant/decant/engine/internal/reconcile"
-	"github.com/decant/decant/providers/databasetest"
 )
 
 // TestCases runs the cases in testdata/*.txtar, one to a section. Its lines are:
 //
 //	on PROVIDER...     the case is only for these
+//	gap WORDS          why Babelfish cannot run it
 //	has TABLE          declared and applied beforehand; see declare
 //	sql STATEMENT      run by hand after that
 //	lose state
@@ -32,18 +32,15 @@ func TestCases(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatal("no cases: ", err)
 	}
-	t.Parallel()
-	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-		t.Parallel()
-		b := open(t, db)
+	each(t, func(t *testing.T, b *bench) {
 		for _, file := range files {
 			archive, err := txtar.ParseFile(file)
 			if err != nil {
 				t.Fatal(err)
 			}
 			for _, section := range archive.Files {
-				c := parseCase(string(section.Data), db.Provider)
-				if on := c["on"]; on != nil && !slices.Contains(strings.Fields(on[0]), db.Provider) {
+				c := parseCase(string(section.Data), b.Provider)
+				if on := c["on"]; on != nil && !slices.Contains(strings.Fields(on[0]), b.Provider) {
 					continue
 				}
 				t.Run(section.Name, func(t *testing.T) { c.run(t, b) })
@@ -65,6 +62,9 @@ func parseCase(text, provider string) planCase {
 }
 
 func (c planCase) run(t *testing.T, b *bench) {
+	if gap := c["gap"]; gap != nil && b.babelfish {
+		t.Skip("NOT TESTED: Babelfish", gap[0])
+	}
 	b.reset(t)
 	b.apply(t, b.plan(t, b.input(t, c["has"])))
 	b.exec(t, c["sql"]...)

@@ -107,7 +107,7 @@ func describe(result *reconcile.Result) string {
 		add("note", table.Notes)
 		add("error", table.Errors)
 	}
-	return strings.NewReplacer("dbo.", "", "public.", "", "stage_", "stage.").Replace(strings.Join(lines, "\n"))
+	return strings.NewReplacer("dbo.", "", "public.", "", "stage_", "stage.", "bbf_unicode_bin2", schema.CaseSensitive).Replace(strings.Join(lines, "\n"))
 }
 
 // describeHazards leaves out rewrites, which differ between databases.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
-	"github.com/decant/decant/providers/databasetest"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -16,8 +16,9 @@ type retypeCase struct {
 	values   string // with " | " between
 	risk     string // the data lost, or the reason for refusing
 	want     string // the values afterwards; empty when refused
-	// differs has what a database stores instead, or "-" if it cannot take part.
+	// differs has what a database stores instead, or "-" if it has no such change.
 	differs map[string]string
+	gap     string // why Babelfish cannot run the case
 }
 
 const guid = "6f9619ff-8b86-d011-b42d-00c04fc964ff"
@@ -28,7 +29,7 @@ var retypeCases = []retypeCase{
 	{from: "NVARCHAR(MAX)", to: "NVARCHAR(3)", values: "abc  ", risk: "1 row is longer than 3"},
 	{from: "NVARCHAR(5)", to: "VARCHAR(5)", values: "abc", want: "abc", differs: map[string]string{"postgres": "-"}},
 	{from: "NVARCHAR(5)", to: "VARCHAR(5)", values: "서울 | é", risk: "1 row would lose characters that VARCHAR does not have", want: "서울 | é",
-		differs: map[string]string{"sqlserver": "?? | é", "postgres": "-", "babelfish": "-"}},
+		differs: map[string]string{"sqlserver": "?? | é", "postgres": "-"}, gap: "has no code pages"},
 
 	{from: "BIGINT", to: "INT", values: "-2147483648 | 2147483647", want: "-2147483648 | 2147483647"},
 	{from: "BIGINT", to: "INT", values: "2147483648 | 1", risk: "1 row is out of its range"},
@@ -38,7 +39,7 @@ var retypeCases = []retypeCase{
 	{from: "BIGINT", to: "DECIMAL(21,2)", values: "9007199254740993 | -5 | 0", want: "9007199254740993.00 | -5.00 | 0.00"},
 	{from: "BIGINT", to: "FLOAT", values: "9007199254740993", risk: "1 row would lose digits", want: "9.007199254740992e+15"},
 	{from: "DECIMAL(38,3)", to: "DECIMAL(38,2)", values: "99999999999999999999999999999999.995 | -0.004 | -1.235 | 1.230",
-		risk: "3 rows would be rounded to 2 decimals", want: "100000000000000000000000000000000.00 | 0.00 | -1.24 | 1.23"},
+		risk: "3 rows would be rounded to 2 decimals", want: "100000000000000000000000000000000.00 | 0.00 | -1.24 | 1.23", gap: "cuts decimals off"},
 	{from: "DECIMAL(5,3)", to: "DECIMAL(4,2)", values: "99.995", risk: "1 row is out of its range"},
 	{from: "DECIMAL(5,2)", to: "INT", values: "12.00", want: "12"},
 	{from: "MONEY", to: "INT", values: "1.9000 | -1.9000", risk: "2 rows would lose the fraction", want: "1 | -1"},
@@ -51,7 +52,7 @@ var retypeCases = []retypeCase{
 	{from: "BIT", to: "NVARCHAR(1)", values: "1", want: "1"},
 	{from: "FLOAT", to: "NVARCHAR(30)", values: "1.5 | 100", want: "1.5 | 100"},
 	{from: "FLOAT", to: "NVARCHAR(30)", values: "1.2345678", risk: "1 row would keep only the 6 digits that SQL Server writes of a FLOAT", want: "1.2345678",
-		differs: map[string]string{"sqlserver": "1.23457", "babelfish": "-"}},
+		differs: map[string]string{"sqlserver": "1.23457"}, gap: "writes all digits"},
 	{from: "DATE", to: "NVARCHAR(10)", values: "2026-12-24", want: "2026-12-24"},
 	{from: "DATETIME2(0)", to: "NVARCHAR(18)", values: "2026-12-24 10:00:00", risk: "1 row is longer than 18, as a DATETIME2(0) takes 19 characters"},
 	{from: "DATETIME", to: "NVARCHAR(30)", values: "2026-12-24 10:00:07.123", want: "2026-12-24 10:00:07.123"},
@@ -70,7 +71,7 @@ var retypeCases = []retypeCase{
 	{from: "NVARCHAR(50)", to: "DATETIME2", values: "2026-12-24T10:00:00.250Z | 2026-12-24", want: "2026-12-24 10:00:00.25 | 2026-12-24 00:00:00"},
 	{from: "NVARCHAR(50)", to: "DATETIME2", values: "2026-12-24T01:00:00+02:00", risk: "1 row would move to UTC and lose the offset", want: "2026-12-23 23:00:00"},
 	{from: "NVARCHAR(50)", to: "DATETIMEOFFSET", values: "2026-12-24T10:00:00.5+02:00", want: "2026-12-24 10:00:00.5+02:00",
-		differs: map[string]string{"postgres": "2026-12-24 08:00:00.5+00:00"}},
+		differs: map[string]string{"postgres": "2026-12-24 08:00:00.5+00:00"}, gap: "does not convert text to DATETIMEOFFSET implicitly"},
 	{from: "NVARCHAR(50)", to: "TIME(0)", values: "10:00:00 | 10:59:59.5", risk: "1 row would be rounded to whole seconds", want: "10:00:00 | 11:00:00"},
 
 	{from: "DATE", to: "DATETIME2", values: "0001-01-01", want: "0001-01-01 00:00:00"},
@@ -91,10 +92,7 @@ var retypeCases = []retypeCase{
 }
 
 func TestRetype(t *testing.T) {
-	t.Parallel()
-	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-		t.Parallel()
-		b := open(t, db)
+	each(t, func(t *testing.T, b *bench) {
 		for _, c := range retypeCases {
 			t.Run(c.from+" to "+c.to, func(t *testing.T) { c.run(t, b) })
 		}
@@ -103,18 +101,18 @@ func TestRetype(t *testing.T) {
 
 func (c retypeCase) run(t *testing.T, b *bench) {
 	want := cmp.Or(c.differs[b.Provider], c.want)
-	if b.babelfish {
-		want = cmp.Or(c.differs["babelfish"], want)
+	if b.babelfish && c.gap != "" {
+		t.Skip("NOT TESTED: Babelfish", c.gap)
 	}
 	if want == "-" {
-		t.Skip("NOT TESTED: this server stores or converts these values in its own way")
+		t.Skip("the two types store these values alike here")
 	}
 	b.remembered = nil
 	b.exec(t, "DROP TABLE IF EXISTS t")
 	b.apply(t, b.plan(t, b.input(t, []string{"t; id INT; a " + c.from})))
 	for i, value := range strings.Split(c.values, " | ") {
 		if value != "NULL" {
-			value = "N'" + value + "'"
+			value = quote(value)
 		}
 		b.exec(t, fmt.Sprintf("INSERT INTO t VALUES (%d, %s)", i, value))
 	}
@@ -144,4 +142,13 @@ func (c retypeCase) run(t *testing.T, b *bench) {
 	if got := b.read(t, "SELECT a FROM t ORDER BY id"); got != want {
 		t.Errorf("stored %q, want %q", got, want)
 	}
+}
+
+// quote makes a literal that converts to any type, unless it needs Unicode.
+func quote(value string) string {
+	literal := "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	if utf8.RuneCountInString(value) < len(value) {
+		return "N" + literal
+	}
+	return literal
 }
