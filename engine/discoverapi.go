@@ -73,9 +73,9 @@ func (d *discovery) tryPaging(ctx context.Context, request *discover.Request, fi
 		if ctx.Err() != nil {
 			return guess, nil, ctx.Err()
 		}
-		switch kind := guess.Pagination.Kind; {
+		switch {
 		case errors.Is(err, errSamePage) || !first.BeginsLike(guess, read.identities[0]):
-		case len(read.identities[1]) > 0 || read.pages > 1 && err == nil && (!more || kind == "next_link" || kind == "token"):
+		case len(read.identities[1]) > 0 || read.pages > 1 && err == nil && (!more || guess.Pagination.Kind == "next_link"):
 			d.Notes = append(d.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", guess))
 			if err != nil {
 				read.partial = true

@@ -95,6 +95,8 @@ func (h hint) name() string {
 	return strings.Join(names[max(0, len(names)-2):], " ")
 }
 
+func (h hint) isFlag() bool { return h.value.Text == "true" || h.value.Text == "false" }
+
 func (h hint) isLink() bool {
 	text := h.value.Text
 	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") || strings.Contains(text, "?") ||

@@ -86,7 +86,7 @@ func (g *guesser) readFlag() {
 		names vocabulary
 		atEnd string
 	}{{moreNames, "false"}, {lastNames, "true"}} {
-		if h, _ := g.find(flag.names); (h.value.Text == "true" || h.value.Text == "false") && g.path(h.text) != nil {
+		if h, _ := g.find(flag.names); h.isFlag() && g.path(h.text) != nil {
 			g.stop, g.more = &format.Condition{Path: g.path(h.text), Equals: []string{flag.atEnd}}, h.value.Text != flag.atEnd
 			return
 		}
@@ -113,38 +113,54 @@ func (g *guesser) links() {
 
 func (g *guesser) tokens() {
 	for _, h := range g.envelope {
-		name := h.at.last()
-		isNext := vocabulary{"next"}.within(h.name())
-		_, notNumber := strconv.Atoi(h.value.Text)
-		isToken := tokenWords.ends(name) && (isNext || notNumber != nil || squash(name) != "offset") || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
-		if !isToken || backWords.within(name) || h.isLink() || h.value.Text == "true" || h.value.Text == "false" || h.value.IsEmpty() && squash(name) == "offset" {
+		isNext := slices.Contains(words(h.name()), "next")
+		if !h.isToken(isNext) {
 			continue
 		}
 		g.more = g.more || isNext && !h.value.IsEmpty() && g.stop == nil
-		for _, param := range tokenParams(name, notNumber == nil) {
-			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(name) == "endcursor")
+		for _, param := range g.tokenParams(h.at.last(), h.value.Text) {
+			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(h.at.last()) == "endcursor")
 		}
 	}
 	for _, header := range slices.Sorted(maps.Keys(g.Headers)) {
 		if name := strings.TrimPrefix(header, "x-"); strings.HasPrefix(name, "next-") && g.Headers[header] != "" {
 			g.more = true
-			for _, param := range tokenParams(strings.ReplaceAll(name, "-", "_"), false) {
+			for _, param := range g.tokenParams(strings.ReplaceAll(name, "-", "_"), g.Headers[header]) {
 				g.add(providers.Pagination{Kind: "token", Header: header, Param: param}, true)
 			}
 		}
 	}
 }
 
+func (h hint) isToken(isNext bool) bool {
+	name := h.at.last()
+	_, notNumber := strconv.Atoi(h.value.Text)
+	switch {
+	case backWords.within(name) || h.isLink() || h.isFlag():
+		return false
+	case squash(name) == "offset" && !isNext: // a number there is this page's
+		return notNumber != nil && !h.value.IsEmpty()
+	}
+	return tokenWords.ends(name) || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
+}
+
 var nextPrefix = regexp.MustCompile(`(?i)^(next|end)[_-]?`)
 
 // tokenParams lists the parameters that may take back a token: nextPageToken goes to pageToken.
-func tokenParams(name string, isNumber bool) []string {
+func (g *guesser) tokenParams(name, token string) []string {
 	var params []string
-	if stem := nextPrefix.ReplaceAllString(name, ""); stem != "" && stem != name {
-		params = append(params, strings.ToLower(stem[:1])+stem[1:])
+	if stem := nextPrefix.ReplaceAllString(name, ""); stem != "" {
+		if stem != name {
+			stem = strings.ToLower(stem[:1]) + stem[1:]
+		}
+		params = append(params, stem)
 	}
-	if isNumber {
-		params = append(params, "page", "offset", "start")
+	// Any other number would find a page, but not the next.
+	switch token {
+	case strconv.Itoa(g.List.count):
+		params = append(params, "offset", "start")
+	case "2":
+		params = append(params, "page")
 	}
 	return append(params, name, "cursor", "after", "page_token", "pageToken", "start_cursor", "pagination_token", "token")
 }

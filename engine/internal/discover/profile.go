@@ -52,6 +52,7 @@ var (
 	commaNumber    = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
 	exponentNumber = regexp.MustCompile(`^-?\d(\.\d+)?[eE][-+]\d\d?$`)
 	clock          = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$`)
+	withClock      = regexp.MustCompile(`[:(]|\d[Tt ]\d`)
 	dateReadings   = newDateReadings()
 	seed           = maphash.MakeSeed()
 )
@@ -146,7 +147,7 @@ func (p *profile) addDate(text string) {
 		p.hasOffset = p.hasOffset || v.Offset != 0
 		return err != nil
 	})
-	p.hasClock = p.hasClock || strings.ContainsAny(text, ":T(")
+	p.hasClock = p.hasClock || withClock.MatchString(text)
 }
 
 func isGUID(text string) bool {
