@@ -57,7 +57,7 @@ func FuzzCSVRoundTrip(f *testing.F) {
 	f.Add("Orders; all", "a,b;c", "say \"hi\"\nagain", uint8(1))
 	f.Add("", "é", "", uint8(2))
 	f.Fuzz(func(t *testing.T, title, first, second string, choice uint8) {
-		all := title + first + second
+		all := title + " " + first + " " + second
 		if !utf8.ValidString(all) || strings.ContainsAny(all, "\r\x00") || strings.TrimSpace(first) == "" || strings.ContainsAny(title, "\n=<{\uFEFF\x03") || strings.Contains(strings.ToLower(title), "second") {
 			return
 		}

@@ -32,6 +32,10 @@ type segment struct {
 	flattens   bool
 }
 
+// converges reports whether s can lead from several nodes to the same one,
+// which is then to be found once.
+func (s segment) converges() bool { return s.test == ".." || strings.Contains(s.test, "::") }
+
 const ncName = `[\pL_][\pL\pN\pM_.-]*`
 
 var (
@@ -115,26 +119,27 @@ func split(text, outline string) (segments []segment) {
 
 func (p *Path) steps(segments []segment) (steps []*Step, err error) {
 	for len(segments) > 0 {
-		s, taken := segments[0], 1
+		s, taken, run := segments[0], 1, segments
+		if end := slices.IndexFunc(segments, func(s segment) bool { return s.flattens }); end >= 0 {
+			run = segments[:end+1]
+		}
 		plain := !s.anyDepth && s.predicates == ""
 		var step *Step
 		switch {
 		case plain && s.test == ".":
 			segments = segments[1:]
 			continue
-		case plain && s.test == ".." && (len(steps) == 0 || steps[len(steps)-1].kind == parent || steps[len(steps)-1].Flattens):
+		case plain && s.test == "..":
 			step = &Step{Text: s.test, kind: parent}
-		case plain && plainTest.MatchString(s.test):
+		case plain && plainTest.MatchString(s.test) && !slices.ContainsFunc(run, segment.converges):
 			step = &Step{Text: s.test}
 			if s.test[0] == '@' {
 				step.kind = attribute
 			}
 			step.test, err = p.nameTest(s.test)
 		default:
-			if taken = slices.IndexFunc(segments, func(s segment) bool { return s.flattens }) + 1; taken == 0 {
-				taken = len(segments)
-			}
-			step, err = p.expression(join(segments[:taken]))
+			taken = len(run)
+			step, err = p.expression(join(run))
 		}
 		if err != nil {
 			return nil, err
