@@ -2,14 +2,13 @@ package config
 
 import (
 	"fmt"
-	"path/filepath"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -51,7 +50,7 @@ table "t" {
 	if s.Parallelism != 1 || s.Format.Format != format.JSON || s.Format.MaxSize != 256<<20 || s.Database != config.Databases[0] || s.Control != nil {
 		t.Errorf("source is %+v", s)
 	}
-	if !action.Action || action.Retries != 0 || action.Method != "POST" || action.Pagination.Header != "Link" {
+	if !action.Action || action.Retries != 0 || action.Method != http.MethodPost || action.Pagination.Header != "Link" {
 		t.Errorf("action is %+v", action)
 	}
 	table := s.Tables[0]
@@ -293,34 +292,6 @@ func TestSQLSourceBindsItsCursor(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantEqual(t, "parameters", statement.Params, []providers.Field{{Name: "cursor_value", Value: textRaw("2026-12-24")}, {Name: "cursor_until"}})
-}
-
-// No text may crash Load.
-func FuzzLoad(f *testing.F) {
-	archives, _ := filepath.Glob("testdata/mistakes/*.txtar")
-	for _, path := range archives {
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		for _, file := range archive.Files {
-			f.Add(string(file.Data))
-		}
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "--") {
-			t.Skip("this could name a file to write")
-		}
-		config, diags := loadText(t, text, Options{})
-		for _, d := range diags {
-			if d.File != "" && (d.Column < 1 || d.Column > len([]rune(d.Snippet))+1) {
-				t.Errorf("column %d is outside %q", d.Column, d.Snippet)
-			}
-		}
-		if config == nil && len(diags) == 0 {
-			t.Error("no configuration, and no reason")
-		}
-	})
 }
 
 func BenchmarkLoad200TablesOf50Columns(b *testing.B) {

@@ -36,7 +36,7 @@ func TestDiagnosticsHoldNoSecrets(t *testing.T) {
 		`source "http" "s" { haeders = { "Authorization" : "Bearer s3cret" } }`,
 		`source "http" "s" { qeury = { a = 1, api_key = "s3cret" } }`,
 		`source "azure_blob" "s" { container = "https://h/c?sv=1&sig=s3cret" }`,
-		"variable \"a\" {\n  defualt = \"s3cret\"\n  sensitve = true\n}",
+		"variable \"a\" {\n  dfault = \"s3cret\"\n  sensitve = true\n}",
 		"variable \"a\" {\n  sensitive = true\n  type = number\n  default = \"s3cret\"\n}",
 		"variable \"a\" { type = number }\n-- a.auto.vars.hcl --\na = \"s3cret\"\ntype = s3cret\n",
 		`locals { a = parseint(upper(env("PLANTED")), 10) }`,
