@@ -36,7 +36,7 @@ func sqlState(err error) string {
 var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03"}
 
 func passing(err error) bool {
-	return slices.Contains(passingStates, sqlState(err)) || sqlrun.ConnectionLost(err)
+	return slices.Contains(passingStates, sqlState(err)) || errors.Is(err, pgconn.ErrConnClosed) || sqlrun.ConnectionLost(err)
 }
 
 // explain adds the server's detail and hint, which the driver leaves out.

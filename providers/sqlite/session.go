@@ -118,13 +118,13 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 	}
 	s.filled = append(s.filled, name)
 	// This transaction touches only temporary tables, so it locks nothing.
-	if _, err := s.Exec(ctx, "BEGIN"); err != nil {
+	if _, err := s.Exec(context.WithoutCancel(ctx), "BEGIN"); err != nil {
 		return "", err
 	}
 	if err := s.insert(ctx, name, stage.Columns, rows); err != nil {
 		return "", err
 	}
-	_, err = s.Exec(ctx, "COMMIT")
+	_, err = s.Exec(context.WithoutCancel(ctx), "COMMIT")
 	return name, err
 }
 

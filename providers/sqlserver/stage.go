@@ -15,22 +15,13 @@ import (
 
 // Stage bulk-copies into a #temp table.
 func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
-	name := fmt.Sprintf("#decant_stage_%d", stage.Number)
-	names, definitions := make([]string, len(stage.Columns)), make([]string, len(stage.Columns))
-	for i, column := range stage.Columns {
-		// In a NOT NULL column the driver would write no bytes for a NULL, and shift the row.
-		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
-	}
-	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
-	s.db.trace(create)
-	// With any parameter, the table would end with the statement.
-	if _, err := s.conn.ExecContext(ctx, create); err != nil {
+	name, names, err := s.createStage(ctx, stage)
+	if err != nil {
 		return "", err
 	}
-	s.drops = append(s.drops, "DROP TABLE "+name)
 	s.db.trace("INSERT BULK " + name + " (" + strings.Join(names, ", ") + ") WITH (KEEP_NULLS, TABLOCK)")
 	encoder := newRowEncoder(stage.Columns)
-	err := s.conn.Raw(func(conn any) error {
+	err = s.conn.Raw(func(conn any) error {
 		bulk := conn.(*mssql.Conn).CreateBulkContext(ctx, name, names)
 		bulk.Options = mssql.BulkOptions{KeepNulls: true, Tablock: true}
 		return bulkCopy(ctx, bulk, encoder, rows)
@@ -39,6 +30,21 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 		return "", err
 	}
 	return name, s.checkCodePages(ctx, name, stage, encoder.beyondASCII)
+}
+
+func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (name string, names []string, err error) {
+	name = fmt.Sprintf("#decant_stage_%d", stage.Number)
+	names, definitions := make([]string, len(stage.Columns)), make([]string, len(stage.Columns))
+	for i, column := range stage.Columns {
+		// In a NOT NULL column the driver would write no bytes for a NULL, and shift the row.
+		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
+	}
+	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
+	s.db.trace(create)
+	// With any parameter, the table would end with the statement.
+	_, err = s.conn.ExecContext(ctx, create)
+	s.drops = append(s.drops, "DROP TABLE "+name)
+	return name, names, err
 }
 
 // stagedType is one that the driver encodes faithfully. It sends VARCHAR as

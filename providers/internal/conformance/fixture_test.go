@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +34,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if setting := os.Getenv(victimVariable); setting != "" {
+		log.Fatal(beVictim(setting))
+	}
 	m.Run()
 	for _, cleanup := range cleanups {
 		if err := cleanup(); err != nil {

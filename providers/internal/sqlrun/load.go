@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/decant/decant/providers"
 )
@@ -17,6 +18,7 @@ type loader struct {
 	providers.Load
 	tables []*table
 	roots  []*table
+	small  bool // known to have few rows
 }
 
 // Load publishes all of load in one transaction, or nothing.
@@ -25,14 +27,17 @@ func (r *Runner) Load(ctx context.Context, load providers.Load) ([]providers.Cou
 		load.Rows = noRows{}
 	}
 	load.Rows = finalRows{load.Rows}
+	small := false
 	if load.Shared && r.OneWriter {
-		if _, err := load.Rows.Wait(); err != nil {
+		arrival, err := load.Rows.Wait()
+		if err != nil {
 			return nil, err
 		}
+		small = !slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows >= manyRows })
 	}
 	counts := make([]providers.Counts, len(load.Targets))
 	err := r.write(ctx, func(j job) error {
-		l := &loader{job: j, Load: load}
+		l := &loader{job: j, Load: load, small: small}
 		if err := l.run(ctx); err != nil {
 			return err
 		}
@@ -134,6 +139,9 @@ func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
 	}
 	if root.replacedWhole() || root.Mode != providers.Merge && len(root.children) == 0 {
 		return true, nil
+	}
+	if l.small {
+		return false, nil
 	}
 	for t := range root.family() {
 		if stored, err := l.finds(ctx, t.name); err != nil || stored {

@@ -33,7 +33,7 @@ func (s Syntax) Commands(script string) []Command {
 			depth = 0
 			continue
 		}
-		depth += nesting(tokens[start:i], tokens[i])
+		depth += nesting(tokens[start:i], tokens[i], depth)
 		if s != TSQL && depth <= 0 && tokens[i].Is(";") {
 			cut(i, 1, i+1)
 			depth = 0
@@ -45,10 +45,10 @@ func (s Syntax) Commands(script string) []Command {
 
 // nesting says how token changes the depth within which a semicolon does not
 // end the statement, as in the body of a trigger.
-func nesting(before []Token, token Token) int {
+func nesting(before []Token, token Token, depth int) int {
 	defines := len(before) > 0 && before[0].Is("CREATE")
 	switch {
-	case token.Is("("), defines && (token.Is("BEGIN") || token.Is("CASE")):
+	case token.Is("("), defines && (token.Is("BEGIN") && depth == 0 || token.Is("CASE")):
 		return 1
 	case token.Is(")"), defines && token.Is("END"):
 		return -1

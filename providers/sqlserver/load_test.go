@@ -1,0 +1,210 @@
+package sqlserver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"iter"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/databasetest"
+	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
+)
+
+// goldenLoads is the T-SQL of the loads below. Only a run on a server, with
+// DECANT_UPDATE_GOLDEN=1, rewrites it.
+const goldenLoads = "testdata/loads.sql"
+
+type fixedRows [][]providers.Row
+
+func (r fixedRows) Of(target int) iter.Seq2[[]providers.Row, error] {
+	return func(yield func([]providers.Row, error) bool) { yield(r[target], nil) }
+}
+
+func (fixedRows) Wait() (providers.Arrival, error) {
+	return providers.Arrival{Checkpoints: map[string]string{"key": "value"}}, nil
+}
+
+func textRow(id, parent int64, key, note string) providers.Row {
+	return providers.Row{ID: id, Parent: parent, Values: []schema.Value{{Text: key, Valid: true}, {Text: note, Valid: true}}}
+}
+
+func textTable(name string, key ...string) schema.Table {
+	return schema.Table{Name: schema.Name{Schema: "dbo", Table: name}, Key: key, Columns: []schema.Column{
+		{Name: "id", Type: schema.Type{Kind: schema.NVarChar, Length: 9}},
+		{Name: "note", Type: schema.Type{Kind: schema.VarChar, Length: 9}},
+	}}
+}
+
+const goldenTables = `
+	CREATE TABLE orders (id NVARCHAR(9) COLLATE Latin1_General_BIN2 PRIMARY KEY, note VARCHAR(9) COLLATE Latin1_General_BIN2);
+	CREATE TABLE items (id NVARCHAR(9) COLLATE Latin1_General_BIN2, note VARCHAR(9) COLLATE Latin1_General_BIN2);
+	INSERT INTO items VALUES ('a', 'x'), ('a', 'x')`
+
+// runGoldenLoads takes every turn there is: keys repeat, some rows are stored, and one is deleted.
+func runGoldenLoads(t *testing.T, db *database) {
+	gone := textRow(6, 0, "e", "")
+	gone.Delete = true
+	rows := fixedRows{
+		{textRow(1, 0, "a", "1"), textRow(2, 0, "a", "2"), textRow(3, 0, "b", "1"), textRow(4, 0, "c", "1"), textRow(5, 0, "d", "1"), gone,
+			textRow(7, 0, "f", "1"), textRow(8, 0, "g", "1")},
+		{textRow(1, 1, "a", "x"), textRow(2, 2, "a", "x"), textRow(3, 3, "b", "x"), textRow(4, 3, "b", "y"), textRow(5, 4, "c", "x")},
+	}
+	orders, items := textTable("orders", "id"), providers.Target{Table: textTable("items"), ParentKey: []string{"id"}}
+	for _, load := range []providers.Load{
+		{
+			Targets: []providers.Target{{Table: orders, Mode: providers.Merge, Newest: "note"}, items},
+			Stream:  providers.Stream{Source: "orders"}, Reset: true,
+			PostSQL: []providers.Statement{{SQL: "DELETE FROM items WHERE LEN(id) > @limit", Params: []providers.Field{{Name: "limit", Value: schema.Raw{Kind: schema.Number, Text: "2.5"}}}}},
+		},
+		{Targets: []providers.Target{{Table: orders, Mode: providers.Replace}, items}},
+		{Targets: []providers.Target{{Table: orders, Mode: providers.Replace, Partition: []string{"note"}, Partitions: [][]schema.Value{{{Text: "2", Valid: true}}}}}},
+		{Targets: []providers.Target{{Table: orders, Mode: providers.Append}}},
+		{Targets: []providers.Target{{Table: items.Table, Mode: providers.Append}}},
+	} {
+		load.Rows = rows
+		if _, err := db.Load(t.Context(), load); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// binaryCollation matches the name under which any server reports the tables' collation.
+var binaryCollation = regexp.MustCompile(`(?i)\w+_bin2`)
+
+// recordLoads leaves out the bulk copy, which is no T-SQL of decant's.
+func recordLoads(t *testing.T, db *database) string {
+	var script strings.Builder
+	db.trace = func(statement string) {
+		if !strings.HasPrefix(statement, "INSERT BULK") {
+			script.WriteString(binaryCollation.ReplaceAllString(statement, schema.CaseSensitive) + "\n")
+		}
+	}
+	db.Trace = db.trace
+	runGoldenLoads(t, db)
+	return script.String()
+}
+
+func compareWithGolden(t *testing.T, script string) {
+	golden, err := os.ReadFile(goldenLoads)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(strings.Split(strings.ReplaceAll(string(golden), "\r", ""), "\n"), strings.Split(script, "\n")); diff != "" {
+		t.Fatalf("the T-SQL is not what last ran on a server; run the tests on one with DECANT_UPDATE_GOLDEN=1 (-ran +now):\n%s", diff)
+	}
+}
+
+func openWithGoldenTables(t *testing.T) *database {
+	db, err := Open(t.Context(), providers.Connection{URL: databasetest.New(t, "sqlserver").URL, LockTimeout: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	if err := db.Exec(t.Context(), providers.Statement{SQL: goldenTables}); err != nil {
+		t.Fatal(err)
+	}
+	return db.(*database)
+}
+
+func TestTheGoldenLoadsRunOnAServer(t *testing.T) {
+	db := openWithGoldenTables(t)
+	if _, err := db.Load(t.Context(), providers.Load{Stream: providers.Stream{Source: "earlier"}, Rows: fixedRows{}}); err != nil {
+		t.Fatal(err)
+	}
+	script := recordLoads(t, db)
+	if os.Getenv("DECANT_UPDATE_GOLDEN") != "" {
+		if err := os.WriteFile(goldenLoads, []byte(script), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	compareWithGolden(t, script)
+}
+
+func TestLoadsSpellTheGoldenSQL(t *testing.T) {
+	db := &database{Runner: sqlrun.New(sqltext.TSQL, providers.Connection{}), pool: sql.OpenDB(alwaysOne{})}
+	defer db.Close()
+	db.DefaultSchema, db.Backend = "dbo", unsent{backend{db: db}}
+	compareWithGolden(t, recordLoads(t, db))
+}
+
+func TestVarCharKeepsOrRefusesWhatItsCodePageLacks(t *testing.T) {
+	db := openWithGoldenTables(t)
+	load := func(note string) error {
+		_, err := db.Load(t.Context(), providers.Load{
+			Targets: []providers.Target{{Table: textTable("items"), Mode: providers.Append}}, Rows: fixedRows{{textRow(1, 0, "a", note)}},
+		})
+		return err
+	}
+	if err := load("café"); err != nil {
+		t.Fatal(err)
+	}
+	if err := load("йцук"); err != nil {
+		says(t, err, `column "note" is VARCHAR`)
+		return
+	}
+	// Babelfish stores every VARCHAR as UTF-8, so it never gives that error.
+	var kept int
+	if err := db.pool.QueryRow("SELECT COUNT(*) FROM items WHERE note = N'йцук'").Scan(&kept); err != nil || kept != 1 {
+		t.Fatalf("the text was altered, or cannot be read: %v", err)
+	}
+}
+
+// unsent is the real backend without the two steps that need a server's answer.
+type unsent struct{ backend }
+
+func (u unsent) Connect(ctx context.Context) (sqlrun.Session, error) {
+	conn, err := u.db.pool.Conn(ctx)
+	return unsentSession{&session{db: u.db, conn: conn}}, err
+}
+
+type unsentSession struct{ *session }
+
+func (unsentSession) Describe(context.Context, schema.Table) (sqlrun.Live, error) {
+	return sqlrun.Live{Collations: map[string]string{"id": schema.CaseSensitive, "note": schema.CaseSensitive}}, nil
+}
+
+func (s unsentSession) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
+	for range rows {
+	}
+	name, _, err := s.createStage(ctx, stage)
+	return name, err
+}
+
+// alwaysOne is a driver that runs nothing: each statement changes one row, and each query yields 1.
+type alwaysOne struct {
+	driver.Connector
+	driver.Conn
+}
+
+func (a alwaysOne) Connect(context.Context) (driver.Conn, error) { return a, nil }
+func (a alwaysOne) Begin() (driver.Tx, error)                    { return a, nil }
+func (alwaysOne) Commit() error                                  { return nil }
+func (alwaysOne) Rollback() error                                { return nil }
+func (alwaysOne) Close() error                                   { return nil }
+func (alwaysOne) Columns() []string                              { return []string{""} }
+func (alwaysOne) Next(row []driver.Value) error                  { row[0] = int64(1); return nil }
+
+func (alwaysOne) CheckNamedValue(value *driver.NamedValue) error {
+	if out, ok := value.Value.(sql.Out); ok {
+		*out.Dest.(*int64) = 1
+	}
+	return nil
+}
+
+func (alwaysOne) ExecContext(context.Context, string, []driver.NamedValue) (driver.Result, error) {
+	return driver.ResultNoRows, nil
+}
+
+func (a alwaysOne) QueryContext(context.Context, string, []driver.NamedValue) (driver.Rows, error) {
+	return a, nil
+}
