@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"database/sql"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -85,4 +86,33 @@ func TestShopOnEveryDatabase(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The README's walk-through: from a URL to typed tables, with no editing.
+func TestDiscoveredShopAppliesUnedited(t *testing.T) {
+	built, err := binary.Build(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(shop.Sample.Handler())
+	defer server.Close()
+	decant := built.In(t.TempDir())
+	for _, args := range [][]string{
+		{"discover", "-out=shop.hcl", server.URL + "/orders"},
+		{"fmt", "-check"},
+		{"apply", "-auto-approve"},
+		{"plan", "-detailed-exitcode"},
+	} {
+		if _, err := decant.Run(t.Context(), args...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	db, err := sql.Open("sqlite", filepath.Join(decant.Dir, "decant.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := shop.Sample.Check(t.Context(), db); err != nil {
+		t.Error(err)
+	}
 }
