@@ -192,6 +192,22 @@ table "t" {
 	}
 }
 
+func TestFilesStreamUnlessTheyNeedTheWholeDocument(t *testing.T) {
+	for _, c := range []struct {
+		source, table string
+		want          bool
+	}{
+		{`format = "csv"`, `column "id" {}`, true},
+		{`records = "$.data[*]"`, `column "tag" { path = "tags[*]" }`, true},
+		{`records = "$.data[*]"`, `column "currency" { path = "$.meta.currency" }`, false},
+		{``, "rows = \"$\"\ncolumn \"all\" { path = \"@\" }", false},
+		{`stream = false`, `column "id" {}`, false},
+	} {
+		text := "source \"file\" \"s\" {\npath = \"*\"\n" + c.source + "\n}\ntable \"t\" {\nsource = source.s\n" + c.table + "\n}"
+		wantEqual(t, text, mustLoad(t, text, Options{}).Sources[0].Format.Stream, c.want)
+	}
+}
+
 func TestForEach(t *testing.T) {
 	for forEach, want := range map[string]string{
 		`["b", 1.10]`:                     "value=b; value=1.10; ",

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format"
@@ -71,7 +72,8 @@ func (b *block) readCSV(o *format.Options) {
 	o.SkipRows = b.integer("skip_rows", 0, 0, unbounded)
 }
 
-// completeFormat hands the format its fields, and checks what it is asked to find.
+// completeFormat hands the format its fields, checks what it is asked to find,
+// and has files stream where they can.
 func (s *sourceBlock) completeFormat() {
 	o := &s.Format
 	for _, t := range s.Tables {
@@ -101,4 +103,29 @@ func (s *sourceBlock) completeFormat() {
 			t.checkShape(*o)
 		}
 	}
+	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.failed() {
+		o.Stream = s.streamable()
+	}
+}
+
+// streamable reports whether no path needs more of a document than one record.
+func (s *sourceBlock) streamable() bool {
+	var projections []format.Projection
+	for _, t := range s.tableBlocks {
+		projection := format.Projection{Parent: slices.Index(s.tableBlocks, t.parent), Rows: t.Rows}
+		for _, column := range t.Columns {
+			if column.Path != nil {
+				projection.Fields = append(projection.Fields, format.Field{Path: column.Path, Collect: column.Collect})
+			}
+		}
+		if t.DeleteWhen != nil && t.DeleteWhen.Path != nil {
+			projection.Fields = append(projection.Fields, format.Field{Path: t.DeleteWhen.Path, First: true})
+		}
+		projections = append(projections, projection)
+	}
+	if c := s.Cursor; c != nil && c.Path != nil && c.Type != tokenCursor {
+		projections = append(projections, format.Projection{Parent: -1, Fields: []format.Field{{Path: c.Path}}})
+	}
+	selector, err := s.Format.NewSelector(projections)
+	return err == nil && len(s.tableBlocks) > 0 && selector.Streamable()
 }
