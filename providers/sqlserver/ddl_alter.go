@@ -69,7 +69,7 @@ func (s migrationSteps) modify(table schema.Name, c providers.ColumnChange) []st
 		switch {
 		case step.to == c.To.Type:
 			alter(c.To)
-		case step.expression == "":
+		case step.where == "":
 			alter(schema.Column{Name: c.From.Name, Type: step.to, Nullable: nullable || c.To.Nullable})
 		default:
 			if c.To.Nullable && !nullable {
@@ -77,7 +77,7 @@ func (s migrationSteps) modify(table schema.Name, c providers.ColumnChange) []st
 				relaxed.Nullable = true
 				alter(relaxed)
 			}
-			statements = append(statements, "UPDATE "+s.QuoteTable(table)+" SET "+name+" = "+step.applyTo(name))
+			statements = append(statements, "UPDATE "+s.QuoteTable(table)+" SET "+step.assignment(name))
 		}
 	}
 	return statements

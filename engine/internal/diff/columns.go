@@ -136,6 +136,7 @@ func (t *table) followColumnRenames(live map[string]*providers.LiveColumn, remem
 			renamed = append(renamed, c)
 			wishes = append(wishes, &wish[string]{
 				from: t.nameKey(old), to: t.nameKey(c.Name), fromExists: live[t.nameKey(old)] != nil, toExists: c.live != nil,
+				reused:   remembered[t.nameKey(old)] != nil,
 				recorded: t.remembered != nil && t.sameName(t.remembered.OldColumnNames[c.Name], old),
 			})
 		}

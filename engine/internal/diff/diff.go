@@ -121,7 +121,9 @@ func (p *planner) tableKey(name schema.Name) schema.Name {
 	return schema.Name{Schema: p.nameKey(name.Schema), Table: p.nameKey(name.Table)}
 }
 
-func (p *planner) sameName(a, b string) bool { return p.nameKey(a) == p.nameKey(b) }
+func (p *planner) sameName(a, b string) bool {
+	return a == b || !p.snapshot.ExactNames && strings.EqualFold(a, b)
+}
 
 func (p *planner) sameNames(a, b []string) bool { return slices.EqualFunc(a, b, p.sameName) }
 

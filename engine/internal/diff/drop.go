@@ -37,7 +37,8 @@ func (p *planner) abandon(r *state.Table) {
 		change.Action = schema.Forget
 	default:
 		change.Hazards = append(p.doom(live), breaksReaders(name.String()))
-		if block >= 0 && p.in.Declared[block].PreventDestroy {
+		guarded := slices.ContainsFunc(p.in.Declared, func(d Declared) bool { return d.Address == r.Address && d.PreventDestroy })
+		if guarded || block >= 0 && p.in.Declared[block].PreventDestroy {
 			change.Errors = []string{fmt.Sprintf("%s has prevent_destroy. Set it to false to drop the table.", name)}
 		} else if block < 0 && r.PreventDestroy {
 			change.Errors = []string{fmt.Sprintf("%s had prevent_destroy when it was last applied. To drop it, first apply its block "+
@@ -52,8 +53,7 @@ func (p *planner) abandon(r *state.Table) {
 func (p *planner) suggestRename(r *state.Table) []string {
 	for _, t := range p.Tables {
 		if t.Address == r.Address && t.Action == schema.Create {
-			return []string{fmt.Sprintf("%s now names %s. To rename the table and keep its rows, add renamed_from = %q.",
-				r.Address, t.Name, r.Definition.Name.String())}
+			return []string{fmt.Sprintf("%s now names %s. To rename the table and keep its rows, give its old name in renamed_from.", r.Address, t.Name)}
 		}
 	}
 	return nil

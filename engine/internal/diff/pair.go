@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/decant/decant/providers/schema"
@@ -26,6 +27,7 @@ func (p *planner) pair() []*table {
 			t.wish = &wish[schema.Name]{
 				from: p.tableKey(*t.oldName), to: p.tableKey(name),
 				fromExists: p.snapshot.Tables[*t.oldName] != nil, toExists: t.live != nil,
+				reused: p.remembered[p.tableKey(*t.oldName)] != nil,
 				recorded: t.remembered != nil && t.remembered.RenamedFrom != nil &&
 					p.tableKey(*t.remembered.RenamedFrom) == p.tableKey(*t.oldName),
 			}
@@ -34,8 +36,13 @@ func (p *planner) pair() []*table {
 	}
 	settle(wishes)
 
+	swapUnknown := slices.ContainsFunc(tables, func(t *table) bool {
+		return t.wish != nil && t.wish.verdict == circular && t.remembered == nil
+	})
 	for _, t := range tables {
-		if t.wish != nil {
+		if t.wish != nil && t.wish.verdict == circular && swapUnknown {
+			t.note("The state does not say whether %s has swapped names with %s already, so nothing is renamed.", t.Table.Name, t.oldName)
+		} else if t.wish != nil {
 			t.followRename(declared[t.wish.from])
 		}
 	}
@@ -89,10 +96,6 @@ func (t *table) followRename(heir *table) {
 			t.note("Tables %s and %s both exist, so nothing is renamed.", old, name)
 		}
 	case circular:
-		if len(t.in.Remembered) == 0 {
-			t.note("The state does not say whether %s has swapped names with %s already, so nothing is renamed.", name, old)
-			return
-		}
 		t.note("Only the state records a swap of names. If you run the script yourself, remove renamed_from afterwards.")
 		fallthrough
 	case pending:

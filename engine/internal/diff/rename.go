@@ -13,6 +13,7 @@ type wish[N comparable] struct {
 	fromExists bool // in the live database
 	toExists   bool
 	recorded   bool // the state says that this very rename was made
+	reused     bool // the state knows another table or column by the old name
 	verdict    renameVerdict
 }
 
@@ -32,7 +33,7 @@ func settle[N comparable](wishes []*wish[N]) {
 	leaving := map[N]*wish[N]{}
 	for _, w := range wishes {
 		switch {
-		case w.from == w.to, w.toExists && (w.recorded || !w.fromExists):
+		case w.from == w.to, w.recorded && w.reused, w.toExists && (w.recorded || !w.fromExists):
 			w.verdict = alreadyMade
 		case !w.fromExists:
 			w.verdict = noneExists

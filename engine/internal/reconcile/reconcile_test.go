@@ -1,13 +1,18 @@
 package reconcile_test
 
 import (
+	"crypto/rand"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -92,6 +97,59 @@ func TestFingerprintFollowsDefinitionsNotRows(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPlansWithALoginThatCanOnlyRead(t *testing.T) {
+	each(t, func(t *testing.T, b *bench) {
+		b.apply(t, b.plan(t, b.input(t, []string{"t; a INT; b NVARCHAR(9); KEY a; INDEX ix b"})))
+		b.exec(t, "ALTER TABLE t ADD theirs INT NOT NULL DEFAULT 1", "INSERT INTO t (a, b) VALUES (1, 'abcd')")
+		in := b.input(t, []string{"t; a INT; b NVARCHAR(3); KEY a"})
+		owners := b.plan(t, in)
+		b.reader = connect(t, b.Provider, providers.Connection{URL: b.readersURL(t), ReadOnly: true})
+		readers := b.plan(t, in)
+		if got, want := readers.Tables[0].Errors, owners.Tables[0].Errors; len(want) != 1 || !slices.Equal(got, want) {
+			t.Errorf("the errors are %q, and for the owner %q", got, want)
+		}
+		if readers.Fingerprint != owners.Fingerprint {
+			t.Error("a plan saved by this login would be stale to the owner")
+		}
+	})
+}
+
+// readersURL has a login that may select from table t, and nothing else.
+func (b *bench) readersURL(t *testing.T) string {
+	name, password := "decant_test_"+strings.ToLower(rand.Text()[:12]), "a-1"+rand.Text()
+	var undo []string
+	switch b.Provider {
+	case "sqlite":
+		return b.URL
+	case "postgres":
+		b.exec(t, "CREATE ROLE "+name+" LOGIN PASSWORD '"+password+"'")
+		undo = []string{"REVOKE SELECT ON t FROM " + name, "DROP ROLE " + name}
+	default:
+		b.exec(t, "CREATE LOGIN "+name+" WITH PASSWORD = '"+password+"'", "CREATE USER "+name+" FOR LOGIN "+name)
+		undo = []string{"REVOKE SELECT ON t FROM " + name, "DROP USER " + name, "DROP LOGIN " + name}
+	}
+	t.Cleanup(func() {
+		for _, statement := range undo {
+			// A login stays in use for a moment after its last client has left.
+			_, err := b.DB.Exec(statement)
+			for tries := 0; err != nil && tries < 50; tries++ {
+				time.Sleep(100 * time.Millisecond)
+				_, err = b.DB.Exec(statement)
+			}
+			if err != nil {
+				t.Errorf("%s: %v", statement, err)
+			}
+		}
+	})
+	b.exec(t, "GRANT SELECT ON t TO "+name)
+	address, err := url.Parse(b.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	address.User = url.UserPassword(name, password)
+	return address.String()
 }
 
 func TestRewritesAreCounted(t *testing.T) {
