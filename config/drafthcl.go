@@ -67,8 +67,10 @@ func (s *DraftSource) block(label string) string {
 		b.text("format", string(s.Format.Format))
 	}
 	b.text("encoding", s.Format.Encoding)
-	b.text("compression", s.Format.Compression)
 	b.path("records", s.Format.Records)
+	if s.Format.Header != nil {
+		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
+	}
 	if s.Pagination != nil {
 		b.blocks = append(b.blocks, paginationBlock(s.Pagination))
 	}

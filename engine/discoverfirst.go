@@ -19,7 +19,7 @@ import (
 const (
 	// A response's links may follow its records, so more of it is looked at than of a file.
 	responseHead = 64 << 20
-	fileHead     = 64 << 20
+	fileHead     = 4 << 20
 )
 
 // opening is a source that is not declared yet, read with the given options.
@@ -39,7 +39,7 @@ func (d *discovery) firstPage(ctx context.Context, open opening, head int64) (fi
 	if err := first.Options.Check(); err != nil {
 		return first, err
 	}
-	reader, err := d.Providers.OpenSource(open(format.Options{Format: format.Text, Encoding: d.opts.Encoding, MaxSize: head}), nil)
+	reader, err := d.Providers.OpenSource(open(format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: head}), nil)
 	if err != nil {
 		return first, err
 	}
@@ -77,6 +77,10 @@ func (d *discovery) study(first *discover.FirstPage, document providers.Document
 		if d.opts.Records != "" || d.setting.Name == discover.Unnamed {
 			d.setting.Name = cmp.Or(first.List.Name(), d.setting.Name)
 		}
+	}
+	if d.Format == format.CSV && discover.LacksHeader(text) {
+		first.Options.Header = new(false)
+		d.Notes = append(d.Notes, "The first line looks like a record, not a header, so fields go by position.")
 	}
 	if records != "" {
 		if first.Options.Records, err = first.Options.ParsePath(records); err != nil {

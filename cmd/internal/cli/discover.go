@@ -66,6 +66,9 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	e := a.newEngine(cfg, nil)
 	e.Notify = a.warn
 	found, err := e.Discover(ctx, opts)
+	if err != nil && opts.Source == "" && strings.Contains(err.Error(), "`encoding`") {
+		err = fmt.Errorf("%w\nGive discover the encoding as -encoding=NAME", err)
+	}
 	if err := errors.Join(err, e.Close()); err != nil {
 		return err
 	}

@@ -110,10 +110,15 @@ func (p *profile) add(raw schema.Raw, name string, untyped bool) {
 }
 
 func (p *profile) addNumber(text string, kind schema.RawKind) {
-	if !p.notInteger {
+	if !p.notInteger { // the common case, without patterns
 		i, err := strconv.ParseInt(text, 10, 64)
 		p.notInteger = err != nil || strconv.FormatInt(i, 10) != text
 		p.least, p.most = min(p.least, i), max(p.most, i)
+		if !p.notInteger {
+			p.point.whole = max(p.point.whole, countDigits(text))
+			p.comma.whole = p.point.whole
+			return
+		}
 	}
 	if !p.point.ruledOut && strings.ContainsAny(text, "eE") && (kind == schema.Number || exponentNumber.MatchString(text)) {
 		f, err := strconv.ParseFloat(text, 64)

@@ -67,7 +67,7 @@ func (s *shape) add(n Node, untyped bool, depth int) {
 			continue
 		}
 		member.repeats = member.repeats || untyped && member.lastParent == s.seen
-		if child.isFilled() && (n.kind == array || member.lastFilled != s.seen) {
+		if n.kind == object && member.lastFilled != s.seen && child.isFilled() {
 			member.filled++
 			member.lastFilled = s.seen
 		}
@@ -77,13 +77,10 @@ func (s *shape) add(n Node, untyped bool, depth int) {
 }
 
 func (n Node) isFilled() bool {
-	if n.kind == scalar {
-		return !n.value.IsEmpty()
+	if n.value.Kind == schema.Nested {
+		return len(strings.TrimSpace(n.value.Text[1:])) > 1
 	}
-	for range n.children() {
-		return true
-	}
-	return false
+	return !n.value.IsEmpty() || len(n.elements) > 0
 }
 
 func (s *shape) child(of nodeKind, name string) *shape {
