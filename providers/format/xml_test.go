@@ -78,6 +78,7 @@ func TestRefusedXPaths(t *testing.T) {
 		"//p:order":                 "namespaces",
 		"a b":                       "not valid XPath",
 		"a[":                        "not valid XPath",
+		"a) or (b":                  "pair up",
 		"a/":                        "not valid XPath",
 		"a[@id = 9007199254740993]": "in quotes",
 		"no-such-function(a)":       "not valid XPath",

@@ -71,6 +71,9 @@ func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	if strings.Contains(p.outline, "$") {
 		return nil, errors.New("paths into XML are XPath, like /orders/order, customer/name or @id")
 	}
+	if !isBalanced(p.outline) {
+		return nil, errors.New("not valid XPath: its brackets or parentheses do not pair up")
+	}
 	if longNumber.MatchString(p.outline) {
 		return nil, errors.New("XPath rounds numbers of more than 15 digits; put the number in quotes to compare it as text")
 	}
@@ -85,6 +88,21 @@ func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	var err error
 	p.Steps, err = p.steps(p.segments)
 	return p, err
+}
+
+func isBalanced(outline string) bool {
+	depth := 0
+	for _, c := range outline {
+		switch c {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			if depth--; depth < 0 {
+				return false
+			}
+		}
+	}
+	return depth == 0
 }
 
 // split cuts a location path at its slashes. It returns nil for any other expression.
