@@ -27,6 +27,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"commas after rows":  "id,name\n" + strings.ReplaceAll(clean[8:], "\n", ",\n"),
 		"no last line end":   strings.TrimSpace(clean),
 		"semicolons":         delimited(";"),
+		"space after commas": "\"id\", \"name\"\n1, \"Müller, \"\"A\"\"\"\n2, \n",
 		"tabs":               delimited("\t"),
 		"bars":               delimited("|"),
 		"sep line":           "sep=:\r\n" + delimited(":"),

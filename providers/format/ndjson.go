@@ -76,7 +76,7 @@ func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
 	for number := 1; ; number++ {
 		guard.Mark()
 		line, readErr := buffered.ReadString('\n')
-		if readErr != nil && readErr != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
+		if readErr != nil && readErr != io.EOF {
 			return readErr
 		}
 		if err := r.check(line, number); err != nil {

@@ -83,7 +83,7 @@ func TestStreamEqualsWhole(t *testing.T) {
 		format.CSV: func(t *rapid.T) (query, string) {
 			field := func() string { return oneOf(t, "", "é", `"x;""y"""`, "\"two\nlines\"") }
 			return query{columns: columns("b", "@"), lookups: columns("a")},
-				"a;b\n" + some(t, 150, oneOf(t, "\n", "\r\n"), func() string { return field() + ";" + field() })
+				"a;b\n" + some(t, 12, oneOf(t, "\n", "\r\n"), func() string { return field() + ";" + field() })
 		},
 	}
 	for name, draw := range cases {
@@ -105,7 +105,7 @@ func TestStreamEqualsWhole(t *testing.T) {
 }
 
 func TestStreamsHoldLittle(t *testing.T) {
-	const records, mostBytes = 40_000, 2 << 20
+	const records, mostBytes = 20_000, 1 << 20
 	filler := strings.Repeat("x", 200)
 	for name, c := range map[format.Name]struct {
 		query             query

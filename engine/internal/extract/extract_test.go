@@ -41,6 +41,7 @@ func setUp(t testing.TB, sourceArguments, tables string) *fixture {
 	loaded, diagnostics := config.Load(config.Options{Dir: dir, Secrets: f.secrets})
 	if loaded == nil {
 		t.Fatalf("%+v", diagnostics)
+		return nil
 	}
 	f.source = loaded.Sources[0]
 	var err error

@@ -41,7 +41,6 @@ type column struct {
 	field            int // in its projection, or -1
 	value, fallback  *expression
 	isText, inKey    bool
-	required         bool
 	identifiesDelete bool // a row to delete needs it
 }
 
@@ -93,7 +92,7 @@ func (p *Program) project(t *table) format.Projection {
 	for _, declared := range t.Columns {
 		c := column{Column: declared, number: p.columns, field: -1, isText: declared.Type.IsText(), inKey: slices.Contains(t.Key, declared.Name)}
 		p.columns++
-		c.required, c.identifiesDelete = c.inKey || !c.Nullable, c.inKey || c.Name == t.Newest
+		c.identifiesDelete = c.inKey || c.Name == t.Newest
 		c.value, c.fallback = p.expression(t, declared.Value), p.expression(t, declared.Default)
 		if declared.Path != nil && declared.Value == nil {
 			c.field = len(projection.Fields)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -14,7 +15,7 @@ var (
 	errNullKey       = errors.New("a key cannot be NULL; check the column's path, or give it a default")
 	errNull          = errors.New("the column is not nullable; check its path, give it a default, or allow NULL")
 	errTrailingSpace = errors.New("a key cannot end in a space, because SQL Server takes it for the same key without the space; choose another key")
-	errAmbiguous     = errors.New("its path matches several values; narrow the path, set collect = true, or give them a child table")
+	errAmbiguous     = errors.New("its path matches several values; narrow the path, set collect = true, or give them a child table (in XML, [*] after the step makes a row of each)")
 )
 
 // constant is an expression's value, kept for as long as it cannot change.
@@ -83,18 +84,25 @@ func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format
 	default:
 		*value, unfit = e.convert(c, raw)
 	}
-	switch {
-	case unfit != nil:
-	case !value.Valid && c.inKey:
-		unfit = errNullKey
-	case !value.Valid && c.required && !deleting:
-		unfit = errNull
-	case c.inKey && c.isText && value.Text != "" && value.Text[len(value.Text)-1] == ' ':
-		unfit = errTrailingSpace
-	default:
-		return nil
+	if unfit == nil {
+		unfit = c.admits(value, deleting)
 	}
-	e.noteBad(t, c, raw, unfit)
+	if unfit != nil {
+		e.noteBad(t, c, raw, unfit)
+	}
+	return nil
+}
+
+// admits checks what a column asks of a value beyond its type.
+func (c *column) admits(value *schema.Value, deleting bool) error {
+	switch {
+	case !value.Valid && c.inKey:
+		return errNullKey
+	case !value.Valid && !c.Nullable && !deleting:
+		return errNull
+	case c.inKey && c.isText && strings.HasSuffix(value.Text, " "):
+		return errTrailingSpace
+	}
 	return nil
 }
 

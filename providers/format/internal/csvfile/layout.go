@@ -5,9 +5,11 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Settings are what a configuration says about a file.
@@ -22,8 +24,20 @@ type Settings struct {
 // layout is where a file's table begins, and how it is delimited.
 type layout struct {
 	delimiter rune
-	offset    int // of the header, or without one of the first record
-	line      int // how many lines precede offset
+	padded    bool // a space follows each delimiter
+	offset    int  // of the header, or without one of the first record
+	line      int  // how many lines precede offset
+}
+
+func (l layout) reader(text io.Reader) *csv.Reader {
+	r := csv.NewReader(text)
+	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
+	return r
+}
+
+func isPadded(line string, delimiter rune) bool {
+	count := strings.Count(line, string(delimiter))
+	return count > 0 && !unicode.IsSpace(delimiter) && strings.Count(line, string(delimiter)+" ") == count
 }
 
 // The header is looked for in this many lines that have content.
@@ -98,8 +112,8 @@ func candidates(sample string, delimiter rune) (found []candidate) {
 		}
 		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
 			tried++
-			r := csv.NewReader(strings.NewReader(rest))
-			r.Comma = delimiter
+			at.padded = isPadded(rest[:length], delimiter)
+			r := at.reader(strings.NewReader(rest))
 			if fields, err := r.Read(); err == nil {
 				length = int(r.InputOffset())
 				found = append(found, candidate{at, fields})
@@ -175,7 +189,7 @@ func byShape(readings [][]candidate, hasHeader bool, fallback rune) (layout, err
 	case rival != nil:
 		return layout{}, fmt.Errorf("both %q and %q could separate the fields; set `delimiter` in a `csv` block", best[0].delimiter, rival[0].delimiter)
 	case !hasHeader:
-		return layout{delimiter: best[0].delimiter}, nil
+		return layout{delimiter: best[0].delimiter, padded: best[0].padded}, nil
 	}
 	width := len(best[0].fields)
 	for _, line := range all {

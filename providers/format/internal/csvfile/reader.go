@@ -41,8 +41,7 @@ func Open(text io.Reader, s Settings) (*Reader, error) {
 		return nil, err
 	}
 	r.skipped += found.line
-	r.csv = csv.NewReader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
-	r.csv.Comma, r.csv.FieldsPerRecord, r.csv.ReuseRecord = found.delimiter, -1, true
+	r.csv = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
 	first, err := r.read()
 	if err != nil {
 		return nil, err
@@ -79,7 +78,8 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 	var lines strings.Builder
 	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
 		line, err := rest.ReadString('\n')
-		if err != nil && err != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
+		atEnd := err == io.EOF
+		if err != nil && !atEnd {
 			return nil, "", err
 		}
 		r.guard.Mark()
@@ -97,7 +97,7 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 			kept++
 		}
 		const longestSample = 1 << 20
-		if err != nil || lines.Len() > longestSample || kept > 0 && s.isHeader(line) {
+		if atEnd || lines.Len() > longestSample || kept > 0 && s.isHeader(line) {
 			break
 		}
 	}
@@ -127,7 +127,7 @@ func (r *Reader) read() ([]string, error) {
 		case err == nil && hasContent(fields):
 			return fields, nil
 		case err == nil:
-		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+		case err == io.EOF:
 			return nil, nil
 		case !errors.As(err, &syntax):
 			return nil, err
@@ -145,7 +145,7 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 	line := r.skipped + syntax.StartLine
 	if errors.Is(syntax, csv.ErrQuote) {
 		switch _, err := r.csv.Read(); {
-		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+		case err == io.EOF:
 			return fmt.Errorf("CSV line %d ends the file with a quote that is not closed properly: %w", line, io.ErrUnexpectedEOF)
 		case err != nil && !errors.As(err, &syntax):
 			return err

@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/schema"
 )
@@ -74,7 +75,7 @@ func (m *Matcher) extend(level *node, base, last int32, at Position) int32 {
 	if m.err != nil {
 		return none
 	}
-	if at.Index >= limit.Rows || len(m.frames) > mostFrames {
+	if at.Index >= limit.Rows && level.step.JSON.Kind != jsonpath.Filter || len(m.frames) > mostFrames {
 		m.err = limit.ErrRows
 		return none
 	}

@@ -22,6 +22,13 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	if m.err != nil {
 		return m.err
 	}
+	// A large record's rows are counted first, so that too many cost no memory.
+	const large = 100
+	if m.emitted = 0; len(m.frames) > large {
+		if err := m.tables(m.selector.roots, nil); err != nil {
+			return err
+		}
+	}
 	m.emitted = 0
 	return m.tables(m.selector.roots, emit)
 }
@@ -77,6 +84,9 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 		if m.emitted++; m.emitted > limit.Rows {
 			return limit.ErrRows
 		}
+	}
+	if emit == nil {
+		return m.tables(t.children, nil)
 	}
 	innermost := t.levels[len(t.levels)-1].variable
 	if len(t.loops) > 0 {

@@ -19,16 +19,17 @@ var ErrNeedsWhole = errors.New("this path needs the whole document, which a stre
 type Node struct {
 	Name xml.Name
 
-	kind  xpath.NodeType
-	order int // rises in document order
+	kind xpath.NodeType
 	// text is an attribute's or text's value, and an element's or document's markup.
 	text                            string
-	computed                        schema.RawKind // of a function's result
 	attributes                      []Node
 	parent, first, last, prev, next *Node
-	hasElements                     bool
 	// partial is set on what a stream holds only part of.
 	partial *partial
+
+	order       uint32         // rises in document order
+	computed    schema.RawKind // of a function's result
+	hasElements bool
 }
 
 const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"

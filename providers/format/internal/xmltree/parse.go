@@ -22,7 +22,7 @@ type builder struct {
 	current  *Node
 	starts   []int64 // where each open element began
 	text     []byte  // text and CDATA since the last tag
-	nodes    int
+	nodes    uint32
 	// markup returns the input between two offsets, or "" if it is gone.
 	markup func(start, end int64) string
 }
@@ -91,7 +91,7 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	return element, nil
 }
 
-func (b *builder) nextOrder() int {
+func (b *builder) nextOrder() uint32 {
 	b.nodes++
 	return b.nodes
 }
@@ -127,7 +127,7 @@ func (b *builder) explain(err error) error {
 	switch isSyntax := errors.As(err, &syntax); {
 	case err == io.EOF && b.document.hasElements: //nolint:errorlint // a reader's wrapped EOF is a failure
 		return nil
-	case err == io.EOF, isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF"): //nolint:errorlint // as above
+	case err == io.EOF, isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF"): //nolint:errorlint // a reader's wrapped EOF is a failure
 		return fmt.Errorf("the XML is cut off: %w", io.ErrUnexpectedEOF)
 	case isSyntax && strings.Contains(syntax.Msg, "character entity"):
 		// The message would quote text that may be part of a secret.

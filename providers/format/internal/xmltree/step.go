@@ -110,8 +110,9 @@ func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 		for result.MoveNext() {
 			to = append(to, result.Current().(*navigator).current())
 		}
-		// The library keeps no order, and can reach a node twice.
-		slices.SortFunc(to[before:], func(a, b *Node) int { return a.order - b.order })
+		// The library keeps no order, and can reach a node twice. The
+		// difference stays right where a long stream's count wraps around.
+		slices.SortFunc(to[before:], func(a, b *Node) int { return int(int32(a.order - b.order)) })
 		to = to[:before+len(slices.Compact(to[before:]))]
 	case string:
 		computed(schema.Text, result)

@@ -115,8 +115,12 @@ func (s *Stream) started(element *Node) error {
 		named := s.mentions.any(element)
 		element.partial = &partial{open: true, keptBefore: s.kept, keepsAll: around.keepsAll || named && !s.pattern.leadsOn(state)}
 	}
-	if !around.keepsAll {
+	switch {
+	case around.keepsAll:
+	case isRecord || element.partial.keepsAll:
 		s.tape.keepFrom(start)
+	default:
+		s.tape.keepFrom(s.decoder.InputOffset())
 	}
 	return nil
 }

@@ -10,35 +10,82 @@ import (
 // tape remembers the recent input of a stream, so that elements have their markup.
 type tape struct {
 	r      io.Reader
+	err    error
 	held   strings.Builder
 	offset int64 // of held's first byte
-	keep   int64 // nothing before it is needed
+	served int64 // how far the decoder has read
+	keep   int64 // the start of the element being kept; nothing before it is needed
+	vetted bool  // its end has been looked for
 }
 
-// The decoder reads ahead by less than this.
-const slack = 64 << 10
+const (
+	slack        = 64 << 10 // the decoder reads ahead by less
+	largeElement = 1 << 20
+)
 
 func (t *tape) Read(p []byte) (int, error) {
-	spent := t.keep - t.offset
-	if int64(t.held.Len())-spent > limit.RecordBytes+slack {
+	switch size := t.served - t.keep; {
+	case size > limit.RecordBytes+slack:
 		return 0, limit.ErrRecordBytes
+	case size > largeElement && !t.vetted:
+		if t.vetted = true; !t.endsInTime() {
+			return 0, limit.ErrRecordBytes
+		}
 	}
-	if spent > slack {
-		rest := t.held.String()[spent:]
+	if t.served == t.end() {
+		t.trim()
+		t.fetch(p)
+	}
+	n := copy(p, t.from(t.served))
+	if t.served += int64(n); n == 0 {
+		return 0, t.err
+	}
+	return n, nil
+}
+
+func (t *tape) end() int64               { return t.offset + int64(t.held.Len()) }
+func (t *tape) from(offset int64) string { return t.held.String()[offset-t.offset:] }
+
+func (t *tape) fetch(buffer []byte) {
+	if t.err == nil {
+		var n int
+		n, t.err = t.r.Read(buffer)
+		t.held.Write(buffer[:n])
+	}
+}
+
+func (t *tape) trim() {
+	if t.keep-t.offset > slack {
+		rest := t.from(t.keep)
 		t.held.Reset()
 		t.held.WriteString(rest)
 		t.offset = t.keep
 	}
-	n, err := t.r.Read(p)
-	t.held.Write(p[:n])
-	return n, err
 }
 
-func (t *tape) keepFrom(offset int64) { t.keep = offset }
+// endsInTime looks ahead for the end tag of the element being kept. A tree
+// takes many times the memory of its text, so an element that is sure to pass
+// the limit is better refused before more of it is built.
+func (t *tape) endsInTime() bool {
+	start := t.from(t.keep)
+	nameEnd := strings.IndexAny(start, " \t\r\n>")
+	if start[0] != '<' || nameEnd < 0 || strings.ContainsAny(start[:nameEnd], "!?/") {
+		return true // not a start tag
+	}
+	endTag, buffer := "</"+start[1:nameEnd], make([]byte, slack)
+	for searched := t.keep; !strings.Contains(t.from(searched), endTag) && t.err == nil; t.fetch(buffer) {
+		if searched = t.end() - int64(len(endTag)); searched-t.keep > limit.RecordBytes {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *tape) keepFrom(offset int64) { t.keep, t.vetted = offset, false }
 
 func (t *tape) between(start, end int64) string {
 	if start < t.keep {
 		return ""
 	}
-	return t.held.String()[start-t.offset : end-t.offset]
+	return t.from(start)[:end-start]
 }
