@@ -143,7 +143,7 @@ func (e *Engine) plan(ctx context.Context, p *planning) error {
 
 // layOut reads the control rows, unless this run may yet change them, and names the tables.
 func (e *Engine) layOut(ctx context.Context, p *planning, source *sourceWork) (err error) {
-	loadedFirst := source.controlDB != nil && len(source.DependsOn) > 0 && !p.Options.SchemaOnly
+	loadedFirst := source.controlDB != nil && len(p.before(source)) > 0 && !p.Options.SchemaOnly
 	if !p.Options.Destroy && !loadedFirst {
 		source.control, source.controlErr = load.ReadControl(ctx, source.Control, source.controlDB, p.run, e.Secrets)
 	}
@@ -156,7 +156,7 @@ func (e *Engine) layOut(ctx context.Context, p *planning, source *sourceWork) (e
 
 func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWork) (err error) {
 	plan := DatabasePlan{Label: work.declared.Label, Provider: work.declared.Provider}
-	var input reconcile.Input
+	input := reconcile.Input{Destroy: p.Options.Destroy}
 	namedByRows := map[string]bool{}
 	owners := map[schema.Name]string{}
 	for _, source := range p.sources {
@@ -188,9 +188,6 @@ func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWo
 			work.kept = append(work.kept, table)
 		}
 	}
-	if p.Options.Destroy {
-		input = destruction(input)
-	}
 	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
 		return err
 	}
@@ -218,23 +215,6 @@ func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.De
 	return declared
 }
 
-// destruction declares nothing, but heeds the guards as the blocks now stand.
-func destruction(input reconcile.Input) reconcile.Input {
-	var doomed []state.Table
-	for _, table := range input.Remembered {
-		managed := true
-		for _, declared := range input.Declared {
-			if load.Folded(declared.Table.Name) == load.Folded(table.Definition.Name) {
-				table.PreventDestroy, managed = declared.PreventDestroy, declared.Managed
-			}
-		}
-		if managed {
-			doomed = append(doomed, table)
-		}
-	}
-	return reconcile.Input{Remembered: doomed}
-}
-
 func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) (err error) {
 	if isIncremental(source.Source) {
 		if source.stream, err = e.readStream(ctx, source.Source, source.db); err != nil {
@@ -252,7 +232,7 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: its control rows are known after apply, if the changes above mend this: %v",
 			source.Address(), source.controlErr))
 	}
-	plan := describeLoad(source, p.Options)
+	plan := p.describeLoad(source)
 	if s := source.stream; s != nil {
 		values := s.values
 		if p.Options.FullRefresh {
@@ -272,8 +252,8 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 	return nil
 }
 
-func describeLoad(source *sourceWork, opts Options) LoadPlan {
-	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil}
+func (p *planning) describeLoad(source *sourceWork) LoadPlan {
+	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil, After: p.before(source)}
 	if source.control == nil {
 		plan.ControlRows = -1
 	} else if plan.HasControl {
@@ -281,13 +261,20 @@ func describeLoad(source *sourceWork, opts Options) LoadPlan {
 	}
 	for _, table := range source.Tables {
 		if !table.IsRejects {
-			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, opts.FullRefresh)})
+			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, p.Options.FullRefresh)})
 		}
 	}
-	for _, first := range source.DependsOn {
-		plan.After = append(plan.After, first.Address())
-	}
 	return plan
+}
+
+// before lists the addresses of the sources in the plan that source depends on.
+func (p *planning) before(source *sourceWork) (addresses []string) {
+	for _, first := range source.DependsOn {
+		if slices.ContainsFunc(p.sources, func(planned *sourceWork) bool { return planned.Label == first.Label }) {
+			addresses = append(addresses, first.Address())
+		}
+	}
+	return addresses
 }
 
 func (p *planning) workOn(declared *config.Database) *databaseWork {

@@ -71,8 +71,11 @@ func (s *scope) narrow(destroy bool) {
 				continue
 			}
 		}
-		for _, first := range source.DependsOn {
-			needed[first] = !destroy
+		// A source "sql" is targeted to parse what has landed, without landing more.
+		if !destroy && source.Query == nil {
+			for _, first := range source.DependsOn {
+				needed[first] = true
+			}
 		}
 		kept = append(kept, part)
 	}

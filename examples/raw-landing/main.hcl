@@ -2,14 +2,9 @@
 # afterwards, and a second source parses the stored text into typed rows.
 # A column added to that table later is filled without calling the API again:
 #
-#   decant apply -var fetch=false
+#   decant apply -target=source.landed
 
 variable "api" { description = "The API's base URL" }
-
-variable "fetch" {
-  type    = bool
-  default = true
-}
 
 variable "after_landing" {
   description = "procedure.sql creates the procedure on SQL Server"
@@ -19,9 +14,8 @@ variable "after_landing" {
 database "dw" { url = env("DATABASE_URL", "sqlite:decant.db") }
 
 source "http" "pages" {
-  for_each = var.fetch ? [{ endpoint = "orders" }] : []
-  url      = "${var.api}/${each.endpoint}"
-  records  = "$.data[*]"
+  url     = "${var.api}/orders"
+  records = "$.data[*]"
 
   pagination "next_link" { path = "$.next" }
 
