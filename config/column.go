@@ -51,10 +51,10 @@ func (t *tableBlock) readColumns() {
 	formerNames := map[string]string{}
 	for _, column := range t.Columns {
 		former, b := strings.ToLower(column.RenamedFrom), t.columnBlocks[column]
-		switch other := t.column(former); {
+		switch {
 		case former == "":
-		case other != nil && (other != column || column.RenamedFrom == column.Name):
-			b.invalid("renamed_from", "The column %q is still declared. Rename it first, and use its name again in a later apply.", other.Name)
+		case column.RenamedFrom == column.Name:
+			b.invalid("renamed_from", "This is the column's present name. Give the one it had before.")
 		case formerNames[former] != "":
 			b.invalid("renamed_from", "The column %q is renamed from %q too.", formerNames[former], column.RenamedFrom)
 		}
@@ -112,6 +112,12 @@ func (t *tableBlock) readColumn(b *block) *Column {
 }
 
 func (b *block) columnType() schema.Type {
+	if written := b.source(b.at("type")); b.has("type") && b.sure("type") && !strings.HasPrefix(written, `"`) {
+		if _, err := schema.ParseType(written); err == nil {
+			b.invalid("type", "Put the type in double quotes: type = %q.", written)
+			return schema.Type{}
+		}
+	}
 	text := b.text("type", "")
 	if text == "" && b.sure("type") {
 		return defaultType

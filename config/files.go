@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -34,7 +35,7 @@ func Format(filename string, source []byte) ([]byte, []Diagnostic) {
 	if r.failed() {
 		return nil, r.diagnostics()
 	}
-	return hclwrite.Format([]byte(text)), nil
+	return hclwrite.Format([]byte(trimHeredocMarkers(text))), nil
 }
 
 func decodeText(source []byte) (string, error) {
@@ -54,11 +55,19 @@ func readText(path string) (string, error) {
 	return decodeText(source)
 }
 
+var (
+	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	heredocMarker = regexp.MustCompile(`(<<-?\w+)[ \t]+(\r?\n)`)
+)
+
+// trimHeredocMarkers removes the invisible spaces that HCL refuses after <<EOT.
+func trimHeredocMarkers(text string) string { return heredocMarker.ReplaceAllString(text, "$1$2") }
+
 // parse returns nil for a file whose structure is in doubt.
 func (r *report) parse(name, text string) *hclsyntax.Body {
 	// A checkout on Windows must mean the same, heredocs included. The last
 	// line break lets a heredoc end the file.
-	r.files[name] = strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n") + "\n"
+	r.files[name] = strings.TrimSuffix(lineEndings.Replace(trimHeredocMarkers(text)), "\n") + "\n"
 	file, diags := hclsyntax.ParseConfig([]byte(r.files[name]), name, hcl.InitialPos)
 	escapeLine := 0
 	for _, d := range diags {

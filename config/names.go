@@ -170,13 +170,14 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 			l.fail(t.at("name"), "Duplicate table", "%s and %s, at %s, would both be the table %s. %sGive one another name.", t.Address(), other.Address(), where(other.syntax.DefRange()), key.name, why)
 		}
 	}
+	clear(owners) // a name that one table gives up is free for another
 	for _, t := range tables {
 		if t.RenamedFrom == nil || t.IsRejects {
 			continue
 		}
 		key := physical(t.from.Database, *t.RenamedFrom)
-		if other := owners[key]; other != nil && other != t {
-			t.invalid("renamed_from", "%s claims the table %s too. Rename it first, and use its name again in a later apply.", other.Address(), t.RenamedFrom)
+		if other := owners[key]; other != nil {
+			t.invalid("renamed_from", "%s is renamed from %s too.", other.Address(), t.RenamedFrom)
 		}
 		owners[key] = t
 	}

@@ -201,7 +201,7 @@ auth "bearer" "b" { token = var.key }`
 }
 
 func TestFilesSavedOnWindows(t *testing.T) {
-	main := strings.ReplaceAll(valueColumn("local.note")+"variable \"city\" {}\nlocals {\n  note = <<-EOT\n    in\n    ${var.city}\n  EOT\n}", "\n", "\r\n")
+	main := strings.ReplaceAll(valueColumn("local.note")+"variable \"city\" {}\nlocals {\n  note = <<-EOT \n    in\n    ${var.city}\n  EOT\n}", "\n", "\r\n")
 	for name, encode := range map[string]func(string) (string, error){
 		"UTF-8":          unicode.UTF8.NewEncoder().String,
 		"UTF-8 with BOM": unicode.UTF8BOM.NewEncoder().String,
