@@ -136,20 +136,22 @@ func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string,
 			names[i] += " INTEGER PRIMARY KEY"
 		}
 	}
-	columns, lookup := strings.Join(names, ", "), strings.Join(stage.Lookup, ", ")
-	definition := fmt.Sprint(stage.Number, columns, ";", lookup)
+	columns := strings.Join(names, ", ")
+	definition := fmt.Sprint(stage.Number, columns)
 	if name, ok := s.stages[definition]; ok {
 		return name, nil
 	}
 	name := fmt.Sprintf("_decant_stage_%d", len(s.stages))
 	create := fmt.Sprintf("CREATE TEMP TABLE %s (%s)", name, columns)
-	if lookup != "" {
-		create += fmt.Sprintf("; CREATE INDEX temp.%[1]s_lookup ON %[1]s (%[2]s)", name, lookup)
-	}
 	s.db.trace(create)
 	if _, err := s.conn.ExecContext(ctx, create); err != nil {
 		return "", err
 	}
 	s.stages[definition] = name
 	return name, nil
+}
+
+func (s *session) Index(ctx context.Context, stage string, columns []string) error {
+	_, err := s.Exec(ctx, fmt.Sprintf("CREATE INDEX IF NOT EXISTS temp.%[1]s_%[2]s ON %[1]s (%[3]s)", stage, strings.Join(columns, ""), strings.Join(columns, ", ")))
+	return err
 }

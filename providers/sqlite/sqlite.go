@@ -26,7 +26,7 @@ import (
 // readers never wait for it, and a commit needs no flush to be atomic.
 var writerPragmas = []string{
 	"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(1)",
-	"cache_size(-12000)", "temp_store(FILE)", "journal_size_limit(67108864)",
+	"cache_size(-4000)", "temp_store(FILE)", "journal_size_limit(67108864)",
 }
 
 type database struct {

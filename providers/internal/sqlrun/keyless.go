@@ -3,51 +3,9 @@ package sqlrun
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
 )
-
-// fewSiblings bounds the children of one parent that are compared each with each.
-const fewSiblings = 200
-
-// siblings watches keyless children go by, to learn whether every parent's
-// are few and distinct, as they nearly always are.
-type siblings struct {
-	irregular bool
-	parent    int64
-	hashes    []uint64
-}
-
-var siblingSeed = maphash.MakeSeed()
-
-func (s *siblings) add(t *table, row providers.Row) {
-	if s.irregular {
-		return
-	}
-	if row.Parent != s.parent {
-		s.irregular = row.Parent < s.parent
-		s.parent, s.hashes = row.Parent, s.hashes[:0]
-	}
-	var hash uint64
-	for _, i := range t.compared {
-		value := row.Values[i]
-		// Values that some database takes for equal must hash alike.
-		switch t.Table.Columns[i].Type.Kind {
-		case schema.Time, schema.DateTime2, schema.DateTimeOffset:
-			value.Int /= 10
-		case schema.Float:
-			value.Int <<= 1
-		}
-		hash = maphash.Comparable(siblingSeed, [3]uint64{hash, uint64(value.Int), maphash.String(siblingSeed, value.Text)})
-	}
-	s.irregular = s.irregular || len(s.hashes) == fewSiblings || slices.Contains(s.hashes, hash)
-	s.hashes = append(s.hashes, hash)
-}
 
 // settleKeyless makes each staged parent's stored children the same multiset
 // as its staged ones.
@@ -71,19 +29,34 @@ func (l *loader) settleKeyless(ctx context.Context, t *table) error {
 // settleAsSets removes the stored rows that are not staged, and adds the staged
 // rows that are not stored. That settles it, unless stored rows have twins.
 func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
-	stored, staged := l.stored(t, t.parentKey), t.staged(t.parentKey)
-	twin := func(sought, given []Operand) string {
-		return All(append([]string{l.match(sought, given)}, l.same(t, t.compared)...))
-	}
-	theirs := l.underParents(t, "")
-	if err := l.remove(ctx, t, theirs+" AND NOT "+exists(t.stage.name, "s", twin(staged, stored))); err != nil {
+	count := func(from string) (int64, error) { return l.number(ctx, l.session.Conn(), "SELECT COUNT(*) FROM "+from) }
+	theirs, same := l.underParents(t, ""), l.same(t, t.compared)
+	missing := " WHERE NOT " + exists(t.name, "t", All(append([]string{l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))}, same...)))
+	stored, err := count(t.name + " AS t WHERE " + theirs)
+	if err != nil {
 		return false, err
 	}
-	if err := l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", twin(stored, staged))); err != nil || t.counts.Inserted == t.published {
-		return true, err
+	// Where nothing seems to have changed, one comparison can prove it.
+	if stored == t.published && t.parent.counts.Inserted+t.parent.counts.Updated == 0 {
+		if n, err := count(t.stage.name + " AS s" + missing); err != nil || n == 0 {
+			return true, err
+		}
 	}
-	rows, err := l.number(ctx, l.session.Conn(), "SELECT COUNT(*) FROM "+t.name+" AS t WHERE "+theirs)
-	return rows == t.published, err
+	deletedBefore := t.counts.Deleted
+	if stored > 0 {
+		gone, err := l.unstaged(ctx, t, t.parentKey, same...)
+		if err == nil {
+			err = l.remove(ctx, t, theirs+" AND "+gone)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if stored -= t.counts.Deleted - deletedBefore; stored == 0 {
+		missing = ""
+	}
+	err = l.insert(ctx, t, missing)
+	return stored+t.counts.Inserted == t.published, err
 }
 
 // changedParents is a query for the staged parents that have some child more

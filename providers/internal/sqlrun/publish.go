@@ -158,7 +158,11 @@ func (l *loader) removeGone(ctx context.Context, t *table) error {
 	if err := l.dropDeletions(ctx, t); err != nil || t.parent == nil {
 		return err
 	}
-	return l.remove(ctx, t, l.underParents(t, "")+" AND NOT "+exists(t.stage.name, "s", l.match(staged, stored)))
+	gone, err := l.unstaged(ctx, t, t.key)
+	if err != nil {
+		return err
+	}
+	return l.remove(ctx, t, l.underParents(t, "")+" AND "+gone)
 }
 
 func (l *loader) dropDeletions(ctx context.Context, t *table) (err error) {

@@ -88,6 +88,12 @@ type Copier interface {
 	NeedsStaging(err error) bool
 }
 
+// Indexer is a Session that has no hash joins, and so needs an index to seek
+// staged rows by.
+type Indexer interface {
+	Index(ctx context.Context, stage string, columns []string) error
+}
+
 // Nesting is a Session whose hooks can begin and end transactions of their own.
 type Nesting interface {
 	// Balanced fails unless decant's transaction, and no other, is open.
@@ -102,6 +108,5 @@ type Stage struct {
 	Number  int             // differs between the stages of one Session
 	Columns []schema.Column // with the Collation of the live column that each is bound for
 	Titles  []string        // the declared names of the first Columns, for messages
-	Lookup  []string        // columns by which rows will be sought
-	Joined  []string        // all columns that will be joined on
+	Joined  []string        // the columns that will be joined on
 }

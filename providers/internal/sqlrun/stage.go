@@ -23,6 +23,7 @@ type staged struct {
 	repeats  int64 // the rows of a root that lost to another of their key
 	deletes  bool  // some row is to Delete
 	siblings siblings
+	order    keyOrder
 }
 
 // stageFamily does all that can be done before the transaction.
@@ -93,13 +94,6 @@ func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
 	if t.parent != nil {
 		add(parentColumn, schema.BigInt)
 	}
-	switch {
-	case t.parent == nil || t.replacedWhole():
-	case t.keyed():
-		stage.Lookup = stagedNames(t.key)
-	default:
-		stage.Lookup = stagedNames(t.parentKey)
-	}
 	stage.Joined = append(stage.Joined, stagedNames(slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.key, t.parentKey)))))...)
 	t.stage = &staged{}
 	t.stage.name, err = l.session.Stage(ctx, stage, t.widen(l.Rows.Of(t.number)))
@@ -140,6 +134,7 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 		t.stage.siblings.add(t, row)
 	}
 	if t.keyed() {
+		t.stage.order.add(t, row)
 		removes := schema.Value{Valid: true}
 		if row.Delete {
 			removes.Int, t.stage.deletes = 1, true
@@ -152,9 +147,19 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 	return values
 }
 
+// unstaged is the condition that no staged row, sought by positions, meets a
+// stored row and all of more.
+func (l *loader) unstaged(ctx context.Context, t *table, positions []int, more ...string) (where string, err error) {
+	if indexer, ok := l.session.(Indexer); ok {
+		err = indexer.Index(ctx, t.stage.name, stagedNames(positions))
+	}
+	match := l.match(t.staged(positions), l.stored(t, positions))
+	return "NOT " + exists(t.stage.name, "s", All(append([]string{match}, more...))), err
+}
+
 // dropRepeats leaves one staged row of each key, and returns how many it removed.
 func (l *loader) dropRepeats(ctx context.Context, t *table, rows int64) (int64, error) {
-	if !t.keyed() || rows < 2 {
+	if !t.keyed() || rows < 2 || t.stage.order.distinct() {
 		return 0, nil
 	}
 	from, key := t.stage.name+" AS s", strings.Join(exact(l.Backend, t.staged(t.key)), ", ")

@@ -1,0 +1,79 @@
+package sqlrun
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// coarse gives a row's value without what some database would overlook: the
+// seventh digit of a second, and the sign of zero.
+func coarse(t *table, row providers.Row, position int) schema.Value {
+	value := row.Values[position]
+	switch t.Table.Columns[position].Type.Kind {
+	case schema.Time, schema.DateTime2, schema.DateTimeOffset:
+		value.Int /= 10
+	case schema.Float:
+		value.Int <<= 1
+	}
+	return value
+}
+
+// keyOrder watches keys go by. Many APIs sort by them, and then no key repeats.
+type keyOrder struct {
+	last       []schema.Value
+	rose, fell bool
+}
+
+func (k *keyOrder) distinct() bool { return !k.rose || !k.fell }
+
+func (k *keyOrder) add(t *table, row providers.Row) {
+	if !k.distinct() {
+		return
+	}
+	first, order := k.last == nil, 0
+	if first {
+		k.last = make([]schema.Value, len(t.key))
+	}
+	for i, position := range t.key {
+		value := coarse(t, row, position)
+		order = cmp.Or(order, cmp.Compare(value.Int, k.last[i].Int), cmp.Compare(value.Text, k.last[i].Text))
+		k.last[i] = value
+	}
+	if !first {
+		k.rose, k.fell = k.rose || order >= 0, k.fell || order <= 0
+	}
+}
+
+// fewSiblings bounds the children of one parent that are compared each with each.
+const fewSiblings = 200
+
+// siblings watches keyless children go by, to learn whether every parent's
+// are few and distinct, as they nearly always are.
+type siblings struct {
+	irregular bool
+	parent    int64
+	hashes    []uint64
+}
+
+var siblingSeed = maphash.MakeSeed()
+
+func (s *siblings) add(t *table, row providers.Row) {
+	if s.irregular {
+		return
+	}
+	if row.Parent != s.parent {
+		s.irregular = row.Parent < s.parent
+		s.parent, s.hashes = row.Parent, s.hashes[:0]
+	}
+	var hash uint64
+	for _, i := range t.compared {
+		value := coarse(t, row, i)
+		hash = maphash.Comparable(siblingSeed, [3]uint64{hash, uint64(value.Int), maphash.String(siblingSeed, value.Text)})
+	}
+	s.irregular = s.irregular || len(s.hashes) == fewSiblings || slices.Contains(s.hashes, hash)
+	s.hashes = append(s.hashes, hash)
+}
