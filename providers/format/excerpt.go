@@ -30,7 +30,7 @@ func (e *excerpt) watch(stream io.Reader) (io.Reader, error) {
 	e.rest = stream
 	piece := make([]byte, 512)
 	for len(strings.TrimSpace(e.text)) < enough && len(e.text) < maskedBytes {
-		if _, err := e.Read(piece); err == io.EOF {
+		if _, err := e.Read(piece); err == io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
 			break
 		} else if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -224,5 +225,29 @@ func TestCountAndDigest(t *testing.T) {
 		if len(digests) != 3 {
 			t.Errorf("stream=%v: %d digests for 3 different lists", stream, len(digests))
 		}
+	}
+}
+
+// A source inspects a whole document while its rows are extracted on another goroutine.
+func TestWholeDocumentsAreShared(t *testing.T) {
+	for body, q := range map[string]query{
+		`[{"a":1},{"a":2}]`:       {columns: columns("a"), lookups: columns("$[0].a")},
+		"<r><a>1</a><a>2</a></r>": {Options: format.Options{Format: format.XML}, records: "//a", columns: columns("concat(., ../a)"), lookups: columns("//a")},
+		"a,b\n1,x\n2,y\n":         {Options: format.Options{Format: format.CSV}, columns: columns("a"), lookups: columns("a")},
+	} {
+		o, selector, _ := q.compile(t)
+		doc := openOne(t, strings.NewReader(body), o)
+		var workers sync.WaitGroup
+		for range 4 {
+			workers.Go(func() {
+				rows := 0
+				err := doc.Select(selector, func(*format.Row) error { rows++; return nil }, func(format.Record) error { return nil })
+				count, _ := doc.Count()
+				if first, _ := doc.Lookup(o.Lookups[0]); err != nil || rows != 2 || count != 2 || first.Text != "1" || doc.Digest() == 0 {
+					t.Errorf("%s: %d rows, count %d, first %q, error %v", body, rows, count, first.Text, err)
+				}
+			})
+		}
+		workers.Wait()
 	}
 }

@@ -77,9 +77,6 @@ func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
 	return p, nil
 }
 
-// Streamable reports whether every document can be extracted as a stream.
-func (p *Program) Streamable() bool { return p.selector.Streamable() }
-
 // project lays out t's columns, and returns where their values are found.
 func (p *Program) project(t *table) format.Projection {
 	projection := format.Projection{Parent: -1, Rows: t.Rows}
