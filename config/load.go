@@ -33,6 +33,9 @@ type loader struct {
 	// strayTables is set when a table's source is in doubt.
 	strayTables bool
 
+	// declaredSecrets holds the values of variables marked sensitive.
+	declaredSecrets map[string]bool
+
 	inputs    map[string]expr.Value // from -var and -var-file
 	databases map[string]*Database
 	auths     map[string]*authBlock
@@ -58,7 +61,7 @@ func Load(opts Options) (*Config, []Diagnostic) {
 		cache:  &fileCache{dir: opts.Dir, texts: map[string]string{}},
 		blocks: map[string][]*hclsyntax.Block{}, unreadable: map[string]bool{},
 		inputs: map[string]expr.Value{}, databases: map[string]*Database{}, auths: map[string]*authBlock{},
-		sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{},
+		sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{}, declaredSecrets: map[string]bool{},
 	}
 	l.env = &expr.Env{
 		Vars: map[string]expr.Value{}, Locals: map[string]expr.Value{},

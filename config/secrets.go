@@ -29,15 +29,18 @@ func eachSecret(v expr.Value, found func(string)) {
 	})
 }
 
-// hideSent registers the sensitive parts of something sent to an API.
+// hideSent registers the sensitive parts of something sent to an API. Only a
+// variable marked sensitive is masked in tables too: a value from env() is as
+// often a tenant or shop that the records rightly hold.
 func (l *loader) hideSent(v expr.Value) {
 	eachSecret(v, func(text string) {
+		declared := l.declaredSecrets[text]
 		switch text = strings.TrimSpace(text); {
 		case isHTTP(text):
 			l.hideInURL(text)
-		case !commonplace.MatchString(text):
+		case declared && !commonplace.MatchString(text):
 			l.secrets.AddCredential(text)
-		case mayBePIN.MatchString(text):
+		case !commonplace.MatchString(text), mayBePIN.MatchString(text):
 			l.secrets.Add(text)
 		}
 	})

@@ -126,8 +126,8 @@ source "azure_blob" "blobs" {
 			}
 		}
 	}
-	check("literal-token sk_user_key basic-pass path-key in+query tenant-key inner-pass dTppbm5lci1wYXNz named-key", false, false)
-	check("private-note db@pass ado;pass sas+token T0a1b2c3d4e5f6g7h8i9j0", false, true)
+	check("literal-token sk_user_key basic-pass in+query tenant-key named-key", false, false)
+	check("path-key inner-pass dTppbm5lci1wYXNz private-note db@pass ado;pass sas+token T0a1b2c3d4e5f6g7h8i9j0", false, true)
 	check("https://api.example/v1 sqlite:x.db 2024-01-01 acme-shop ordinary neither exports https://hooks.example/", true, true)
 
 	for i, want := range []string{

@@ -169,6 +169,7 @@ func (v *variable) settle() expr.Value {
 		value.Leaves(func(leaf expr.Value) {
 			if leaf.Kind == schema.Text || leaf.Kind == schema.Number {
 				v.secrets.Add(leaf.Text)
+				v.declaredSecrets[leaf.Text] = true
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,9 @@ const (
 	shortestSecret     = 4
 	shortestCredential = 6
 )
+
+// ordinary matches a weak password that data may hold by chance, such as "secret" or "123456".
+var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
 
 // Set is the secrets known to a run. It is safe for concurrent use.
 type Set struct {
@@ -45,7 +49,7 @@ func (s *Set) Add(value string) {
 // may echo it in a record, so it is kept out of tables too.
 func (s *Set) AddCredential(value string) {
 	s.Add(value)
-	if len(value) < shortestCredential {
+	if len(value) < shortestCredential || ordinary.MatchString(value) {
 		return
 	}
 	s.mu.Lock()

@@ -31,8 +31,10 @@ func TestASecretInsideAnotherLeavesNoRest(t *testing.T) {
 func TestOnlyCredentialsAreMaskedInData(t *testing.T) {
 	var secrets secret.Set
 	secrets.Add("database-password")
+	secrets.AddCredential("secret")
+	secrets.AddCredential("123456")
 	if secrets.DataScrubber() != nil {
-		t.Error("data is searched though no API has a credential")
+		t.Error("data is searched though no credential can be told from ordinary data")
 	}
 	secrets.AddCredential("api-token")
 	if got := secrets.DataScrubber()("?key=api-token database-password"); got != "?key=*** database-password" {

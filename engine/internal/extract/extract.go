@@ -23,6 +23,9 @@ type Output struct {
 
 // Extractor extracts the documents of one control row, on one goroutine.
 type Extractor struct {
+	// Masked counts the values in which a credential was masked.
+	Masked int64
+
 	program *Program
 	scope   providers.Scope
 	out     Output

@@ -108,7 +108,10 @@ func (c *column) admits(value *schema.Value, deleting bool) error {
 
 func (e *Extractor) convert(c *column, raw schema.Raw) (schema.Value, error) {
 	if c.isText && e.scrub != nil {
-		raw.Text = e.scrub(raw.Text)
+		if masked := e.scrub(raw.Text); masked != raw.Text {
+			raw.Text = masked
+			e.Masked++
+		}
 	}
 	return c.Converter.Convert(raw)
 }

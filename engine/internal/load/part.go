@@ -89,6 +89,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err erro
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
 		return nil, err
 	}
+	r.tally.update(false, func() { r.tally.masked += f.extractor.Masked })
 	r.tally.noteUnmatched(f.extractor.Unmatched(), f.records)
 	if r.cursor != nil {
 		f.advanceCursor()

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
 )
@@ -32,6 +34,7 @@ type tally struct {
 	reportedAt          time.Time
 	requests, retries   int64
 	cursorValues, ahead int64
+	masked              int64
 	unmatched           map[*config.Table][]*config.Column // nil before the first record
 }
 
@@ -106,6 +109,9 @@ func (r *run) warnOfSurprises() {
 			r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
 				"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
 		}
+	}
+	if t.masked > 0 {
+		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))
 	}
 	if r.cursor == nil {
 		return
