@@ -3,10 +3,7 @@ package postgres
 import (
 	"context"
 	"iter"
-	"math/big"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -98,7 +95,7 @@ func newEncoder(t schema.Type) encoder {
 	case schema.Float:
 		return reusing(func(to *pgtype.Float8, v *schema.Value) { *to = pgtype.Float8{Float64: v.Float(), Valid: true} })
 	case schema.Decimal, schema.Money:
-		return reusing(fillNumeric)
+		return reusing(func(to *decimal, v *schema.Value) { *to = decimal(v.Text) })
 	case schema.Date:
 		return reusing(func(to *pgtype.Date, v *schema.Value) { *to = pgtype.Date{Time: v.Time(), Valid: true} })
 	case schema.Time:
@@ -115,17 +112,4 @@ func newEncoder(t schema.Type) encoder {
 		return func(v *schema.Value) any { return []byte(v.Text) }
 	}
 	return reusing(func(to *pgtype.Text, v *schema.Value) { *to = pgtype.Text{String: v.Text, Valid: true} })
-}
-
-func fillNumeric(to *pgtype.Numeric, v *schema.Value) {
-	if to.Int == nil {
-		to.Int, to.Valid = new(big.Int), true
-	}
-	whole, fraction, _ := strings.Cut(v.Text, ".")
-	to.Exp = -int32(len(fraction))
-	if n, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil {
-		to.Int.SetInt64(n)
-	} else {
-		to.Int.SetString(whole+fraction, 10)
-	}
 }

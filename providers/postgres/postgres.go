@@ -35,7 +35,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if err != nil {
 		return nil, err
 	}
-	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config), lockTimeout: c.LockTimeout}
+	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(registerDecimal)), lockTimeout: c.LockTimeout}
 	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string

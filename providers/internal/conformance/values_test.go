@@ -3,6 +3,7 @@ package conformance
 import (
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -125,6 +126,34 @@ func (f *fixture) scan(table schema.Table, id int) []string {
 		}
 	}
 	return texts
+}
+
+func TestDecimalsOfEveryShapeReadBack(t *testing.T) {
+	each(t, func(f *fixture) {
+		random := rand.New(rand.NewPCG(2026, 12))
+		digits := func(n int) (text string) {
+			for range n {
+				text += string("0001234567899"[random.IntN(13)])
+			}
+			return text
+		}
+		columns := lines("*id INT")
+		for scale := range 10 {
+			columns = append(columns, fmt.Sprintf("v%d DECIMAL(%d,%d)", scale, 12+scale, scale))
+		}
+		table := f.table("decimals", columns...)
+		var rows []string
+		for id := range 200 {
+			values := lines(strconv.Itoa(id))
+			for _, column := range table.Columns[1:] {
+				text := strings.Repeat("-", random.IntN(2)) + "0" + digits(random.IntN(13)) + "." + digits(random.IntN(column.Type.Scale+1)) + "0"
+				values = append(values, f.value(column.Type, text).Text)
+			}
+			rows = append(rows, strings.Join(values, "|"))
+		}
+		f.load(into(table, providers.Append), rows)
+		f.holds(table, rows...)
+	})
 }
 
 func TestTheSmallestChangeIsAChange(t *testing.T) {

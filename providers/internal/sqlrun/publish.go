@@ -119,7 +119,7 @@ func (l *loader) settle(ctx context.Context, t *table, vacant bool) error {
 	byKey := l.match(l.stored(t, t.key), t.staged(t.key))
 	switch {
 	case t.parent != nil || t.Mode != providers.Append:
-		if err := l.update(ctx, t, byKey); err != nil {
+		if err := l.update(ctx, t, byKey); err != nil || t.live.UniqueKey && t.counts.Updated == t.published {
 			return err
 		}
 	case len(t.children) > 0:
