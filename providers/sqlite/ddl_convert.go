@@ -66,11 +66,12 @@ func asText(column string, c providers.LiveColumn) string {
 }
 
 // withValues is a subquery for result, in which each step may use the names
-// that those before it define.
+// that those before it define. The OFFSET keeps SQLite from merging the steps,
+// which would work a value out anew each time it is named.
 func withValues(result, first string, steps ...string) string {
 	query := "SELECT " + first
 	for _, step := range steps {
-		query = "SELECT *, " + step + " FROM (" + query + ")"
+		query = "SELECT *, " + step + " FROM (" + query + ") LIMIT 1 OFFSET 0"
 	}
 	return "(SELECT " + result + " FROM (" + query + "))"
 }

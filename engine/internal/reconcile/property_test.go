@@ -226,9 +226,7 @@ func (b *bench) migrateAtRandom(t *testing.T, g generator, byScript bool) (appli
 		return false
 	}
 	if byScript {
-		if err := b.runScript(t, result.Script); err != nil {
-			t.Fatal(err)
-		}
+		b.succeed(t, b.runScript(t, result.Script))
 	} else {
 		b.apply(t, result)
 	}

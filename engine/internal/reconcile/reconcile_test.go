@@ -41,7 +41,7 @@ func TestFailureLeavesTheSchemaAsItWas(t *testing.T) {
 			if err == nil {
 				t.Fatalf("%s made a unique index over repeats", way)
 			}
-			if text := err.Error(); way == "Apply" && !(strings.Contains(text, "the schema is unchanged") && strings.Contains(text, "CREATE UNIQUE INDEX")) {
+			if way == "Apply" && !strings.Contains(err.Error(), "the schema is unchanged, because this failed:\nCREATE UNIQUE INDEX") {
 				t.Errorf("the error does not say what failed: %v", err)
 			}
 			if b.plan(t, in).Fingerprint != result.Fingerprint || b.read(t, "SELECT a, b FROM t ORDER BY b") != "1,5 | 1,6" {

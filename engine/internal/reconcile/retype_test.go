@@ -71,7 +71,7 @@ var retypeCases = []retypeCase{
 	{from: "NVARCHAR(50)", to: "DATETIME2", values: "2026-12-24T10:00:00.250Z | 2026-12-24", want: "2026-12-24 10:00:00.25 | 2026-12-24 00:00:00"},
 	{from: "NVARCHAR(50)", to: "DATETIME2", values: "2026-12-24T01:00:00+02:00", risk: "1 row would move to UTC and lose the offset", want: "2026-12-23 23:00:00"},
 	{from: "NVARCHAR(50)", to: "DATETIMEOFFSET", values: "2026-12-24T10:00:00.5+02:00", want: "2026-12-24 10:00:00.5+02:00",
-		differs: map[string]string{"postgres": "2026-12-24 08:00:00.5+00:00"}, gap: "does not convert text to DATETIMEOFFSET implicitly"},
+		differs: map[string]string{"postgres": "2026-12-24 08:00:00.5+00:00"}},
 	{from: "NVARCHAR(50)", to: "TIME(0)", values: "10:00:00 | 10:59:59.5", risk: "1 row would be rounded to whole seconds", want: "10:00:00 | 11:00:00"},
 
 	{from: "DATE", to: "DATETIME2", values: "0001-01-01", want: "0001-01-01 00:00:00"},
