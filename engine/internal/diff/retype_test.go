@@ -16,7 +16,7 @@ func TestHoldsAllAgreesWithTheHardestValues(t *testing.T) {
 		"DATE": {"0001-01-01"}, "DATETIME": {"9999-12-31 23:59:59.997"}, "DATETIME2(2)": {"0001-01-01 00:00:00.01"}, "DATETIME2": {"0001-01-01 00:00:00.0000001"},
 		"DATETIMEOFFSET(0)": {"2026-12-24 10:00:00+02:00"}, "DATETIMEOFFSET": {"2026-12-24 10:00:00.0000001+02:00"},
 		"TIME(0)": {"10:00:01"}, "TIME": {"10:00:00.0000001"},
-		"NVARCHAR(2)": {"서울"}, "NVARCHAR(3)": {"abc"}, "VARCHAR(2)": {"éé"}, "VARCHAR(MAX)": {"abcd"}, "NVARCHAR(MAX)": {"서울서울"},
+		"NVARCHAR(2)": {"서울"}, "NVARCHAR(3)": {"ab서"}, "VARCHAR(2)": {"éé"}, "VARCHAR(MAX)": {"abcd"}, "NVARCHAR(MAX)": {"서울서울"},
 	}
 	types := map[string]schema.Type{}
 	for text := range hardest {
