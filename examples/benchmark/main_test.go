@@ -10,20 +10,20 @@ import (
 )
 
 func TestBenchmarkAtATinySize(t *testing.T) {
+	var out strings.Builder
+	if err := run(t.Context(), &out, options{orders: 37, repeats: 1}); err != nil {
+		t.Fatalf("%v\n%s", err, &out)
+	}
 	for _, provider := range databasetest.Providers {
 		t.Run(provider, func(t *testing.T) {
-			var out strings.Builder
-			// Two pages, and not a whole number of SQLite's statements.
-			err := run(t.Context(), &out, options{orders: ordersPerPage + 7, repeats: 1, databases: []string{provider}})
-			if errors.Is(err, databasetest.ErrNoServer) {
-				t.Skipf("NOT TESTED: %v", err)
-			}
-			if err != nil {
-				t.Fatalf("%v\n%s", err, &out)
+			_, section, _ := strings.Cut(out.String(), "\n"+provider+": ")
+			section, _, _ = strings.Cut(section, "\n\n")
+			if strings.HasPrefix(section, "NOT MEASURED") {
+				t.Skip(section)
 			}
 			for _, name := range scenarioNames() {
-				if !regexp.MustCompile(`(?m)^` + name + ` +\d+\.\d+ s `).MatchString(out.String()) {
-					t.Errorf("no line for %s in\n%s", name, &out)
+				if !regexp.MustCompile(`(?m)^` + name + ` +\d+\.\d+ s `).MatchString(section) {
+					t.Errorf("no line for %s in\n%s", name, section)
 				}
 			}
 		})
