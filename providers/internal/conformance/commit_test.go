@@ -156,6 +156,31 @@ func TestLockTimeoutBoundsTheWaitForOtherSessions(t *testing.T) {
 	})
 }
 
+func TestAnInterruptEndsTheWaitForALock(t *testing.T) {
+	each(t, func(f *fixture) {
+		table := f.table("held", "*id INT", "note NVARCHAR(9)")
+		f.load(into(table, providers.Append), lines("1|old"))
+		ctx, cancel := context.WithCancel(f.Context())
+		defer cancel()
+		db := f.open(providers.Connection{LockTimeout: time.Hour, Trace: func(statement string) {
+			if statement == "BEGIN TRANSACTION" {
+				time.AfterFunc(300*time.Millisecond, cancel)
+			}
+		}})
+		other, err := f.DB.Begin()
+		f.must(err)
+		_, err = other.Exec("UPDATE held SET note = 'theirs'")
+		f.must(err)
+		_, err = db.Load(ctx, f.loadOf(into(table, providers.Merge), lines("1|ours")))
+		f.must(other.Rollback())
+		if !errors.Is(err, context.Canceled) {
+			f.Fatalf("got %v, want the cancellation", err)
+		}
+		f.load(into(table, providers.Append), lines("2|later"))
+		f.holds(table, "1|old", "2|later")
+	})
+}
+
 func TestALoadCanBeFedByAnOpenQuery(t *testing.T) {
 	each(t, func(f *fixture) {
 		from, to := f.table("landed", "*id INT", "note NVARCHAR(9)"), f.table("parsed", "*id INT", "note NVARCHAR(9)")

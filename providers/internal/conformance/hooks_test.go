@@ -68,3 +68,12 @@ func TestPostSQLSeesTheRowsAndCannotCommitThem(t *testing.T) {
 		f.holds(totals)
 	})
 }
+
+func TestAMistypedParameterIsAnError(t *testing.T) {
+	each(t, func(f *fixture) {
+		table := f.table("mistyped", "company INT")
+		f.load(into(table, providers.Append), lines("1", "2"))
+		f.refuses(f.hook("DELETE FROM mistyped WHERE company = @company", field("firm", schema.Number, "1")), "@company")
+		f.holds(table, "1", "2")
+	})
+}

@@ -17,9 +17,11 @@ var ErrOpenTransaction = errors.New("it begins a transaction and does not commit
 // run in one.
 func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 	commands := r.Commands(hook.SQL)
+	// A PostgreSQL procedure may commit, but only outside a transaction.
+	loneCall := len(commands) == 1 && commands[0].Verb() == "CALL"
 	return r.write(ctx, func(j job) error {
 		run := func() error { return j.runHook(ctx, commands, hook.Params) }
-		if !slices.ContainsFunc(commands, r.Backend.Standalone) {
+		if !loneCall && !slices.ContainsFunc(commands, r.Backend.Standalone) {
 			return j.transact(ctx, func() error {
 				if err := run(); err != nil {
 					return err
@@ -57,9 +59,20 @@ func EndsTransaction(command sqltext.Command) bool {
 		!command.Token(1).Is("TO") && !command.Token(2).Is("TO")
 }
 
+func (r *Runner) bind(command sqltext.Command, params []providers.Field) (query string, args []any, err error) {
+	if name := command.Unbound(params); name != "" {
+		return "", nil, fmt.Errorf("@%s has no value: only the columns of the source's control rows can be used as @name; check its spelling", name)
+	}
+	query, args = r.Backend.Bind(command, params)
+	return query, args, nil
+}
+
 func (j job) runHook(ctx context.Context, commands []sqltext.Command, params []providers.Field) error {
 	for i, command := range commands {
-		query, args := j.Backend.Bind(command, params)
+		query, args, err := j.bind(command, params)
+		if err != nil {
+			return err
+		}
 		for range command.Repeat {
 			j.Trace(query)
 			if _, err := j.session.Conn().ExecContext(ctx, query, args...); err != nil {

@@ -31,7 +31,10 @@ func (r *Runner) Query(ctx context.Context, query providers.Statement, header fu
 	default:
 		return fmt.Errorf("a query is one statement, but a second starts at line %d", commands[1].Line())
 	}
-	text, args := r.Backend.Bind(commands[0], query.Params)
+	text, args, err := r.bind(commands[0], query.Params)
+	if err != nil {
+		return err
+	}
 	return r.read(ctx, func(conn *sql.Conn) error {
 		// Without this, closing the rows early would first read all the rest.
 		ctx, stop := context.WithCancel(ctx)

@@ -67,11 +67,21 @@ func (j job) inTurn(ctx context.Context, work func() error) error {
 // transact commits all that work does on the session, or none of it.
 func (j job) transact(ctx context.Context, work func() error) error {
 	return j.inTurn(ctx, func() error {
-		tx, err := j.begin(ctx)
+		// ctx may end the wait to begin, and no more: database/sql would roll back
+		// from another goroutine, in the middle of whatever is being sent.
+		txCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		detach := context.AfterFunc(ctx, cancel)
+		j.Trace("BEGIN TRANSACTION")
+		tx, err := j.session.Conn().BeginTx(txCtx, nil)
+		detached := detach()
 		if err != nil {
 			return err
 		}
-		if err = work(); err == nil {
+		if detached {
+			err = work()
+		}
+		if err == nil {
 			err = ctx.Err()
 		}
 		if err != nil {
@@ -86,13 +96,6 @@ func (j job) transact(ctx context.Context, work func() error) error {
 		}
 		return err
 	})
-}
-
-// begin hides ctx's end from database/sql, which would roll back from another
-// goroutine, in the middle of whatever the connection is sending.
-func (j job) begin(ctx context.Context) (*sql.Tx, error) {
-	j.Trace("BEGIN TRANSACTION")
-	return j.session.Conn().BeginTx(context.WithoutCancel(ctx), nil)
 }
 
 func (j job) exec(ctx context.Context, statement string, args ...any) (int64, error) {

@@ -29,8 +29,7 @@ func (c Command) Bind(fields []providers.Field, placeholder func(value schema.Ra
 	copied := c.Tokens[0].Start
 	for _, i := range c.parameters() {
 		token := c.Tokens[i]
-		field := slices.IndexFunc(fields, func(f providers.Field) bool { return strings.EqualFold(f.Name, token.Text) })
-		if field >= 0 {
+		if field := findField(fields, token.Text); field >= 0 {
 			text.WriteString(c.script[copied:token.Start])
 			text.WriteString(placeholder(fields[field].Value, i))
 			copied = token.End
@@ -38,6 +37,24 @@ func (c Command) Bind(fields []providers.Field, placeholder func(value schema.Ra
 	}
 	text.WriteString(c.script[copied:c.Tokens[len(c.Tokens)-1].End])
 	return text.String()
+}
+
+// Unbound returns the first @name that is none of fields, or "". PostgreSQL
+// would read it as the absolute value of a column. T-SQL reports its own, and
+// <@ may be PostgreSQL's operator.
+func (c Command) Unbound(fields []providers.Field) string {
+	for _, i := range c.parameters() {
+		token, before := c.Tokens[i], c.Token(i-1)
+		operator := c.syntax == Postgres && before.Is("<") && before.End == token.Start
+		if c.syntax != TSQL && !operator && findField(fields, token.Text) < 0 {
+			return token.Text
+		}
+	}
+	return ""
+}
+
+func findField(fields []providers.Field, name string) int {
+	return slices.IndexFunc(fields, func(f providers.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
 // statementStarts end a T-SQL DECLARE or EXEC that has no semicolon.
