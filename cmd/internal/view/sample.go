@@ -80,8 +80,8 @@ func (c *Console) findings(s engine.Sample) []string {
 }
 
 func (c *Console) misfit(m engine.Misfit) string {
-	return fmt.Sprintf("%s, column %q: %s would not fit. In record %d, %s: %s",
-		m.Table, m.Column, Count(m.Count, "value"), m.Record, c.Inline(m.Value), m.Reason)
+	return fmt.Sprintf("%s, column %q: %s would not fit. Record %d has %q: %s",
+		m.Table, m.Column, Count(m.Count, "value"), m.Record, m.Value, m.Reason)
 }
 
 func newColumnsTitle(added engine.NewColumns) string {

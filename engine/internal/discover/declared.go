@@ -80,13 +80,15 @@ func (d *Drift) below(row path, declared *format.Path) (_ path, ok bool) {
 	return row.then(p...), true
 }
 
-// columnPath is below for a column, whose default path is its name as one key.
+// columnPath is below for a column, whose default path is its name as one key or XML attribute.
 func (d *Drift) columnPath(row path, column *config.Column) (path, bool) {
-	if column.Path.String() == column.Name && d.format != format.CSV {
-		if in := d.shapeAt(row); in != nil && in.byName["@"+column.Name] != nil && in.byName[column.Name] == nil && d.format == format.XML {
+	if in := d.shapeAt(row); in != nil && column.Path.String() == column.Name {
+		if in.byName[column.Name] != nil {
+			return row.then(step{name: column.Name}), true
+		}
+		if d.format == format.XML && in.byName["@"+column.Name] != nil {
 			return row.then(step{name: "@" + column.Name}), true
 		}
-		return row.then(step{name: column.Name}), true
 	}
 	return d.below(row, column.Path)
 }

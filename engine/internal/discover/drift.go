@@ -2,9 +2,6 @@ package discover
 
 import (
 	"slices"
-	"strings"
-
-	"github.com/agext/levenshtein"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers/format"
@@ -111,54 +108,4 @@ func (d *Drift) MissingRows(table *config.Table) (nearest string, missing bool) 
 		return "", false
 	}
 	return d.nearest(d.rows[table.Parent], row, true), true
-}
-
-// Nearest returns the real path that is most like column's, if any is like it.
-func (d *Drift) Nearest(table *config.Table, column *config.Column) string {
-	row, inside := d.rows[table]
-	if wanted, ok := d.columnPath(row, column); ok && inside {
-		return d.nearest(row, wanted, false)
-	}
-	return ""
-}
-
-func (d *Drift) nearest(row, wanted path, list bool) (best string) {
-	const alike = 0.5
-	in := d.shapeAt(row)
-	if in == nil || len(wanted) <= len(row) {
-		return ""
-	}
-	bestScore := alike
-	var search func(in *shape, at path)
-	search = func(in *shape, at path) {
-		for _, member := range in.members {
-			here := at.then(step{name: member.name})
-			deeper, inside := here, member
-			if member.item != nil {
-				deeper, inside = here.then(everyItem), member.item
-			}
-			score := likeness(wanted[len(row):], here)
-			if slices.ContainsFunc(d.read, func(read path) bool { return slices.Equal(read, row.then(withoutItems(here)...)) }) {
-				score /= 2 // a field that was renamed is not read by another column
-			}
-			if score >= bestScore && (score > bestScore || best == "") && (!list || len(inside.members) > 0) {
-				if best, bestScore = here.relative(d.format), score; list {
-					best = deeper.relative(d.format)
-				}
-			}
-			search(inside, deeper)
-		}
-	}
-	search(in, nil)
-	return best
-}
-
-// likeness is from 0 to 1. A field that has moved keeps its name, and one that was renamed often keeps a part.
-func likeness(a, b path) float64 {
-	wholeA, wholeB := squash(strings.Join(a.names(), " ")), squash(strings.Join(b.names(), " "))
-	score := levenshtein.Similarity(wholeA, wholeB, nil)
-	if squash(a.last()) == squash(b.last()) || wholeA != "" && strings.Contains(wholeB, wholeA) {
-		score = 0.6 + 0.4*score
-	}
-	return score
 }
