@@ -139,11 +139,11 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 	}
 	read := newReading(d.Format, d.opts.Pages)
 	if records := source.Format.Records; records != nil {
-		d.setting.Keyed = discover.ListAt(d.Format, discover.Node{}, records.String()).IsMap()
+		d.setting.Placing = discover.ListAt(d.Format, discover.Node{}, records.String()).Placing(discover.Node{})
 	} else if !source.Format.Stream && source.Cursor == nil {
 		read.chooseList = func(document discover.Node, name string) discover.List {
 			list := discover.FindLists(d.Format, document, name)[0]
-			d.setting.Rows, d.setting.Keyed = list.String(), list.IsMap()
+			d.setting.Rows, d.setting.Placing = list.String(), list.Placing(document)
 			return list
 		}
 	}

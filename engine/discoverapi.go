@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	get = "GET"
+	get, post = "GET", "POST"
 	// mostGuesses bounds the requests spent on finding how an API pages.
 	mostGuesses = 10
 )

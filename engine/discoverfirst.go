@@ -64,19 +64,20 @@ func (d *discovery) study(first *discover.FirstPage, document providers.Document
 	}
 	d.Format = first.Options.Format
 	records := d.opts.Records
-	if d.Format == format.JSON || d.Format == format.XML {
+	isTree := d.Format == format.JSON || d.Format == format.XML
+	if isTree {
 		first.Document = discover.Parse(d.Format, text)
-		if records != "" {
-			first.List = discover.ListAt(d.Format, first.Document, records)
-		} else {
-			lists := discover.FindLists(d.Format, first.Document, d.setting.Name)
-			first.List, records = lists[0], lists[0].String()
-			d.noteOtherLists(lists)
-		}
-		d.setting.Keyed = first.List.IsMap()
-		if d.opts.Records != "" || d.setting.Name == discover.Unnamed {
-			d.setting.Name = cmp.Or(first.List.Name(), d.setting.Name)
-		}
+	}
+	if records != "" {
+		first.List = discover.ListAt(d.Format, first.Document, records)
+	} else if isTree {
+		lists := discover.FindLists(d.Format, first.Document, d.setting.Name)
+		first.List, records = lists[0], lists[0].String()
+		d.noteOtherLists(lists)
+	}
+	d.setting.Placing = first.List.Placing(first.Document)
+	if d.opts.Name == "" && (d.opts.Records != "" || d.setting.Name == discover.Unnamed) {
+		d.setting.Name = cmp.Or(first.List.Name(), d.setting.Name)
 	}
 	if d.Format == format.CSV && discover.LacksHeader(text) {
 		first.Options.Header = new(false)

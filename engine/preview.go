@@ -109,7 +109,7 @@ func asStored(v schema.Value, t schema.Type) schema.Raw {
 
 // refuseChanges keeps a look at a source from changing the API. POST passes, as searches use it.
 func refuseChanges(source *config.Source) error {
-	if source.HTTP != nil && source.HTTP.Method != get && source.HTTP.Method != "POST" {
+	if source.HTTP != nil && source.HTTP.Method != get && source.HTTP.Method != post {
 		return fmt.Errorf("%s sends %s, which changes the API's data, so only decant apply sends it", source.Address(), source.HTTP.Method)
 	}
 	return nil

@@ -72,19 +72,19 @@ func nextLink(n Node, at string, f format.Name) (hint, bool) {
 }
 
 // find returns the first hint with one of the names, preferring the earlier names.
-func (e envelope) find(names vocabulary) (hint, bool) {
+func (e envelope) find(names vocabulary) hint {
 	for _, name := range names {
 		for _, h := range e {
 			if squash(h.at.last()) == name {
-				return h, true
+				return h
 			}
 		}
 	}
-	return hint{}, false
+	return hint{}
 }
 
 func (e envelope) number(names vocabulary) (h hint, n int, ok bool) {
-	h, _ = e.find(names)
+	h = e.find(names)
 	n, err := strconv.Atoi(h.value.Text)
 	return h, n, err == nil
 }

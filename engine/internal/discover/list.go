@@ -55,8 +55,32 @@ func (l List) Name() string {
 // IsRivalOf reports whether l is left out when the records are those of chosen.
 func (l List) IsRivalOf(chosen List) bool { return !overlaps(l.path, chosen.path) }
 
-// IsMap reports whether the records are an object's members, known by their keys.
-func (l List) IsMap() bool { return slices.Contains(l.path, everyMember) }
+// A Placing is what a record's place in its document can tell it from the others by.
+type Placing uint8
+
+// The placings. Scattered records come from several lists, so their places repeat.
+const (
+	byIndex Placing = iota
+	byKey
+	scattered
+)
+
+// Placing works out how the records are placed. Only the document can tell that of XML.
+func (l List) Placing(document Node) Placing {
+	if len(l.path) == 0 {
+		return byIndex
+	}
+	toList := l.path[:len(l.path)-1]
+	switch {
+	case l.format == format.NDJSON || len(toList.names()) < len(toList):
+		return scattered
+	case l.format == format.XML && (document.kind != object || countOf(List{path: toList}.Records(document)) != 1):
+		return scattered
+	case l.path[len(toList)] == everyMember && l.format != format.XML:
+		return byKey
+	}
+	return byIndex
+}
 
 // Records yields the list's records in a document.
 func (l List) Records(document Node) iter.Seq[Node] {

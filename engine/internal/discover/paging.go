@@ -86,7 +86,7 @@ func (g *guesser) readFlag() {
 		names vocabulary
 		atEnd string
 	}{{moreNames, "false"}, {lastNames, "true"}} {
-		if h, _ := g.find(flag.names); h.isFlag() && g.path(h.text) != nil {
+		if h := g.find(flag.names); h.isFlag() && g.path(h.text) != nil {
 			g.stop, g.more = &format.Condition{Path: g.path(h.text), Equals: []string{flag.atEnd}}, h.value.Text != flag.atEnd
 			return
 		}

@@ -16,11 +16,10 @@ var wrapperWords = vocabularyOf("data edges nodes results records value values")
 
 // Setting is what drafting tables must know beyond the records.
 type Setting struct {
-	Name  string   // for the top table
-	Taken []string // tables declared already
-	Rows  string   // the top table's rows
-	// Keyed is set when records are an object's members.
-	Keyed bool
+	Name    string   // for the top table
+	Taken   []string // tables declared already
+	Rows    string   // the top table's rows
+	Placing Placing
 	// Each names the control columns that tell one request's records from another's.
 	Each []string
 	// Incremental is set when a run gets only the new records.
@@ -65,10 +64,10 @@ func (s *Survey) Tables(setting Setting) ([]*config.DraftTable, []Field) {
 		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.Each))}, "each", name)
 	}
 	key := -1
-	if setting.Keyed {
+	if setting.Placing == byKey {
 		t.addKey("key", schema.Type{Kind: schema.NVarChar, Length: 200}, "row", "key")
 	} else if key = d.keyField(t, fields, setting.Name); key < 0 {
-		t.withoutKey(setting.Incremental, slices.ContainsFunc(fields, isList))
+		t.withoutKey(setting, slices.ContainsFunc(fields, isList))
 	}
 	d.fill(t, fields, key)
 	return d.tables, d.found
@@ -87,11 +86,13 @@ func (t *draftTable) addKey(name string, typ schema.Type, value ...string) {
 	t.Columns, t.Key, t.keyBytes = append(t.Columns, column), append(t.Key, column.Name), t.keyBytes+bytesOf(typ)
 }
 
-func (t *draftTable) withoutKey(incremental, hasLists bool) {
+func (t *draftTable) withoutKey(setting Setting, hasLists bool) {
 	t.Mode, t.Comment = providers.Replace, "No field is evidently a key, so every load replaces the rows."
 	switch {
-	case incremental:
+	case setting.Incremental:
 		t.Mode, t.Key, t.Comment = providers.Append, nil, "No field is evidently a key, so rows are appended and lists are kept as text."
+	case hasLists && setting.Placing == scattered:
+		t.Key, t.Comment = nil, t.Comment+" Lists are kept as text."
 	case hasLists:
 		t.Comment += " Their position ties children to them."
 		t.addKey("response_number", integer, "response", "number")
