@@ -8,16 +8,16 @@ import (
 )
 
 // orders is a parent with keyless children, whose column run shows when each was written.
-func orders(f *fixture, mode providers.Mode) []providers.Target {
+func orders(f *fixture) []providers.Target {
 	return []providers.Target{
-		{Table: f.table("orders", "*id NVARCHAR(9)", "version INT"), Mode: mode, Newest: "version"},
-		{Table: f.table("items", "order_id NVARCHAR(9)", "sku NVARCHAR(9)", "run INT"), Mode: mode, ParentKey: lines("order_id"), Incidental: lines("run")},
+		{Table: f.table("orders", "*id NVARCHAR(9)", "version INT"), Mode: providers.Merge, Newest: "version"},
+		{Table: f.table("items", "order_id NVARCHAR(9)", "sku NVARCHAR(9)", "run INT"), Mode: providers.Merge, ParentKey: lines("order_id"), Incidental: lines("run")},
 	}
 }
 
 func TestChildrenFollowAnUnchangedParent(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := orders(f, providers.Merge)
+		targets := orders(f)
 		items := targets[1].Table
 		f.load(targets, lines("o|1", "O|1"), lines("1>o|a|1", "1>o|b|1", "2>O|c|1"))
 		f.equal(f.load(targets, lines("o|1"), lines("1>o|b|2", "1>o|a|2")), "+0 ~0 =1 -0, +0 ~0 =2 -0")
@@ -30,7 +30,7 @@ func TestChildrenFollowAnUnchangedParent(t *testing.T) {
 
 func TestKeylessChildrenAreAMultiset(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := orders(f, providers.Merge)
+		targets := orders(f)
 		items := targets[1].Table
 		f.load(targets, lines("o|1"), lines("1>o|a|1", "1>o|a|1", "1>o|NULL|1"))
 		f.equal(f.load(targets, lines("o|1"), lines("1>o|a|2", "1>o|NULL|2", "1>o|a|2")), "+0 ~0 =1 -0, +0 ~0 =3 -0")
@@ -43,7 +43,7 @@ func TestKeylessChildrenAreAMultiset(t *testing.T) {
 
 func TestAParentWithThousandsOfChildren(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := orders(f, providers.Merge)
+		targets := orders(f)
 		var items []string
 		for i := range 3000 {
 			items = append(items, fmt.Sprintf("1>o|%d|1", i))
@@ -57,7 +57,7 @@ func TestAParentWithThousandsOfChildren(t *testing.T) {
 
 func TestOnlyTheWinnerKeepsItsChildren(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := orders(f, providers.Merge)
+		targets := orders(f)
 		f.load(targets, lines("o|2", "o|1"), lines("1>o|newer|1", "2>o|older|1"))
 		f.load(targets, lines("o|1"), lines("1>o|stale|2"))
 		f.holds(targets[0].Table, "o|2")
