@@ -22,6 +22,7 @@ type DraftSource struct {
 	Auth           *DraftAuth
 	Database       string // a label; empty for the only one
 	Format         format.Options
+	IgnoreStatus   []int
 	Pagination     *providers.Pagination
 }
 

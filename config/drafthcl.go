@@ -68,6 +68,9 @@ func (s *DraftSource) block(label string) string {
 	}
 	b.text("encoding", s.Format.Encoding)
 	b.path("records", s.Format.Records)
+	if len(s.IgnoreStatus) > 0 {
+		b.set("ignore_status", strings.ReplaceAll(fmt.Sprint(s.IgnoreStatus), " ", ", "))
+	}
 	if s.Format.Header != nil {
 		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
 	}

@@ -16,6 +16,7 @@ const (
 	get, post = "GET", "POST"
 	// mostGuesses bounds the requests spent on finding how an API pages.
 	mostGuesses = 10
+	notFound    = 404
 )
 
 func (d *discovery) api(ctx context.Context) (*reading, error) {
@@ -49,7 +50,7 @@ func (d *discovery) api(ctx context.Context) (*reading, error) {
 		err = d.survey(ctx, apiSource(request, guess, first.Options), read)
 	}
 	source := request.Draft
-	source.URL, source.Format, source.Pagination = guess.URL, first.Options, guess.Pagination
+	source.URL, source.Format, source.Pagination, source.IgnoreStatus = guess.URL, first.Options, guess.Pagination, guess.IgnoreStatus
 	d.draftSource(source)
 	return read, err
 }
@@ -57,7 +58,7 @@ func (d *discovery) api(ctx context.Context) (*reading, error) {
 func apiSource(r *discover.Request, guess discover.Guess, o format.Options) *config.Source {
 	request := providers.Request{Method: get, URL: guess.URL, Query: r.Query, Headers: r.Headers}
 	return &config.Source{Kind: "http", Format: o, HTTP: &providers.HTTP{
-		Method: get, Auth: r.Auth, Retries: 1, Pagination: guess.Pagination,
+		Method: get, Auth: r.Auth, Retries: 1, Pagination: guess.Pagination, IgnoreStatus: guess.IgnoreStatus,
 		Request: func(providers.Scope) (providers.Request, error) { return request, nil },
 	}}
 }
@@ -67,9 +68,15 @@ func (d *discovery) tryPaging(ctx context.Context, request *discover.Request, fi
 	guesses, more := discover.GuessPaging(first)
 	var firstErr error
 	for _, guess := range guesses[:min(len(guesses), mostGuesses)] {
-		read := newReading(d.Format, max(2, d.opts.Pages))
-		read.refuseRepeat = true
-		err := d.survey(ctx, apiSource(request, guess, first.Options), read)
+		read, err := d.try(ctx, request, guess, first.Options)
+		if kind := guess.Pagination.Kind; err != nil && len(read.identities[1]) > 0 && !errors.Is(err, errSamePage) && (kind == "page" || kind == "offset") {
+			lenient := guess
+			lenient.IgnoreStatus = []int{notFound}
+			if again, againErr := d.try(ctx, request, lenient, first.Options); againErr == nil && !again.partial && again.pages == read.pages {
+				guess, read, err = lenient, again, nil
+				d.Notes = append(d.Notes, "The API answers 404 past its last page, so the draft takes 404 for no records.")
+			}
+		}
 		if ctx.Err() != nil {
 			return guess, nil, ctx.Err()
 		}
@@ -91,8 +98,16 @@ func (d *discovery) tryPaging(ctx context.Context, request *discover.Request, fi
 	}
 	if more {
 		d.warnInDraft("the response says there are more pages, but no known way of asking for them worked, so only the first would load; add a pagination block", firstErr)
+	} else {
+		d.Notes = append(d.Notes, "Pagination: none found. If the API has more records than these, add a pagination block.")
 	}
 	return discover.Guess{}, nil, nil
+}
+
+func (d *discovery) try(ctx context.Context, request *discover.Request, guess discover.Guess, o format.Options) (*reading, error) {
+	read := newReading(d.Format, max(2, d.opts.Pages))
+	read.refuseRepeat = true
+	return read, d.survey(ctx, apiSource(request, guess, o), read)
 }
 
 // warnInDraft also leaves the warning in the file, without the cause, which may quote a response.

@@ -66,8 +66,8 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	e := a.newEngine(cfg, nil)
 	e.Notify = a.warn
 	found, err := e.Discover(ctx, opts)
-	if err != nil && opts.Source == "" && strings.Contains(err.Error(), "`encoding`") {
-		err = fmt.Errorf("%w\nGive discover the encoding as -encoding=NAME", err)
+	if err != nil && opts.Source == "" {
+		err = withFlagAdvice(err)
 	}
 	if err := errors.Join(err, e.Close()); err != nil {
 		return err
@@ -88,6 +88,17 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	}
 	a.console.Drafted(out, found)
 	return nil
+}
+
+// withFlagAdvice follows advice that is worded for a source block, which does not exist yet.
+func withFlagAdvice(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "`encoding`"):
+		return fmt.Errorf("%w\nWith discover, that is -encoding=NAME", err)
+	case strings.Contains(text, "an auth block"):
+		return fmt.Errorf("%w\nWith discover, send a bearer token by -token-env=NAME, or a key by -header='NAME: VALUE'", err)
+	}
+	return err
 }
 
 // warn prints the warnings of a command that shows no progress.

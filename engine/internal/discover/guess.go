@@ -23,6 +23,8 @@ type FirstPage struct {
 type Guess struct {
 	URL        string // without the parameters that Pagination sets
 	Pagination *providers.Pagination
+	// IgnoreStatus is how the API answers past its last page.
+	IgnoreStatus []int
 	// Evident is set when the response speaks of this way, so that it is worth
 	// declaring even when there is no second page to try it on.
 	Evident bool

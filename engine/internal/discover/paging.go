@@ -67,7 +67,7 @@ func (g *guesser) add(p providers.Pagination, evident bool) {
 	}
 	u := *g.URL
 	u.RawQuery = withoutParams(u.RawQuery, func(name, _ string) bool { return name == p.Param || name == p.SizeParam })
-	g.guesses = append(g.guesses, Guess{u.String(), &p, evident})
+	g.guesses = append(g.guesses, Guess{URL: u.String(), Pagination: &p, Evident: evident})
 }
 
 // param returns the URL's own parameter with one of the names.
