@@ -131,7 +131,7 @@ func TestTheGoldenLoadsRunOnAServer(t *testing.T) {
 }
 
 func TestLoadsSpellTheGoldenSQL(t *testing.T) {
-	db := &database{Runner: sqlrun.New(sqltext.TSQL, providers.Connection{}), pool: sql.OpenDB(alwaysOne{})}
+	db := &database{Runner: sqlrun.New(sqltext.TSQL, providers.Connection{}), pool: sql.OpenDB(noServer{})}
 	defer db.Close()
 	db.DefaultSchema, db.Backend = "dbo", unsent{backend{db: db}}
 	compareWithGolden(t, recordLoads(t, db))
@@ -180,31 +180,36 @@ func (s unsentSession) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlru
 	return name, err
 }
 
-// alwaysOne is a driver that runs nothing: each statement changes one row, and each query yields 1.
-type alwaysOne struct {
+// noServer is a driver that runs nothing: each statement changes one row,
+// a count is 2, and any other query yields 1.
+type noServer struct {
 	driver.Connector
 	driver.Conn
+	answer int64
 }
 
-func (a alwaysOne) Connect(context.Context) (driver.Conn, error) { return a, nil }
-func (a alwaysOne) Begin() (driver.Tx, error)                    { return a, nil }
-func (alwaysOne) Commit() error                                  { return nil }
-func (alwaysOne) Rollback() error                                { return nil }
-func (alwaysOne) Close() error                                   { return nil }
-func (alwaysOne) Columns() []string                              { return []string{""} }
-func (alwaysOne) Next(row []driver.Value) error                  { row[0] = int64(1); return nil }
+func (a noServer) Connect(context.Context) (driver.Conn, error) { return a, nil }
+func (a noServer) Begin() (driver.Tx, error)                    { return a, nil }
+func (noServer) Commit() error                                  { return nil }
+func (noServer) Rollback() error                                { return nil }
+func (noServer) Close() error                                   { return nil }
+func (noServer) Columns() []string                              { return []string{""} }
+func (a noServer) Next(row []driver.Value) error                { row[0] = a.answer; return nil }
 
-func (alwaysOne) CheckNamedValue(value *driver.NamedValue) error {
+func (noServer) CheckNamedValue(value *driver.NamedValue) error {
 	if out, ok := value.Value.(sql.Out); ok {
 		*out.Dest.(*int64) = 1
 	}
 	return nil
 }
 
-func (alwaysOne) ExecContext(context.Context, string, []driver.NamedValue) (driver.Result, error) {
+func (noServer) ExecContext(context.Context, string, []driver.NamedValue) (driver.Result, error) {
 	return driver.ResultNoRows, nil
 }
 
-func (a alwaysOne) QueryContext(context.Context, string, []driver.NamedValue) (driver.Rows, error) {
+func (a noServer) QueryContext(_ context.Context, query string, _ []driver.NamedValue) (driver.Rows, error) {
+	if a.answer = 1; strings.HasPrefix(query, "SELECT COUNT") {
+		a.answer = 2
+	}
 	return a, nil
 }
