@@ -80,8 +80,10 @@ type jsonWalk struct {
 
 func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, level int) bool {
 	step := &steps[0]
-	if j.found = j.found || isList(step, t.S[at], j.pass.list); step.Many() && !j.found {
-		return true
+	if step.Many() && step.Kind != jsonpath.Search {
+		if j.found = j.found || isList(step, t.S[at], j.pass.list); !j.found {
+			return true
+		}
 	}
 	return step.Each(t, at, func(c jsonpath.Child) bool {
 		switch {

@@ -49,6 +49,10 @@ func TestJSONPaths(t *testing.T) {
 			name: "lookups", query: query{records: "$.data[*]", columns: columns("id"), lookups: columns("$.next", "$.data[-1].id", "data[0].tags[-1]", "$.data[?@.id==2].tags", "$.none")},
 			want: "9007199254740993\n2\n$.next=page2\n$.data[-1].id=2\ndata[0].tags[-1]=b\"c\n$.data[?@.id==2].tags=[]\n$.none=-",
 		},
+		{name: "any depth", query: orders("", "@..city", "+@..sku", "items..sku"), want: "Zürich|[\"x\",\"y\"]|ambiguous[\"x\",\"y\"]\n-|[]|-"},
+		{name: "flatten at any depth", query: orders("", "@..parts[*]"), want: "1\n2\n-\n-"},
+		{name: "records at any depth", query: query{records: "$..items", columns: columns("sku", "../id")}, want: "x|9007199254740993\ny|9007199254740993", unstreamable: "cannot be streamed"},
+		{name: "records at no depth", query: query{records: "$..none[*]"}, fails: "no list of records", unstreamable: "cannot be streamed"},
 		{name: "sibling arrays", query: orders("", "tags[*]", "items[*].sku"), fails: "child table"},
 		{name: "out of the document", query: orders("", "../../id"), fails: "steps out of the document"},
 		{name: "first of two keys", query: query{columns: columns("a", "é")}, body: `[{"a":1,"a":2,"\u00e9":"\ud83d\ude00"}]`, want: "1|😀"},
@@ -87,6 +91,7 @@ func TestNDJSON(t *testing.T) {
 	const body = "{\"id\":1,\"l\":[5,6]}\r\n\n {\"id\":2,\"l\":[],\"next\":\"n\"}"
 	for _, e := range []example{
 		{name: "lines", query: query{columns: columns("id", "$.id"), lookups: columns("next", "$[-1].id")}, body: body, want: "1|1\n2|2\nnext=n\n$[-1].id=2"},
+		{name: "CR", query: query{columns: columns("id")}, body: "{\"id\":1}\r\r{\"id\":2}\r", want: "1\n2"},
 		{name: "records in lines", query: query{records: "l[*]", columns: columns("@", "../id")}, body: body, want: "5|1\n6|1"},
 		{name: "raw landing", query: query{rows: "$", columns: columns("@")}, body: body, want: body, unstreamable: "whole document"},
 		{name: "bad line", query: query{columns: columns("id")}, body: "{}\n\n{\"a\" 1}\n", fails: "line 3, column 6"},
@@ -124,7 +129,7 @@ func TestRowPositions(t *testing.T) {
 func TestRefusedPaths(t *testing.T) {
 	for text, advice := range map[string]string{
 		"":                     "empty",
-		"$..id":                "any depth",
+		"$...id":               "unexpected '.'",
 		"@odata.nextLink":      "['@odata.nextLink']",
 		"$.first name":         "brackets and quotes",
 		"a[0,1]":               "several selectors",

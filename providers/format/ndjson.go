@@ -1,12 +1,12 @@
 package format
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
@@ -17,15 +17,19 @@ import (
 // ndjsonReader is one JSON value on each line. To paths, $ is the line.
 type ndjsonReader struct {
 	text    string // valid, unless there is a stream
+	split   string // text, with LF at the end of its lines
 	stream  io.Reader
 	answers answers
 	start   *excerpt
 }
 
 func newNDJSONReader(text string, start *excerpt) (*ndjsonReader, error) {
-	r := &ndjsonReader{text: text, start: start}
+	r := &ndjsonReader{text: text, split: text, start: start}
+	if decode.HasCRLines(text) {
+		r.split = strings.ReplaceAll(text, "\r", "\n")
+	}
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(r.split) {
 		number++
 		if err := r.check(line, number); err != nil {
 			return nil, err
@@ -64,7 +68,7 @@ func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
 		return visit(line, index-1)
 	}
 	if r.stream == nil {
-		for line := range strings.Lines(r.text) {
+		for line := range strings.Lines(r.split) {
 			if err := each(line); err != nil {
 				return err
 			}
@@ -72,7 +76,7 @@ func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
 		return nil
 	}
 	guard := &limit.Reader{R: r.stream}
-	buffered := bufio.NewReader(guard)
+	buffered := decode.Lines(guard)
 	for number := 1; ; number++ {
 		guard.Mark()
 		line, readErr := buffered.ReadString('\n')

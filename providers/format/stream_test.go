@@ -46,7 +46,7 @@ func randomJSON(t *rapid.T, depth int) string {
 }
 
 func randomJSONPath(t *rapid.T, starts ...string) string {
-	return oneOf(t, starts...) + some(t, 3, "", func() string { return oneOf(t, ".a", ".a", ".b", "[*]", "[*]", "[0]", "[-1]", "[1:]", "[?@.a]") })
+	return oneOf(t, starts...) + some(t, 3, "", func() string { return oneOf(t, ".a", ".a", ".b", "[*]", "[*]", "[0]", "[-1]", "[1:]", "[?@.a]", "..b") })
 }
 
 func randomXML(t *rapid.T, depth int) string {

@@ -30,8 +30,8 @@ func (o Options) checkStreamedRecords(list recordList) error {
 		return list.path.xml.CheckStreamedRecords()
 	}
 	for i, step := range list.steps {
-		if o.format() == JSON && (step.FromEnd() || step.Kind == jsonpath.Filter && i < len(list.steps)-1) {
-			return errors.New("a stream cannot count from the end of an array, and can filter only the records themselves")
+		if o.format() == JSON && (step.FromEnd() || step.Kind == jsonpath.Search || step.Kind == jsonpath.Filter && i < len(list.steps)-1) {
+			return errors.New("a stream cannot search with .. or count from the end of an array, and can filter only the records themselves")
 		}
 	}
 	return nil
@@ -55,7 +55,7 @@ func (o Options) streamAnswers(list recordList, lookup *Path) bool {
 			return true
 		}
 		isLast := asked.Kind == jsonpath.Index && asked.From == -1
-		if asked.FromEnd() && !isLast || asked.Kind == jsonpath.Filter && i < len(list.steps)-1 {
+		if asked.FromEnd() && !isLast || asked.Kind == jsonpath.Search || asked.Kind == jsonpath.Filter && i < len(list.steps)-1 {
 			return false
 		}
 	}

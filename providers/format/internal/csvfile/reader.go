@@ -12,9 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
-
+	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 )
@@ -65,16 +63,7 @@ func Open(text io.Reader, s Settings) (*Reader, error) {
 
 // sample reads the lines to study, after a sep= line and the rows to skip.
 func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
-	const longestHeader = 64 << 10
-	rest = bufio.NewReaderSize(r.guard, longestHeader)
-	if endsLinesWithCR(rest) {
-		rest = bufio.NewReader(transform.NewReader(rest, runes.Map(func(c rune) rune {
-			if c == '\r' {
-				return '\n'
-			}
-			return c
-		})))
-	}
+	rest = decode.Lines(r.guard)
 	var lines strings.Builder
 	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
 		line, err := rest.ReadString('\n')
@@ -102,19 +91,6 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 		}
 	}
 	return rest, lines.String(), nil
-}
-
-// endsLinesWithCR recognises the "CSV (Macintosh)" of spreadsheets.
-func endsLinesWithCR(r *bufio.Reader) bool {
-	for n := 2; ; n++ {
-		start, err := r.Peek(n) // a failure comes up again with the next read
-		if err != nil || start[n-2] == '\n' || start[n-1] == '\n' {
-			return false
-		}
-		if start[n-2] == '\r' {
-			return true
-		}
-	}
 }
 
 // read returns the next row with content, or nil at the end.

@@ -71,7 +71,7 @@ func (p *parser) term() predicate {
 		}
 		right := p.operand()
 		if slices.ContainsFunc(slices.Concat(left.steps, right.steps), func(s Step) bool { return s.Many() }) {
-			p.fail("a filter compares single values, not wildcards, slices or filters")
+			p.fail("a filter compares single values, not wildcards, slices, filters or ..")
 		}
 		return func(value string) bool { return comparison.holds(left.in(value), right.in(value)) }
 	}

@@ -105,7 +105,7 @@ func (p *parser) steps() (steps []Step) {
 		before := p.at
 		switch p.space(); {
 		case p.take(".."):
-			p.fail("searching at any depth with .. is not supported; spell out the path")
+			steps = append(steps, p.search()...)
 		case p.take("."):
 			steps = append(steps, p.shorthand())
 		case p.take("["):
@@ -115,6 +115,17 @@ func (p *parser) steps() (steps []Step) {
 			return steps
 		}
 	}
+}
+
+func (p *parser) search() []Step {
+	start := p.at
+	var next Step
+	if p.take("[") {
+		next = p.bracket()
+	} else {
+		next = p.shorthand()
+	}
+	return []Step{{Kind: Search, Name: p.text[start:p.at], next: &next}, next}
 }
 
 // shorthand also takes hyphens inside a name, which RFC 9535 leaves to quotes.

@@ -18,6 +18,9 @@ const (
 	Wildcard
 	Slice
 	Filter
+	// Search is the .. before another step. It selects the value itself and the
+	// containers at any depth inside it, wherever that step finds something.
+	Search
 	// Items has no spelling. It ends a path to records or rows that stops
 	// short of a wildcard: an array's elements, nothing of null, else the value.
 	Items
@@ -26,9 +29,10 @@ const (
 // Step is one selector of a path.
 type Step struct {
 	Kind     Kind
-	Name     string // of a Filter, its text
+	Name     string // of a Filter, its text; of a Search, that of the next step
 	From, To int    // an Index has only From
 	test     predicate
+	next     *Step // of a Search
 }
 
 // Many reports whether s can select several values.
@@ -72,6 +76,9 @@ func (s *Step) Each(t *jsonscan.Text, i int, visit func(Child) bool) bool {
 	if opener != '[' && opener != '{' {
 		return true
 	}
+	if s.Kind == Search {
+		return s.search(t, Child{Start: i, End: t.End(i)}, visit)
+	}
 	step := *s
 	if s.FromEnd() {
 		step.From, step.To = s.bounds(length(t, i))
@@ -90,6 +97,11 @@ func (s *Step) Each(t *jsonscan.Text, i int, visit func(Child) bool) bool {
 		c.Index++
 	}
 	return true
+}
+
+func (s *Step) search(t *jsonscan.Text, at Child, visit func(Child) bool) bool {
+	findsNothing := s.next.Each(t, at.Start, func(Child) bool { return false })
+	return (findsNothing || visit(at)) && everything.Each(t, at.Start, func(c Child) bool { return s.search(t, c, visit) })
 }
 
 func (s *Step) bounds(length int) (from, to int) {
