@@ -35,6 +35,7 @@ func TestXML(t *testing.T) {
 		{name: "values", query: orders("", "@id", "=status", "shop:note", "e:note", "due", "tags"), want: "1|open|P&T <b>!|other|null|<tags><tag>a</tag><tag>b</tag></tags>\n2|sent||-|-|"},
 		{name: "repeated", query: orders("", "tags/tag", "tags/tag[2]", "+tags/tag"), want: "ambiguous[\"a\",\"b\"]|b|[\"a\",\"b\"]\n-|-|[]"},
 		{name: "flatten", query: orders("", "@id", "tags/tag[*]"), want: "1|a\n1|b\n2|-"},
+		{name: "wildcard", query: orders("", "@id", "tags/*", "tags/*[1]"), want: "1|a|a\n1|b|a\n2|-|-"},
 		{name: "rows", query: orders("tags/tag", ".", "text()", "../../@id"), want: "a|a|1\nb|b|1"},
 		{name: "functions", query: orders("", "count(.//tag)", "concat(@id, '/', @status)", "@id = 1", ".//e:note"), want: "2|1/open|true|other\n0|2/sent|false|-"},
 		{name: "envelope", query: orders("", "../@currency", "../shop/name", "$/Envelope/Body/orders/shop", "../none"), want: "EUR|North|<shop><name>North</name></shop>|-\nEUR|North|<shop><name>North</name></shop>|-"},

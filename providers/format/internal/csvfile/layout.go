@@ -69,14 +69,31 @@ type candidate struct {
 // findLayout studies the start of a file, from which skipped rows are gone.
 func findLayout(sample string, s Settings) (layout, error) {
 	readings := s.readings(sample)
-	switch {
-	case s.hasHeader() && len(s.Names) > 0:
+	if s.hasHeader() && len(s.Names) > 0 {
 		return byNames(slices.Concat(readings...), s.Names)
-	case s.Header == nil && s.ByPosition:
-		return layout{}, errors.New("the columns are declared by position, so nothing tells whether the first line is a header; set `header` to true or false in a `csv` block")
-	default:
-		return byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
 	}
+	found, err := byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
+	if err == nil && s.Header == nil && s.ByPosition && !beginsWithHeader(candidates(sample[found.offset:], found.delimiter)) {
+		err = errors.New("the columns are declared by position, and the first line could be a header or a record; set `header` to true or false in a `csv` block")
+	}
+	return found, err
+}
+
+var numberOrDate = regexp.MustCompile(`^\s*[-+]?\d`)
+
+// beginsWithHeader reports whether the first line holds only words, one of
+// them above a column of numbers or dates.
+func beginsWithHeader(lines []candidate) bool {
+	if len(lines) < 2 || slices.ContainsFunc(lines[0].fields, numberOrDate.MatchString) {
+		return false
+	}
+	for i, name := range lines[0].fields {
+		isOther := func(c candidate) bool { return i >= len(c.fields) || !numberOrDate.MatchString(c.fields[i]) }
+		if strings.ContainsFunc(name, unicode.IsLetter) && !slices.ContainsFunc(lines[1:], isOther) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s Settings) hasHeader() bool { return s.Header == nil || *s.Header }

@@ -52,7 +52,7 @@ func KeyPath(name string) *Path {
 }
 
 // ParsePath reads XPath 1.0. Beyond it, $ is the document, @ is the row, and
-// [*] after a step marks it as one that flattens.
+// [*] after a step marks it as one that flattens, as a final * does.
 func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	p := &Path{namespaces: map[string]string{"xml": "http://www.w3.org/XML/1998/namespace", "xsi": schemaInstance}}
 	maps.Copy(p.namespaces, namespaces)
@@ -126,6 +126,7 @@ func split(text, outline string) (segments []segment) {
 			if bracket := strings.IndexByte(s.test, '['); bracket >= 0 {
 				s.test, s.predicates = s.test[:bracket], s.test[bracket:]
 			}
+			s.flattens = s.flattens || i == len(text) && s.predicates == "" && (s.test == "*" || s.test == "@*")
 			if !locationTest.MatchString(s.test) {
 				return nil
 			}
