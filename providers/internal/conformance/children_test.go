@@ -55,6 +55,21 @@ func TestAParentWithThousandsOfChildren(t *testing.T) {
 	})
 }
 
+func TestAMergeThatChangesTensOfThousandsOfChildren(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets, rows := benchmarkTables(f)
+		targets[0].Mode, targets[1].Mode, rows.orders = providers.Merge, providers.Merge, 17_000
+		var counts []providers.Counts
+		for rows.version = range 2 {
+			var err error
+			counts, err = f.db.Load(f.Context(), providers.Load{Targets: targets, Rows: rows})
+			f.must(err)
+		}
+		f.equal(fmt.Sprint(counts), "[{0 17000 0 0} {51000 0 0 51000}]")
+		f.equal(fmt.Sprint(f.read("SELECT version, COUNT(*) FROM bench_items GROUP BY version")), "[1|51000]")
+	})
+}
+
 func TestOnlyTheWinnerKeepsItsChildren(t *testing.T) {
 	each(t, func(f *fixture) {
 		targets := orders(f)

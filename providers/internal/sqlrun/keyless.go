@@ -46,7 +46,7 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	if stored > 0 {
 		gone, err := l.unstaged(ctx, t, t.parentKey, same...)
 		if err == nil {
-			err = l.remove(ctx, t, theirs+" AND "+gone)
+			err = l.removeChildren(ctx, t, gone)
 		}
 		if err != nil {
 			return false, err

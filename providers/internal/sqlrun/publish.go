@@ -3,6 +3,7 @@ package sqlrun
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -162,7 +163,27 @@ func (l *loader) removeGone(ctx context.Context, t *table) error {
 	if err != nil {
 		return err
 	}
-	return l.remove(ctx, t, l.underParents(t, "")+" AND "+gone)
+	return l.removeChildren(ctx, t, gone)
+}
+
+// removeChildren removes those stored children of the staged parents for which
+// where holds. An embedded database lists the rows of a DELETE in decant's own
+// memory, so it gets one range of parents at a time.
+func (l *loader) removeChildren(ctx context.Context, t *table, where string) error {
+	clauses := []string{""}
+	if marks := slices.Sorted(slices.Values(t.parent.stage.marks)); l.OneWriter && len(marks) > 0 {
+		clauses[0] = fmt.Sprintf(" WHERE s.seq >= %d", marks[len(marks)-1])
+		from := int64(math.MinInt64)
+		for _, mark := range marks {
+			clauses, from = append(clauses, fmt.Sprintf(" WHERE s.seq >= %d AND s.seq < %d", from, mark)), mark
+		}
+	}
+	for _, clause := range clauses {
+		if err := l.remove(ctx, t, l.underParents(t, clause)+" AND "+where); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *loader) dropDeletions(ctx context.Context, t *table) (err error) {

@@ -16,12 +16,15 @@ const (
 	deleteColumn = "removes"
 )
 
+const rowsPerRange = 50_000
+
 // staged is a table's rows in the database, and what was seen of them on the way.
 type staged struct {
 	name     string
 	rows     int64
-	repeats  int64 // the rows of a root that lost to another of their key
-	deletes  bool  // some row is to Delete
+	repeats  int64   // the rows of a root that lost to another of their key
+	deletes  bool    // some row is to Delete
+	marks    []int64 // IDs that divide the rows, and their children, into ranges
 	siblings siblings
 	order    keyOrder
 }
@@ -114,15 +117,24 @@ func (t *table) widen(batches Batches) Batches {
 				if row.Delete && !t.keyed() {
 					continue
 				}
+				if t.stage.rows++; t.stage.rows%rowsPerRange == 0 {
+					t.mark(row)
+				}
 				start := len(values)
 				values = t.appendStaged(values, row)
 				wide = append(wide, providers.Row{Values: values[start:]})
 			}
-			t.stage.rows += int64(len(wide))
 			if !yield(wide, err) {
 				return
 			}
 		}
+	}
+}
+
+func (t *table) mark(row providers.Row) {
+	t.stage.marks = append(t.stage.marks, row.ID)
+	if t.parent != nil {
+		t.parent.stage.marks = append(t.parent.stage.marks, row.Parent)
 	}
 }
 
