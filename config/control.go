@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -13,7 +14,7 @@ import (
 func (s *sourceBlock) readControl() {
 	if v := s.expression("for_each", scope{}).preview; s.has("for_each") {
 		s.Control = &Control{Database: s.Database}
-		s.refuseSensitive("for_each", "shown in messages and kept in the state")
+		eachSecret(v, s.secrets.Add)
 		if v.WhollyKnown() {
 			s.readForEach(v)
 		}
@@ -36,13 +37,13 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	}
 	keys, items := v.Entries()
 	keyed := v.IsObject() || v.IsSet() && !slices.ContainsFunc(items, expr.Value.IsObject)
-	s.eachIsValue = slices.ContainsFunc(items, expr.Value.IsObject)
+	s.each.IsValue = slices.ContainsFunc(items, expr.Value.IsObject)
 	var names []string
 	if keyed {
 		names = []string{"key"}
 	}
 	for _, item := range items {
-		if item.IsObject() != s.eachIsValue {
+		if item.IsObject() != s.each.IsValue {
 			s.invalid("for_each", "Either every element must be an object, or none.")
 			return
 		}
@@ -56,10 +57,11 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 			}
 		}
 	}
-	if !s.eachIsValue {
+	if !s.each.IsValue {
 		names = append(names, "value")
 	}
 
+	s.each.Hidden = map[string][]string{}
 	s.Control.Rows = make([][]providers.Field, len(items))
 	for i, item := range items {
 		for position, name := range names {
@@ -68,9 +70,13 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 				value = keys[i]
 			} else if member, ok := item.Get(name); ok {
 				value = member
-			} else if s.eachIsValue {
+			} else if s.each.IsValue {
 				value = expr.Null
 			}
+			eachSecret(value, func(text string) {
+				s.each.Hidden[strings.ToLower(name)] = append(s.each.Hidden[strings.ToLower(name)], text)
+				s.each.Hidden[""] = append(s.each.Hidden[""], text)
+			})
 			s.Control.Rows[i] = append(s.Control.Rows[i], providers.Field{Name: name, Value: value.Raw()})
 		}
 	}
@@ -80,7 +86,7 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	if len(items) > 0 {
 		s.eachNames = names
 	}
-	s.eachIsValue = s.eachIsValue && indexFold(names, "value") < 0
+	s.each.IsValue = s.each.IsValue && indexFold(names, "value") < 0
 }
 
 func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
@@ -88,7 +94,7 @@ func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
 		s.fail(reference.SourceRange(), "No control rows", "each reads a control row, and %s has neither a control block nor for_each.", s.Address())
 		return false
 	}
-	if s.eachIsValue && stepName(reference, 1) == "value" {
+	if s.each.IsValue && stepName(reference, 1) == "value" {
 		reference = slices.Delete(slices.Clone(reference), 1, 2)
 	}
 	if s.eachNames == nil || len(reference) == 1 || indexFold(s.eachNames, stepName(reference, 1)) >= 0 {

@@ -11,7 +11,7 @@ import (
 )
 
 var httpContents = requestContents.and(contents{
-	"auth timeout retries rate_limit ignore_status",
+	"auth timeout retries rate_limit ignore_status trusted_hosts",
 	"fail_when retry_when tls pagination start poll",
 })
 
@@ -23,6 +23,7 @@ func (s *sourceBlock) readHTTP() {
 		Retries:      s.integer("retries", 1, 0, mostRetries),
 		RateLimit:    s.rate("rate_limit"),
 		IgnoreStatus: s.readIgnoredStatuses(),
+		TrustedHosts: s.trustedHosts(),
 	}
 	s.HTTP = h
 	if s.auth = referTo(s.block, "auth", "auth", s.auths); s.auth != nil {
@@ -58,11 +59,11 @@ func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
 	s.requestsInDoubt = s.requestsInDoubt || !b.sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.sure(r.body.name)
 	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
 	switch {
-	case !s.sure("auth") || !r.hostFromData():
+	case !s.sure("auth", "trusted_hosts") || len(s.HTTP.TrustedHosts) > 0 || !r.hostFromData():
 	case s.auth != nil && !s.auth.mayTrustHosts:
 		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the credentials could be sent anywhere. List the hosts that may have them in auth.%s: %s.", s.auth.Label, list)
 	case s.auth == nil && r.carriesSecret():
-		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the secret in this request could be sent anywhere. Give the source an auth block with %s.", list)
+		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the secret in this request could be sent anywhere. List the hosts that may have it in this source: %s.", list)
 	}
 	return r
 }

@@ -116,10 +116,6 @@ func (r *request) readBody(s scope) {
 		fallback = r.headers.preview.Items()[i].Text
 	}
 	r.contentType = b.text("content_type", fallback)
-	if !r.has("method") && r.method == http.MethodGet {
-		r.fail(r.at("body"), "Missing method", `A request with a body must name its method, such as method = "POST".`)
-		r.unsure["method"] = true
-	}
 }
 
 func (r *request) renderBody(v expr.Value) ([]byte, error) {

@@ -53,6 +53,10 @@ func TestURL(t *testing.T) {
 		{url: `"https://h${raw(each.x)}"`, x: "/a/b?c=%2B", want: "https://h/a/b?c=%2B"},
 		{url: `"${{ eu = "https://eu.h" }[each.x]}/o"`, x: "eu", want: "https://eu.h/o"},
 		{url: `"https://h/o?$filter=a eq '${each.x}'"`, x: "..", want: "https://h/o?$filter=a%20eq%20'..'"},
+		{url: `replace(replace("https://h/{x}/{n}?q={x}", "{x}", each.x), "{n}", each.n)`, x: "a/b", want: "https://h/a%2Fb/1.10?q=a%2Fb"},
+		{url: `replace("https://h/a b/${each.x}", " ", "/")`, x: "c d", want: "https://h/a/b/c%2Fd"},
+		{url: `lower("https://H/${each.x}")`, x: "A/B", want: "https://h/a%2Fb"},
+		{url: `"https://h/o/${raw(each.x)}"`, x: "", want: "https://h/o/"},
 		{url: `each.x`, x: "https://o/a%2Fb?c=d", want: "https://o/a%2Fb?c=d", fromData: true},
 		{url: `"${trimsuffix(each.x, "/")}/${each.n}"`, x: "https://o/", want: "https://o/1.10", fromData: true},
 		{url: `"https://${each.x}.h/o"`, x: "acme", want: "https://acme.h/o", fromData: true},
@@ -80,6 +84,7 @@ func TestRequestRefusesBadData(t *testing.T) {
 		{`url = "https://h/orders/${each.x}"`, textRaw(""), "another resource"},
 		{`url = "https://${each.x}.h/"`, textRaw("other/"), "part of the URL's host"},
 		{`url = "https://h/${each.x}"`, schema.Raw{Kind: schema.Null}, "main.hcl line 4: each.x is null"},
+		{`url = replace("https://h/${each.x}", "/a", "b")`, textRaw("a"), "cannot be percent-encoded"},
 		{`url = each.x`, textRaw("file:///a"), "must begin with https://"},
 		{`url = each.x`, schema.Raw{}, "must be text, and is null"},
 		{`url = "https://h/${each.y}"`, textRaw("a"), "each.y is not in the control row, which has X and n"},
@@ -134,6 +139,8 @@ func TestDataSurvivesEveryPlace(t *testing.T) {
 		`xml = "<v>${each.x}</v>"`:                                        fromXML,
 		`xml = "<v><![CDATA[${each.x}]]></v>"`:                            fromXML,
 		`xml = trimspace(templatefile("body.xml", { v = each.x }))`:       fromXML,
+		`xml = replace("<v>{{v}}</v>", "{{v}}", each.x)`:                  fromXML,
+		`json = replace("{\"v\": \"V\"}", "V", each.x)`:                   fromJSON,
 		`form = { v = each.x }`:                                           fromForm,
 	} {
 		request := action(t, "url = \"https://h/p${each.x}?v=${each.x}\"\nbody {\n"+body+"\n}", "-- body.xml --\n<v>${v}</v>\n")

@@ -68,7 +68,11 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 	if !valid {
 		return a
 	}
-	node := l.env.Compile(x, s.source != nil && s.source.eachIsValue)
+	var each expr.Each
+	if s.source != nil {
+		each = s.source.each
+	}
+	node := l.env.Compile(x, each)
 	preview, err := node(expr.Frame{})
 	if !l.failOn(err, x.Range(), "") {
 		a.node, a.preview = node, preview

@@ -32,8 +32,8 @@ type sourceBlock struct {
 	auth     *authBlock
 	spelling schema.Spelling // of all its columns
 
-	eachNames   []string // nil until a load, unless for_each is known
-	eachIsValue bool     // each.value stands for the whole row
+	eachNames []string // nil until a load, unless for_each is known
+	each      expr.Each
 
 	requestParts    []part
 	requestsInDoubt bool

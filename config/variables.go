@@ -111,7 +111,7 @@ func (v *variable) parseValue(text string) expr.Value {
 	x, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 	if !diags.HasErrors() && len(x.Variables()) == 0 && len(callsIn(x)) == 0 {
 		env := expr.Env{Source: func(at hcl.Range) string { return string(at.SliceBytes([]byte(text))) }}
-		if value, err := env.Compile(x, false)(expr.Frame{}); err == nil {
+		if value, err := env.Compile(x, expr.Each{})(expr.Frame{}); err == nil {
 			return value
 		}
 	}

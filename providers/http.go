@@ -18,6 +18,7 @@ type HTTP struct {
 	FailWhen     []format.Condition
 	RetryWhen    []format.Condition
 	TLS          TLS
+	TrustedHosts []string // beside those of Auth
 	Pagination   *Pagination
 	Start        *Start
 	Poll         *Poll

@@ -28,17 +28,12 @@ type authenticator struct {
 }
 
 func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator, error) {
-	a := &authenticator{label: spec.Label, limiters: newLimiters(spec.RateLimit), header: "Authorization"}
-	for _, text := range spec.TrustedHosts {
-		host, err := parseTrustedHost(text)
-		if err != nil {
-			return nil, err
-		}
-		a.trustedHosts = append(a.trustedHosts, host)
+	hosts, err := parseTrustedHosts(spec.TrustedHosts)
+	if err != nil {
+		return nil, err
 	}
-
+	a := &authenticator{label: spec.Label, limiters: newLimiters(spec.RateLimit), trustedHosts: hosts, header: "Authorization"}
 	var from issuer
-	var err error
 	switch spec.Kind {
 	case "basic":
 		a.value = basicAuth(spec.Username, spec.Password, secrets)

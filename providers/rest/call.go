@@ -26,6 +26,7 @@ type sender struct {
 	transport http.RoundTripper
 	timeout   time.Duration
 	limiters  []*rate.Limiter
+	throttle  *throttle
 	auth      *authenticator // nil without one
 	observer  func(providers.Activity)
 }
@@ -97,6 +98,7 @@ func (c *call) settle(ctx context.Context, response *http.Response, err error) (
 		r = newReply(response, c.sentAt)
 		defer response.Body.Close()
 		if err = c.receive(r); err == nil {
+			c.throttle.noteServed()
 			return false, nil
 		}
 	} else if sending, ok := errors.AsType[*url.Error](err); ok {

@@ -119,7 +119,9 @@ func (c *call) statusFailure(r *reply) *failure {
 func (c *call) accessHint(r *reply) string {
 	switch {
 	case !c.request.trust.allows(r.url):
-		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts in the auth block", asTrustedHost(r.url))
+		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", asTrustedHost(r.url))
+	case c.auth == nil && len(c.request.configured) > 0:
+		return "Check the credentials in headers or, if there are none, give the source an auth block"
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
 	case r.status == http.StatusForbidden:

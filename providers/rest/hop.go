@@ -69,7 +69,7 @@ func (c *call) dress(bare *http.Request) (*http.Request, error) {
 		if req.Body != nil && (c.private || c.holdsSecret(string(c.request.body))) {
 			return nil, &failure{
 				cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", u.Host),
-				hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts in the auth block", asTrustedHost(&u)),
+				hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", asTrustedHost(&u)),
 			}
 		}
 		u.RawQuery = c.withoutEchoedSecrets(u.RawQuery)
@@ -126,6 +126,9 @@ func newLimiters(limit providers.Rate) []*rate.Limiter {
 }
 
 func (s *sender) awaitTurn(ctx context.Context) error {
+	if err := s.awaitThrottle(ctx); err != nil {
+		return err
+	}
 	for _, limiter := range s.limiters {
 		turn := limiter.Reserve()
 		if err := s.pause(ctx, turn.Delay(), "rate_limit"); err != nil {

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -27,12 +28,19 @@ const (
 type budget struct {
 	retries, waits int
 	waited         time.Duration
+	served         int // by the source, at the last wait
 }
 
 // retry reports whether the budgets allow another attempt after f, and if not, the error.
 func (c *call) retry(f *failure, r *reply) (bool, error) {
 	used, allowed, reason := &c.budget.retries, c.retries, "retry"
+	// A retry_when may be about this request alone.
+	tooMany := f.remedy == throttled && errors.Is(f.cause, errStatus)
 	if f.remedy == throttled {
+		// Losing a turn to other workers is no sign that the API will never answer.
+		if _, served := c.throttle.state(); served != c.budget.served && tooMany {
+			c.budget.served, c.budget.waits = served, 0
+		}
 		used, allowed, reason = &c.budget.waits, mostWaits, "throttled"
 		f.hint = "The API keeps asking to wait; set a lower rate_limit or parallelism"
 	}
@@ -51,6 +59,9 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 		f.hint = fmt.Sprintf("The API asks to wait %s, and one request waits at most %d minutes in all; run again later, or set a lower rate_limit",
 			c.wait.Round(time.Second), mostWaiting/time.Minute)
 		return false, c.describe(f, r, true)
+	}
+	if tooMany {
+		c.throttle.hold(c.wait)
 	}
 	*used++
 	c.budget.waited += c.wait

@@ -187,6 +187,41 @@ func TestThrottlingHasItsOwnBudget(t *testing.T) {
 	}
 }
 
+func TestA429HoldsBackEveryWorker(t *testing.T) {
+	server := serve(t, inTurn(respond(429, "", "Retry-After", "0.1"), ok(oneRecord)))
+	source := load{url: server.URL}.source(t)
+	read := func(observe func(providers.Activity)) {
+		equal(t, source.Read(t.Context(), providers.Fetch{Observe: observe}, func(providers.Document) error { return nil }), nil)
+	}
+	var other sync.WaitGroup
+	read(func(a providers.Activity) {
+		if a.Retries > 0 {
+			other.Go(func() { read(nil) })
+		}
+	})
+	other.Wait()
+	equal(t, server.count(), 3)
+	equal(t, server.requests[1].at.Sub(server.requests[0].at) >= 100*time.Millisecond, true)
+}
+
+func TestWaitsAreNotUsedUpWhileOthersAreServed(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r seen) {
+		if r.number%2 == 1 && r.number < 4*mostWaits {
+			respond(429, "", "Retry-After", "0")(w, r)
+		} else {
+			ok(oneRecord)(w, r)
+		}
+	})
+	source, ignore := load{url: server.URL}.source(t), func(providers.Document) error { return nil }
+	overtake := func(a providers.Activity) {
+		if a.Retries > 0 {
+			equal(t, source.Read(t.Context(), providers.Fetch{}, ignore), nil)
+		}
+	}
+	equal(t, source.Read(t.Context(), providers.Fetch{Observe: overtake}, ignore), nil)
+	equal(t, server.count(), 4*mostWaits+1)
+}
+
 func TestRetryAfterSpellings(t *testing.T) {
 	now := time.Date(2026, 12, 24, 10, 0, 0, 0, time.UTC)
 	later := now.Add(90 * time.Second)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -16,6 +18,9 @@ type source struct {
 	sender  sender
 	spec    *providers.HTTP
 	options format.Options
+	// trustedHosts are its own and its auth block's. Of distrusted ones it has warned.
+	trustedHosts []origin
+	distrusted   sync.Map
 	// ownPoll is the poll that requests the source's own URL, if there is one.
 	ownPoll *providers.Poll
 	// judgedByBody is set when a body may turn out to be an error or not ready.
@@ -32,15 +37,21 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	if err != nil {
 		return nil, err
 	}
-	s := &source{spec: spec, options: o, sender: sender{
+	hosts, err := parseTrustedHosts(spec.TrustedHosts)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{spec: spec, options: o, trustedHosts: hosts, sender: sender{
 		Client:    c,
 		transport: transport,
 		timeout:   cmp.Or(spec.Timeout, defaultTimeout),
 		limiters:  newLimiters(spec.RateLimit),
+		throttle:  &throttle{},
 		auth:      auth,
 	}}
 	if auth != nil {
 		s.sender.limiters = append(s.sender.limiters, auth.limiters...)
+		s.trustedHosts = append(s.trustedHosts, auth.trustedHosts...)
 	}
 	s.options.MaxSize = cmp.Or(o.MaxSize, defaultMaxSize)
 	s.options.Stream = o.Stream && !spec.Action
@@ -86,10 +97,7 @@ type reading struct {
 func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
 	sender := s.sender
 	sender.observer = fetch.Observe
-	r := &reading{source: s, sender: &sender, fetch: fetch, deliver: deliver}
-	if sender.auth != nil {
-		r.trust.hosts = sender.auth.trustedHosts
-	}
+	r := &reading{source: s, sender: &sender, fetch: fetch, trust: trust{hosts: s.trustedHosts}, deliver: deliver}
 	if err := r.awaitJob(ctx); err != nil {
 		return err
 	}
@@ -139,17 +147,34 @@ func (r *reading) render(template providers.RequestTemplate, method string) (req
 	switch {
 	case !spec.HostFromData:
 		r.trust = r.trust.withOrigin(req.url)
-	case r.sender.auth == nil && !r.trust.allows(req.url):
+	case r.sender.auth == nil && len(r.trust.hosts) == 0 && !r.trust.allows(req.url):
 		// With no trusted_hosts to consult, harmless headers go and secret ones are an error.
 		if r.carriesSecret(spec) {
-			return req, errors.New("data supplies the URL's host, so a secret in headers, query or body could go anywhere; give the source an auth block with trusted_hosts")
+			return req, errors.New("data supplies the URL's host, so a secret in headers, query or body could go anywhere; list the hosts that may have it in the source's trusted_hosts")
 		}
 		req.trust = r.trust.withOrigin(req.url)
 		return req, nil
 	}
 	req.trust = r.trust
 	req.trust.plain = req.url.Scheme == "http" && (!spec.HostFromData || isLoopback(req.url))
+	// After a step of the source's own, a link to another host is a signed download.
+	if len(r.trust.origins) == 0 && !req.trust.allows(req.url) {
+		return req, r.distrust(req)
+	}
 	return req, nil
+}
+
+// distrust answers a request whose host data chose, and trusted_hosts does not list.
+func (r *reading) distrust(req request) error {
+	host := asTrustedHost(req.url)
+	// Without its secret parameters or headers, an action would do something else.
+	if r.spec.Action {
+		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.method, r.sender.showURL(req.url), host)
+	}
+	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
+		r.sender.warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.url.Host, host)
+	}
+	return nil
 }
 
 func (r *reading) carriesSecret(spec providers.Request) bool {

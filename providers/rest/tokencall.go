@@ -22,7 +22,7 @@ const (
 // the source that needs one, but not its credentials or rate limit.
 func (s *sender) tokenCall(req request, read func(*reply) error) *call {
 	plain := *s
-	plain.auth, plain.limiters = nil, nil
+	plain.auth, plain.limiters, plain.throttle = nil, nil, &throttle{}
 	return &call{
 		sender:  &plain,
 		request: req.withPublicHeader("Accept", "application/json"),

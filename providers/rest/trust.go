@@ -27,6 +27,17 @@ func originOf(u *url.URL) origin {
 	return origin{u.Scheme, strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPorts[u.Scheme])}
 }
 
+func parseTrustedHosts(texts []string) ([]origin, error) {
+	hosts := make([]origin, len(texts))
+	for i, text := range texts {
+		var err error
+		if hosts[i], err = parseTrustedHost(text); err != nil {
+			return nil, err
+		}
+	}
+	return hosts, nil
+}
+
 func parseTrustedHost(text string) (origin, error) {
 	spelled := text
 	if !strings.Contains(text, "://") {

@@ -171,6 +171,17 @@ func TestHostFromData(t *testing.T) {
 	from(nil, "X-Tenant", "acme").loaded(t, 1)
 	from(nil, "Authorization", "Token abc").failed(t, "data supplies the URL's host")
 	equal(t, server.count(), 3)
+
+	own := load{HTTP: providers.HTTP{
+		TrustedHosts: []string{"127.0.0.1"},
+		Request:      fixed(providers.Request{URL: server.URL, HostFromData: true, Headers: params("Authorization", "Token abc")}),
+	}}
+	same(t, own.run(t).loaded(t, 1).warnings)
+	own.TrustedHosts = []string{"shop.example"}
+	contains(t, fmt.Sprint(own.run(t).failed(t, "status 401").warnings), "go without credentials or headers")
+	own.Action = true
+	own.run(t).failed(t, "was not sent")
+	equal(t, server.count(), 5)
 }
 
 func TestRedirectedBodies(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -44,13 +45,16 @@ func builtins() map[string]builtin {
 		"join":         {2, 2, func(c call) (Value, error) { return joinList(c.args[1], c.args[0], c.Range()) }},
 		"jsonencode":   {1, 1, call.jsonencode},
 		"lookup":       {2, 3, call.lookup},
+		"lower":        {1, 1, changeCase(strings.ToLower)},
 		"merge":        {0, many, call.merge},
 		"nonsensitive": {1, 1, call.nonsensitive},
 		"raw":          {1, 1, func(c call) (Value, error) { return c.args[0].mapLeaves(verbatim), nil }},
+		"replace":      {3, 3, call.replace},
 		"sensitive":    {1, 1, func(c call) (Value, error) { return c.args[0].Secret(), nil }},
 		"templatefile": {2, 2, call.templatefile},
 		"timestamp":    {0, 0, func(c call) (Value, error) { return String(c.env.Now.UTC().Format(time.RFC3339)), nil }},
 		"tostring":     {1, 1, call.tostring},
+		"upper":        {1, 1, changeCase(strings.ToUpper)},
 		"urlencode":    {1, 1, call.urlencode},
 	}
 }
@@ -66,6 +70,7 @@ func CheckCall(x *hclsyntax.FunctionCallExpr) error {
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(library.Functions))
 	slices.Sort(names)
+	names = slices.Compact(names)
 	return Errorf(x.NameRange, "Unknown function", "There is no function named %q.%s", x.Name, suggest.Hint(x.Name, names))
 }
 

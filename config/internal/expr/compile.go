@@ -30,6 +30,13 @@ type Env struct {
 	templates sync.Map // Node by path
 }
 
+// Each is what a for_each says of its rows before a load.
+type Each struct {
+	IsValue bool // each.value stands for the whole row
+	// Hidden holds the secrets of each field, by its name in lower case, and under "" those of all.
+	Hidden map[string][]string
+}
+
 // Frame is what an expression can read during a load. In the zero Frame all
 // of that is unknown.
 type Frame struct {
@@ -75,17 +82,16 @@ func Errorf(at hcl.Range, summary, detail string, args ...any) error {
 }
 
 // Compile prepares x, whose references and functions have been checked.
-// With eachIsValue, each.value stands for the whole control row.
-func (e *Env) Compile(x hclsyntax.Expression, eachIsValue bool) Node {
-	return (&compiler{Env: e, eachIsValue: eachIsValue}).compile(x)
+func (e *Env) Compile(x hclsyntax.Expression, each Each) Node {
+	return (&compiler{Env: e, each: each}).compile(x)
 }
 
 type compiler struct {
 	*Env
-	eachIsValue bool
-	inTemplate  bool     // a template file sees only the names it is given
-	names       []string // bound by the enclosing for expressions
-	frameReads  int      // how many nodes so far read the Frame
+	each       Each
+	inTemplate bool     // a template file sees only the names it is given
+	names      []string // bound by the enclosing for expressions
+	frameReads int      // how many nodes so far read the Frame
 }
 
 // compile evaluates only once whatever does not read the Frame.

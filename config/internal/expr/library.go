@@ -146,9 +146,13 @@ var length = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
 	return stdlib.Length(args[0])
 }, cty.DynamicPseudoType)
 
-// replace takes a pattern between slashes as a regular expression.
+// isRegex reports whether replace takes a pattern as a regular expression.
+func isRegex(pattern string) bool {
+	return len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/")
+}
+
 var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
-	if old := args[1].AsString(); len(old) > 1 && strings.HasPrefix(old, "/") && strings.HasSuffix(old, "/") {
+	if old := args[1].AsString(); isRegex(old) {
 		return stdlib.RegexReplace(args[0], cty.StringVal(old[1:len(old)-1]), args[2])
 	}
 	return stdlib.Replace(args[0], args[1], args[2])

@@ -54,7 +54,7 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	if c.inTemplate || slices.Contains(c.names, root) {
 		return traverse(c.boundName(root, x.Range()), steps)
 	}
-	if root == "each" && c.eachIsValue && len(steps) > 0 && StepName(steps[0]) == "value" {
+	if root == "each" && c.each.IsValue && len(steps) > 0 && StepName(steps[0]) == "value" {
 		steps = steps[1:]
 	}
 	name := ""
@@ -74,6 +74,9 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	unknown := Value{Text: "${" + c.Source(x.Range()) + "}"}
 	if root == "each" || root == "job" || root == "cursor" {
 		unknown.Origin = Data
+	}
+	if root == "each" {
+		unknown.Hidden = c.each.Hidden[strings.ToLower(name)]
 	}
 	var read Node
 	switch {

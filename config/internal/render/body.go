@@ -25,7 +25,7 @@ func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 	case kind == "json" && v.Kind == schema.Nested:
 		return v.AppendJSON(nil), nil
 	case v.Origin == expr.Blended && (kind != "text" || escaped.MatchString(contentType)):
-		return nil, errors.New(`a function puts data into this body where it cannot be escaped; write the body as a template, such as "<id>${lower(each.id)}</id>"`)
+		return nil, errors.New(`a function puts data into this body where it cannot be escaped; write the body as a template, such as "<id>${each.id}</id>", or wrap it in raw() to send it as it is`)
 	case !v.Known():
 		return nil, nil
 	case !v.IsPlain():

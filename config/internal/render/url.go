@@ -41,7 +41,7 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 		}
 		switch atStart := strings.TrimSpace(text) == ""; {
 		case atStart && piece.Origin == expr.Blended:
-			return "", false, errors.New(`a function puts data into this URL where it cannot be percent-encoded; write the URL as a template, such as "https://example.com/items/${lower(each.id)}"`)
+			return "", false, errors.New(`a function puts data into this URL where it cannot be percent-encoded; write the URL as a template, such as "https://example.com/items/${each.id}", or wrap it in raw() to send it as it is`)
 		case atStart:
 			if !piece.Known() {
 				part = standInURL + "/"
@@ -84,7 +84,7 @@ func checkSegments(text string, dataAt []int) error {
 		}
 		segment, _, _ := strings.Cut(path[strings.LastIndexByte(path[:at], '/')+1:], "/")
 		if segment == "" || segment == "." || segment == ".." {
-			return fmt.Errorf("the value %q cannot be a segment of the URL's path: the request would go to another resource", segment)
+			return fmt.Errorf("the value %q cannot be a segment of the URL's path: the request would go to another resource. If that is meant, wrap it in raw()", segment)
 		}
 	}
 	return nil
