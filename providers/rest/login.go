@@ -23,8 +23,9 @@ const (
 )
 
 // Login runs the browser step of an authorization_code grant and saves the
-// tokens. It hands visit the address for the user to open.
-func (c *Client) Login(ctx context.Context, auth *providers.Auth, visit func(url string)) error {
+// tokens. It hands visit the address for the user to open, and reaches the
+// token endpoint with files.
+func (c *Client) Login(ctx context.Context, auth *providers.Auth, files providers.TLS, visit func(url string)) error {
 	if auth.Kind != "oauth2" || auth.OAuth2.Grant != "authorization_code" {
 		return fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, auth.Label)
 	}
@@ -32,7 +33,7 @@ func (c *Client) Login(ctx context.Context, auth *providers.Auth, visit func(url
 	if err != nil {
 		return err
 	}
-	transport, err := c.transport(providers.TLS{})
+	transport, err := c.transport(files)
 	if err != nil {
 		return err
 	}

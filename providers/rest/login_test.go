@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net/http"
 	"net/url"
@@ -30,7 +31,7 @@ func comeBack(t *testing.T, asked url.Values, answer string) int {
 }
 
 func login(t *testing.T, s *service, browse func(asked url.Values)) error {
-	return newTestClient(Options{}).Login(t.Context(), s.auth, func(address string) {
+	return newTestClient(Options{}).Login(t.Context(), s.auth, providers.TLS{}, func(address string) {
 		u, err := url.Parse(address)
 		equal(t, err, nil)
 		browse(u.Query())
@@ -67,7 +68,7 @@ func TestBrowserLoginFails(t *testing.T) {
 	failsWith(t, login(t, s, answer("error=access_denied&error_description=no%1B")), "did not authorize decant: access_denied no")
 
 	ctx, cancel := context.WithCancel(t.Context())
-	equal(t, errors.Is(NewClient(Options{}).Login(ctx, s.auth, func(string) { cancel() }), context.Canceled), true)
+	equal(t, errors.Is(NewClient(Options{}).Login(ctx, s.auth, providers.TLS{}, func(string) { cancel() }), context.Canceled), true)
 
 	s.auth.OAuth2.TokenURL = serve(t, ok(`{"access_token":"access-0","expires_in":3600}`)).URL
 	failsWith(t, login(t, s, answer("code=granted")), "gave no refresh token", "offline_access")
@@ -82,4 +83,16 @@ func TestBrowserLoginFails(t *testing.T) {
 	failsWith(t, login(t, s, never), "is damaged")
 	s.auth = &providers.Auth{Label: "key", Kind: "bearer"}
 	failsWith(t, login(t, s, never), "auth.key needs no login")
+}
+
+func TestBrowserLoginWithAPrivateCA(t *testing.T) {
+	s := newConsentService(t)
+	server, caFile := serveTLS(t, &tls.Config{}, ok(`{"access_token":"access-0","refresh_token":"refresh-0"}`))
+	s.auth.OAuth2.TokenURL = server.URL
+	consent := func(address string) {
+		u, _ := url.Parse(address)
+		comeBack(t, u.Query(), "code=granted&state="+u.Query().Get("state"))
+	}
+	failsWith(t, newTestClient(Options{}).Login(t.Context(), s.auth, providers.TLS{}, consent), "ca_file")
+	equal(t, newTestClient(Options{}).Login(t.Context(), s.auth, providers.TLS{CAFile: caFile}, consent), nil)
 }

@@ -46,7 +46,7 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	err = a.providers().http.Login(ctx, auth, func(url string) {
+	err = a.providers().http.Login(ctx, auth, tlsFor(auth, cfg.Sources), func(url string) {
 		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", a.printable(ctx, url))
 		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
@@ -59,6 +59,16 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	}
 	a.console.Successf("Signed in. The tokens of auth.%s are in %s.", auth.Label, auth.TokenFile)
 	return nil
+}
+
+// tlsFor is the first tls block among the sources that use auth.
+func tlsFor(auth *providers.Auth, sources []*config.Source) providers.TLS {
+	for _, source := range sources {
+		if h := source.HTTP; h != nil && h.Auth == auth && h.TLS != (providers.TLS{}) {
+			return h.TLS
+		}
+	}
+	return providers.TLS{}
 }
 
 // printable returns an address that leads to url even after masking. One with
