@@ -36,7 +36,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 		return nil, err
 	}
 	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(registerDecimal)), lockTimeout: c.LockTimeout}
-	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
+	db.Backend, db.Readers, db.NullsDiffer, db.trace = backend{db: db}, db.pool, true, db.Trace
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = db.pool.QueryRowContext(ctx, "SELECT current_database(), coalesce(current_schema(), 'public')").Scan(&name, &db.DefaultSchema)

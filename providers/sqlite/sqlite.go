@@ -48,7 +48,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 		return nil, errors.New("a SQLite URL needs the path of a file, as in sqlite:decant.db")
 	}
 	db := &database{Runner: sqlrun.New(sqltext.SQLite, c), path: filepath.Clean(path), lockTimeout: c.LockTimeout}
-	db.Backend, db.OneWriter, db.trace = backend{db: db}, true, db.Trace
+	db.Backend, db.OneWriter, db.NullsDiffer, db.trace = backend{db: db}, true, true, db.Trace
 	if err := db.connect(ctx); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("cannot open %s: %w", db.path, db.explain(err))

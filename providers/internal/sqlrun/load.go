@@ -122,6 +122,9 @@ func (l *loader) publishFamily(ctx context.Context, root *table) error {
 		if err := publish(ctx, t); err != nil {
 			return t.failed(err)
 		}
+		if err := l.checkNulls(ctx, t); err != nil {
+			return t.failed(err)
+		}
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type Runner struct {
 	// OneWriter is set when a Session excludes all others, and so takes the
 	// turn from Connect to Close. Otherwise only a transaction takes it.
 	OneWriter bool
+	// NullsDiffer is set when a unique index takes any number of NULLs.
+	NullsDiffer bool
 
 	turn            turn
 	live            sync.Map // of Live, by table and key

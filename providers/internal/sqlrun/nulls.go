@@ -1,0 +1,60 @@
+package sqlrun
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// checkNulls holds a table's unique indexes to SQL Server's rule, by which NULL equals NULL.
+func (l *loader) checkNulls(ctx context.Context, t *table) error {
+	if !l.NullsDiffer || t.counts.Inserted+t.counts.Updated == 0 {
+		return nil
+	}
+	for _, index := range t.Table.Indexes {
+		if !index.Unique {
+			continue
+		}
+		positions := t.positions(index.Columns)
+		switch found, err := l.bringsNull(t, positions); {
+		case err != nil:
+			return err
+		case !found:
+			continue
+		}
+		var columns, isNull []string
+		for _, column := range l.stored(t, positions) {
+			columns, isNull = append(columns, column.SQL), append(isNull, column.SQL+" IS NULL")
+		}
+		switch repeated, err := l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1",
+			t.name, strings.Join(isNull, " OR "), strings.Join(columns, ", "))); {
+		case err != nil:
+			return err
+		case repeated:
+			return fmt.Errorf("several rows would have the same (%s), and the unique index %s counts NULL as a value, as SQL Server does. "+
+				"Give the rows a value, or remove unique", strings.Join(index.Columns, ", "), index.Name)
+		}
+	}
+	return nil
+}
+
+// bringsNull reports whether a row of the load is NULL at one of positions,
+// which spares most commits a search of the table.
+func (l *loader) bringsNull(t *table, positions []int) (bool, error) {
+	positions = slices.DeleteFunc(slices.Clone(positions), func(i int) bool { return !t.Table.Columns[i].Nullable })
+	if len(positions) == 0 {
+		return false, nil
+	}
+	for rows, err := range l.Rows.Of(t.number) {
+		if err != nil {
+			return false, err
+		}
+		for _, row := range rows {
+			if !row.Delete && slices.ContainsFunc(positions, func(i int) bool { return !row.Values[i].Valid }) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
+}
