@@ -14,16 +14,38 @@ import (
 
 func (db *database) IndexName(_ schema.Name, index string) string { return index }
 
-// Script has a batch for each statement, since one batch cannot both add a
-// column and use it. Each checks that the transaction is still open, for
-// clients that carry on after an error.
+const (
+	// scriptOpening gives any client the driver's settings. Without them ALTER
+	// COLUMN could cut text, and a filtered index would be refused.
+	scriptOpening = `SET ANSI_NULLS ON;
+SET ANSI_PADDING ON;
+SET ANSI_WARNINGS ON;
+SET ARITHABORT ON;
+SET CONCAT_NULL_YIELDS_NULL ON;
+SET QUOTED_IDENTIFIER ON;
+SET XACT_ABORT ON;
+BEGIN TRANSACTION;
+GO
+`
+	// undoAfterError is for a batch that did not compile, which XACT_ABORT ignores.
+	undoAfterError = "IF @@ERROR <> 0 AND @@TRANCOUNT > 0 ROLLBACK;"
+)
+
+// Script is plain T-SQL with a batch for each statement, since one batch
+// cannot both add a column and use it. Clients carry on after an error, so
+// each batch checks that the transaction is still open.
 func (db *database) Script(m providers.Migration) string {
 	var script strings.Builder
-	script.WriteString(":on error exit\nGO\nSET XACT_ABORT ON;\nSET QUOTED_IDENTIFIER ON;\nBEGIN TRANSACTION;\nGO\n")
+	script.WriteString(scriptOpening)
 	for _, statement := range db.migration(m) {
-		script.WriteString("IF @@TRANCOUNT = 0 RETURN;\n" + hideFromClient(statement) + ";\nGO\n")
+		batch := hideFromClient(statement) + ";"
+		if strings.HasPrefix(statement, execRename) {
+			// It fails by RAISERROR, which XACT_ABORT ignores too.
+			batch = "BEGIN TRY " + batch + " END TRY BEGIN CATCH THROW; END CATCH;"
+		}
+		script.WriteString(undoAfterError + " IF @@TRANCOUNT = 0 RETURN;\n" + batch + "\nGO\n")
 	}
-	return script.String() + "COMMIT;\nGO\n"
+	return script.String() + undoAfterError + "\nCOMMIT;\nGO\n"
 }
 
 // clientCommand finds what sqlcmd would act on, even inside a name: a

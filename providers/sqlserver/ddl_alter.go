@@ -139,7 +139,9 @@ func (s migrationSteps) RenameTable(move providers.Renaming[schema.Name]) []stri
 	return statements
 }
 
+const execRename = "EXEC sp_rename "
+
 // spRename takes the new name literally, brackets and all.
 func spRename(quoted, newName, kind string) string {
-	return "EXEC sp_rename " + unicodeLiteral(quoted) + ", " + unicodeLiteral(newName) + ", '" + kind + "'"
+	return execRename + unicodeLiteral(quoted) + ", " + unicodeLiteral(newName) + ", '" + kind + "'"
 }

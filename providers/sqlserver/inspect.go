@@ -23,8 +23,9 @@ SELECT asked.place, o.object_id, RTRIM(o.type)
 FROM (SELECT place, OBJECT_ID(name) AS id FROM (VALUES %s) AS names (place, name)) AS asked
 JOIN sys.objects o ON o.object_id = asked.id`
 
+// columnsQuery reads an alias type, which the login may not see in sys.types, as its base type.
 const columnsQuery = `
-SELECT c.object_id, c.column_id, c.name, CASE WHEN t.is_user_defined = 1 AND t.is_assembly_type = 0 THEN TYPE_NAME(c.system_type_id) ELSE t.name END,
+SELECT c.object_id, c.column_id, c.name, CASE WHEN t.is_user_defined = 0 OR t.is_assembly_type = 1 THEN t.name ELSE TYPE_NAME(c.system_type_id) END,
   c.max_length, c.precision, c.scale, c.is_nullable, c.collation_name, c.is_identity, c.is_computed, c.generated_always_type, c.default_object_id
 FROM sys.columns c LEFT JOIN sys.types t ON t.user_type_id = c.user_type_id
 WHERE c.object_id IN (%[1]s)

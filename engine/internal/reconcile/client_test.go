@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -119,13 +120,15 @@ func (b *bench) runBatches(tb testing.TB, script string) error {
 	if strings.Contains(script, "$(") {
 		tb.Errorf("sqlcmd would take $( for a variable:\n%s", script)
 	}
-	for _, batch := range regexp.MustCompile(`(?im)^\s*GO\s*$`).Split(strings.TrimPrefix(script, ":on error exit\n"), -1) {
+	var errs []error
+	for _, batch := range regexp.MustCompile(`(?im)^\s*GO\s*$`).Split(script, -1) {
 		if strings.TrimSpace(batch) == "" {
 			continue
 		}
+		// Like Management Studio, it carries on after an error.
 		if _, err := conn.ExecContext(tb.Context(), batch); err != nil {
-			return fmt.Errorf("%s: %w", batch, err)
+			errs = append(errs, fmt.Errorf("%s: %w", batch, err))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
