@@ -13,14 +13,19 @@ const cannotRestore = "decant cannot restore that: drop it, apply, and create it
 // remove drops a dependent for good.
 func (t *table) remove(d providers.Dependent) {
 	t.alteration.Remove = append(t.alteration.Remove, d)
-	if !d.Unique {
-		return
+	for _, other := range t.pointingAt(d) {
+		t.fail("The %s cannot be dropped while %s points at it. Drop that first.", title(d), title(other))
 	}
+}
+
+// pointingAt lists the foreign keys that rest on a key or unique index.
+func (t *table) pointingAt(d providers.Dependent) (keys []providers.Dependent) {
 	for _, other := range t.live.Dependents {
-		if other.Kind == providers.ForeignKey && other.Owner != (schema.Name{}) && t.sameSet(other.Columns, d.Keys) {
-			t.fail("The %s cannot be dropped while %s points at it. Drop that first.", title(d), title(other))
+		if d.Unique && other.Kind == providers.ForeignKey && other.Owner != (schema.Name{}) && t.sameSet(other.Columns, d.Keys) {
+			keys = append(keys, other)
 		}
 	}
+	return keys
 }
 
 func (t *table) isRemoved(d providers.Dependent) bool {
@@ -80,6 +85,11 @@ func (t *table) dropWithColumn(d providers.Dependent, column string) {
 
 // checkRestorable refuses a key or index that the changed columns would break.
 func (t *table) checkRestorable(d providers.Dependent) {
+	for _, other := range t.pointingAt(d) {
+		if t.blocked(other) == nil { // else it has an error of its own
+			t.fail("The %s cannot be dropped and restored while %s points at it. %s", title(d), title(other), cannotRestore)
+		}
+	}
 	mayMerge := false
 	for _, c := range t.columns {
 		if !t.has(d.Keys, c.current) || c.operations&providers.Retype == 0 {
