@@ -11,53 +11,53 @@ import (
 
 // Options narrow or widen a plan. A saved plan keeps them.
 type Options struct {
-	Targets      []string // table.X or source.X
-	Replace      []string // table.X
-	Destroy      bool
-	AllowDestroy bool
-	SchemaOnly   bool
-	LoadOnly     bool
-	FullRefresh  bool
+	Targets      []string `json:"targets,omitempty"` // table.X or source.X
+	Replace      []string `json:"replace,omitempty"` // table.X
+	Destroy      bool     `json:"destroy,omitempty"`
+	AllowDestroy bool     `json:"allow_destroy,omitempty"`
+	SchemaOnly   bool     `json:"schema_only,omitempty"`
+	LoadOnly     bool     `json:"load_only,omitempty"`
+	FullRefresh  bool     `json:"full_refresh,omitempty"`
 }
 
-// Plan is what an apply would do. It holds no secrets.
+// Plan is what an apply would do. It holds no secrets. Its JSON is a saved plan's.
 type Plan struct {
-	Options   Options
-	Databases []DatabasePlan
-	Loads     []LoadPlan
-	Warnings  []string
+	Options   Options        `json:"options"`
+	Databases []DatabasePlan `json:"databases,omitempty"`
+	Loads     []LoadPlan     `json:"loads,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
 	// Errors, with those of each table, say why the plan cannot be applied.
-	Errors []string
+	Errors []string `json:"errors,omitempty"`
 
-	Inputs            map[string]string // see config.Config.Inputs
-	ConfigFingerprint string
+	Inputs            map[string]string `json:"inputs,omitempty"` // see config.Config.Inputs
+	ConfigFingerprint string            `json:"config_fingerprint,omitempty"`
 }
 
 // DatabasePlan is the schema changes of one database.
 type DatabasePlan struct {
-	Label       string
-	Provider    string
-	Tables      []schema.TableChange // unchanged ones too
-	Deferred    []string             // addresses of tables whose names are known after apply
-	Script      string
-	Fingerprint string
+	Label       string               `json:"label,omitempty"`
+	Provider    string               `json:"provider,omitempty"`
+	Tables      []schema.TableChange `json:"tables,omitempty"`   // unchanged ones too
+	Deferred    []string             `json:"deferred,omitempty"` // addresses of tables whose names are known after apply
+	Script      string               `json:"script,omitempty"`
+	Fingerprint string               `json:"fingerprint,omitempty"`
 }
 
 // LoadPlan is one source's load.
 type LoadPlan struct {
-	Source      string // its address
-	Summary     string
-	ControlRows int // -1 when known after apply; 0 also without a control
-	HasControl  bool
-	Tables      []TableLoad // none for an action
-	After       []string    // sources that load first
-	Resume      []string    // where each control row resumes, as sentences
+	Source      string      `json:"source,omitempty"` // its address
+	Summary     string      `json:"summary,omitempty"`
+	ControlRows int         `json:"control_rows,omitempty"` // -1 when known after apply; 0 also without a control
+	HasControl  bool        `json:"has_control,omitempty"`
+	Tables      []TableLoad `json:"tables,omitempty"` // none for an action
+	After       []string    `json:"after,omitempty"`  // sources that load first
+	Resume      []string    `json:"resume,omitempty"` // where each control row resumes, as sentences
 }
 
 // TableLoad is one table of a LoadPlan.
 type TableLoad struct {
-	Address string
-	Mode    providers.Mode
+	Address string         `json:"address,omitempty"`
+	Mode    providers.Mode `json:"mode,omitempty"`
 }
 
 func (p *Plan) tables() []schema.TableChange {

@@ -17,26 +17,27 @@ const (
 
 // TableChange is everything a plan has to say about one table.
 type TableChange struct {
-	Address string // table.LABEL
-	Name    Name
-	Action  Action // NoChange, Create, Update, Replace, Drop or Forget
-	Changes []Change
-	Hazards []Hazard // of dropping or replacing the whole table
+	Address string   `json:"address,omitempty"` // table.LABEL
+	Name    Name     `json:"name"`
+	Action  Action   `json:"action,omitempty"` // NoChange, Create, Update, Replace, Drop or Forget
+	Changes []Change `json:"changes,omitempty"`
+	Hazards []Hazard `json:"hazards,omitempty"` // of dropping or replacing the whole table
 
-	Adopted   bool     // the table exists, and state did not know it
-	Drift     []string // changes made outside decant since the last apply
-	LeftAlone []string // columns and indexes that decant never declared
-	Notes     []string
-	Errors    []string // why the plan cannot be applied, each with the way out
+	Adopted   bool     `json:"adopted,omitempty"`    // the table exists, and state did not know it
+	Drift     []string `json:"drift,omitempty"`      // changes made outside decant since the last apply
+	LeftAlone []string `json:"left_alone,omitempty"` // columns and indexes that decant never declared
+	Notes     []string `json:"notes,omitempty"`
+	Errors    []string `json:"errors,omitempty"` // why the plan cannot be applied, each with the way out
 }
 
 // Change is one step of a TableChange.
 type Change struct {
-	Action   Action // Create, Update, Rename, Replace (dropped and restored) or Drop
-	Object   string // "schema", "table", "column", "key", "index", "default", "constraint"
-	Name     string
-	From, To string // definitions, or for Rename names, as a reader should see them
-	Hazards  []Hazard
+	Action  Action   `json:"action,omitempty"` // Create, Update, Rename, Replace (dropped and restored) or Drop
+	Object  string   `json:"object,omitempty"` // "schema", "table", "column", "key", "index", "default", "constraint"
+	Name    string   `json:"name,omitempty"`
+	From    string   `json:"from,omitempty"` // this and To are definitions, or for Rename names, as a reader should see them
+	To      string   `json:"to,omitempty"`
+	Hazards []Hazard `json:"hazards,omitempty"`
 }
 
 // Risk is a class of hazard.
@@ -51,6 +52,6 @@ const (
 
 // Hazard is a risk with what the live rows say of it, such as "drops 18,204 values".
 type Hazard struct {
-	Risk   Risk
-	Detail string
+	Risk   Risk   `json:"risk,omitempty"`
+	Detail string `json:"detail,omitempty"`
 }

@@ -4,8 +4,8 @@ import "slices"
 
 // Name is a table's name. An empty Schema is the database's default.
 type Name struct {
-	Schema string
-	Table  string
+	Schema string `json:"schema,omitempty"`
+	Table  string `json:"table,omitempty"`
 }
 
 func (n Name) String() string {
