@@ -36,18 +36,37 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, opts ApplyOptions) (*sta
 	if err := obstacles(plan.Errors, plan.tables(), plan.Options); err != nil {
 		return nil, err
 	}
-	p, err := e.connect(ctx, plan.Options, false)
+	return e.apply(ctx, plan.Options, opts, plan.stillHolds)
+}
+
+// PlanAndApply is Apply for a plan that nobody has to approve. It plans under
+// the locks, so a run that waited for another starts from what that one left.
+// An error from review ends it before anything is begun.
+func (e *Engine) PlanAndApply(ctx context.Context, options Options, opts ApplyOptions, review func(*Plan) error) (*state.Run, error) {
+	return e.apply(ctx, options, opts, func(plan *Plan) error {
+		if err := review(plan); err != nil {
+			return err
+		}
+		return obstacles(plan.Errors, plan.tables(), options)
+	})
+}
+
+func (e *Engine) apply(ctx context.Context, options Options, opts ApplyOptions, check func(*Plan) error) (*state.Run, error) {
+	p, err := e.connect(ctx, options, false)
 	if err != nil {
 		return nil, err
 	}
 	for _, work := range p.databases {
-		release, err := work.db.Lock(ctx, opts.LockTimeout)
+		release, err := e.lock(ctx, work, opts.LockTimeout)
 		if err != nil {
 			return nil, fmt.Errorf("database.%s: %w", work.declared.Label, err)
 		}
 		defer func() { _ = release() }() // it ends with the connection in any case
 	}
-	if err := e.planAgain(ctx, p, plan); err != nil {
+	if err := e.plan(ctx, p); err != nil {
+		return nil, err
+	}
+	if err := check(p.Plan); err != nil {
 		return nil, err
 	}
 
@@ -65,30 +84,47 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, opts ApplyOptions) (*sta
 	return run, err
 }
 
+// lock says why it is silent when it has to wait.
+func (e *Engine) lock(ctx context.Context, work *databaseWork, wait time.Duration) (release func() error, err error) {
+	if wait > time.Second {
+		notice := time.AfterFunc(time.Second, func() {
+			e.notify(Warning{Message: fmt.Sprintf("waiting up to %s for another run to release database.%s", wait, work.declared.Label)})
+		})
+		defer notice.Stop()
+	}
+	return work.db.Lock(ctx, wait)
+}
+
 func stale(reason string) error {
 	return fmt.Errorf("the plan is stale: %s since it was made. Nothing was changed; run decant plan again", reason)
 }
 
-// planAgain asks the database once more, under the lock, as rows and schema may have changed.
-func (e *Engine) planAgain(ctx context.Context, p *planning, approved *Plan) error {
-	if err := e.plan(ctx, p); err != nil {
-		return err
-	}
-	if len(p.Errors) == 0 && !slices.EqualFunc(p.Databases, approved.Databases, func(a, b DatabasePlan) bool {
-		return a.Fingerprint == b.Fingerprint && a.Script == b.Script
-	}) {
+// stillHolds compares p with the plan made under the locks, as rows and schema may have changed.
+func (p *Plan) stillHolds(now *Plan) error {
+	sameChanges := func(a, b DatabasePlan) bool { return a.Fingerprint == b.Fingerprint && a.Script == b.Script }
+	// The fingerprint leaves out secrets, on which a mode can depend as well.
+	sameTables := func(a, b LoadPlan) bool { return a.Source == b.Source && slices.Equal(a.Tables, b.Tables) }
+	switch {
+	case len(now.Errors) > 0:
+	case !slices.EqualFunc(p.Databases, now.Databases, sameChanges):
 		return stale("the database, its tables or the state have changed")
+	case !slices.EqualFunc(p.Loads, now.Loads, sameTables):
+		return stale("the loads have changed")
 	}
-	if err := obstacles(p.Errors, p.tables(), p.Options); err != nil {
+	if err := obstacles(now.Errors, now.tables(), now.Options); err != nil {
 		return fmt.Errorf("the plan no longer holds, and nothing was changed: %w", err)
 	}
 	return nil
 }
 
+// alter changes the tables, and the checkpoints with them. A full refresh is
+// owed before its table is made. Other checkpoints move only once their tables
+// have, so that they still hold if the changes fail and are taken back.
 func (e *Engine) alter(ctx context.Context, p *planning, run *state.Run) error {
+	owesRefresh := func(s *stream) bool { return len(s.behind) > 0 && !p.Options.Destroy }
 	for _, source := range p.sources {
-		if source.stream != nil && !p.Options.Destroy {
-			if err := e.settle(ctx, source.Source, source.db, source.stream); err != nil {
+		if s := source.stream; s != nil && owesRefresh(s) {
+			if err := e.settle(ctx, source.Source, source.db, s); err != nil {
 				return err
 			}
 		}
@@ -99,19 +135,24 @@ func (e *Engine) alter(ctx context.Context, p *planning, run *state.Run) error {
 		}
 	}
 	for _, source := range p.sources {
-		// A table that outlives its siblings keeps the checkpoints, which hold for it.
-		if s := source.stream; s != nil && p.Options.Destroy && !e.hasTablesLeft(source) {
-			if err := e.clearStreams(ctx, source.Source, source.db, append(s.stale, s.id)); err != nil {
-				return err
-			}
+		var err error
+		switch s := source.stream; {
+		case s == nil || owesRefresh(s):
+		case !p.Options.Destroy:
+			err = e.settle(ctx, source.Source, source.db, s)
+		case !source.hasTablesLeft(): // the checkpoints still hold for those
+			err = e.clearStreams(ctx, source.Source, source.db, append(s.stale, s.id))
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) hasTablesLeft(source *sourceWork) bool {
-	whole := source.Tables[0].Source
-	return slices.ContainsFunc(whole.Tables, func(table *config.Table) bool {
+// hasTablesLeft reports whether one of the source's tables outlives a destroy.
+func (source *sourceWork) hasTablesLeft() bool {
+	return len(source.Tables) > 0 && slices.ContainsFunc(source.Tables[0].Source.Tables, func(table *config.Table) bool {
 		return !table.IsRejects && (!table.Managed || !slices.Contains(source.Tables, table))
 	})
 }

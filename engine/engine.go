@@ -36,14 +36,15 @@ type Engine struct {
 	databases map[connection]providers.Database
 }
 
+// connection is shared by the database blocks that have one URL.
 type connection struct {
-	declared *config.Database
+	url      string
 	readOnly bool
 }
 
 // database connects on first use. It is not called during loads.
 func (e *Engine) database(ctx context.Context, declared *config.Database, readOnly bool) (providers.Database, error) {
-	key := connection{declared, readOnly}
+	key := connection{declared.URL, readOnly}
 	if db, ok := e.databases[key]; ok {
 		return db, nil
 	}

@@ -82,7 +82,7 @@ func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, p
 // hasRival reports whether another source may use source's database at the same time.
 func (p *planning) hasRival(source *sourceWork) bool {
 	return slices.ContainsFunc(p.sources, func(other *sourceWork) bool {
-		return other != source && other.Database == source.Database && !follows(source.Source, other.Source) && !follows(other.Source, source.Source)
+		return other != source && other.db == source.db && !follows(source.Source, other.Source) && !follows(other.Source, source.Source)
 	})
 }
 
@@ -176,7 +176,7 @@ func (l loading) catchUp(ctx context.Context, source *sourceWork) (err error) {
 			return err
 		}
 	}
-	return l.migrate(ctx, l.workOn(source.Database), result, l.record, func(remembered []state.Table) []state.Table {
+	return l.migrate(ctx, l.workOn(source.db), result, l.record, func(remembered []state.Table) []state.Table {
 		return slices.DeleteFunc(remembered, func(table state.Table) bool {
 			return slices.ContainsFunc(input.Remembered, func(planned state.Table) bool { return planned.Definition.Name == table.Definition.Name })
 		})

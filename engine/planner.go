@@ -12,7 +12,6 @@ import (
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
 
@@ -77,9 +76,13 @@ func (e *Engine) connect(ctx context.Context, opts Options, readOnly bool) (*pla
 		if err != nil {
 			return nil, err
 		}
+		if p.workOn(db) != nil {
+			continue
+		}
 		for _, other := range p.databases {
 			if other.db.Identity() == db.Identity() {
-				return nil, fmt.Errorf("database.%s and database.%s are the same database: give its sources one of them", other.declared.Label, declared.Label)
+				return nil, fmt.Errorf("database.%s and database.%s are the same database under different URLs: give both the same url, or its sources one of them",
+					other.declared.Label, declared.Label)
 			}
 		}
 		p.databases = append(p.databases, &databaseWork{declared: declared, db: db})
@@ -154,73 +157,12 @@ func (e *Engine) layOut(ctx context.Context, p *planning, source *sourceWork) (e
 	return err
 }
 
-func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWork) (err error) {
-	plan := DatabasePlan{Label: work.declared.Label, Provider: work.declared.Provider}
-	input := reconcile.Input{Destroy: p.Options.Destroy}
-	namedByRows := map[string]bool{}
-	owners := map[schema.Name]string{}
-	for _, source := range p.sources {
-		if source.Database != work.declared {
-			continue
-		}
-		for _, table := range source.layout.Tables {
-			name := load.Folded(table.Definition.Name)
-			if owner, taken := owners[name]; taken {
-				p.Errors = append(p.Errors, fmt.Sprintf("%s and %s would both be the table %s: rename one.", owner, table.Declared.Address(), table.Definition.Name))
-				continue
-			}
-			owners[name] = table.Declared.Address()
-			input.Declared = append(input.Declared, declare(work.db, table, p.Options))
-		}
-		for _, table := range source.Tables {
-			namedByRows[table.Address()] = table.NameUsesEach && !p.Options.Destroy
-			if namedByRows[table.Address()] && source.control == nil {
-				plan.Deferred = append(plan.Deferred, table.Address())
-			}
-		}
-	}
-	for _, table := range e.State.Database(work.db.Identity()).Tables {
-		// A table outlives the control row that named it.
-		_, declared := owners[load.Folded(table.Definition.Name)]
-		if declared || p.scope.covers(table.Address) && !namedByRows[table.Address] {
-			input.Remembered = append(input.Remembered, table)
-		} else {
-			work.kept = append(work.kept, table)
-		}
-	}
-	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
-		return err
-	}
-	plan.Tables, plan.Script = work.result.Tables, work.result.Script
-	plan.Fingerprint = work.db.Identity() + "/" + work.result.Fingerprint
-	p.Databases = append(p.Databases, plan)
-	return nil
-}
-
-func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
-	block := table.Declared
-	declared := reconcile.Declared{
-		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{},
-		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
-	}
-	if block.RenamedFrom != nil {
-		old := db.Resolve(*block.RenamedFrom)
-		declared.RenamedFrom = &old
-	}
-	for _, column := range block.Columns {
-		if column.RenamedFrom != "" {
-			declared.OldColumnNames[column.Name] = column.RenamedFrom
-		}
-	}
-	return declared
-}
-
 func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) (err error) {
 	if isIncremental(source.Source) {
 		if source.stream, err = e.readStream(ctx, source.Source, source.db); err != nil {
 			return err
 		}
-		source.stream.noteCreated(source.layout, p.workOn(source.Database).result.Tables)
+		source.stream.noteCreated(source.layout, p.workOn(source.db).result.Tables)
 	}
 	if p.Options.Destroy {
 		return nil
@@ -232,6 +174,7 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: its control rows are known after apply, if the changes above mend this: %v",
 			source.Address(), source.controlErr))
 	}
+	p.warnOfSplitFamilies(source)
 	plan := p.describeLoad(source)
 	if s := source.stream; s != nil {
 		values := s.values
@@ -277,6 +220,12 @@ func (p *planning) before(source *sourceWork) (addresses []string) {
 	return addresses
 }
 
-func (p *planning) workOn(declared *config.Database) *databaseWork {
-	return p.databases[slices.IndexFunc(p.databases, func(work *databaseWork) bool { return work.declared == declared })]
+// workOn is nil for a database outside the plan.
+func (p *planning) workOn(db providers.Database) *databaseWork {
+	for _, work := range p.databases {
+		if work.db == db {
+			return work
+		}
+	}
+	return nil
 }

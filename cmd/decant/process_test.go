@@ -193,11 +193,11 @@ func TestTwoAppliesExcludeEachOther(t *testing.T) {
 	waiting := startDecant(t, first.dir, "apply", "-auto-approve", "-lock-timeout=5m")
 	elsewhere := startDecant(t, first.dir, "apply", "-auto-approve", "-lock-timeout=5m", "-state=elsewhere.json")
 	waiting.await("waiting up to 5m0s")
-	elsewhere.await("No changes.")
+	elsewhere.await("waiting up to 5m0s for another run to release database.default")
 	close(first.resume)
 	first.ends(0)
 	waiting.ends(0)
-	elsewhere.ends(0)
+	elsewhere.ends(0, "No changes.") // planned once it had the lock
 	first.holds("40 41")
 }
 

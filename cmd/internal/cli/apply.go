@@ -14,6 +14,7 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/state"
 )
 
 func (a *app) applyCommand() *cli.Command {
@@ -90,18 +91,25 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 	e := a.newEngine(cfg, file)
 	defer a.closeAfter(&err, e.Close)
 
-	if plan == nil {
+	settings := engine.ApplyOptions{Parallelism: cmd.Int("parallelism"), LockTimeout: cmd.Duration("lock-timeout")}
+	review := func(plan *engine.Plan) error {
+		a.console.Plan(plan)
+		return a.approve(ctx, cmd, plan)
+	}
+	switch {
+	case plan == nil && cmd.Bool("auto-approve"):
+		return a.run(ctx, e, opts, func() (*state.Run, error) { return e.PlanAndApply(ctx, opts, settings, review) })
+	case plan == nil:
 		if plan, err = e.Plan(ctx, opts); err != nil {
 			return err
 		}
-		a.console.Plan(plan)
-		if err := a.approve(ctx, cmd, plan); err != nil {
+		if err := review(plan); err != nil {
 			return err
 		}
-	} else if a.console.Mode == view.JSONLines {
+	case a.console.Mode == view.JSONLines:
 		a.console.Plan(plan)
 	}
-	return a.run(ctx, cmd, e, plan)
+	return a.run(ctx, e, plan.Options, func() (*state.Run, error) { return e.Apply(ctx, plan, settings) })
 }
 
 // closeAfter reports a failure to close beside the command's own result.
@@ -170,19 +178,19 @@ func cannotAsk(cmd *cli.Command) string {
 	return ""
 }
 
-func (a *app) run(ctx context.Context, cmd *cli.Command, e *engine.Engine, plan *engine.Plan) error {
+func (a *app) run(ctx context.Context, e *engine.Engine, opts engine.Options, apply func() (*state.Run, error)) error {
 	progress := a.console.StartApply()
 	defer progress.Stop()
 	e.Notify = progress.Notify
-	run, err := e.Apply(ctx, plan, engine.ApplyOptions{Parallelism: cmd.Int("parallelism"), LockTimeout: cmd.Duration("lock-timeout")})
+	run, err := apply()
 	progress.Stop()
 	if run == nil {
 		return err
 	}
 	if err == nil {
-		a.console.Run(*run, plan.Options.Destroy, nil)
+		a.console.Run(*run, opts.Destroy, nil)
 		return nil
 	}
-	a.console.Run(*run, plan.Options.Destroy, explain(ctx, err))
+	a.console.Run(*run, opts.Destroy, explain(ctx, err))
 	return errReported
 }

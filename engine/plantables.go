@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWork) (err error) {
+	plan := DatabasePlan{Label: work.declared.Label, Provider: work.declared.Provider}
+	input := reconcile.Input{Destroy: p.Options.Destroy}
+	namedByRows := map[string]*config.Table{}
+	owners := map[schema.Name]string{}
+	for _, source := range p.sources {
+		if source.db != work.db {
+			continue
+		}
+		for _, table := range source.layout.Tables {
+			name := load.Folded(table.Definition.Name)
+			if owner, taken := owners[name]; taken {
+				p.Errors = append(p.Errors, fmt.Sprintf("%s and %s would both be the table %s: rename one.", owner, table.Declared.Address(), table.Definition.Name))
+				continue
+			}
+			owners[name] = table.Declared.Address()
+			input.Declared = append(input.Declared, declare(work.db, table, p.Options))
+		}
+		for _, table := range source.Tables {
+			if !table.NameUsesEach {
+				continue
+			}
+			namedByRows[table.Address()] = table
+			if source.control == nil && !p.Options.Destroy {
+				plan.Deferred = append(plan.Deferred, table.Address())
+			}
+		}
+	}
+	work.kept = p.recall(&input, e.State.Database(work.db.Identity()).Tables, namedByRows)
+	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
+		return err
+	}
+	plan.Tables, plan.Script = work.result.Tables, work.result.Script
+	plan.Fingerprint = work.db.Identity() + "/" + work.result.Fingerprint
+	p.Databases = append(p.Databases, plan)
+	return nil
+}
+
+// recall adds to input the remembered tables that the plan covers, and returns the others.
+func (p *planning) recall(input *reconcile.Input, remembered []state.Table, namedByRows map[string]*config.Table) (kept []state.Table) {
+	known, claimed := map[schema.Name]bool{}, map[schema.Name]bool{}
+	for _, table := range remembered {
+		known[load.Folded(table.Definition.Name)] = true
+	}
+	for _, table := range input.Declared {
+		name := load.Folded(table.Table.Name)
+		claimed[name] = true
+		// A rename that is yet to be made takes the old table along, whatever its address and -target say.
+		if table.RenamedFrom != nil && table.Managed && !known[name] && !input.Destroy {
+			claimed[load.Folded(*table.RenamedFrom)] = true
+		}
+	}
+	for _, table := range remembered {
+		switch block := namedByRows[table.Address]; {
+		case claimed[load.Folded(table.Definition.Name)], block == nil && p.scope.covers(table.Address):
+			input.Remembered = append(input.Remembered, table)
+		case block == nil:
+			kept = append(kept, table)
+		case input.Destroy:
+			input.Remembered = append(input.Remembered, table)
+			input.Declared = append(input.Declared, reconcile.Declared{
+				Address: table.Address, Table: table.Definition, Managed: block.Managed, PreventDestroy: block.PreventDestroy,
+			})
+		case block.Managed:
+			// A table outlives the control row that named it, under its block's guard.
+			table.PreventDestroy = block.PreventDestroy
+			kept = append(kept, table)
+		}
+	}
+	return kept
+}
+
+func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
+	block := table.Declared
+	declared := reconcile.Declared{
+		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{},
+		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
+	}
+	if block.RenamedFrom != nil {
+		old := db.Resolve(*block.RenamedFrom)
+		declared.RenamedFrom = &old
+	}
+	for _, column := range block.Columns {
+		if column.RenamedFrom != "" {
+			declared.OldColumnNames[column.Name] = column.RenamedFrom
+		}
+	}
+	return declared
+}
+
+// warnOfSplitFamilies speaks up where a child or its parent starts empty, and no load will bring them in step.
+func (p *planning) warnOfSplitFamilies(source *sourceWork) {
+	isNew, isKept := map[string]bool{}, map[string]bool{}
+	for _, change := range p.workOn(source.db).result.Tables {
+		if change.Action == schema.Create || change.Action == schema.Replace {
+			isNew[change.Address] = true
+		} else {
+			isKept[change.Address] = true
+		}
+	}
+	for _, table := range source.Tables {
+		if table.Parent == nil || table.IsRejects {
+			continue
+		}
+		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), p.Options.FullRefresh)
+		switch {
+		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
+			p.Warnings = append(p.Warnings, fmt.Sprintf(
+				"%s starts empty, and append writes children only for new rows of %s. To load both afresh, add -full-refresh.", child, parent))
+		case mode != providers.Replace && isNew[parent] && !isKept[parent] && isKept[child]:
+			p.Warnings = append(p.Warnings, fmt.Sprintf(
+				"%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child))
+		}
+	}
+}
