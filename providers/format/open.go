@@ -11,12 +11,11 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/decode"
-	"github.com/decant/decant/providers/format/internal/limit"
 )
 
 // Input is one response body, file or stored text.
 type Input struct {
-	Body        io.Reader // a *bytes.Buffer is taken over, and must not be used again
+	Body        io.Reader // a *bytes.Buffer is taken over for good; an archive in an *io.SectionReader is read in place
 	Name        string    // a file's name, whose extension implies the compression
 	ContentType string
 	// Scrub, when set, masks secrets in the part of Body that an error quotes,
@@ -72,7 +71,7 @@ type opener struct {
 
 func (op *opener) unzip(yield func(*Document, error) bool) {
 	body, stream := op.in.Body, op.options.Stream || op.options.Head > 0
-	if !stream {
+	if _, inPlace := body.(*io.SectionReader); !stream && !inPlace {
 		packed := op.size
 		body = packed.of(body)
 	}
@@ -110,9 +109,6 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 }
 
 func (op *opener) readWhole(body io.Reader) (reader, error) {
-	if op.options.Stream {
-		op.size = sizeLimit{left: limit.RecordBytes, err: limit.ErrRecordBytes}
-	}
 	data, err := op.size.readAll(body)
 	if err != nil {
 		return nil, err
@@ -163,7 +159,7 @@ func (o Options) wholeReader(text string, start *excerpt) (reader, error) {
 	case NDJSON:
 		return newNDJSONReader(text, start)
 	case XML:
-		return newXMLReader(text, start)
+		return newXMLReader(text, o.records(), start)
 	case CSV:
 		return &csvReader{text: text, settings: o.csvSettings(), start: start}, nil
 	}

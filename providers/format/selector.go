@@ -63,7 +63,7 @@ func (o Options) NewSelector(projections []Projection) (*Selector, error) {
 // Streamable reports whether any document can be streamed through s, in
 // whatever order its parts come.
 func (s *Selector) Streamable() bool {
-	return s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
+	return s.options.format() != Text && s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
 		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON || len(p.outward) > 0
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
+	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/format/internal/xmltree"
 	"github.com/decant/decant/providers/schema"
@@ -13,15 +15,18 @@ import (
 // xmlReader is an XML document held whole.
 type xmlReader struct {
 	document *xmltree.Node
+	path     string // of the source's records
+	records  func() ([]*xmltree.Node, error)
 	start    *excerpt
 }
 
-func newXMLReader(text string, start *excerpt) (*xmlReader, error) {
-	document, err := xmltree.Parse(text)
+func newXMLReader(text string, list recordList, start *excerpt) (*xmlReader, error) {
+	document, err := xmltree.Parse(text, list.path.xml)
 	if err != nil {
 		return nil, explainXML(err, start)
 	}
-	return &xmlReader{document, start}, nil
+	records := sync.OnceValues(func() ([]*xmltree.Node, error) { return xmltree.Select(document, list.path.xml.Steps) })
+	return &xmlReader{document, list.path.String(), records, start}, nil
 }
 
 func explainXML(err error, start *excerpt) error {
@@ -33,22 +38,29 @@ func explainXML(err error, start *excerpt) error {
 
 func (r *xmlReader) lookup(p *Path) (schema.Raw, error) { return p.xml.First(r.document) }
 
+func (r *xmlReader) find(records *Path) ([]*xmltree.Node, error) {
+	if records.String() == r.path {
+		return r.records()
+	}
+	return xmltree.Select(r.document, records.xml.Steps)
+}
+
 func (r *xmlReader) walk(w *walk) error {
 	w.matcher.Enter(0, selector.Position{}).XML(r.document)
 	if w.list.whole {
 		return w.record(Record{text: r.document.Markup()})
 	}
 	path := w.list.path.xml
-	records, err := xmltree.Select(r.document, path.Steps)
+	records, err := r.find(w.list.path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.list.path, err)
 	}
-	indexes := map[*xmltree.Node]int{}
+	indexes := map[uint32]int{}
 	for _, record := range records {
-		if err := emitXML(w, record, indexes[record.Parent()]); err != nil {
+		if err := emitXML(w, record, indexes[record.ParentID()]); err != nil {
 			return err
 		}
-		indexes[record.Parent()]++
+		indexes[record.ParentID()]++
 	}
 	if len(records) > 0 || w.list.optional {
 		return nil
@@ -63,7 +75,9 @@ func (r *xmlReader) walk(w *walk) error {
 func emitXML(w *walk, record *xmltree.Node, index int) error {
 	spot := w.matcher.Enter(1, selector.Position{Index: index, Key: record.Name.Local, InObject: true})
 	defer spot.Leave()
-	spot.XML(record)
+	if len(record.Markup()) <= limit.RecordBytes { // else it is about to be refused
+		spot.XML(record)
+	}
 	return w.record(Record{text: record.Markup()})
 }
 

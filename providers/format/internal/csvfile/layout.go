@@ -30,7 +30,7 @@ type layout struct {
 }
 
 func (l layout) reader(text io.Reader) *csv.Reader {
-	r := csv.NewReader(text)
+	r := csv.NewReader(&widthGuard{r: text, delimiter: l.delimiter})
 	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
 	return r
 }

@@ -33,36 +33,33 @@ func Gunzip(r io.Reader) (io.Reader, error) {
 }
 
 // Unzip visits the entries that match a glob, in name order, until visit
-// returns false. An archive is read from its end, so one that is not a file is
-// first copied: to a temporary file if onDisk is set.
+// returns false. An archive is read from its end, so one that can only be read
+// in order is first copied: to a temporary file if onDisk is set.
 func Unzip(r io.Reader, glob string, onDisk bool, visit func(name string, content io.Reader) bool) error {
-	file, isFile := r.(*os.File)
-	if !isFile && !onDisk {
+	if archive, ok := r.(*io.SectionReader); ok {
+		return unzip(archive, archive.Size(), glob, visit)
+	}
+	if !onDisk {
 		all, err := io.ReadAll(r)
 		if err != nil {
 			return err
 		}
 		return unzip(bytes.NewReader(all), int64(len(all)), glob, visit)
 	}
-	if !isFile {
-		var err error
-		if file, err = os.CreateTemp("", "decant-*.zip"); err != nil {
-			return fmt.Errorf("keeping the zip archive in a temporary file: %w", err)
-		}
-		// Where an open file can be removed, not even a kill leaves it behind.
-		if os.Remove(file.Name()) != nil {
-			defer os.Remove(file.Name())
-		}
-		defer file.Close()
-		if _, err := io.Copy(file, r); err != nil {
-			return err
-		}
+	file, err := os.CreateTemp("", "decant-*.zip")
+	if err != nil {
+		return fmt.Errorf("keeping the zip archive in a temporary file: %w", err)
 	}
-	info, err := file.Stat()
+	// Where an open file can be removed, not even a kill leaves it behind.
+	if os.Remove(file.Name()) != nil {
+		defer os.Remove(file.Name())
+	}
+	defer file.Close()
+	size, err := io.Copy(file, r)
 	if err != nil {
 		return err
 	}
-	return unzip(file, info.Size(), glob, visit)
+	return unzip(file, size, glob, visit)
 }
 
 func unzip(r io.ReaderAt, size int64, glob string, visit func(string, io.Reader) bool) error {

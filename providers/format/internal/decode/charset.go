@@ -70,7 +70,10 @@ func Stream(r io.Reader, label string) (io.Reader, error) {
 // All is Stream for data that is at hand, and that the text may take over.
 func All(data []byte, label string) (string, error) {
 	_, name := charset.Lookup(cmp.Or(label, "utf-8"))
-	if name != "utf-8" || bytes.HasPrefix(data, []byte("\uFEFF")) || !utf8.Valid(data) { // else there is nothing to do
+	if rest, marked := bytes.CutPrefix(data, []byte("\uFEFF")); marked {
+		data, label, name = rest, "utf-8", "utf-8"
+	}
+	if name != "utf-8" || !utf8.Valid(data) { // else there is nothing to do
 		text, err := Stream(bytes.NewReader(data), label)
 		if err != nil {
 			return "", err

@@ -29,6 +29,9 @@ func (m *Matcher) xml(n *node, base int32, from *xmltree.Node) {
 		}
 		m.cells[base+n.cell] = cell{kind: value.Kind, text: value.Text}
 	}
+	if len(n.others) > 0 {
+		from = from.Unfolded()
+	}
 	for _, level := range n.others {
 		m.cells[base+level.list] = cell{kind: list}
 		last := int32(none)

@@ -70,7 +70,7 @@ func (v *navigator) MoveToNextAttribute() bool {
 
 func (v *navigator) MoveToChild() bool {
 	v.reads(v.current())
-	return v.move(v.node.first)
+	return v.attribute == 0 && v.move(v.node.Unfolded().first)
 }
 
 func (v *navigator) MoveToFirst() bool {

@@ -26,6 +26,8 @@ type Node struct {
 	parent, first, last, prev, next *Node
 	// partial is set on what a stream holds only part of.
 	partial *partial
+	// scope is set on a folded record: the start tags around it that declare namespaces.
+	scope *string
 
 	order       uint32         // rises in document order
 	computed    schema.RawKind // of a function's result
@@ -37,8 +39,13 @@ const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
 // Markup is the element as it was written.
 func (n *Node) Markup() string { return n.text }
 
-// Parent is the element or document that holds n.
-func (n *Node) Parent() *Node { return n.parent }
+// ParentID identifies the element or document that holds n, if any does.
+func (n *Node) ParentID() uint32 {
+	if n.parent == nil {
+		return 0
+	}
+	return n.parent.order
+}
 
 // Value is an element's text or, if it holds elements, its markup.
 func (n *Node) Value() (schema.Raw, error) {
@@ -62,7 +69,7 @@ func (n *Node) innerText() string {
 	if n.kind == xpath.TextNode || n.kind == xpath.AttributeNode {
 		return n.text
 	}
-	if n.first != nil && n.first == n.last {
+	if n = n.Unfolded(); n.first != nil && n.first == n.last {
 		return n.first.innerText()
 	}
 	var text strings.Builder

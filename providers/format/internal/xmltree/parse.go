@@ -34,18 +34,6 @@ func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
 	return b
 }
 
-// Parse reads a whole document, which is UTF-8 whatever it declares.
-func Parse(text string) (*Node, error) {
-	b := newBuilder(strings.NewReader(text), func(start, end int64) string { return text[start:end] })
-	b.document.text = text
-	for {
-		element, _, err := b.next()
-		if element == nil {
-			return b.document, err
-		}
-	}
-}
-
 // next reads to the next start or end of an element. At the end of the
 // document there is no element and no error.
 func (b *builder) next() (element *Node, started bool, err error) {

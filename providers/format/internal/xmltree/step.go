@@ -61,7 +61,7 @@ func (s *Step) Select(to []*Node, n *Node) ([]*Node, error) {
 		}
 	}
 	before := len(to)
-	for c := n.first; c != nil; c = c.next {
+	for c := n.Unfolded().first; c != nil; c = c.next {
 		if s.test.matches(c) {
 			to = append(to, c)
 		}
@@ -113,7 +113,7 @@ func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 		// The library keeps no order, and can reach a node twice. The
 		// difference stays right where a long stream's count wraps around.
 		slices.SortFunc(to[before:], func(a, b *Node) int { return int(int32(a.order - b.order)) })
-		to = to[:before+len(slices.Compact(to[before:]))]
+		to = to[:before+len(slices.CompactFunc(to[before:], func(a, b *Node) bool { return a.order == b.order }))]
 	case string:
 		computed(schema.Text, result)
 	case bool:

@@ -50,6 +50,7 @@ func (t *tape) fetch(buffer []byte) {
 	if t.err == nil {
 		var n int
 		n, t.err = t.r.Read(buffer)
+		limit.Grow(t.end()-t.keep, n)
 		t.held.Write(buffer[:n])
 	}
 }

@@ -1,0 +1,80 @@
+package xmltree
+
+import "strings"
+
+// A tree takes some fifteen times the memory of its text. In a larger document
+// than this, records are folded: kept as text, and parsed again when read.
+const largestTree = 8 << 20
+
+// Parse reads a whole document, which is UTF-8 whatever it declares.
+func Parse(text string, records *Path) (*Node, error) {
+	var toFold *pattern
+	if len(text) > largestTree {
+		toFold, _ = records.pattern() // records that their tags do not give away stay in the tree
+	}
+	return parse(text, toFold)
+}
+
+func newTextBuilder(text string) *builder {
+	b := newBuilder(strings.NewReader(text), func(start, end int64) string { return text[start:end] })
+	b.document.text = text
+	return b
+}
+
+func parse(text string, toFold *pattern) (*Node, error) {
+	type level struct {
+		states states
+		scope  *string
+	}
+	b := newTextBuilder(text)
+	around := []level{{1, new("")}}
+	var record *Node
+	for {
+		element, started, err := b.next()
+		outer := around[len(around)-1]
+		switch {
+		case element == nil:
+			return b.document, err
+		case toFold == nil:
+		case element == record:
+			if record = nil; element.hasElements {
+				element.first, element.last, element.scope = nil, nil, outer.scope
+			}
+		case record != nil:
+			if !started {
+				element.parent.first, element.parent.last = nil, nil
+			}
+		case !started:
+			around = around[:len(around)-1]
+		default:
+			inner := level{toFold.enter(outer.states, element), outer.scope}
+			if toFold.isRecord(inner.states) {
+				record = element
+				continue
+			}
+			if tag := text[b.starts[len(b.starts)-1]:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {
+				inner.scope = new(*outer.scope + tag)
+			}
+			around = append(around, inner)
+		}
+	}
+}
+
+// Unfolded returns n with its content. For a folded record that is a copy, to
+// which the tree does not lead, so it is shared with no one and soon freed.
+func (n *Node) Unfolded() *Node {
+	if n.scope == nil {
+		return n
+	}
+	b := newTextBuilder(*n.scope + n.text)
+	for b.decoder.InputOffset() < int64(len(*n.scope)) {
+		_, _, _ = b.next() // all of this text has been parsed before
+	}
+	b.nodes = n.order - 1
+	copied, _, _ := b.next()
+	for element := (*Node)(nil); element != copied; {
+		element, _, _ = b.next()
+	}
+	copied.parent, copied.prev, copied.next = n.parent, n.prev, n.next
+	return copied
+}
