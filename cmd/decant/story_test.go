@@ -21,6 +21,8 @@
 //	                         file but the story's own and tokens.json
 //	replace FILE OLD NEW     edits a file; \n is a line break
 //	pack ARCHIVE FILE...     makes a .zip, or a .gz of one file
+//	upload FILE BLOB         to $CONTAINER on Azurite, which $CONNECTION or $SAS_URL with its
+//	                         $SIGNATURE opens; without DECANT_TEST_AZURITE the story is skipped
 //
 // On every database a row is spelled `7|text|NULL|1|12.50|2026-12-24 10:00:00`,
 // and {stage.orders} in SQL stands for that table's quoted name.
@@ -53,6 +55,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/decant/decant/providers/databasetest"
@@ -124,13 +127,14 @@ func copyExample(workDir string) error {
 
 // story is what one script's verbs share.
 type story struct {
-	t        testing.TB
-	dir      string
-	database databasetest.Database
-	apis     map[string]*api
-	urls     sync.Map        // of apis, by name
-	outputs  []string        // of each decant so far
-	ownFiles map[string]bool // by content
+	t         testing.TB
+	dir       string
+	database  databasetest.Database
+	container *container.Client
+	apis      map[string]*api
+	urls      sync.Map        // of apis, by name
+	outputs   []string        // of each decant so far
+	ownFiles  map[string]bool // by content
 }
 
 type storyKey struct{}
@@ -160,6 +164,7 @@ var verbs = map[string]verb{
 	"rows":     bind((*story).rows),
 	"nosecret": bind((*story).nosecret),
 	"replace":  bind((*story).replace),
+	"upload":   bind((*story).upload),
 	"pack":     pack,
 }
 

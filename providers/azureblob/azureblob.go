@@ -71,8 +71,8 @@ func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch)
 			return nil, err
 		}
 		for _, blob := range page.Segment.BlobItems {
-			// Data Lake accounts list each folder as an empty blob.
-			isFolder := blob.Metadata["hdi_isfolder"] != nil
+			// Data Lake accounts list each folder as an empty blob, and some upload tools make one.
+			isFolder := blob.Metadata["hdi_isfolder"] != nil || strings.HasSuffix(*blob.Name, "/") && *blob.Properties.ContentLength == 0
 			if !isFolder && doublestar.MatchUnvalidated(pattern, *blob.Name) {
 				entries = append(entries, stored.Entry{Name: *blob.Name, Size: *blob.Properties.ContentLength})
 			}
@@ -96,5 +96,5 @@ func (s source) read(ctx context.Context, reading *stored.Reading, name string) 
 	if download.ContentEncoding != nil && *download.ContentEncoding == "gzip" {
 		reading.Format.Compression = "gzip"
 	}
-	return reading.Read(ctx, item)
+	return reading.Read(item)
 }

@@ -1,8 +1,10 @@
 package azureblob
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -18,7 +20,40 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-const headerTimeout = time.Minute
+const longestSilence = time.Minute
+
+// impatient is a connection that gives up on a silent server. The SDK then
+// sends its request again, or resumes its download.
+type impatient struct {
+	net.Conn
+	patience time.Duration
+}
+
+func (c impatient) Read(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience)) // if it is closed, the read says so
+	return c.Conn.Read(p)
+}
+
+// Write also extends the read that has been waiting since the last response.
+func (c impatient) Write(p []byte) (int, error) {
+	_ = c.SetDeadline(time.Now().Add(c.patience))
+	return c.Conn.Write(p)
+}
+
+func newTransport(patience time.Duration) *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	// A blob's bytes must arrive as stored, or a broken download could not resume at an offset.
+	transport.DisableCompression = true
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return impatient{conn, patience}, nil
+	}
+	return transport
+}
 
 // connect signs in with a connection string, else with the URL's SAS, else with Entra ID. It sends nothing.
 func connect(spec *providers.Blobs, secrets *secret.Set) (*container.Client, error) {
@@ -26,11 +61,7 @@ func connect(spec *providers.Blobs, secrets *secret.Set) (*container.Client, err
 	if err != nil {
 		return nil, errors.New("container_url is not a URL such as https://ACCOUNT.blob.core.windows.net/CONTAINER")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	// A blob's bytes must arrive as stored, or a broken download could not resume at an offset.
-	transport.DisableCompression = true
-	transport.ResponseHeaderTimeout = headerTimeout
-	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{Transport: &http.Client{Transport: transport}}}
+	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{Transport: &http.Client{Transport: newTransport(longestSilence)}}}
 
 	signature := address.Query().Get("sig")
 	secrets.Add(signature)

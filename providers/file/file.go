@@ -2,8 +2,11 @@
 package file
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -48,12 +51,16 @@ func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(pr
 }
 
 func list(pattern string) ([]stored.Entry, error) {
+	// The name of a file such as "orders [1].csv" is no pattern.
+	if info, err := os.Stat(pattern); err == nil && !info.IsDir() && !strings.ContainsAny(pattern, "*?") {
+		return []stored.Entry{newEntry(pattern, info)}, nil
+	}
 	// Without WithFailOnIOErrors, a folder that cannot be read would just have no files.
 	names, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", pattern, err)
 	}
-	if len(names) == 0 {
+	if names = slices.DeleteFunc(names, isOwn); len(names) == 0 {
 		return nil, noMatch(pattern)
 	}
 	entries := make([]stored.Entry, len(names))
@@ -62,27 +69,47 @@ func list(pattern string) ([]stored.Entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		entries[i] = stored.Entry{Name: filepath.ToSlash(name), Size: info.Size()}
+		entries[i] = newEntry(name, info)
 	}
 	slices.SortFunc(entries, func(a, b stored.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return slices.Compact(entries), nil
+}
+
+func newEntry(name string, info os.FileInfo) stored.Entry {
+	return stored.Entry{Name: filepath.ToSlash(filepath.Clean(name)), Size: info.Size()}
+}
+
+// isOwn reports whether name is decant's state or tokens, which *.json would
+// otherwise find beside the configuration from the second run on.
+func isOwn(name string) bool {
+	return strings.HasPrefix(filepath.Base(name), "decant.state.json") || filepath.Base(filepath.Dir(name)) == ".decant"
 }
 
 func noMatch(pattern string) error {
 	if info, err := os.Stat(pattern); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder: name its files, as in %s", pattern, path.Join(filepath.ToSlash(pattern), "*"))
 	}
-	if near, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithCaseInsensitive()); len(near) > 0 {
+	near, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithCaseInsensitive())
+	if near = slices.DeleteFunc(near, isOwn); len(near) > 0 {
 		return fmt.Errorf("no file matches %s; %s differs from it in letter case", pattern, near[0])
 	}
 	return fmt.Errorf("no file matches %s. A relative path starts at the configuration's folder", pattern)
 }
 
 func read(ctx context.Context, reading *stored.Reading, name string) error {
-	body, err := os.Open(name)
+	opened, err := os.Open(name)
 	if err != nil {
 		return err
 	}
-	defer body.Close()
-	return reading.Read(ctx, stored.Item{Body: body, Name: path.Base(name), URL: name, Origin: name})
+	defer opened.Close()
+	defer context.AfterFunc(ctx, func() { _ = opened.Close() })() // which ends a long read
+	var body io.Reader = opened
+	if info, err := opened.Stat(); err == nil && info.Mode().IsRegular() {
+		body = io.NewSectionReader(opened, 0, info.Size())
+	}
+	err = reading.Read(stored.Item{Body: body, Name: path.Base(name), URL: name, Origin: name})
+	if errors.Is(err, os.ErrClosed) || err == nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return err
 }

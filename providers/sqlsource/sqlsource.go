@@ -46,7 +46,7 @@ func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(pr
 			nulls++
 			return nil
 		}
-		return reading.Read(ctx, stored.Item{Body: strings.NewReader(values[0].Text), Origin: fmt.Sprintf("row %d of the query", rows)})
+		return reading.Read(stored.Item{Body: strings.NewReader(values[0].Text), Origin: fmt.Sprintf("row %d of the query", rows)})
 	})
 	if nulls > 0 {
 		stored.Observe(fetch, providers.Activity{Warning: fmt.Sprintf("the query's first column is NULL in %d of %d rows, which hold no document", nulls, rows)})

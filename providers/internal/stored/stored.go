@@ -2,7 +2,6 @@
 package stored
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"time"
@@ -30,9 +29,9 @@ type Item struct {
 }
 
 // Read delivers item's documents: one, or one for each entry of an archive.
-func (r *Reading) Read(ctx context.Context, item Item) error {
+func (r *Reading) Read(item Item) error {
 	response := providers.Response{URL: item.URL, FetchedAt: time.Now()}
-	input := format.Input{Body: interruptible{ctx, item.Body}, Name: item.Name, ContentType: item.ContentType, Scrub: r.Secrets.Scrub}
+	input := format.Input{Body: item.Body, Name: item.Name, ContentType: item.ContentType, Scrub: r.Secrets.Scrub}
 	for doc, err := range format.Open(input, r.Format) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", item.Origin, err)
@@ -48,19 +47,6 @@ func (r *Reading) Read(ctx context.Context, item Item) error {
 		}
 	}
 	return nil
-}
-
-// interruptible ends a long read with its context.
-type interruptible struct {
-	ctx  context.Context
-	body io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := i.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return i.body.Read(p)
 }
 
 // Entry is a listed file or blob.
