@@ -40,6 +40,9 @@ func isPadded(line string, delimiter rune) bool {
 	return count > 0 && !unicode.IsSpace(delimiter) && strings.Count(line, string(delimiter)+" ") == count
 }
 
+// A file of one column has no delimiter, so 1,5 in it is one field.
+const noDelimiter = '\x1f'
+
 // The header is looked for in this many lines that have content.
 const linesSearched = 100
 
@@ -70,7 +73,11 @@ type candidate struct {
 func findLayout(sample string, s Settings) (layout, error) {
 	readings := s.readings(sample)
 	if s.hasHeader() && len(s.Names) > 0 {
-		return byNames(slices.Concat(readings...), s.Names)
+		header, err := byNames(slices.Concat(readings...), s.Names)
+		if len(header.fields) == 1 && s.Delimiter == 0 {
+			header.delimiter = noDelimiter
+		}
+		return header.layout, err
 	}
 	found, err := byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
 	if err == nil && s.Header == nil && s.ByPosition && !beginsWithHeader(candidates(sample[found.offset:], found.delimiter)) {
@@ -143,7 +150,7 @@ func candidates(sample string, delimiter rune) (found []candidate) {
 }
 
 // byNames picks the first line that holds every name, under the delimiter that gives it most fields.
-func byNames(lines []candidate, names []string) (layout, error) {
+func byNames(lines []candidate, names []string) (candidate, error) {
 	slices.SortStableFunc(lines, func(a, b candidate) int {
 		if a.offset != b.offset {
 			return a.offset - b.offset
@@ -154,13 +161,13 @@ func byNames(lines []candidate, names []string) (layout, error) {
 	for i, line := range lines {
 		missing := lacking(line.fields, names)
 		if len(missing) == 0 && !isTitle(line, lines[i+1:], names) {
-			return line.layout, nil
+			return line, nil
 		}
 		if len(missing) > 0 && len(missing) < len(fewestMissing) {
 			fewestMissing = missing
 		}
 	}
-	return layout{}, &HeaderError{Missing: fewestMissing}
+	return candidate{}, &HeaderError{Missing: fewestMissing}
 }
 
 func lacking(fields, names []string) []string {

@@ -23,6 +23,7 @@ type Reader struct {
 	guard   *limit.Reader
 	skipped int      // lines before those that csv reads
 	header  []string // positions, in a file without one
+	written []string // a header of several names, as it stands in the file
 	first   []string // a record that was read to learn the width
 	needed  int      // fields up to the last that has a header
 }
@@ -57,6 +58,8 @@ func Open(text io.Reader, s Settings) (*Reader, error) {
 	}
 	if !hasHeader {
 		r.first, r.needed = first, len(first)
+	} else if filled(first) > 1 {
+		r.written = slices.Clone(first)
 	}
 	return r, nil
 }
@@ -138,6 +141,9 @@ func (r *Reader) Next() ([]string, error) {
 		return first, nil
 	}
 	fields, err := r.read()
+	for r.repeatsHeader(fields) {
+		fields, err = r.read()
+	}
 	if fields == nil {
 		return nil, err
 	}
@@ -152,6 +158,13 @@ func (r *Reader) Next() ([]string, error) {
 		fields = append(fields, "")
 	}
 	return fields[:width], nil
+}
+
+// repeatsHeader recognises the seam between files that were joined. In one
+// column, a value may well equal its header.
+func (r *Reader) repeatsHeader(fields []string) bool {
+	return r.written != nil && len(fields) == len(r.written) &&
+		strings.TrimPrefix(fields[0], "\uFEFF") == r.written[0] && slices.Equal(fields[1:], r.written[1:])
 }
 
 // Width is the number of columns.

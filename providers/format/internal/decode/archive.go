@@ -29,7 +29,17 @@ func Gunzip(r io.Reader) (io.Reader, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reading gzip: %w", err)
 	}
-	return content, nil
+	return gunzipped{content}, nil
+}
+
+type gunzipped struct{ io.Reader }
+
+func (g gunzipped) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the gzip data is cut off: %w", err)
+	}
+	return n, err
 }
 
 // Unzip visits the entries that match a glob, in name order, until visit

@@ -60,11 +60,35 @@ func Stream(r io.Reader, label string) (io.Reader, error) {
 	if name == "utf-8" {
 		decoder = transform.Nop
 	}
-	return &validReader{
-		r: transform.NewReader(r, unicode.BOMOverride(decoder)), buffer: make([]byte, 4096), encoding: name,
-		// Decoders put U+FFFD for invalid bytes. Only Unicode's own can also mean it.
-		replacementIsInvalid: !strings.HasPrefix(name, "utf-"),
-	}, nil
+	decoding := &strict{Transformer: unicode.BOMOverride(decoder), name: name}
+	return &validReader{r: transform.NewReader(r, decoding), buffer: make([]byte, 4096), decoding: decoding}, nil
+}
+
+// strict spoils the U+FFFD that a decoder puts for invalid bytes, so that it
+// fails as UTF-8. One that the input spells, in UTF-8 or UTF-16, stays.
+type strict struct {
+	transform.Transformer
+	name  string
+	begun bool
+}
+
+func (s *strict) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = s.Transformer.Transform(dst, src, atEOF)
+	if !s.begun && read > 0 {
+		if s.begun = true; bytes.HasPrefix(src, []byte{0xFF, 0xFE}) || bytes.HasPrefix(src, []byte{0xFE, 0xFF}) {
+			s.name = "utf-16" // by its byte order mark
+		}
+	}
+	replacement := []byte("\uFFFD")
+	if made := bytes.Count(dst[:written], replacement); made > 0 {
+		for _, spelling := range [][]byte{replacement, {0xFF, 0xFD}, {0xFD, 0xFF}} {
+			made -= bytes.Count(src[:read], spelling)
+		}
+		if made > 0 {
+			dst[bytes.Index(dst, replacement)] = 0xFF
+		}
+	}
+	return written, read, err
 }
 
 // All is Stream for data that is at hand, and that the text may take over.
@@ -87,23 +111,22 @@ func All(data []byte, label string) (string, error) {
 
 // validReader checks text as it passes, holding back a character that a read cut in two.
 type validReader struct {
-	r                    io.Reader
-	encoding             string
-	replacementIsInvalid bool
-	lines                int
-	buffer               []byte
-	ready, rest          []byte
-	err                  error
+	r           io.Reader
+	decoding    *strict
+	lines       int
+	buffer      []byte
+	ready, rest []byte
+	err         error
 }
 
 func (v *validReader) check(text []byte) error {
-	if utf8.Valid(text) && (!v.replacementIsInvalid || !bytes.ContainsRune(text, utf8.RuneError)) {
+	if utf8.Valid(text) {
 		v.lines += bytes.Count(text, []byte("\n"))
 		return nil
 	}
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
-		if r == utf8.RuneError && (size == 1 || v.replacementIsInvalid) {
+		if r == utf8.RuneError && size == 1 {
 			break
 		}
 		if text = text[size:]; r == '\n' {
@@ -111,7 +134,7 @@ func (v *validReader) check(text []byte) error {
 		}
 	}
 	return fmt.Errorf("line %d holds bytes that are not valid %s; set `encoding` to the one it was saved in, such as \"windows-1252\", "+
-		"or `compression` if it is gzip or zip", v.lines+1, v.encoding)
+		"or `compression` if it is gzip or zip", v.lines+1, v.decoding.name)
 }
 
 func (v *validReader) Read(p []byte) (int, error) {
