@@ -41,9 +41,15 @@ func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWo
 			}
 		}
 	}
+	e.warnOfAnotherDatabase(p, work)
 	work.kept = p.recall(&input, e.State.Database(work.db.Identity()).Tables, namedByRows)
 	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
 		return err
+	}
+	for _, address := range plan.Deferred {
+		if err := p.warnOfDeferredChanges(ctx, work, namedByRows[address]); err != nil {
+			return err
+		}
 	}
 	plan.Tables, plan.Script = work.result.Tables, work.result.Script
 	plan.Fingerprint = work.db.Identity() + "/" + work.result.Fingerprint
@@ -101,30 +107,4 @@ func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.De
 		}
 	}
 	return declared
-}
-
-// warnOfSplitFamilies speaks up where a child or its parent starts empty, and no load will bring them in step.
-func (p *planning) warnOfSplitFamilies(source *sourceWork) {
-	isNew, isKept := map[string]bool{}, map[string]bool{}
-	for _, change := range p.workOn(source.db).result.Tables {
-		if change.Action == schema.Create || change.Action == schema.Replace {
-			isNew[change.Address] = true
-		} else {
-			isKept[change.Address] = true
-		}
-	}
-	for _, table := range source.Tables {
-		if table.Parent == nil || table.IsRejects {
-			continue
-		}
-		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), p.Options.FullRefresh)
-		switch {
-		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
-			p.Warnings = append(p.Warnings, fmt.Sprintf(
-				"%s starts empty, and append writes children only for new rows of %s. To load both afresh, add -full-refresh.", child, parent))
-		case mode != providers.Replace && isNew[parent] && !isKept[parent] && isKept[child]:
-			p.Warnings = append(p.Warnings, fmt.Sprintf(
-				"%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child))
-		}
-	}
 }

@@ -141,7 +141,7 @@ func unknownAddress(prefix, address string, known []string) error {
 			return fmt.Errorf("%s%s is not in the configuration. Did you mean %s?", prefix, address, candidate)
 		}
 	}
-	return fmt.Errorf("%s%s is not in the configuration, which has: %s", prefix, address, strings.Join(known, ", "))
+	return fmt.Errorf("%s%s is not in the configuration, which has: %s", prefix, address, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
 }
 
 // follows reports whether source waits for first, directly or through others.

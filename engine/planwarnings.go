@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+// This file has what a plan should say, though its changes do not show it.
+
+// mostForeseen keeps thousands of control rows from burying a plan.
+const mostForeseen = 10
+
+// warnOfAnotherDatabase explains a plan that drops nothing because the host or file has another name now.
+func (e *Engine) warnOfAnotherDatabase(p *planning, work *databaseWork) {
+	if len(e.State.Database(work.db.Identity()).Tables) == 0 && slices.ContainsFunc(e.State.Databases, func(other *state.Database) bool {
+		return other.Label == work.declared.Label && len(other.Tables) > 0
+	}) {
+		p.Warnings = append(p.Warnings, fmt.Sprintf(
+			"database.%s was last applied to another server, database or file. The state knows no tables in this one, so nothing is dropped.", work.declared.Label))
+	}
+}
+
+// warnOfDeferredChanges tries block on the tables that its control rows named before.
+func (p *planning) warnOfDeferredChanges(ctx context.Context, work *databaseWork, block *config.Table) error {
+	if p.Options.LoadOnly {
+		return nil // they would be refused
+	}
+	definition := schema.Table{Key: block.Key, Indexes: block.Indexes}
+	for _, column := range block.Columns {
+		definition.Columns = append(definition.Columns, column.Column)
+	}
+	var input reconcile.Input
+	for _, table := range work.kept {
+		if table.Address == block.Address() {
+			definition.Name = table.Definition.Name
+			input.Declared = append(input.Declared, declare(work.db, &load.Table{Declared: block, Definition: definition}, p.Options))
+			input.Remembered = append(input.Remembered, table)
+		}
+	}
+	result, err := reconcile.Plan(ctx, work.db, input)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, table := range result.Tables {
+		if table.Action == schema.Update || table.Action == schema.Replace {
+			lines = append(lines, fmt.Sprintf("%s: %s", table.Name, inBrief(table)))
+		}
+	}
+	if more := len(lines) - mostForeseen; more > 1 {
+		lines = append(lines[:mostForeseen], fmt.Sprintf("and %d more", more))
+	}
+	if len(lines) > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: apply will change these tables, if the control rows name them again:\n%s",
+			block.Address(), strings.Join(lines, "\n")))
+	}
+	return nil
+}
+
+// inBrief puts a table's changes, losses and errors on one line.
+func inBrief(table schema.TableChange) string {
+	changes := table.Changes
+	if table.Action == schema.Replace {
+		changes = []schema.Change{{Action: schema.Replace, Object: "the table", Hazards: table.Hazards}}
+	}
+	var parts []string
+	for _, change := range changes {
+		part := strings.TrimSpace(fmt.Sprintf("%s %s %s", change.Action, change.Object, change.Name))
+		for _, hazard := range change.Hazards {
+			if hazard.Risk == schema.LosesData {
+				part += fmt.Sprintf(" (%s: %s)", hazard.Risk, hazard.Detail)
+			}
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(append(parts, table.Errors...), "; ")
+}
+
+// warnOfSplitFamilies speaks up where a child or its parent starts empty, and no load will bring them in step.
+func (p *planning) warnOfSplitFamilies(source *sourceWork) {
+	isNew, isKept := map[string]bool{}, map[string]bool{}
+	for _, change := range p.workOn(source.db).result.Tables {
+		if change.Action == schema.Create || change.Action == schema.Replace {
+			isNew[change.Address] = true
+		} else {
+			isKept[change.Address] = true
+		}
+	}
+	for _, table := range source.Tables {
+		if table.Parent == nil || table.IsRejects {
+			continue
+		}
+		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), p.Options.FullRefresh)
+		switch {
+		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
+			p.Warnings = append(p.Warnings, fmt.Sprintf(
+				"%s starts empty, and append writes children only for new rows of %s. To load both afresh, add -full-refresh.", child, parent))
+		case mode != providers.Replace && isNew[parent] && !isKept[parent] && isKept[child]:
+			p.Warnings = append(p.Warnings, fmt.Sprintf(
+				"%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child))
+		}
+	}
+}
