@@ -31,7 +31,7 @@ var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
 // Set is the secrets known to a run. It is safe for concurrent use.
 type Set struct {
 	mu          sync.RWMutex
-	secrets     []string
+	secrets     index
 	credentials []string
 }
 
@@ -42,7 +42,9 @@ func (s *Set) Add(value string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.secrets = withSpellings(s.secrets, value)
+	for _, spelling := range spellings(value) {
+		s.secrets.add(spelling)
+	}
 }
 
 // AddCredential is Add for a value that an API is sent or hands out. An API
@@ -61,7 +63,7 @@ func (s *Set) AddCredential(value string) {
 func (s *Set) Scrub(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return replaceEach(text, s.secrets, Mask)
+	return s.secrets.mask(text)
 }
 
 // DataScrubber returns a function that masks, in a value bound for a table,
@@ -78,15 +80,11 @@ func (s *Set) DataScrubber() func(string) string {
 		if len(text) < shortest {
 			return text
 		}
-		return replaceEach(text, credentials, dataMask)
+		for _, credential := range credentials {
+			text = strings.ReplaceAll(text, credential, dataMask)
+		}
+		return text
 	}
-}
-
-func replaceEach(text string, values []string, mask string) string {
-	for _, value := range values {
-		text = strings.ReplaceAll(text, value, mask)
-	}
-	return text
 }
 
 // withSpellings returns a new list, longest first, so that a secret which

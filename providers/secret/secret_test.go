@@ -23,7 +23,8 @@ func TestASecretInsideAnotherLeavesNoRest(t *testing.T) {
 	var secrets secret.Set
 	secrets.Add("abcd")
 	secrets.Add("abcd-efgh")
-	if got := secrets.Scrub("abcd-efgh abcd"); got != "(sensitive) (sensitive)" {
+	secrets.Add("efgh-ijkl")
+	if got := secrets.Scrub("abcd-efgh abcd abcd-efgh-ijkl abc"); got != "(sensitive) (sensitive) (sensitive) abc" {
 		t.Error(got)
 	}
 }
