@@ -155,6 +155,30 @@ func TestAnInterruptRollsBackAndSavesTheState(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedActionRecordsWhatWasAnswered(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/stalled" {
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(server.Close)
+	dir := projectWith(t, `
+source "http" "send" {
+  url         = "`+server.URL+`/${each.value}"
+  method      = "POST"
+  for_each    = ["stalled", "answered"]
+  parallelism = 2
+  pre_sql     = "CREATE TABLE sent (code TEXT)"
+  post_sql    = "INSERT INTO sent VALUES (@value)"
+}`)
+	apply := startDecant(t, dir, "apply", "-auto-approve", "-debug")
+	apply.await("-> 200")
+	apply.signal(os.Interrupt)
+	apply.ends(1, "may still have reached the API")
+	startDecant(t, dir, "query", "-csv", "SELECT group_concat(code) AS codes FROM sent").ends(0, "codes\nanswered\n")
+}
+
 func TestASecondInterruptExits(t *testing.T) {
 	// Reading standard input is one wait that the first interrupt cannot end.
 	input, feed, err := os.Pipe()

@@ -26,7 +26,11 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	if p.stopped && !isAction || c.group[0].halted.Load() {
 		return
 	}
-	err := p.publish(ctx, c)
+	publishCtx := ctx
+	if isAction {
+		publishCtx = context.WithoutCancel(ctx) // nor does an interrupt unsend them
+	}
+	err := p.publish(publishCtx, c)
 	if err != nil {
 		c.update(func() { c.failure = cmp.Or(c.failure, errAbandoned) })
 		failures := p.explain(ctx, c, err)
@@ -92,6 +96,9 @@ func (p *publisher) explain(ctx context.Context, c *commit, err error) (failures
 	if ctx.Err() != nil {
 		if p.stopped {
 			return nil
+		}
+		if p.program == nil {
+			return []error{errors.New("interrupted: a request that had no answer yet may still have reached the API")}
 		}
 		return []error{errors.New("interrupted: what was not yet committed was rolled back")}
 	}
