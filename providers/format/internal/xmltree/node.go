@@ -26,8 +26,7 @@ type Node struct {
 	parent, first, last, prev, next *Node
 	// partial is set on what a stream holds only part of.
 	partial *partial
-	// scope is set on a folded record: the start tags around it that declare namespaces.
-	scope *string
+	fold    *fold // set on a record that is held as text
 
 	order       uint32         // rises in document order
 	computed    schema.RawKind // of a function's result

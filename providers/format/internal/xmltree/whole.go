@@ -1,10 +1,19 @@
 package xmltree
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // A tree takes some fifteen times the memory of its text. In a larger document
 // than this, records are folded: kept as text, and parsed again when read.
 const largestTree = 8 << 20
+
+// fold is what it takes to parse a record again.
+type fold struct {
+	scope string       // the start tags around it that declare namespaces
+	root  func() *Node // set if it is the root, which every path would unfold for itself
+}
 
 // Parse reads a whole document, which is UTF-8 whatever it declares.
 func Parse(text string, records *Path) (*Node, error) {
@@ -24,10 +33,10 @@ func newTextBuilder(text string) *builder {
 func parse(text string, toFold *pattern) (*Node, error) {
 	type level struct {
 		states states
-		scope  *string
+		fold   *fold
 	}
 	b := newTextBuilder(text)
-	around := []level{{1, new("")}}
+	around := []level{{1, &fold{}}}
 	var record *Node
 	for {
 		element, started, err := b.next()
@@ -38,7 +47,10 @@ func parse(text string, toFold *pattern) (*Node, error) {
 		case toFold == nil:
 		case element == record:
 			if record = nil; element.hasElements {
-				element.first, element.last, element.scope = nil, nil, outer.scope
+				element.first, element.last, element.fold = nil, nil, outer.fold
+				if element.parent == b.document {
+					element.fold.root = sync.OnceValue(element.unfold)
+				}
 			}
 		case record != nil:
 			if !started {
@@ -47,13 +59,13 @@ func parse(text string, toFold *pattern) (*Node, error) {
 		case !started:
 			around = around[:len(around)-1]
 		default:
-			inner := level{toFold.enter(outer.states, element), outer.scope}
+			inner := level{toFold.enter(outer.states, element), outer.fold}
 			if toFold.isRecord(inner.states) {
 				record = element
 				continue
 			}
 			if tag := text[b.starts[len(b.starts)-1]:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {
-				inner.scope = new(*outer.scope + tag)
+				inner.fold = &fold{scope: outer.fold.scope + tag}
 			}
 			around = append(around, inner)
 		}
@@ -61,13 +73,20 @@ func parse(text string, toFold *pattern) (*Node, error) {
 }
 
 // Unfolded returns n with its content. For a folded record that is a copy, to
-// which the tree does not lead, so it is shared with no one and soon freed.
+// which the tree does not lead, so it is soon freed.
 func (n *Node) Unfolded() *Node {
-	if n.scope == nil {
+	switch {
+	case n.fold == nil:
 		return n
+	case n.fold.root != nil:
+		return n.fold.root()
 	}
-	b := newTextBuilder(*n.scope + n.text)
-	for b.decoder.InputOffset() < int64(len(*n.scope)) {
+	return n.unfold()
+}
+
+func (n *Node) unfold() *Node {
+	b := newTextBuilder(n.fold.scope + n.text)
+	for b.decoder.InputOffset() < int64(len(n.fold.scope)) {
 		_, _, _ = b.next() // all of this text has been parsed before
 	}
 	b.nodes = n.order - 1
