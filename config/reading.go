@@ -103,7 +103,7 @@ func (s *sourceBlock) completeFormat() {
 			t.checkShape(*o)
 		}
 	}
-	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.failed() {
+	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.has("max_response_size") && !s.failed() {
 		o.Stream = s.streamable()
 	}
 }
