@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,10 +37,8 @@ func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, 
 		}
 		placeholder := "$" + strconv.Itoa(len(args))
 		before, after := command.Token(token-1), command.Token(token+1)
-		switch {
-		case after.Is("IS"):
-			return placeholder + "::" + ownType(value)
-		case value.Kind == schema.Number && (arithmetic(before) || arithmetic(after)):
+		asNumber := arithmetic(before) || arithmetic(after) || comparedWithValue(command, token, -1) || comparedWithValue(command, token, 1)
+		if after.Is("IS") || isUntypedArgument(command, token) || value.Kind == schema.Number && asNumber {
 			return placeholder + "::" + ownType(value)
 		}
 		return placeholder
@@ -48,6 +47,39 @@ func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, 
 
 func arithmetic(token sqltext.Token) bool {
 	return token.Kind == sqltext.Symbol && len(token.Text) == 1 && strings.Contains("+-*/%", token.Text)
+}
+
+// comparedWithValue looks to one side for a comparison with a parameter or a
+// number. Two parameters would compare as text, where 10 is less than 9.
+func comparedWithValue(command sqltext.Command, token, side int) bool {
+	other := token + side
+	for slices.ContainsFunc([]string{"<", ">", "=", "!", "BETWEEN"}, command.Token(other).Is) {
+		other += side
+	}
+	operand := command.Token(other)
+	_, err := strconv.ParseFloat(operand.Text, 64)
+	return other != token+side && (operand.Kind == sqltext.Variable || operand.Kind == sqltext.Literal && err == nil)
+}
+
+var takesAnyType = regexp.MustCompile(`^(CONCAT|CONCAT_WS|FORMAT|TO_JSONB?|JSONB?_BUILD_(OBJECT|ARRAY))$`)
+
+// isUntypedArgument reports whether token is a whole argument of a function that takes any type.
+func isUntypedArgument(command sqltext.Command, token int) bool {
+	before, after := command.Token(token-1), command.Token(token+1)
+	if !before.Is("(") && !before.Is(",") || !after.Is(")") && !after.Is(",") {
+		return false
+	}
+	for i, depth := token-1, 0; i > 0; i-- {
+		switch t := command.Token(i); {
+		case t.Is(")"):
+			depth++
+		case t.Is("(") && depth == 0:
+			return takesAnyType.MatchString(command.Token(i - 1).Text)
+		case t.Is("("):
+			depth--
+		}
+	}
+	return false
 }
 
 // ownType is the type that value would have as a literal.
