@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -55,47 +54,12 @@ func readText(path string) (string, error) {
 	return decodeText(source)
 }
 
-var (
-	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	heredocMarker = regexp.MustCompile(`(<<-?\w+)[ \t]+(\r?\n)`)
-)
-
-// trimHeredocMarkers removes the invisible spaces that HCL refuses after <<EOT.
-func trimHeredocMarkers(text string) string { return heredocMarker.ReplaceAllString(text, "$1$2") }
-
-// parse returns nil for a file whose structure is in doubt.
-func (r *report) parse(name, text string) *hclsyntax.Body {
-	// A checkout on Windows must mean the same, heredocs included. The last
-	// line break lets a heredoc end the file.
-	r.files[name] = strings.TrimSuffix(lineEndings.Replace(trimHeredocMarkers(text)), "\n") + "\n"
-	file, diags := hclsyntax.ParseConfig([]byte(r.files[name]), name, hcl.InitialPos)
-	escapeLine := 0
-	for _, d := range diags {
-		at := hcl.Range{Filename: name, Start: hcl.InitialPos}
-		if d.Subject != nil {
-			at = *d.Subject
-		}
-		switch d.Summary {
-		case "Attribute redefined":
-			r.fail(at, "Duplicate argument", "%s", d.Detail)
-		case "Invalid escape sequence":
-			if at.Start.Line != escapeLine {
-				r.fail(at, d.Summary, `A backslash begins an escape in quoted text. Write it twice (\\), or use / in a path.`)
-			}
-			escapeLine = at.Start.Line
-		default: // whatever follows is likely an echo of this one
-			r.fail(at, d.Summary, "%s", d.Detail)
-			return nil
-		}
-	}
-	return file.Body.(*hclsyntax.Body)
-}
-
-func (r *report) parseFile(name, path string) *hclsyntax.Body {
+// parseFile is parse for a file that may be unreadable.
+func (r *report) parseFile(name, path string) (body *hclsyntax.Body, whole bool) {
 	text, err := readText(path)
 	if err != nil {
 		r.fail(hcl.Range{}, "Cannot read file", "%s: %v.", name, err)
-		return nil
+		return new(hclsyntax.Body), false
 	}
 	return r.parse(name, text)
 }

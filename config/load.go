@@ -116,13 +116,12 @@ func (l *loader) getenv(name string) (string, bool) {
 }
 
 // collect files a body's blocks by type.
-func (l *loader) collect(body *hclsyntax.Body) {
+func (l *loader) collect(body *hclsyntax.Body, whole bool) {
 	types := slices.Sorted(maps.Keys(topLevel))
-	if body == nil {
+	if !whole {
 		for _, name := range types {
 			l.unreadable[name] = true
 		}
-		return
 	}
 	for name, attr := range body.Attributes {
 		l.fail(attr.NameRange, "Argument outside a block", "%s belongs in a block. To give variables their values, use a file whose name ends in %s.", name, autoVariablesSuffix)

@@ -121,8 +121,8 @@ func (v *variable) parseValue(text string) expr.Value {
 
 func (l *loader) readVariableFile(name, path string, variables map[string]*variable, isInput bool) {
 	l.variableFiles[name] = true
-	body := l.parseFile(name, path)
-	if body == nil {
+	body, whole := l.parseFile(name, path)
+	if !whole {
 		for _, v := range variables {
 			v.unsure["default"] = true // the file may have held its value
 		}
