@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,29 +129,8 @@ func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-var (
-	plainSeconds = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
-	leadingDays  = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
-)
-
-func parseDuration(text string) (time.Duration, bool) {
-	if plainSeconds.MatchString(text) {
-		text += "s"
-	}
-	var days time.Duration
-	if match := leadingDays.FindStringSubmatch(text); match != nil {
-		hours, err := time.ParseDuration(match[1] + "h")
-		if err != nil || hours > math.MaxInt64/24 {
-			return 0, false
-		}
-		days, text = 24*hours, cmp.Or(match[2], "0")
-	}
-	rest, err := time.ParseDuration(text)
-	return days + rest, err == nil && rest >= 0 && days+rest >= 0
-}
-
 func (b *block) duration(name string, fallback time.Duration) time.Duration {
-	return parsed(b, name, `a duration such as "90s", "1h" or "7d", or a number of seconds`, fallback, parseDuration)
+	return parsed(b, name, `a duration such as "90s", "1h" or "7d", or a number of seconds`, fallback, expr.ParseDuration)
 }
 
 func (b *block) positiveDuration(name string, fallback time.Duration) time.Duration {
@@ -177,8 +155,12 @@ var rateUnits = map[string]string{
 func (b *block) rate(name string) providers.Rate {
 	return parsed(b, name, `a rate such as "10/s", "60/m" or "100/10s"`, providers.Rate{}, func(text string) (providers.Rate, bool) {
 		count, unit, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), "/")
-		requests, err := strconv.Atoi(count)
-		per, ok := parseDuration(cmp.Or(rateUnits[unit], unit))
+		whole, fraction, _ := strings.Cut(count, ".")
+		requests, err := strconv.Atoi(whole + fraction)
+		per, ok := expr.ParseDuration(cmp.Or(rateUnits[unit], unit))
+		if fraction != "" && requests > 0 { // 0.5/s is one in two seconds, not five at once in ten
+			requests, per = 1, time.Duration(float64(per)*math.Pow10(len(fraction))/float64(requests))
+		}
 		return providers.Rate{Requests: requests, Per: per}, err == nil && requests > 0 && ok && per > 0
 	})
 }

@@ -45,7 +45,9 @@ func (b *block) readAuth(auth *providers.Auth) {
 	switch auth.Kind {
 	case "basic":
 		auth.Username, auth.Password = b.textOrEmpty("username", ""), b.textOrEmpty("password", "")
-		b.require("username")
+		if !b.has("password") { // a token may go as the password of nobody
+			b.require("username")
+		}
 		if strings.Contains(auth.Username, ":") {
 			b.invalid("username", "Basic authentication cannot carry a colon in the user name. Give the part after it as password.")
 		}
@@ -117,12 +119,15 @@ func (b *block) readOAuth2() *providers.OAuth2 {
 		AuthURL:      b.fixedURL("auth_url"),
 		RedirectURL:  b.fixedURL("redirect_url"),
 		ClientID:     b.text("client_id", ""),
-		ClientSecret: b.credential("client_secret"),
 		ClientAuth:   b.choice("client_auth", "", "basic", "body"),
 		Scopes:       b.texts("scopes"),
 		Params:       b.pairs("params"),
 		RefreshToken: b.credential("refresh_token"),
 		PrivateKey:   b.text("private_key", ""),
+	}
+	// A public client has an empty one. From env(), that is more likely a withheld secret.
+	if v, known := b.value("client_secret"); !known || !v.IsPlain() || v.Text != "" || v.Sensitive() {
+		o.ClientSecret = b.credential("client_secret")
 	}
 	b.secrets.Add(strings.TrimSpace(o.PrivateKey))
 	b.hideNamed(b.evaluated["params"].preview)

@@ -103,7 +103,8 @@ func (s *sourceBlock) checkCursorUse(b *block) {
 		return
 	}
 	if s.Cursor.Window > 0 && b.sure("window") && !uses(until) {
-		b.invalid("window", "No request uses %s, so every window would fetch all that follows its start. Send it as the upper bound.", until)
+		s.openWindows = true
+		s.warn(b.at("window"), "Window without an end", "No request uses %s, so a window may fetch all that follows its start. Send it as the upper bound.", until)
 	}
 	if !uses(value) {
 		s.warn(b.syntax.DefRange(), "Cursor not used", "No request uses %s, so every run fetches everything. Use it to ask for only what is newer.", value)

@@ -64,7 +64,7 @@ func Load(opts Options) (*Config, []Diagnostic) {
 		sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{}, declaredSecrets: map[string]bool{},
 	}
 	l.env = &expr.Env{
-		Vars: map[string]expr.Value{}, Locals: map[string]expr.Value{},
+		Vars: map[string]expr.Value{}, Locals: map[string]expr.Value{}, RunLocals: map[string]expr.Node{},
 		Getenv: l.getenv, ReadFile: l.cache.read, Source: l.source,
 		Lenient: opts.ValidateOnly, Now: time.Now(),
 	}

@@ -328,3 +328,17 @@ func BenchmarkLoad200TablesOf50Columns(b *testing.B) {
 		}
 	}
 }
+
+func TestSparseCredentialsAndFractionalRates(t *testing.T) {
+	config := mustLoad(t, `
+auth "basic" "a" {
+  password   = "personal-token"
+  rate_limit = "2.5/m"
+}
+auth "oauth2" "b" {
+  token_url     = "https://h/token"
+  client_id     = "public"
+  client_secret = ""
+}`, Options{})
+	wantEqual(t, "rate", config.Auths[0].RateLimit, providers.Rate{Requests: 1, Per: 24 * time.Second})
+}

@@ -162,7 +162,7 @@ source "http" "s" {
   url = "https://api.example
 }
 variable "x" {}
-`, Options{})
+`, Options{ValidateOnly: true})
 	if len(diags) != 2 {
 		t.Fatalf("got:\n%s", spell(diags...))
 	}

@@ -71,6 +71,8 @@ func (s *sourceBlock) checkIncremental() {
 		case t.Parent != nil || !t.sure("mode", "key"):
 		case t.Mode == providers.Replace:
 			t.invalid("mode", `With %s, %s fetches only what is new, and "replace" would delete all older rows. Use "merge" or "append".`, reason, s.Address())
+		case t.Mode == providers.Append && len(t.Key) == 0 && s.openWindows:
+			t.fail(t.syntax.DefRange(), "Open windows without a key", "The windows of %s have no end, so each would append the later ones' rows again. Send the end, or give this table a key.", s.Address())
 		case t.Mode == providers.Append && len(t.Key) == 0 && looksBack:
 			t.fail(t.syntax.DefRange(), "Lookback without a key", "The cursor of %s looks back, so every run would append some rows again. Give this table a key.", s.Address())
 		}

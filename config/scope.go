@@ -29,7 +29,7 @@ var homes = map[string]string{
 	"each":     "a source's requests, path and hooks, and its tables' schema, name, value and default",
 	"cursor":   "a source's requests and path; the query of a source \"sql\" has @cursor_value",
 	"job":      "the requests that follow a start or poll block with a capture",
-	"run":      "requests, paths, SQL, and a column's value and default",
+	"run":      "locals, requests, paths, SQL, and a column's value and default",
 	"response": "a column's value and default",
 	"row":      "a column's value and default",
 	"table":    "SQL, as table.NAME.sql_name",
@@ -52,6 +52,9 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 		root, name := reference.RootName(), stepName(reference, 1)
 		valid = l.checkReference(reference, s) && valid
 		a.uses[root], a.uses[root+"."+name] = true, true
+		if root == "local" && l.env.RunLocals[name] != nil {
+			a.uses["run"] = true
+		}
 		if root == "table" && l.tables[name] != nil {
 			a.tables[name] = reference.SourceRange()
 		}
@@ -116,6 +119,8 @@ func (l *loader) checkReference(reference hcl.Traversal, s scope) bool {
 		l.fail(at, "Reference not allowed", "A variable's value cannot refer to anything. Put text in double quotes.")
 	case root == "var":
 		return l.checkDeclared(reference, "variable", slices.Sorted(maps.Keys(l.env.Vars)))
+	case root == "local" && l.env.RunLocals[name] != nil && !s.allows("run"):
+		l.fail(at, "Reference not available here", "local.%s reads run, which can be used only in %s.", name, homes["run"])
 	case root == "local":
 		return l.checkDeclared(reference, "locals", slices.Sorted(maps.Keys(l.env.Locals)))
 	case root == "path":

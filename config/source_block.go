@@ -37,6 +37,7 @@ type sourceBlock struct {
 
 	requestParts    []part
 	requestsInDoubt bool
+	openWindows     bool // no request says where a window ends
 	tableUses       []tableUse
 	tableBlocks     []*tableBlock
 }

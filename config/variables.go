@@ -23,6 +23,8 @@ type variable struct {
 	constraint cty.Type
 	defaults   *typeexpr.Defaults
 	isSecret   bool
+	nullable   bool
+	fallback   expr.Value
 
 	given   func() expr.Value // nil: none
 	origin  string            // of given, for messages
@@ -70,24 +72,30 @@ func (l *loader) readVariables(autoFiles []string) {
 	}
 }
 
+var shortTypes = map[string]cty.Type{"list": cty.List(cty.DynamicPseudoType), "map": cty.Map(cty.DynamicPseudoType)}
+
 func (l *loader) declareVariable(syntax *hclsyntax.Block) *variable {
-	b := l.open(syntax, contents{"type default description sensitive", "validation"})
+	b := l.open(syntax, contents{"type default description sensitive nullable", "validation"})
 	v := &variable{block: b, name: labelOf(syntax), constraint: cty.DynamicPseudoType}
 	b.expression("description", scope{literal: true})
 	b.expression("sensitive", scope{literal: true})
 	b.textOrEmpty("description", "")
 	v.isSecret = b.flag("sensitive", false) || !b.sure("sensitive")
+	b.expression("nullable", scope{literal: true})
+	v.nullable = b.flag("nullable", true)
 	if attr := b.attribute("type"); attr != nil {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.Expr)
-		if diags.HasErrors() {
+		if short, ok := shortTypes[hcl.ExprAsKeyword(attr.Expr)]; ok {
+			v.constraint = short
+		} else if diags.HasErrors() {
 			b.invalid("type", "Write string, number, bool, any, or a type such as list(string) or map(number), without quotes.")
 		} else {
 			v.constraint, v.defaults = constraint, defaults
 		}
 	}
 	if b.attribute("default") != nil {
-		fallback := v.convert(b.expression("default", scope{literal: true}).preview, "The default", b.at("default"))
-		v.set(func() expr.Value { return fallback }, "The default", b.at("default"), false)
+		v.fallback = v.convert(b.expression("default", scope{literal: true}).preview, "The default", b.at("default"))
+		v.set(func() expr.Value { return v.fallback }, "The default", b.at("default"), false)
 	}
 	return v
 }
@@ -164,6 +172,11 @@ func (v *variable) settle() expr.Value {
 	} else if !v.ValidateOnly && v.sure("default") {
 		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
 	}
+	if value.IsNull() && !v.nullable {
+		if value = v.fallback; !value.Known() || value.IsNull() {
+			v.fail(v.givenAt, "Invalid value for variable", "%s is null, and var.%s has nullable = false.", v.origin, v.name)
+		}
+	}
 	if v.isSecret {
 		value = value.Secret()
 		value.Leaves(func(leaf expr.Value) {
@@ -216,6 +229,9 @@ func (l *loader) readLocals() {
 	}
 	address := func(name string) string { return "local." + name }
 	for _, name := range inOrder(l, slices.Sorted(maps.Keys(written)), needs, address) {
-		l.env.Locals[name] = l.compile(written[name].Expr, scope{}).preview
+		a := l.compile(written[name].Expr, scope{roots: "run"})
+		if l.env.Locals[name] = a.preview; a.uses["run"] {
+			l.env.RunLocals[name] = a.node
+		}
 	}
 }

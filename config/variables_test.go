@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -43,6 +44,11 @@ func TestExpressions(t *testing.T) {
 	scope.Response = providers.Response{Name: "a.json", Number: 2, Headers: map[string]string{"etag": "v7"}}
 	scope.Row = providers.RowPosition{Index: 3}
 	for expression, want := range map[string]string{
+		`timeadd(run.started_at, "-1d12h")`:                     "2026-12-22T22:00:00Z",
+		`[index(["a", "b"], "b"), one([]), one(toset([3, 3]))]`: "[1,null,3]",
+		`[can(index([], 1)), can(one([1, 2]))]`:                 "[false,false]",
+		`[basename("in\\eu\\a.json"), dirname("in/eu/a.json")]`: `["a.json","in/eu"]`,
+		`yamldecode("- id: 9007199254740993")[0].id`:            "9007199254740993",
 		`each.x`:                                 "e\u0301",
 		`"${each.x}:${each.n}"`:                  "e\u0301:1.10",
 		`each.doc`:                               `{"b": [1.0], "a": "x"}`,
@@ -239,13 +245,37 @@ func TestFormat(t *testing.T) {
 
 func TestDurations(t *testing.T) {
 	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "1.5": 1500 * time.Millisecond, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "0": 0} {
-		if got, ok := parseDuration(text); !ok || got != want {
+		if got, ok := expr.ParseDuration(text); !ok || got != want {
 			t.Errorf("%s is %v, %v", text, got, ok)
 		}
 	}
 	for _, text := range []string{"", "-1s", "1 day", "d", "1d-1h", "999999d"} {
-		if got, ok := parseDuration(text); ok {
+		if got, ok := expr.ParseDuration(text); ok {
 			t.Errorf("%q is taken as %v", text, got)
 		}
 	}
+}
+
+func TestLocalsReadTheRun(t *testing.T) {
+	config := mustLoad(t, valueColumn("local.days[0]")+`locals {
+  days  = [formatdate("YYYY-MM-DD", local.since)]
+  since = timeadd(run.started_at, "-7d")
+}`, Options{})
+	scope := providers.Scope{Run: providers.Run{StartedAt: time.Date(2026, 12, 24, 11, 0, 0, 0, time.UTC)}}
+	wantEqual(t, "value", evaluate(t, config, scope).Text, "2026-12-17")
+	wantEqual(t, "UsesRun", config.Sources[0].Tables[0].Columns[0].Value.UsesRun, true)
+}
+
+func TestNullGivesWayToTheDefaultUnlessNullable(t *testing.T) {
+	config := mustLoad(t, valueColumn("[var.a, var.b]")+`variable "a" {
+  type     = list
+  default  = [1]
+  nullable = false
+}
+variable "b" { default = 2 }
+-- x.auto.vars.hcl --
+a = null
+b = null
+`, Options{})
+	wantEqual(t, "value", evaluate(t, config, providers.Scope{}).Text, "[[1],null]")
 }

@@ -97,22 +97,33 @@ func (c call) jsondecode() (Value, error) {
 	})
 }
 
-const space = " \t\r\n\v\f\u0085\u00a0"
+func (c call) join() (Value, error) {
+	var items []Value
+	for _, arg := range c.args[1:] {
+		if !arg.IsList() {
+			return joinList(arg, c.args[0], c.Range())
+		}
+		items = append(items, arg.Items()...)
+	}
+	return joinList(list(items), c.args[0], c.Range())
+}
+
+func isLineBreak(r rune) bool { return r == '\r' || r == '\n' }
 
 // trim keeps a text's pieces apart, as it is often wrapped around a heredoc.
-func (c call) trim(left, right string) (Value, error) {
+func (c call) trim(left, right func(rune) bool) (Value, error) {
 	if !c.args[0].Known() {
 		return c.args[0], nil
 	}
 	return c.onText(func(string, Value) (Value, error) {
 		pieces := slices.Clone(c.args[0].Pieces())
 		for i := range pieces {
-			if pieces[i].Text = strings.TrimLeft(pieces[i].Text, left); pieces[i].Text != "" {
+			if pieces[i].Text = strings.TrimLeftFunc(pieces[i].Text, left); pieces[i].Text != "" {
 				break
 			}
 		}
 		for i := range slices.Backward(pieces) {
-			if pieces[i].Text = strings.TrimRight(pieces[i].Text, right); pieces[i].Text != "" {
+			if pieces[i].Text = strings.TrimRightFunc(pieces[i].Text, right); pieces[i].Text != "" {
 				break
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -34,15 +35,15 @@ func builtins() map[string]builtin {
 	return map[string]builtin{
 		"can":          {1, 1, nil},
 		"try":          {1, many, nil},
-		"chomp":        {1, 1, func(c call) (Value, error) { return c.trim("", "\r\n") }},
-		"trimspace":    {1, 1, func(c call) (Value, error) { return c.trim(space, space) }},
+		"chomp":        {1, 1, func(c call) (Value, error) { return c.trim(func(rune) bool { return false }, isLineBreak) }},
+		"trimspace":    {1, 1, func(c call) (Value, error) { return c.trim(unicode.IsSpace, unicode.IsSpace) }},
 		"jsondecode":   {1, 1, call.jsondecode},
 		"coalesce":     {1, many, call.coalesce},
 		"env":          {1, 2, call.getenv},
 		"file":         {1, 1, call.file},
 		"format":       {1, many, call.format},
 		"ident":        {1, 1, call.ident},
-		"join":         {2, 2, func(c call) (Value, error) { return joinList(c.args[1], c.args[0], c.Range()) }},
+		"join":         {2, many, call.join},
 		"jsonencode":   {1, 1, call.jsonencode},
 		"lookup":       {2, 3, call.lookup},
 		"lower":        {1, 1, changeCase(strings.ToLower)},

@@ -75,6 +75,8 @@ func element(v, key Value, at hcl.Range) (Value, error) {
 		return v, Errorf(at, "Invalid index", "This is %s, which has no elements or attributes.", v.Describe())
 	case !key.Known():
 		return oneOf(v.Items()), nil
+	case !key.IsPlain():
+		return v, Errorf(at, "Invalid index", "A key or position must be text or a number, and this is %s.", key.Describe())
 	case v.IsObject():
 		if item, ok := v.Get(key.Text); ok {
 			return item, nil
@@ -104,6 +106,9 @@ func StepName(step hcl.Traverser) string {
 func traverse(node Node, steps hcl.Traversal) Node {
 	for _, step := range steps {
 		outer, key := node, String(StepName(step))
+		if index, ok := step.(hcl.TraverseIndex); ok && index.Key.IsNull() {
+			key = Null
+		}
 		node = func(f Frame) (Value, error) {
 			v, err := outer(f)
 			if err != nil {

@@ -17,6 +17,8 @@ import (
 // Env is what expressions can read before a load.
 type Env struct {
 	Vars, Locals map[string]Value
+	// RunLocals evaluates those of Locals that read the run.
+	RunLocals map[string]Node
 	// Getenv looks up an environment variable.
 	Getenv func(name string) (string, bool)
 	// ReadFile returns a file's text, on any goroutine.

@@ -8,11 +8,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
+	yaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -25,6 +26,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"anytrue":         fold(cty.Bool, cty.False, cty.Value.Or),
 	"base64decode":    ofText(base64Decode),
 	"base64encode":    ofBytes(base64.StdEncoding.EncodeToString),
+	"basename":        ofPath(path.Base),
 	"ceil":            stdlib.CeilFunc,
 	"chunklist":       stdlib.ChunklistFunc,
 	"coalescelist":    stdlib.CoalesceListFunc,
@@ -32,6 +34,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"concat":          stdlib.ConcatFunc,
 	"contains":        stdlib.ContainsFunc,
 	"csvdecode":       stdlib.CSVDecodeFunc,
+	"dirname":         ofPath(path.Dir),
 	"distinct":        stdlib.DistinctFunc,
 	"element":         stdlib.ElementFunc,
 	"endswith":        textTest(strings.HasSuffix),
@@ -41,6 +44,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"formatdate":      stdlib.FormatDateFunc,
 	"formatlist":      stdlib.FormatListFunc,
 	"indent":          stdlib.IndentFunc,
+	"index":           indexOf,
 	"keys":            stdlib.KeysFunc,
 	"length":          length,
 	"log":             stdlib.LogFunc,
@@ -48,6 +52,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"max":             stdlib.MaxFunc,
 	"md5":             ofBytes(func(b []byte) string { return fmt.Sprintf("%x", md5.Sum(b)) }),
 	"min":             stdlib.MinFunc,
+	"one":             one,
 	"parseint":        stdlib.ParseIntFunc,
 	"pow":             stdlib.PowFunc,
 	"range":           stdlib.RangeFunc,
@@ -71,7 +76,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"strrev":          stdlib.ReverseFunc,
 	"substr":          stdlib.SubstrFunc,
 	"sum":             fold(cty.Number, cty.Zero, cty.Value.Add),
-	"timeadd":         stdlib.TimeAddFunc,
+	"timeadd":         timeadd,
 	"timecmp":         timecmp,
 	"title":           stdlib.TitleFunc,
 	"tobool":          stdlib.MakeToFunc(cty.Bool),
@@ -84,6 +89,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"trimsuffix":      stdlib.TrimSuffixFunc,
 	"upper":           stdlib.UpperFunc,
 	"values":          stdlib.ValuesFunc,
+	"yamldecode":      yaml.YAMLDecodeFunc,
 	"zipmap":          stdlib.ZipmapFunc,
 }}
 
@@ -107,6 +113,11 @@ func ofText(run func(string) (string, error)) function.Function {
 
 func ofBytes(run func([]byte) string) function.Function {
 	return ofText(func(text string) (string, error) { return run([]byte(text)), nil })
+}
+
+// ofPath takes either slash, so that it gives the same on every system.
+func ofPath(run func(string) string) function.Function {
+	return ofText(func(text string) (string, error) { return run(strings.ReplaceAll(text, `\`, "/")), nil })
 }
 
 func textTest(test func(a, b string) bool) function.Function {
@@ -158,8 +169,26 @@ var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
 	return stdlib.Replace(args[0], args[1], args[2])
 }, cty.String, cty.String, cty.String)
 
-var timecmp = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
-	a, errA := time.Parse(time.RFC3339, args[0].AsString())
-	b, errB := time.Parse(time.RFC3339, args[1].AsString())
-	return cty.NumberIntVal(int64(a.Compare(b))), errors.Join(errA, errB)
-}, cty.String, cty.String)
+var indexOf = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
+	if t := args[0].Type(); !t.IsListType() && !t.IsTupleType() {
+		return cty.NilVal, errors.New("the first argument must be a list")
+	}
+	for position, item := range args[0].Elements() {
+		if same := item.Equals(args[1]); !same.IsKnown() {
+			return cty.UnknownVal(cty.Number), nil
+		} else if same.True() {
+			return position, nil
+		}
+	}
+	return cty.NilVal, errors.New("the list does not hold the value")
+}, cty.DynamicPseudoType, cty.DynamicPseudoType)
+
+var one = define(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+	switch items := args[0].AsValueSlice(); len(items) {
+	case 0:
+		return cty.NullVal(cty.DynamicPseudoType), nil
+	case 1:
+		return items[0], nil
+	}
+	return cty.NilVal, errors.New("the list has more than one element")
+}, cty.List(cty.DynamicPseudoType))

@@ -65,6 +65,10 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	case "var":
 		return traverse(constant(c.Vars[name], nil), steps)
 	case "local":
+		if node := c.RunLocals[name]; node != nil {
+			c.frameReads++
+			return traverse(node, steps)
+		}
 		return traverse(constant(c.Locals[name], nil), steps)
 	case "path":
 		return constant(String("."), nil)
