@@ -3,6 +3,7 @@ package sqlserver
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 	"strings"
@@ -88,6 +89,8 @@ func explainConnecting(err error, settings msdsn.Config) error {
 		advice = fmt.Sprintf("Check that the database %q exists and that the login has a user in it; decant does not create databases.", settings.Database)
 	case hasNumber(err, untrustedDomain):
 		advice = `Give a SQL login, a Windows login as DOMAIN\name with its password, or authenticator=krb5.`
+	case hasNumber(err, loginFailed) && strings.HasPrefix(settings.Password, "{") && strings.HasSuffix(settings.Password, "}"):
+		advice = "The braces around the password were sent as part of it. Remove them, or check the user and password."
 	case hasNumber(err, loginFailed), says("login error"):
 		advice = "Check the user and password, and that the server accepts this kind of login."
 	case says("negative serial number"):
@@ -96,7 +99,11 @@ func explainConnecting(err error, settings msdsn.Config) error {
 		advice = "Name the certificate's issuer with certificate=FILE.pem, or its host with hostNameInCertificate=NAME. TrustServerCertificate=true skips the check."
 	case says("does not support encryption"):
 		advice = "Give the server a certificate or, on a network you trust, add encrypt=disable."
-	case network, says("unable to open tcp connection"), says("unable to get instances"):
+	case says("unable to get instances"), says("no instance matching"):
+		advice = "Check the instance's name and that SQL Server Browser is running, or give the instance's port."
+	case settings.User == "" && settings.Parameters["fedauth"] == "" && errors.Is(err, io.EOF):
+		advice = "The url names no user. Give User ID and Password; the current Windows user can log in only from Windows."
+	case network, says("unable to open tcp connection"):
 		advice = "Check the host and port, that the server accepts TCP connections, and any firewall between."
 	}
 	return fmt.Errorf("cannot connect to SQL Server: %w\n%s", withAllMessages(err), advice)

@@ -43,6 +43,7 @@ func TestErrorsGiveTheWayOut(t *testing.T) {
 	says(t, explainConnecting(serverError(40615), settings), "firewall rules")
 	says(t, explainConnecting(serverError(4060, 18456), settings), `database "dw" exists`)
 	says(t, explainConnecting(serverError(18456), settings), "user and password")
+	says(t, explainConnecting(serverError(18456), msdsn.Config{Password: "{pw}"}), "braces around the password")
 	says(t, explainConnecting(errors.New("TLS Handshake failed: x509: certificate signed by unknown authority"), settings), "certificate=FILE.pem")
 }
 

@@ -19,24 +19,39 @@ const (
 	defaultPort = 1433
 	// largestPacket is the most that an encrypted connection allows.
 	largestPacket = "16383"
+
+	scheme    = "sqlserver://"
+	urlAdvice = "write sqlserver://USER:PASSWORD@HOST:1433?database=NAME, and percent-encode any of @ : / ? # % in the password"
 )
 
-// singleQuoted finds an ADO value in single quotes, which the driver does not know.
-var singleQuoted = regexp.MustCompile(`=\s*(?:"(?:[^"]|"")*"|'((?:[^']|'')*)'\s*(;|$)|[^;]*)`)
+var (
+	portalPasswords = []string{"{your_password}", "{your_password_here}", "your_password_here"}
+	cutLogin        = regexp.MustCompile(`^sqlserver://[^@/#?]*[/#][^?]*@`)
+	likeDatabase    = regexp.MustCompile(`^(db|dat)|(base|catalog)$`)
+)
 
 // configure reads a URL or connection string, and fills in decant's defaults.
 func configure(c providers.Connection) (msdsn.Config, error) {
-	text := strings.TrimSpace(c.URL)
-	if !strings.HasPrefix(text, "sqlserver://") && !strings.HasPrefix(text, "odbc:") {
-		text = singleQuoted.ReplaceAllStringFunc(text, doubleQuoted)
+	text, advice := strings.TrimSpace(c.URL), "write Server=HOST,1433;Database=NAME;User ID=USER;Password=PASSWORD, with double quotes around a password that holds a semicolon"
+	isURL := strings.HasPrefix(strings.ToLower(text), scheme)
+	if isURL {
+		text, advice = scheme+text[len(scheme):], urlAdvice
+	} else if !strings.HasPrefix(text, "odbc:") {
+		text = normalADO(text)
 	}
 	given, err := msdsn.Parse(text)
 	p := given.Parameters
 	sqlrun.Conceal(c, p[msdsn.Password], p[msdsn.ChangePassword], p["systemtoken"], p["clientassertion"], p["userassertion"])
-	if err != nil {
-		return given, fmt.Errorf("cannot read the SQL Server url: %w; write sqlserver://USER:PASSWORD@HOST:1433?database=NAME, and percent-encode any of @ : / ? # %% in the password", err)
+	if cutLogin.MatchString(text) {
+		err = errors.New("a / or # comes before the @") // the driver would show part of the password as a port or instance
 	}
-	if p[msdsn.Password] == "{your_password}" {
+	if err == nil {
+		err = checkDatabase(given, isURL)
+	}
+	if err != nil {
+		return given, fmt.Errorf("cannot read the SQL Server url: %w; %s", err, advice)
+	}
+	if slices.Contains(portalPasswords, p[msdsn.Password]) {
 		return given, errors.New("the connection string still holds the Azure portal's {your_password}; put the password in its place, without the braces")
 	}
 	byDefault := func(name, value string) {
@@ -56,18 +71,31 @@ func configure(c providers.Connection) (msdsn.Config, error) {
 		byDefault(msdsn.DialTimeout, timeout)
 		delete(p, msdsn.ConnectionTimeout)
 	}
+	// ODBC's name for an SQL login, which the driver takes for a kind of Entra ID.
+	if strings.EqualFold(p["fedauth"], "SqlPassword") {
+		delete(p, "fedauth")
+	}
 	// Either would change the values that decant reads and writes.
 	delete(p, msdsn.Timezone)
 	delete(p, msdsn.GuidConversion)
 	return msdsn.Parse(connectionString(p))
 }
 
-func doubleQuoted(assignment string) string {
-	parts := singleQuoted.FindStringSubmatch(assignment)
-	if parts[1] == "" {
-		return assignment
+// checkDatabase refuses a database named where the driver does not look. The
+// tables would go to the login's default one, which is usually master.
+func checkDatabase(given msdsn.Config, isURL bool) error {
+	if given.Database != "" {
+		return nil
 	}
-	return `="` + strings.NewReplacer(`''`, `'`, `"`, `""`).Replace(parts[1]) + `"` + parts[2]
+	if isURL && given.Instance != "" {
+		return errors.New("its path names an instance of the server, and nothing names the database")
+	}
+	for name := range given.Parameters {
+		if name != msdsn.Database && likeDatabase.MatchString(name) {
+			return fmt.Errorf("%q is no setting, and nothing names the database", name)
+		}
+	}
+	return nil
 }
 
 func isLoopback(host string) bool {

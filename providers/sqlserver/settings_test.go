@@ -61,9 +61,10 @@ func TestAnyPasswordSurvivesAndIsASecret(t *testing.T) {
 			t.Errorf("%s: got the password %q, the database %q and %v", url, s.Password, s.Database, err)
 		}
 	}
-	_, err := configure(providers.Connection{URL: "sqlserver://me:hunter2/x@db.example"})
-	if err == nil || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v", err)
+	for _, url := range []string{"sqlserver://me:hunter2/x@db.example", "sqlserver://me:12#hunter2@db.example", "sqlserver://me:12/hunter2@db.example?database=dw"} {
+		if _, err := configure(providers.Connection{URL: url}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", url, err)
+		}
 	}
 }
 
@@ -92,5 +93,29 @@ func TestEncryptionIsCheckedUnlessTheServerIsThisMachine(t *testing.T) {
 		if got != want {
 			t.Errorf("%s is %s, want %s", url, got, want)
 		}
+	}
+}
+
+func TestStringsAsOtherToolsWriteThem(t *testing.T) {
+	for text, password := range map[string]string{
+		`Driver={ODBC Driver 18 for SQL Server};Server=tcp:db.example,1444;Database=dw;Uid=me;Pwd={a;b}}"c};Encrypt=yes;`:       `a;b}"c`,
+		`Data Source=db.example, 1444;User ID=me;Password=a"b;Initial Catalog=dw;Authentication=Sql Password;Encrypt=Mandatory`: `a"b`,
+		`Server=TCP:db.example:1444;User ID=me;Password={a=b};Database=dw;Authentication=SqlPassword`:                           `{a=b}`,
+		"Server = db.example,1444;\r\n  User ID = me;\r\n  Password = \"\"\"\";;\r\n  Database = dw\r\n":                        `"`,
+		`SQLServer://me:a@b@db.example:1444?Database=dw`:                                                                        `a@b`,
+	} {
+		if s := configured(t, text); s.Host != "db.example" || s.Port != 1444 || s.Database != "dw" || s.User != "me" || s.Password != password {
+			t.Errorf("%s: got %v", text, s.Parameters)
+		}
+	}
+}
+
+func TestAMisplacedDatabaseDoesNotMeanMaster(t *testing.T) {
+	for _, url := range []string{
+		"sqlserver://me:pw@db.example:1433/dw", "sqlserver://me:pw@db.example?databse=dw", "sqlserver://me:pw@db.example?db=dw",
+		"Server=db.example;InitialCatalog=dw", "Server=db.example;databaseName=dw",
+	} {
+		_, err := configure(providers.Connection{URL: url})
+		says(t, err, "nothing names the database")
 	}
 }
