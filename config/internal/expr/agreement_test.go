@@ -50,7 +50,7 @@ func TestAgreesWithHCL(t *testing.T) {
 		}
 		want, diags := x.Value(&hcl.EvalContext{Functions: functions})
 		env := Env{Source: func(at hcl.Range) string { return string(at.SliceBytes([]byte(text))) }}
-		got, err := env.Compile(x, false)(Frame{})
+		got, err := env.Compile(x, Each{})(Frame{})
 		switch {
 		case diags.HasErrors() != (err != nil):
 			t.Errorf("%s fails with %v, and in HCL with %v", text, err, diags)
