@@ -21,7 +21,7 @@ var oddValues = []string{
 	`[for x in each.x : x]`, `each.x[*].a`, `raw(null)`, `ident([])`, `coalesce(each.x, null)`, `sensitive([1])`,
 }
 
-func mutationSeeds(t *testing.T) (seeds []string) {
+func mutationSeeds(t testing.TB) (seeds []string) {
 	archives, _ := filepath.Glob("testdata/mistakes/*.txtar")
 	for _, path := range archives {
 		archive, err := txtar.ParseFile(path)

@@ -3,6 +3,7 @@ package config
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
@@ -33,8 +34,14 @@ func eachSecret(v expr.Value, found func(string)) {
 // variable marked sensitive is masked in tables too: a value from env() is as
 // often a tenant or shop that the records rightly hold.
 func (l *loader) hideSent(v expr.Value) {
+	declaredOrDerived := map[string]bool{}
+	v.Leaves(func(leaf expr.Value) {
+		if slices.ContainsFunc(leaf.Hidden, func(text string) bool { return l.declaredSecrets[text] }) {
+			declaredOrDerived[leaf.Text] = true
+		}
+	})
 	eachSecret(v, func(text string) {
-		declared := l.declaredSecrets[text]
+		declared := l.declaredSecrets[text] || declaredOrDerived[text]
 		switch text = strings.TrimSpace(text); {
 		case isHTTP(text):
 			l.hideInURL(text)
@@ -59,14 +66,31 @@ func namedCredentials(v expr.Value) (found []string) {
 	for i, name := range v.Keys() {
 		item := v.Items()[i]
 		found = append(found, namedCredentials(item)...)
-		if words := strings.Fields(item.Text); item.IsPlain() && len(words) > 0 && credentialName.MatchString(name) {
-			found = append(found, words[len(words)-1]) // without a scheme such as Bearer
+		value := strings.TrimSpace(item.Text)
+		if words := strings.Fields(value); len(words) == 2 && !strings.Contains(strings.ToLower(name), "password") {
+			value = words[1] // without a scheme such as Bearer
+		}
+		if item.IsPlain() && isCredential(name, value, item.Sensitive()) {
+			found = append(found, value)
 		}
 	}
 	return found
 }
 
-var credentialName = regexp.MustCompile(`(?i)(authorization|secret|password|(api|subscription|access|functions)[-_]?key|(^|access|auth|api|private)[-_]?token|^sig|^signature)$`)
+var (
+	credentialName = regexp.MustCompile(`(?i)(authorization|secret|password|(api|subscription|access|functions)[-_]?key|(^|access|auth|api|private)[-_]?token|^sig|^signature)$`)
+	// suggestiveName is as often the name of an issue's key or a company's code.
+	suggestiveName = regexp.MustCompile(`(?i)(key|token|auth|cookie|^code|^app_?id)$`)
+)
+
+// isCredential judges a value by the name it is sent under and, where that
+// leaves doubt, by whether it looks machine-made.
+func isCredential(name, value string, sensitive bool) bool {
+	if credentialName.MatchString(name) {
+		return value != "" && (!commonplace.MatchString(value) || mayBePIN.MatchString(value))
+	}
+	return (strings.EqualFold(name, "key") || sensitive && suggestiveName.MatchString(name)) && len(snippet.Tokens(value)) > 0
+}
 
 func isHTTP(text string) bool {
 	text = strings.ToLower(text)
@@ -119,7 +143,7 @@ func (l *loader) hideCredentialsIn(text string) {
 		hide(match[1])
 	}
 	for _, match := range queryField.FindAllStringSubmatch(text, -1) {
-		if credentialName.MatchString(match[1]) || strings.EqualFold(match[1], "key") {
+		if isCredential(match[1], match[2], false) {
 			hide(match[2])
 		}
 	}

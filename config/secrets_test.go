@@ -140,3 +140,23 @@ source "azure_blob" "blobs" {
 		}
 	}
 }
+
+func TestDataIsMaskedForCredentialsAlone(t *testing.T) {
+	secrets := new(secret.Set)
+	mustLoad(t, `
+variable "pass" { sensitive = true }
+source "http" "s" {
+  method  = "POST"
+  url     = "https://h/issues?key=PROJ-123"
+  query   = { has_password = true, sheet = env("SHEET"), project_key = env("PROJECT"), key = "a1b2c3d4e5f6g7h8i9j0k1" }
+  headers = { X-Login = base64encode("u:${var.pass}"), X-Vault-Token = env("VAULT") }
+  body { json = { password = "correct horse battery" } }
+}`, Options{Secrets: secrets, Environ: strings.Fields("DECANT_VAR_pass=pass-word SHEET=s1h2e3e4t5s1h2e3e4t5x PROJECT=PROJ-77 VAULT=v1a2u3l4t5v1a2u3l4t5x")})
+	inData := secrets.DataScrubber()
+	for _, credential := range []string{"dTpwYXNzLXdvcmQ=", "v1a2u3l4t5v1a2u3l4t5x", "a1b2c3d4e5f6g7h8i9j0k1", "correct horse battery"} {
+		wantEqual(t, credential, inData(credential), "***")
+	}
+	const ordinary = "PROJ-1234 PROJ-77 s1h2e3e4t5s1h2e3e4t5x battery"
+	wantEqual(t, "data", inData(ordinary), ordinary)
+	wantEqual(t, "output", secrets.Scrub("true"), "true")
+}

@@ -98,6 +98,14 @@ func withSpellings(known []string, value string) []string {
 	return slices.Compact(all)
 }
 
+// How other languages' libraries spell a key that a server echoes.
+var (
+	percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+	xmlEscapes    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
+	dotNetEscapes = strings.NewReplacer("+", `\u002B`, "&", `\u0026`, "<", `\u003C`, ">", `\u003E`, "'", `\u0027`, `"`, `\u0022`, `\`, `\\`)
+	gsonEscapes   = strings.NewReplacer("=", `\u003d`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`, "'", `\u0027`, `"`, `\"`, `\`, `\\`)
+)
+
 func spellings(value string) []string {
 	inJSON, _ := json.Marshal(value) // a string always marshals
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
@@ -109,7 +117,11 @@ func spellings(value string) []string {
 		strings.ReplaceAll(inQuery, "+", "%20"),
 		url.PathEscape(value),
 		url.User(value).String(),
+		percentEscape.ReplaceAllStringFunc(inQuery, strings.ToLower),
 		html.EscapeString(value),
+		xmlEscapes.Replace(value),
+		dotNetEscapes.Replace(value),
+		gsonEscapes.Replace(value),
 		unquoted(strconv.Quote(value)),
 		unquoted(string(inJSON)),
 		strings.ReplaceAll(value, "/", `\/`),

@@ -12,6 +12,7 @@ func TestScrubMasksEverySpelling(t *testing.T) {
 	for _, spelling := range []string{
 		`s3+c/r "e"&t`, `s3%2Bc%2Fr+%22e%22%26t`, `s3%2Bc%2Fr%20%22e%22%26t`, `s3%252Bc%252Fr%2B%2522e%2522%2526t`,
 		`s3+c/r \"e\"&t`, `s3+c/r \"e\"\u0026t`, `s3+c/r &#34;e&#34;&amp;t`, `czMrYy9yICJlIiZ0`,
+		`s3%2bc%2fr+%22e%22%26t`, `s3+c/r &quot;e&quot;&amp;t`, `s3\u002Bc/r \u0022e\u0022\u0026t`,
 	} {
 		if got := secrets.Scrub("<" + spelling + ">"); got != "<(sensitive)>" {
 			t.Errorf("%s came out as %s", spelling, got)
