@@ -18,11 +18,11 @@ type Draft struct {
 // DraftSource is a source block with its auth block. One of URL and Path is set.
 type DraftSource struct {
 	URL, Path      string
+	InPath         []DraftParam // each Value in URL is written as its Env
 	Query, Headers []DraftParam
 	Auth           *DraftAuth
 	Database       string // a label; empty for the only one
 	Format         format.Options
-	IgnoreStatus   []int
 	Pagination     *providers.Pagination
 }
 

@@ -53,7 +53,13 @@ func (a *DraftAuth) block() string {
 
 func (s *DraftSource) block(label string) string {
 	var b draftBody
-	b.text("url", s.URL)
+	if s.URL != "" {
+		url := stringLiteral(s.URL)
+		for _, part := range s.InPath {
+			url = strings.ReplaceAll(url, strings.Trim(stringLiteral(part.Value), `"`), "${"+envCall(part.Env)+"}")
+		}
+		b.set("url", url)
+	}
 	b.text("path", s.Path)
 	b.params("query", s.Query)
 	b.params("headers", s.Headers)
@@ -68,9 +74,6 @@ func (s *DraftSource) block(label string) string {
 	}
 	b.text("encoding", s.Format.Encoding)
 	b.path("records", s.Format.Records)
-	if len(s.IgnoreStatus) > 0 {
-		b.set("ignore_status", strings.ReplaceAll(fmt.Sprint(s.IgnoreStatus), " ", ", "))
-	}
 	if s.Format.Header != nil {
 		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
 	}
@@ -105,6 +108,9 @@ func paginationBlock(p *providers.Pagination) string {
 		b.path("path", p.Path)
 		b.text("header", p.Header)
 		b.text("param", p.Param)
+	}
+	if p.EndStatus != 0 {
+		b.set("end_status", strconv.Itoa(p.EndStatus))
 	}
 	if p.StopWhen != nil {
 		var stop draftBody

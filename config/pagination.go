@@ -3,8 +3,8 @@ package config
 import "github.com/decant/decant/providers"
 
 var paginationKinds = map[string]contents{
-	"offset":    {arguments: "offset_param limit_param limit start total_path in"},
-	"page":      {arguments: "page_param size_param size start total_pages_path total_pages_header in"},
+	"offset":    {arguments: "offset_param limit_param limit start total_path end_status in"},
+	"page":      {arguments: "page_param size_param size start total_pages_path total_pages_header end_status in"},
 	"next_link": {arguments: "path header"},
 	"token":     {arguments: "path header param in"},
 }
@@ -26,11 +26,12 @@ func (s *sourceBlock) readPagination(r *request) *providers.Pagination {
 	case "offset":
 		p.Param, p.Start = b.text("offset_param", "offset"), b.integer("start", 0, 0, unbounded)
 		p.SizeParam, p.Size = b.textOrEmpty("limit_param", "limit"), b.integer("limit", 100, 1, unbounded)
-		p.Path = b.path("total_path", s.paths())
+		p.Path, p.EndStatus = b.path("total_path", s.paths()), b.integer("end_status", 0, 400, 499)
 	case "page":
 		p.Param, p.Start = b.text("page_param", "page"), b.integer("start", 1, 0, unbounded)
 		p.SizeParam, p.Size = b.text("size_param", ""), b.integer("size", 0, 1, unbounded)
 		p.Path, p.Header = b.path("total_pages_path", s.paths()), b.headerName("total_pages_header", "")
+		p.EndStatus = b.integer("end_status", 0, 400, 499)
 		b.atMostOne("total_pages_path", "total_pages_header")
 		if b.has("size") || b.has("size_param") {
 			b.require("size", "size_param")

@@ -22,6 +22,8 @@ type DiscoverOptions struct {
 	Dir    string // of the configuration that the draft will join
 	Name   string // of the top table, and of the source when one is drafted
 	Pages  int    // the most responses or files to read
+	// AllowSend lets a Source send a POST or run a job.
+	AllowSend bool
 
 	// These apply to a Target, and are worked out when empty.
 	Format            format.Name
@@ -101,6 +103,7 @@ func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery
 	}
 	d.Records, d.Pages, d.Partial = read.survey.Records(), read.pages, read.partial
 	d.setting.Name, d.setting.Taken = cmp.Or(opts.Name, d.setting.Name), declared["table"]
+	d.setting.Partial = read.partial
 	tables, fields := read.survey.Tables(d.setting)
 	d.Draft.Tables = tables
 	for _, field := range fields {
@@ -117,7 +120,7 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 		return nil, unknownAddress("", d.opts.Source, d.addresses())
 	}
 	source := *d.Config.Sources[i]
-	if err := refuseChanges(&source); err != nil {
+	if err := refuseChanges(&source, d.opts.AllowSend); err != nil {
 		return nil, err
 	}
 	if source.HTTP != nil {

@@ -140,7 +140,7 @@ func checkDraft(ctx context.Context, dir, document string) (draft []byte, err er
 		rows[field.Table] = field.Rows
 	}
 	for label, want := range rows {
-		preview, err := e.Preview(ctx, "table."+label, 0)
+		preview, err := e.Preview(ctx, "table."+label, 0, false)
 		if err != nil {
 			return draft, err
 		}

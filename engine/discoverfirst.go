@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,8 +34,12 @@ func (d *discovery) survey(ctx context.Context, source *config.Source, read *rea
 	return read.from(ctx, reader, d.observed(providers.Fetch{}, "source."+d.Draft.Label))
 }
 
-// firstPage reads the first document as text, to find its format and its records.
-func (d *discovery) firstPage(ctx context.Context, open opening, head int64) (first discover.FirstPage, err error) {
+// firstPage reads the first document as text, to find its format and its records. u is nil for a file.
+func (d *discovery) firstPage(ctx context.Context, open opening, u *url.URL) (first discover.FirstPage, err error) {
+	head := int64(fileHead)
+	if first.URL = u; u != nil {
+		head = responseHead
+	}
 	first.Options = format.Options{Format: d.opts.Format, Encoding: d.opts.Encoding}
 	if err := first.Options.Check(); err != nil {
 		return first, err
@@ -68,6 +73,9 @@ func (d *discovery) study(first *discover.FirstPage, document providers.Document
 	if isTree {
 		first.Document = discover.Parse(d.Format, text)
 	}
+	if records == "" {
+		records = discover.ListInPair(first.Document)
+	}
 	if records != "" {
 		first.List = discover.ListAt(d.Format, first.Document, records)
 	} else if isTree {
@@ -88,7 +96,13 @@ func (d *discovery) study(first *discover.FirstPage, document providers.Document
 			return fmt.Errorf("-records: %w", err)
 		}
 	}
-	return first.Options.Check()
+	if err := first.Options.Check(); err != nil {
+		return err
+	}
+	if first.URL != nil {
+		first.Identify(text)
+	}
+	return nil
 }
 
 func (d *discovery) noteOtherLists(lists []discover.List) {
@@ -136,7 +150,7 @@ func (d *discovery) files(ctx context.Context) (*reading, error) {
 	open := func(o format.Options) *config.Source {
 		return &config.Source{Kind: "file", Format: o, Files: &providers.Files{Pattern: func(providers.Scope) (string, error) { return pattern, nil }}}
 	}
-	first, err := d.firstPage(ctx, open, fileHead)
+	first, err := d.firstPage(ctx, open, nil)
 	if err != nil {
 		return nil, err
 	}

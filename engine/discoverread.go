@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"slices"
 	"time"
 
 	"github.com/decant/decant/engine/internal/discover"
@@ -20,9 +21,9 @@ const (
 )
 
 var (
-	errSampled  = errors.New("the sample is complete")
-	errSamePage = errors.New("the second page repeats the first")
-	pageSeed    = maphash.MakeSeed()
+	errSampled    = errors.New("the sample is complete")
+	errWrongGuess = errors.New("the pages are not the first and the second")
+	pageSeed      = maphash.MakeSeed()
 )
 
 // reading is a survey of a source's first documents.
@@ -31,16 +32,17 @@ type reading struct {
 	mostPages int
 	// chooseList, when set, finds the records inside a document that is its own only record.
 	chooseList func(document discover.Node, name string) discover.List
-	// refuseRepeat is set while a guess at paging is tried.
+	// These are set while a guess at paging is tried.
 	refuseRepeat bool
+	beginsWith   string // the identity of a record on the first page
 
-	survey         *discover.Survey
-	list           *discover.List
-	origin         string
-	pages          int
-	partial        bool
-	identities     [2][]string     // of the first two pages
-	previous, page map[uint64]bool // the records of the last two
+	survey          *discover.Survey
+	list            *discover.List
+	origin          string
+	pages, received int
+	partial         bool
+	identities      [2][]string     // of the first two pages
+	previous, page  map[uint64]bool // the records of the last two
 }
 
 func newReading(f format.Name, mostPages int) *reading {
@@ -68,6 +70,7 @@ func (r *reading) add(ctx context.Context, document providers.Document) error {
 		if err != nil {
 			return err
 		}
+		r.received++
 		if err := r.addRecord(document, text); err != nil {
 			return err
 		}
@@ -78,8 +81,9 @@ func (r *reading) add(ctx context.Context, document providers.Document) error {
 			return err
 		}
 	}
-	if r.refuseRepeat && r.pages == 2 && discover.MostlyIn(r.identities[1], r.identities[0]) {
-		return errSamePage
+	if r.pages == 1 && r.beginsWith != "" && !slices.Contains(r.identities[0], r.beginsWith) ||
+		r.pages == 2 && r.refuseRepeat && discover.MostlyIn(r.identities[1], r.identities[0]) {
+		return errWrongGuess
 	}
 	if r.partial = r.pages >= r.mostPages; r.partial {
 		return errSampled

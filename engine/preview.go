@@ -9,6 +9,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -32,7 +33,8 @@ type Misfit struct {
 }
 
 // Preview fetches one response and writes nothing. A limit of 0 is none.
-func (e *Engine) Preview(ctx context.Context, address string, limit int) (*Preview, error) {
+// allowSend lets it send a POST or run a job.
+func (e *Engine) Preview(ctx context.Context, address string, limit int, allowSend bool) (*Preview, error) {
 	i := slices.IndexFunc(e.Config.Sources, func(s *config.Source) bool { return tableAt(s, address) != nil })
 	if i < 0 {
 		if slices.Contains(e.addresses(), address) {
@@ -42,7 +44,7 @@ func (e *Engine) Preview(ctx context.Context, address string, limit int) (*Previ
 	}
 	source := e.Config.Sources[i]
 	table := tableAt(source, address)
-	if err := refuseChanges(source); err != nil {
+	if err := refuseChanges(source, allowSend); err != nil {
 		return nil, err
 	}
 	reader, fetch, err := e.firstFetch(ctx, source)
@@ -107,12 +109,37 @@ func asStored(v schema.Value, t schema.Type) schema.Raw {
 	}
 }
 
-// refuseChanges keeps a look at a source from changing the API. POST passes, as searches use it.
-func refuseChanges(source *config.Source) error {
-	if source.HTTP != nil && source.HTTP.Method != get && source.HTTP.Method != post {
-		return fmt.Errorf("%s sends %s, which changes the API's data, so only decant apply sends it", source.Address(), source.HTTP.Method)
+// ErrMayChangeAPI is wrapped by a look at a source that was not allowed to send its request.
+var ErrMayChangeAPI = errors.New("which may change the API's data or use up an export")
+
+// refuseChanges keeps a look at a source from changing the API. Only its user
+// can tell a search from any other POST, or knows that a job can be run again.
+func refuseChanges(source *config.Source, allowed bool) error {
+	spec, reads := source.HTTP, source.Format
+	switch {
+	case spec == nil:
+	case spec.Method != get && spec.Method != post:
+		return fmt.Errorf("%s sends %s, which changes the API's data, so only decant apply sends it", source.Address(), spec.Method)
+	case spec.Action && reads.Records == nil && reads.Format == format.JSON && spec.Pagination == nil:
+		return fmt.Errorf("%s is an action, a POST without tables, so only decant apply sends it. "+
+			"If it is a search, say in its block where the records are, as in records = \"$.data[*]\"", source.Address())
+	case !allowed && sideEffect(spec) != "":
+		return fmt.Errorf("%s %s, %w", source.Address(), sideEffect(spec), ErrMayChangeAPI)
 	}
 	return nil
+}
+
+// sideEffect says what a source does beyond plain GETs.
+func sideEffect(spec *providers.HTTP) string {
+	switch {
+	case spec.Start != nil:
+		return "starts a job"
+	case spec.Method != get:
+		return "sends " + spec.Method
+	case spec.Poll != nil:
+		return "waits for a job"
+	}
+	return ""
 }
 
 // A trial extracts rows for no database, and gathers what does not fit.

@@ -63,12 +63,8 @@ func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 func reasonToSkip(source *config.Source) string {
 	switch spec := source.HTTP; {
 	case spec == nil:
-	case spec.Start != nil:
-		return "it starts a job"
-	case spec.Method != get:
-		return "it sends " + spec.Method
-	case spec.Poll != nil:
-		return "it waits for a job"
+	case sideEffect(spec) != "":
+		return "it " + sideEffect(spec)
 	case spec.Auth != nil && spec.Auth.OAuth2 != nil && slices.Contains([]string{"refresh_token", "authorization_code"}, spec.Auth.OAuth2.Grant):
 		return "signing in could use up its refresh token"
 	}

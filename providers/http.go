@@ -69,6 +69,8 @@ type Pagination struct {
 	Header   string
 	StopWhen *format.Condition
 	MaxPages int // 0 is no limit
+	// EndStatus, unless 0, is how the API answers past its last page.
+	EndStatus int
 }
 
 // Capture keeps a value of a response as job.NAME.

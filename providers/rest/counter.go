@@ -71,7 +71,7 @@ func (c *counter) span(records int) int64 {
 }
 
 func (c *counter) mayEndWith(status int) bool {
-	return c.position >= c.end && (status == http.StatusNotFound || status == http.StatusRequestedRangeNotSatisfiable)
+	return c.position >= c.end && (status == c.paging.EndStatus || status == http.StatusNotFound || status == http.StatusRequestedRangeNotSatisfiable)
 }
 
 func (c *counter) advance(p *page) (more bool, err error) {

@@ -45,6 +45,9 @@ func (r *reading) fetchPage(ctx context.Context, req request, number int) (*page
 		c := &call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
 		if r.spec.Pagination != nil {
 			c.step = "page " + strconv.Itoa(number)
+			if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {
+				c.ignore = append([]int{end}, c.ignore...)
+			}
 		}
 		p = &page{name: c.name()}
 		c.handle = func(reply *reply) error {

@@ -19,7 +19,7 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-const defaultSampledPages = 10
+const defaultSampledPages = 100
 
 func (a *app) discoverCommand() *cli.Command {
 	return &cli.Command{
@@ -43,6 +43,7 @@ decant discover -filter=address source.orders`,
 			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
 			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv or text"},
 			&cli.StringFlag{Name: "encoding", Usage: "Read it in the encoding `NAME`, such as windows-1252"},
+			allowSendFlag(),
 		}, a.variableFlags()),
 		Action: a.discover,
 	}
@@ -69,7 +70,7 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	if err != nil && opts.Source == "" {
 		err = withFlagAdvice(err)
 	}
-	if err := errors.Join(err, e.Close()); err != nil {
+	if err := errors.Join(withSendAdvice(err), e.Close()); err != nil {
 		return err
 	}
 	if err := a.chooseFields(ctx, cmd, found); err != nil {
@@ -115,7 +116,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")

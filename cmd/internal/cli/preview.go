@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
 )
 
 func (a *app) previewCommand() *cli.Command {
@@ -17,14 +19,26 @@ func (a *app) previewCommand() *cli.Command {
 		ArgsUsage: "table.NAME",
 		Usage:     "Show a table's typed rows from the first response",
 		Description: "It sends the source's first request as a first run would, runs no hook and stores nothing. " +
-			"It needs a database only for a control query. Records with a value that does not fit are left out, with a warning.",
+			"It needs a database only for a control query or a SQL source. Records with a value that does not fit are left out, with a warning.",
 		UsageText: `decant preview table.orders
 decant preview -json -limit=5 table.order_items`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: defaultRowLimit},
+			allowSendFlag(),
 		}, rowFormatFlags(), a.variableFlags()),
 		Action: a.preview,
 	}
+}
+
+func allowSendFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "allow-send", Usage: "Send the source's POST, or run its job"}
+}
+
+func withSendAdvice(err error) error {
+	if errors.Is(err, engine.ErrMayChangeAPI) {
+		return fmt.Errorf("%w. If it does neither, add -allow-send", err)
+	}
+	return err
 }
 
 func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
@@ -38,8 +52,8 @@ func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
 	}
 	e := a.newEngine(cfg, nil)
 	e.Notify = a.warn
-	preview, err := e.Preview(ctx, cmd.Args().First(), int(min(cmd.Uint("limit"), math.MaxInt32)))
-	if err := errors.Join(err, e.Close()); err != nil {
+	preview, err := e.Preview(ctx, cmd.Args().First(), int(min(cmd.Uint("limit"), math.MaxInt32)), cmd.Bool("allow-send"))
+	if err := errors.Join(withSendAdvice(err), e.Close()); err != nil {
 		return err
 	}
 	if err := rows.Header(preview.Columns); err != nil {

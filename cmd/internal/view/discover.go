@@ -86,7 +86,7 @@ func sampleSize(d *engine.Discovery) string {
 	}
 	text := fmt.Sprintf("Read %s%s from %s.", Count(d.Records, strings.ToUpper(string(d.Format))+" record"), where, Count(d.Pages, unit))
 	if d.Partial {
-		text += " There may be more."
+		text += " There may be more, which a load reads too; types and keys rest on these."
 	}
 	return text
 }

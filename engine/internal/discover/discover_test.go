@@ -189,7 +189,9 @@ func TestFirstGuessAtPaging(t *testing.T) {
 		`{"access_token":"t","count":1,"data":[{}]}`:                                       "",
 	} {
 		document := Parse(format.JSON, body)
-		guesses, _ := GuessPaging(FirstPage{URL: &url.URL{}, Document: document, List: FindLists(format.JSON, document, "")[0]})
+		first := FirstPage{URL: &url.URL{}, Document: document, List: FindLists(format.JSON, document, "")[0]}
+		first.Identify(body)
+		guesses := GuessPaging(first).Hinted
 		got := ""
 		if len(guesses) > 0 {
 			got = guesses[0].String()

@@ -97,8 +97,9 @@ func (h hint) name() string {
 
 func (h hint) isFlag() bool { return h.value.Text == "true" || h.value.Text == "false" }
 
-func (h hint) isLink() bool {
-	text := h.value.Text
+func (h hint) isLink() bool { return isLink(h.value.Text) }
+
+func isLink(text string) bool {
 	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") || strings.Contains(text, "?") ||
 		strings.HasPrefix(text, "/") && !strings.HasSuffix(text, "=")
 }

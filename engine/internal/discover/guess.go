@@ -3,8 +3,10 @@ package discover
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net/url"
-	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -17,14 +19,47 @@ type FirstPage struct {
 	Document Node
 	List     List
 	Options  format.Options
+	// Count is how many records it has, and Identities tell them from others.
+	Count      int
+	Identities []string
+}
+
+// Identify fills in Count and Identities. text is the response.
+func (f *FirstPage) Identify(text string) {
+	if f.List.count > 0 {
+		for record := range f.List.Records(f.Document) {
+			f.Identities = append(f.Identities, record.Identity())
+		}
+	} else {
+		options := f.Options
+		options.Encoding = "" // it is decoded already
+		for record := range recordsIn(text, options) {
+			f.Identities = append(f.Identities, Parse(options.Format, record).Identity())
+		}
+	}
+	f.Count = len(f.Identities)
+}
+
+// recordsIn yields the records that can be read from the start of a document.
+func recordsIn(head string, o format.Options) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for document, err := range format.Open(format.Input{Body: strings.NewReader(head)}, o) {
+			if err != nil {
+				return
+			}
+			for text, err := range document.Records() {
+				if err != nil || !yield(text) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Guess is one way in which an API may page.
 type Guess struct {
 	URL        string // without the parameters that Pagination sets
 	Pagination *providers.Pagination
-	// IgnoreStatus is how the API answers past its last page.
-	IgnoreStatus []int
 	// Evident is set when the response speaks of this way, so that it is worth
 	// declaring even when there is no second page to try it on.
 	Evident bool
@@ -47,24 +82,38 @@ func (g Guess) String() string {
 	return "the offset in the parameter " + p.Param
 }
 
-// BeginsLike reports whether a guess's first page, with records of these
-// identities, is f. Counting from 1 where an API counts from 0 would skip it.
-func (f FirstPage) BeginsLike(guess Guess, identities []string) bool {
-	p := guess.Pagination
-	if p.Kind == "next_link" || p.Kind == "token" || f.URL.Query().Has(p.Param) || f.List.count == 0 {
-		return true
+// IsCounted reports whether pages are asked for by number or offset.
+func (g Guess) IsCounted() bool { return g.Pagination.Kind == "page" || g.Pagination.Kind == "offset" }
+
+// SecondPage is one request that asks for the page after f in all those ways at once.
+func (f FirstPage) SecondPage(ways ...Guess) Guess {
+	asked := url.Values{}
+	for _, way := range ways {
+		switch p := way.Pagination; {
+		case asked.Has(p.Param):
+		case p.Kind == "page":
+			asked.Set(p.Param, strconv.Itoa(p.Start+1))
+		case p.Kind == "offset":
+			asked.Set(p.Param, strconv.Itoa(f.Count))
+		default:
+			asked.Set(p.Param, f.Identities[f.Count-1])
+		}
 	}
-	for record := range f.List.Records(f.Document) {
-		return slices.Contains(identities, record.Identity())
-	}
-	return true
+	u := *f.URL
+	others := withoutParams(u.RawQuery, func(name, _ string) bool { return asked.Has(name) })
+	u.RawQuery = strings.TrimPrefix(others+"&"+asked.Encode(), "&")
+	return Guess{URL: u.String()}
 }
 
 // MostlyIn reports whether more than half of some are among others.
 func MostlyIn(some, others []string) bool {
+	known := make(map[string]bool, len(others))
+	for _, identity := range others {
+		known[identity] = true
+	}
 	shared := 0
 	for _, identity := range some {
-		if slices.Contains(others, identity) {
+		if known[identity] {
 			shared++
 		}
 	}

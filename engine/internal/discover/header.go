@@ -3,7 +3,6 @@ package discover
 import (
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -16,15 +15,9 @@ var year = regexp.MustCompile(`^(19|20)\d\d$`)
 func LacksHeader(head string) bool {
 	const enough = 100
 	var lines [][]Node
-	for document, err := range format.Open(format.Input{Body: strings.NewReader(head)}, format.Options{Format: format.CSV}) {
-		if err != nil {
-			return false
-		}
-		for text, err := range document.Records() {
-			if err != nil || len(lines) == enough {
-				break
-			}
-			lines = append(lines, slices.Collect(Parse(format.JSON, text).children()))
+	for text := range recordsIn(head, format.Options{Format: format.CSV}) {
+		if lines = append(lines, slices.Collect(Parse(format.JSON, text).children())); len(lines) == enough {
+			break
 		}
 	}
 	if len(lines) == 0 {

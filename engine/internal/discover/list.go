@@ -111,6 +111,19 @@ func FindLists(f format.Name, document Node, name string) []List {
 	return append([]List{whole}, finder.found...)
 }
 
+// ListInPair is the path of the records in [{"page": 1}, [...]], and empty for any other document.
+func ListInPair(document Node) string {
+	if document.kind != array || countOf(document.children()) != 2 {
+		return ""
+	}
+	if pair := slices.Collect(document.children()); pair[0].kind == object && pair[1].kind == array {
+		if _, all := countObjects(pair[1]); all {
+			return "$[1][*]"
+		}
+	}
+	return ""
+}
+
 // ListAt returns the list at a records path that a user gave.
 func ListAt(f format.Name, document Node, records string) List {
 	list := List{format: f, root: document.name}

@@ -19,10 +19,10 @@ var (
 const Unnamed = "data"
 
 // NameOfURL is the last part of u that names something, and is not an id or a key.
-func NameOfURL(u *url.URL) string {
+func NameOfURL(u *url.URL, environ []string) string {
 	for _, part := range slices.Backward(strings.Split(u.Path, "/")) {
 		part, _, _ = strings.Cut(extensions.ReplaceAllString(part, ""), "(")
-		if squash(part) != "" && !fillerWords.names(part) && !version.MatchString(part) && !isGUID(part) && !looksRandom(part) {
+		if squash(part) != "" && !fillerWords.names(part) && !version.MatchString(part) && !isGUID(part) && !looksRandom(part) && !isHeldAsSecret(part, environ) {
 			return part
 		}
 	}

@@ -20,9 +20,11 @@ var (
 	offsetNames     = vocabularyOf("offset startat skip startindex start")
 	pageNames       = vocabularyOf("page pagenumber pageno currentpage pageindex number")
 	sizeNames       = vocabularyOf("limit maxresults perpage pagesize top size take rows")
-	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset")
+	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset locator continuationtoken skiptoken")
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")
-	relNext         = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
+	// Not "token", as a header of that name is more likely a credential.
+	headerTokenWords = vocabularyOf("cursor continuation continuationtoken locator marker")
+	relNext          = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
 )
 
 type guesser struct {
@@ -31,19 +33,33 @@ type guesser struct {
 	stop    *format.Condition
 	guesses []Guess
 	more    bool
+	token   bool // some value looks like a token, for whatever page
 }
 
-// GuessPaging lists the ways to try, the likeliest first. more reports whether
-// the response says that it is not the last.
-func GuessPaging(first FirstPage) (guesses []Guess, more bool) {
+// Paging is what a first page says about the pages after it.
+type Paging struct {
+	// Hinted are the ways that the response or the URL speaks of, the likeliest
+	// first. Blind are the common ways that neither does.
+	Hinted, Blind []Guess
+	More          bool // the response says that it is not the last
+	Likely        bool // it only looks so
+}
+
+// GuessPaging lists the ways to try.
+func GuessPaging(first FirstPage) Paging {
 	g := &guesser{FirstPage: first, envelope: readEnvelope(first.Document, first.List)}
 	g.readFlag()
 	g.links()
 	g.tokens()
 	g.numbered()
-	g.lastID()
+	if g.stop != nil {
+		g.lastID(true)
+	}
+	hinted := len(g.guesses)
 	g.blind()
-	return g.guesses, g.more
+	_, size := g.param(sizeNames)
+	isRound := g.Count >= 10 && g.Count%5 == 0
+	return Paging{Hinted: g.guesses[:hinted], Blind: g.guesses[hinted:], More: g.more, Likely: g.token || isRound || size > 0 && size == g.Count}
 }
 
 func (g *guesser) path(text string) *format.Path {
@@ -60,7 +76,7 @@ func (g *guesser) add(p providers.Pagination, evident bool) {
 	}
 	isSame := func(other Guess) bool {
 		o := other.Pagination
-		return p.Param != "" && o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && (p.Kind != "token" || o.Path.String() == p.Path.String())
+		return p.Param != "" && o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && o.Header == p.Header && spelled(o.Path) == spelled(p.Path)
 	}
 	if p.Path == nil && p.Header == "" && (p.Kind == "token" || p.Kind == "next_link") || slices.ContainsFunc(g.guesses, isSame) {
 		return
@@ -68,6 +84,13 @@ func (g *guesser) add(p providers.Pagination, evident bool) {
 	u := *g.URL
 	u.RawQuery = withoutParams(u.RawQuery, func(name, _ string) bool { return name == p.Param || name == p.SizeParam })
 	g.guesses = append(g.guesses, Guess{URL: u.String(), Pagination: &p, Evident: evident})
+}
+
+func spelled(p *format.Path) string {
+	if p == nil {
+		return ""
+	}
+	return p.String()
 }
 
 // param returns the URL's own parameter with one of the names.
@@ -117,17 +140,30 @@ func (g *guesser) tokens() {
 		if !h.isToken(isNext) {
 			continue
 		}
-		g.more = g.more || isNext && !h.value.IsEmpty() && g.stop == nil
+		if !h.value.IsEmpty() && g.stop == nil {
+			g.more, g.token = g.more || isNext, true
+		}
 		for _, param := range g.tokenParams(h.at.last(), h.value.Text) {
 			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(h.at.last()) == "endcursor")
 		}
 	}
 	for _, header := range slices.Sorted(maps.Keys(g.Headers)) {
-		if name := strings.TrimPrefix(header, "x-"); strings.HasPrefix(name, "next-") && g.Headers[header] != "" {
-			g.more = true
-			for _, param := range g.tokenParams(strings.ReplaceAll(name, "-", "_"), g.Headers[header]) {
-				g.add(providers.Pagination{Kind: "token", Header: header, Param: param}, true)
-			}
+		name, value := words(header), g.Headers[header]
+		isNext := slices.Contains(name, "next")
+		if value == "" || value == "null" || backWords.within(header) || !isNext && !headerTokenWords.within(header) {
+			continue
+		}
+		g.more, g.token = g.more || isNext, true
+		if isLink(value) {
+			g.add(providers.Pagination{Kind: "next_link", Header: header}, true)
+			continue
+		}
+		last := strings.Replace(name[len(name)-1], "continuationtoken", "continuationToken", 1)
+		if isNext {
+			last = strings.Join(name[slices.Index(name, "next"):], "_")
+		}
+		for _, param := range g.tokenParams(last, value) {
+			g.add(providers.Pagination{Kind: "token", Header: header, Param: param}, isNext)
 		}
 	}
 }
@@ -141,7 +177,7 @@ func (h hint) isToken(isNext bool) bool {
 	case squash(name) == "offset" && !isNext: // a number there is this page's
 		return notNumber != nil && !h.value.IsEmpty()
 	}
-	return tokenWords.ends(name) || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
+	return tokenWords.ends(name) || squash(name) == "scrollid" || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
 }
 
 var nextPrefix = regexp.MustCompile(`(?i)^(next|end)[_-]?`)
@@ -157,7 +193,7 @@ func (g *guesser) tokenParams(name, token string) []string {
 	}
 	// Any other number would find a page, but not the next.
 	switch token {
-	case strconv.Itoa(g.List.count):
+	case strconv.Itoa(g.Count):
 		params = append(params, "offset", "start")
 	case "2":
 		params = append(params, "page")
@@ -168,14 +204,13 @@ func (g *guesser) tokenParams(name, token string) []string {
 // numbered guesses at offsets and page numbers, from the URL and what the response repeats of it.
 func (g *guesser) numbered() {
 	total, records, hasTotal := g.number(totalNames)
-	// A count that equals the page may be the page's own.
-	hasTotal = hasTotal && (records > g.List.count || squash(total.at.last()) != "count")
 	pages, pageCount, hasPages := g.number(totalPagesNames)
-	g.more = g.more || hasTotal && records > g.List.count || hasPages && pageCount > 1
+	g.more = g.more || records > g.Count || g.totalInHeaders() > g.Count || hasPages && pageCount > 1
 
 	offset := providers.Pagination{Kind: "offset", Param: "offset"}
 	offset.SizeParam, offset.Size = g.pageSize()
-	if hasTotal {
+	// A total that equals the page may be the page's own, and would end every load there.
+	if hasTotal = hasTotal && records > g.Count; hasTotal {
 		offset.Path = g.path(total.text)
 	}
 	typedOffset, _ := g.param(offsetNames)
@@ -204,15 +239,31 @@ func (g *guesser) numbered() {
 	if typedPage != "" || echoesPage || hasPages || page.Header != "" {
 		for _, param := range []string{typedPage, "page", echoedPage.at.last()} {
 			if page.Param = param; param != "" {
+				fromZero := page
+				fromZero.Start = 0
 				g.add(page, true)
+				g.add(fromZero, true)
 			}
 		}
 	}
-	if g.more && hasTotal {
+	if hasTotal {
 		offset.Param, page.Param = "offset", "page"
 		g.add(offset, false)
 		g.add(page, false)
 	}
+}
+
+func (g *guesser) totalInHeaders() (total int) {
+	for name, value := range g.Headers {
+		if name == "content-range" && !strings.HasPrefix(value, "bytes") {
+			_, value, _ = strings.Cut(value, "/")
+		} else if !slices.Contains(words(name), "total") || !totalNames.ends(name) && !totalNames.names(strings.TrimPrefix(name, "x-")) {
+			continue
+		}
+		n, _ := strconv.Atoi(value)
+		total = max(total, n)
+	}
+	return total
 }
 
 func (g *guesser) pageSize() (param string, size int) {
@@ -222,33 +273,45 @@ func (g *guesser) pageSize() (param string, size int) {
 	if h, size, _ := g.number(sizeNames); size > 0 {
 		return h.at.last(), size
 	}
-	return "limit", max(1, g.List.count)
+	return "limit", max(1, g.Count)
 }
 
-// lastID sends back the last record's id, where a response only says that there is more.
-func (g *guesser) lastID() {
-	if g.stop == nil || g.List.format == format.XML || len(g.List.path) == 0 || g.List.path[len(g.List.path)-1] != everyItem {
+// lastID sends back the last record's id.
+func (g *guesser) lastID(evident bool) {
+	if g.List.format == format.XML || len(g.List.path) == 0 || g.List.path[len(g.List.path)-1] != everyItem {
 		return
 	}
 	for record := range g.List.Records(g.Document) {
 		if id, ok := record.member("id"); ok {
 			last := g.List.path[:len(g.List.path)-1].absolute(g.List.format) + "[-1]" + path{{name: id.name}}.absolute(g.List.format)[1:]
 			for _, param := range []string{"starting_after", "after", "after_id", "since_id"} {
-				g.add(providers.Pagination{Kind: "token", Path: g.path(last), Param: param}, true)
+				g.add(providers.Pagination{Kind: "token", Path: g.path(last), Param: param}, evident)
 			}
 		}
 		break
 	}
 }
 
-// blind tries the commonest parameters on a response that is silent, but looks like a full page.
+// blind adds the commonest parameters. A page of any size may be a full one.
 func (g *guesser) blind() {
-	sizeParam, size := g.pageSize()
-	typedSize, _ := g.param(sizeNames)
-	isFull := g.List.count >= 10 && g.List.count%5 == 0 && g.List.count <= 5000 || typedSize != "" && size == g.List.count
-	if g.more || isFull && len(g.guesses) == 0 {
-		g.add(providers.Pagination{Kind: "page", Param: "page", Start: 1}, false)
-		g.add(providers.Pagination{Kind: "page", Param: "page"}, false)
-		g.add(providers.Pagination{Kind: "offset", Param: "offset", SizeParam: sizeParam, Size: size}, false)
+	// A document that is its own record may repeat any page number, and so never end.
+	if isOneRecord := g.List.count == 1 && !slices.Contains(g.List.path, everyItem) && g.List.rank == 0; g.Count == 0 || isOneRecord {
+		return
 	}
+	addPages := func(params ...string) {
+		for _, param := range params {
+			g.add(providers.Pagination{Kind: "page", Param: param, Start: 1}, false)
+			g.add(providers.Pagination{Kind: "page", Param: param}, false)
+		}
+	}
+	addPages("page")
+	for _, names := range [][2]string{{"offset", "limit"}, {"skip", "limit"}, {"$skip", "$top"}, {"start", "limit"}, {"startAt", "maxResults"}, {"_start", "_limit"}} {
+		offset := providers.Pagination{Kind: "offset", Param: names[0], SizeParam: names[1], Size: g.Count}
+		if param, size := g.param(sizeNames); size > 0 {
+			offset.SizeParam, offset.Size = param, size
+		}
+		g.add(offset, false)
+	}
+	addPages("pageNumber", "page_number", "pageNo", "pageIndex", "_page", "page[number]", "offset")
+	g.lastID(false)
 }

@@ -18,7 +18,12 @@ var (
 	harmlessWords = vocabularyOf("page next continuation sort order group partition start")
 	plainHeaders  = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel")
 	tokenLike     = regexp.MustCompile(`[\w+%-]{20,}`)
+	// Such as SalesOrderHeadersV2 and quarterly_report_2026.
+	wordsAndNumber = regexp.MustCompile(`^([A-Z]?[a-z]{2,}[_-]?)+[Vv]?[\d_-]{0,10}$`)
 )
+
+// unmistakable is the length from which a value does not match by chance.
+const unmistakable = 8
 
 // Variable is an environment variable that a draft reads a secret from.
 type Variable struct {
@@ -29,11 +34,11 @@ type Variable struct {
 
 // Request is a URL and headers, with the secrets in them set apart.
 type Request struct {
-	URL       *url.URL // without secrets
+	URL       *url.URL // without secrets, but for those in its path
 	Query     []providers.Param
 	Headers   []providers.Param
 	Auth      *providers.Auth
-	Draft     config.DraftSource // its Query, Headers and Auth
+	Draft     config.DraftSource // its InPath, Query, Headers and Auth
 	Variables []Variable
 	Secrets   []string
 
@@ -64,6 +69,9 @@ func NewRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, e
 	u.User, u.Fragment, u.RawFragment = nil, "", ""
 	for _, header := range headers {
 		r.addHeader(header)
+	}
+	for part := range strings.SplitSeq(u.EscapedPath(), "/") {
+		r.takeSecretPart(part)
 	}
 	u.RawQuery = strings.ReplaceAll(withoutParams(u.RawQuery, r.takeSecretParam), " ", "%20")
 	return r, nil
@@ -129,13 +137,28 @@ func (r *Request) takeSecretParam(name, value string) bool {
 	return true
 }
 
+// takeSecretPart cannot tell a key in the path from an id, so it takes both if they look random.
+func (r *Request) takeSecretPart(part string) {
+	part = extensions.ReplaceAllString(part, "")
+	if isHeldAsSecret(part, r.environ) || looksRandom(part) && !isGUID(part) && !wordsAndNumber.MatchString(part) {
+		env := r.secret("path key", "the part of the URL's path that looks like a key", part)
+		r.Draft.InPath = append(r.Draft.InPath, config.DraftParam{Value: part, Env: env})
+	}
+}
+
+func isHeldAsSecret(text string, environ []string) bool {
+	return len(text) >= unmistakable && slices.ContainsFunc(environ, func(assignment string) bool {
+		name, value, _ := strings.Cut(assignment, "=")
+		return value == text && secretWords.ends(name)
+	})
+}
+
 func (r *Request) secret(name, holds, value string) string {
 	r.Secrets = append(r.Secrets, value)
 	return r.variable(name, holds, value)
 }
 
 func (r *Request) variable(name, holds, value string) string {
-	const unmistakable = 8 // shorter values match by chance
 	var taken []string
 	for _, v := range r.Variables {
 		taken = append(taken, v.Name)
@@ -153,8 +176,8 @@ func (r *Request) variable(name, holds, value string) string {
 	return v.Name
 }
 
-// MayHoldSecret reports whether some part of the URL that is written as typed looks like a key.
-func (r *Request) MayHoldSecret() bool { return looksRandom(r.URL.RequestURI()) }
+// MayHoldSecret reports whether some part of the query that is written as typed looks like a key.
+func (r *Request) MayHoldSecret() bool { return looksRandom(r.URL.RawQuery) }
 
 func looksRandom(text string) bool {
 	return slices.ContainsFunc(tokenLike.FindAllString(text, -1), func(word string) bool {

@@ -24,6 +24,8 @@ type Setting struct {
 	Each []string
 	// Incremental is set when a run gets only the new records.
 	Incremental bool
+	// Partial is set when there are more records than were surveyed.
+	Partial bool
 }
 
 // Field is a drafted column, with what the sample held for it.
@@ -39,6 +41,7 @@ type Field struct {
 
 type drafter struct {
 	*Survey
+	partial    bool
 	tableNames *namer
 	tables     []*config.DraftTable
 	found      []Field
@@ -56,7 +59,7 @@ type draftTable struct {
 
 // Tables drafts a table for the records, and one for each list of objects in them.
 func (s *Survey) Tables(setting Setting) ([]*config.DraftTable, []Field) {
-	d := &drafter{Survey: s, tableNames: newNamer(longestTable, "data", setting.Taken)}
+	d := &drafter{Survey: s, partial: setting.Partial, tableNames: newNamer(longestTable, "data", setting.Taken)}
 	t := d.newTable(s.root, nil, setting.Name)
 	t.Rows, t.Mode = setting.Rows, providers.Merge
 	fields := s.fields(s.root)
@@ -144,6 +147,8 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 	if isKey {
 		column.Type, _ = t.keyType(column, f)
 		t.Key, t.keyBytes = append(t.Key, column.Name), t.keyBytes+bytesOf(column.Type)
+	} else if d.partial && column.Type.Kind == schema.NVarChar && column.Type.Length != schema.Max {
+		column.Type.Length = longestInRow
 	}
 	if f.shape.values.hasNUL {
 		column.Comment = "Some values hold U+0000, which cannot be stored; their records are rejected."

@@ -11,6 +11,7 @@ import (
 const (
 	timeScale    = 7
 	maxPrecision = 38
+	longestInRow = 4000 // of an NVARCHAR short of MAX
 	// A count since 1970 is taken for a time from 2001 to 2099.
 	earliestEpoch, latestEpoch = 1_000_000_000, 4_102_444_800
 )
@@ -60,9 +61,9 @@ func (p *profile) column(name string, untyped bool) config.DraftColumn {
 func (p *profile) text(name, comment string) config.DraftColumn {
 	wanted := 2 * p.longest
 	if linkWords.ends(name) {
-		wanted = max(wanted, 4000)
+		wanted = max(wanted, longestInRow)
 	}
-	for _, length := range []int{255, 1000, 4000} {
+	for _, length := range []int{255, 1000, longestInRow} {
 		if wanted <= length && !proseWords.ends(name) {
 			return config.DraftColumn{Type: schema.Type{Kind: schema.NVarChar, Length: length}, Comment: comment}
 		}

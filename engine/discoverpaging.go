@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/decant/decant/engine/internal/discover"
+)
+
+const (
+	// mostHints bounds the requests spent on a response that has many.
+	mostHints = 20
+	notFound  = 404
+)
+
+// pagingSearch finds how an API pages, by trying guesses on it.
+type pagingSearch struct {
+	*discovery
+	request *discover.Request
+	first   discover.FirstPage
+	says    discover.Paging
+
+	best     *attempt
+	firstErr error
+}
+
+// An attempt is a guess that did not fail, with what was read by it.
+type attempt struct {
+	guess discover.Guess
+	read  *reading
+	err   error // after the second page
+}
+
+// isProven reports whether the second page had new records, or was linked to.
+func (a *attempt) isProven() bool {
+	return a != nil && (len(a.read.identities[1]) > 0 || a.read.pages > 1 && a.guess.Pagination.Kind == "next_link")
+}
+
+// find returns the best guess, with what was read by it. Without one, that is nil.
+func (s *pagingSearch) find(ctx context.Context) (discover.Guess, *reading, error) {
+	s.says = discover.GuessPaging(s.first)
+	for _, guess := range s.says.Hinted[:min(len(s.says.Hinted), mostHints)] {
+		if s.best.isProven() || s.best != nil && s.best.read.pages == 1 {
+			break
+		}
+		s.try(ctx, guess)
+	}
+	if s.best == nil || !s.best.isProven() && s.says.Likely {
+		s.tryBlind(ctx)
+	}
+	if ctx.Err() != nil {
+		return discover.Guess{}, nil, ctx.Err()
+	}
+	if s.best == nil {
+		s.reportNone()
+		return discover.Guess{}, nil, nil
+	}
+	s.report(ctx)
+	return s.best.guess, s.best.read, nil
+}
+
+// tryBlind costs an API that ignores all the common parameters one request.
+func (s *pagingSearch) tryBlind(ctx context.Context) {
+	if len(s.says.Blind) == 0 {
+		return
+	}
+	if !s.says.More { // else they are worth trying singly, as one may override another
+		if page, err := s.peek(ctx, s.first.SecondPage(s.says.Blind...)); err == nil && discover.MostlyIn(page, s.first.Identities) {
+			return
+		}
+	}
+	ignored := map[string]bool{}
+	for _, guess := range s.says.Blind {
+		if s.best.isProven() {
+			return
+		}
+		if param := guess.Pagination.Param; !ignored[param] {
+			page, err := s.peek(ctx, s.first.SecondPage(guess))
+			if ignored[param] = err != nil || discover.MostlyIn(page, s.first.Identities); !ignored[param] {
+				s.try(ctx, guess)
+			}
+		}
+	}
+}
+
+// peek returns the identities of the records on one page.
+func (s *pagingSearch) peek(ctx context.Context, guess discover.Guess) ([]string, error) {
+	read := newReading(s.Format, 1)
+	err := s.survey(ctx, apiSource(s.request, guess, s.first.Options), read)
+	return read.identities[0], err
+}
+
+func (s *pagingSearch) try(ctx context.Context, guess discover.Guess) {
+	a := &attempt{guess: guess, read: newReading(s.Format, max(2, s.opts.Pages))}
+	a.read.refuseRepeat = true
+	if guess.IsCounted() {
+		a.read.beginsWith = s.firstRecord(ctx, guess)
+	}
+	a.err = s.survey(ctx, apiSource(s.request, guess, s.first.Options), a.read)
+	switch {
+	case errors.Is(a.err, errWrongGuess):
+	case a.isProven():
+		s.best = a
+	case a.err == nil && !s.says.More && (guess.Evident || a.read.pages > 1) && s.best == nil:
+		s.best = a
+	case s.firstErr == nil:
+		s.firstErr = a.err
+	}
+}
+
+// firstRecord is the one that a listing begins with, if that can be known.
+// Counting from 1 where an API counts from 0 would skip it.
+func (s *pagingSearch) firstRecord(ctx context.Context, guess discover.Guess) string {
+	page := s.first.Identities
+	if s.first.URL.Query().Has(guess.Pagination.Param) {
+		page, _ = s.peek(ctx, discover.Guess{URL: guess.URL}) // the parameter may be required
+	}
+	if len(page) == 0 {
+		return ""
+	}
+	return page[0]
+}
+
+func (s *pagingSearch) report(ctx context.Context) {
+	best := s.best
+	if !best.isProven() {
+		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, not checked, as there is only one page.", best.guess))
+		return
+	}
+	s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", best.guess))
+	switch {
+	case best.err == nil:
+	case best.guess.IsCounted() && s.endsWithNotFound(ctx):
+		best.guess.Pagination.EndStatus = notFound
+		s.Notes = append(s.Notes, "The API answers 404 past its last page, so that ends the listing.")
+	default:
+		best.read.partial = true
+		s.warnInDraft(fmt.Sprintf("paging failed after %d pages, and would fail a load too", best.read.pages), best.err)
+	}
+}
+
+// endsWithNotFound asks again for the page that failed.
+func (s *pagingSearch) endsWithNotFound(ctx context.Context) bool {
+	past, read := *s.best.guess.Pagination, s.best.read
+	if past.Path != nil || past.Header != "" { // a total promised that page
+		return false
+	}
+	if past.Kind == "page" {
+		past.Start += read.pages
+	} else {
+		past.Start += read.received
+	}
+	source, beyond := apiSource(s.request, discover.Guess{URL: s.best.guess.URL, Pagination: &past}, s.first.Options), newReading(s.Format, 1)
+	source.HTTP.IgnoreStatus = []int{notFound}
+	return s.survey(ctx, source, beyond) == nil && beyond.pages == 0
+}
+
+func (s *pagingSearch) reportNone() {
+	const unknown = "no known way of asking for them worked, so only the first would load; add a pagination block"
+	switch {
+	case s.says.More:
+		s.warnInDraft("the response says there are more pages, but "+unknown, s.firstErr)
+	case s.says.Likely:
+		s.warnInDraft("the response looks like the first of several pages, but "+unknown+" if it is", s.firstErr)
+	default:
+		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
+		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
+	}
+}
+
+// warnInDraft also leaves the warning in the file, without the cause, which may quote a response.
+func (d *discovery) warnInDraft(warning string, cause error) {
+	d.Draft.Comments = append(d.Draft.Comments, "Warning: "+warning+".")
+	if cause != nil {
+		warning += "\n" + cause.Error()
+	}
+	d.Warnings = append(d.Warnings, warning)
+}
