@@ -150,7 +150,12 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 			return list
 		}
 	}
-	return read, read.from(ctx, reader, d.observed(fetch, source.Address()))
+	return read, readFirst(ctx, reader, d.observed(fetch, source.Address()), func(document providers.Document) error {
+		if read.pages == 0 && saysMore(&source, document) {
+			d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
+		}
+		return read.add(ctx, document)
+	})
 }
 
 // observed passes on a read's warnings, and says why it waits.

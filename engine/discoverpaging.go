@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 )
 
 const (
@@ -136,7 +140,11 @@ func (s *pagingSearch) report(ctx context.Context) {
 		s.Notes = append(s.Notes, "The API answers 404 past its last page, so that ends the listing.")
 	default:
 		best.read.partial = true
-		s.warnInDraft(fmt.Sprintf("paging failed after %d pages, and would fail a load too", best.read.pages), best.err)
+		warning := fmt.Sprintf("paging failed after %d pages, and would fail a load too", best.read.pages)
+		if best.guess.IsCounted() {
+			warning += "; if the API ends every listing with an error status, put it in the pagination block as end_status"
+		}
+		s.warnInDraft(warning, best.err)
 	}
 }
 
@@ -167,6 +175,25 @@ func (s *pagingSearch) reportNone() {
 		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
 		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
 	}
+}
+
+// saysMore reports whether a source that does not page got a response that is not the last.
+func saysMore(source *config.Source, document providers.Document) bool {
+	if source.HTTP == nil || source.HTTP.Pagination != nil || document.Streamed {
+		return false
+	}
+	text, err := wholeText(document)
+	if err != nil {
+		return false
+	}
+	f := source.Format.Format
+	first := discover.FirstPage{URL: &url.URL{}, Headers: document.Response.Headers, Options: source.Format}
+	if f == format.JSON || f == format.XML {
+		first.Document = discover.Parse(f, text)
+		first.List = discover.FindLists(f, first.Document, document.Response.Name)[0]
+	}
+	first.Identify(text)
+	return discover.GuessPaging(first).More
 }
 
 // warnInDraft also leaves the warning in the file, without the cause, which may quote a response.
