@@ -19,6 +19,9 @@ type Path struct {
 
 func (p *Path) String() string { return p.route.Text }
 
+// FromDocument reports whether the path begins at the document, rather than at a record.
+func (p *Path) FromDocument() bool { return p.route.Absolute }
+
 // ParsePath compiles a path in the syntax of o.Format, with o.Namespaces.
 // Whatever is not supported is an error.
 func (o Options) ParsePath(text string) (*Path, error) {

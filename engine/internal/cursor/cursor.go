@@ -30,7 +30,8 @@ type Checkpoint struct {
 	Type     string    `json:"type"`
 	Value    string    `json:"value"` // as the API spelled it; a file's size
 	IsNumber bool      `json:"is_number,omitempty"`
-	At       time.Time `json:"at,omitzero"` // what a timestamp's Value means
+	At       time.Time `json:"at,omitzero"`    // what a timestamp's Value means
+	Ties     int64     `json:"ties,omitempty"` // how many loaded records have Value
 }
 
 func (c Checkpoint) String() string {
@@ -53,6 +54,7 @@ type Position struct {
 	at    time.Time // of a timestamp
 	whole int64     // of a number that has no exact
 	exact *big.Rat
+	ties  int64 // the records seen with this value
 }
 
 // Cursor is the rules of one cursor block.
@@ -171,13 +173,15 @@ func (c *Cursor) restore(stored string) (Position, error) {
 		raw.Kind = schema.Number
 	}
 	if c.spec.Type == Timestamp {
-		return Position{Value: raw, at: checkpoint.At}, nil
+		return Position{Value: raw, at: checkpoint.At, ties: checkpoint.Ties}, nil
 	}
-	return c.read(raw)
+	position, err := c.read(raw)
+	position.ties = checkpoint.Ties
+	return position, err
 }
 
 func (c *Cursor) checkpoint(p Position) Checkpoint {
-	return Checkpoint{Type: c.spec.Type, Value: p.Value.Text, IsNumber: p.Value.Kind == schema.Number, At: p.at.UTC()}
+	return Checkpoint{Type: c.spec.Type, Value: p.Value.Text, IsNumber: p.Value.Kind == schema.Number, At: p.at.UTC(), Ties: p.ties}
 }
 
 func isURL(token string) bool {

@@ -33,17 +33,17 @@ func spanOf(t *testing.T, spec config.Cursor, stored string) Span {
 // track returns the checkpoint after pages, each a list of values, or "" when it has not moved.
 func track(t *testing.T, span Span, slice Slice, shifting bool, headers map[string]string, pages ...string) string {
 	t.Helper()
-	tracker := span.cursor.Track(slice, shifting)
+	tracker := span.cursor.Track(slice, Reading{PagesShift: shifting})
 	for _, page := range pages {
 		tracker.BeginPage(providers.Response{FetchedAt: start, Headers: headers})
 		for value := range strings.SplitSeq(page, ";") {
-			if err := tracker.See(text(value)); err != nil {
+			if _, err := tracker.See(text(value)); err != nil {
 				t.Fatal(err)
 			}
 		}
 		tracker.EndPage()
 	}
-	if checkpoint, moved := tracker.Result(); moved {
+	if checkpoint, moved, _ := tracker.Result(); moved {
 		return checkpoint.String()
 	}
 	return ""
@@ -63,18 +63,21 @@ func TestTheNextRunResumesAt(t *testing.T) {
 		date     time.Time
 		want     string
 	}{
-		"numbers, not their text":     {spec: config.Cursor{Type: Number}, pages: []string{"1;11;9;10"}, want: "11"},
-		"numbers beyond float64":      {spec: config.Cursor{Type: Number}, pages: []string{"9007199254740993;9007199254740992"}, want: "9007199254740993"},
-		"numbers beyond int64":        {spec: config.Cursor{Type: Number}, pages: []string{"5;99999999999999999999.5;1e3"}, want: "99999999999999999999.5"},
-		"a number less its lookback":  {spec: config.Cursor{Type: Number, LookbackBy: 10}, pages: []string{"25.5"}, want: "15.5"},
-		"text":                        {spec: config.Cursor{Type: Text}, pages: []string{"b;ab;;B"}, want: "b"},
-		"the last token":              {spec: config.Cursor{Type: Token}, pages: []string{"z", "a", ""}, want: "a"},
-		"instants, not wall clocks":   {spec: stamp, pages: []string{day + "09:00Z;" + day + "10:00+02:00"}, want: day + "09:00Z"},
-		"never before initial":        {spec: config.Cursor{Type: Number, Initial: text("7")}, pages: []string{"3"}, want: "7"},
-		"never past the request":      {spec: stamp, pages: []string{day + "11:00:00Z", day + "12:00:01Z"}, want: day + "11:00:00Z"},
-		"nor past a slow API's clock": {spec: stamp, pages: []string{day + "11:00:00Z;" + day + "11:56:00Z"}, date: start.Add(-5 * time.Minute), want: day + "11:00:00Z"},
-		"the first of shifted pages": {
-			spec: stamp, shifting: true, pages: []string{day + "09:00:00Z", day + "10:00:00Z;" + day + "12:00:01Z"}, want: day + "09:00:00Z",
+		"numbers, not their text":       {spec: config.Cursor{Type: Number}, pages: []string{"1;11;9;10"}, want: "11"},
+		"numbers beyond float64":        {spec: config.Cursor{Type: Number}, pages: []string{"9007199254740993;9007199254740992"}, want: "9007199254740993"},
+		"numbers beyond int64":          {spec: config.Cursor{Type: Number}, pages: []string{"5;99999999999999999999.5;1e3"}, want: "99999999999999999999.5"},
+		"a number less its lookback":    {spec: config.Cursor{Type: Number, LookbackBy: 10}, pages: []string{"25.5"}, want: "15.5"},
+		"text":                          {spec: config.Cursor{Type: Text}, pages: []string{"b;ab;;B"}, want: "b"},
+		"the last token":                {spec: config.Cursor{Type: Token}, pages: []string{"z", "a", ""}, want: "a"},
+		"instants, not wall clocks":     {spec: stamp, pages: []string{day + "09:00Z;" + day + "10:00+02:00"}, want: day + "09:00Z"},
+		"never before initial":          {spec: config.Cursor{Type: Number, Initial: text("7")}, pages: []string{"3"}, want: "7"},
+		"never past the request":        {spec: stamp, pages: []string{day + "11:00:00Z", day + "12:00:01Z"}, want: day + "11:00:00Z"},
+		"nor past a slow API's clock":   {spec: stamp, pages: []string{day + "11:00:00Z;" + day + "11:56:00Z"}, date: start.Add(-5 * time.Minute), want: day + "11:00:00Z"},
+		"nor to a second still running": {spec: stamp, pages: []string{day + "11:59:59Z;" + day + "12:00:00Z"}, want: day + "11:59:59Z"},
+		"nor to a day still running":    {spec: stamp, pages: []string{"2024-03-19;2024-03-20"}, want: "2024-03-19"},
+		"but to midnight":               {spec: stamp, pages: []string{day + "00:00:00Z"}, want: day + "00:00:00Z"},
+		"before the last value on the first of shifted pages": {
+			spec: stamp, shifting: true, pages: []string{day + "08:00:00Z;" + day + "09:00:00Z", day + "10:00:00Z;" + day + "12:00:00Z"}, want: day + "08:00:00Z",
 		},
 		"pages in another order do not shift": {
 			spec: stamp, shifting: true, pages: []string{day + "09:00:00Z;" + day + "08:00:00Z", day + "10:00:00Z;" + day + "12:00:01Z"}, want: day + "10:00:00Z",
@@ -115,6 +118,27 @@ func TestWindowsJoinUpAndCommitTheirEnds(t *testing.T) {
 		"2024-03-15T00:00:00Z 2024-03-20T12:00:00Z 2024-03-16T00:00:00Z",
 	}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTheCursorWaitsOutAnHourThatComesTwice(t *testing.T) {
+	newYork, err := time.LoadLocation("America/New_York")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Clocks went from 02:00 back to 01:00 at 06:00 UTC.
+	for minutes, want := range map[time.Duration]string{-5: "00:30", 20: "00:30", 61: "01:50"} {
+		span := spanOf(t, config.Cursor{Type: Timestamp, Zone: newYork}, "")
+		tracker := span.cursor.Track(span.First(), Reading{})
+		tracker.BeginPage(providers.Response{FetchedAt: time.Date(2023, 11, 5, 6, 0, 0, 0, time.UTC).Add(minutes * time.Minute)})
+		for _, clock := range []string{"00:30", "01:50"} {
+			if _, err := tracker.See(text("2023-11-05 " + clock)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _, _ := tracker.Result(); got.Value != "2023-11-05 "+want {
+			t.Errorf("%d minutes after the change: got %q, want %s", minutes, got.Value, want)
+		}
 	}
 }
 

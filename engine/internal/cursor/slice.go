@@ -30,9 +30,10 @@ type Slice struct {
 	Request   providers.Cursor
 	ResumeURL string
 
-	floor Position
-	until Position // set for a window
-	whole bool     // the window ended before this run began
+	floor  Position
+	stored Position // the span's floor
+	until  Position // set for a window
+	whole  bool     // the window ended before this run began
 }
 
 // Span starts from a stored checkpoint, or from the initial value when stored is empty.
@@ -82,7 +83,7 @@ func (s Span) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
 		from := s.from
 		for left := s.Windows; left > 0; left-- {
-			slice := Slice{floor: c.later(s.floor, from), whole: left > 1}
+			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, whole: left > 1}
 			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: schema.Raw{Kind: schema.Null}}
 			if c.spec.Type == Token && isURL(from.Value.Text) {
 				slice.ResumeURL = from.Value.Text

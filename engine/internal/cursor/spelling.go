@@ -35,6 +35,29 @@ func (c *Cursor) positionAt(at time.Time, example schema.Raw) Position {
 	return Position{Value: schema.Raw{Kind: schema.Text, Text: spellLike(example.Text, at.In(c.zone()))}, at: at}
 }
 
+// spelledAlike reports whether p's spelling is too coarse to tell it from the later moment now.
+func (c *Cursor) spelledAlike(p Position, now time.Time) bool {
+	// Spelling is slow, and few values are both recent and round.
+	if age := now.Sub(p.at); age > 25*time.Hour || age >= time.Second && (p.at.Second() != 0 || p.at.Nanosecond() != 0) {
+		return false
+	}
+	return c.positionAt(p.at, p.Value).Value == c.positionAt(now, p.Value).Value
+}
+
+// beforeRepeatedHour is now, or else the moment before the hour that clocks in the
+// cursor's zone are showing twice. Until that is over, a later change can read as earlier.
+func (c *Cursor) beforeRepeatedHour(now time.Time) time.Time {
+	began, ends := now.In(c.zone()).ZoneBounds()
+	for _, change := range []time.Time{began, ends} {
+		_, before := change.Add(-time.Second).Zone()
+		_, after := change.Zone()
+		if back := time.Duration(before-after) * time.Second; now.Sub(change).Abs() < back {
+			return change.Add(-back - time.Nanosecond)
+		}
+	}
+	return now
+}
+
 func formatTime(at time.Time, format string) schema.Raw {
 	switch format {
 	case "unix":

@@ -11,31 +11,57 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Tracker follows the records of one Slice. A copy of it is a snapshot to go back to.
-type Tracker struct {
-	// Values counts the records that had a cursor value, and Ahead those of
-	// them that are newer than the first request.
-	Values, Ahead int64
+// Standing says whether another run has, or will have, the same record.
+type Standing int
 
-	cursor     *Cursor
-	slice      Slice
-	pagesShift bool
-	start      time.Time // of the first request, by the slower of two clocks
-	greatest   Position
-	firstPage  Position // the greatest value on it
-	pages      int
-	unsorted   bool // some value came after a greater one
-	changed    bool // a record changed after start
+// From the weakest to the strongest, for a record with several cursor values.
+const (
+	Loaded Standing = iota + 1 // an earlier run had it
+	Due
+	Early // the cursor stays before it, so a later run will have it
+)
+
+// Reading is what a Tracker must know of its source.
+type Reading struct {
+	// PagesShift says that the API counts its pages from the top, so that a
+	// record which moves during paging can push another out of sight.
+	PagesShift bool
+	// Keyless says that a table takes only the records that are Due.
+	Keyless bool
 }
 
-// A value further ahead than this is a date in the future, not a change just made.
+// Counts are records, by their cursor values.
+type Counts struct {
+	Values int64 // that have one
+	Early  int64
+	Older  int64 // than the stored cursor
+	AtEdge int64 // at or beyond the end of a window that another follows
+}
+
+// Tracker follows the records of one Slice. A copy of it is a snapshot to go back to.
+type Tracker struct {
+	Counts
+
+	cursor    *Cursor
+	slice     Slice
+	reading   Reading
+	start     time.Time // of the first request, by the slower of two clocks
+	greatest  Position
+	previous  Position // what greatest was before
+	firstPage Position // the greatest value whose records were all on it
+	earliest  Position // of the Early values
+	tiesAgain int64    // records with the stored value
+	pages     int
+	unsorted  bool // some value came after a greater one
+	changed   bool // a record changed after start
+}
+
+// A value further from the present than this is not a change just made.
 const clockTolerance = 5 * time.Minute
 
-// Track begins a slice. pagesShift says that the API counts its pages from the
-// top, so that a record which moves during paging can push another out of
-// sight, and that reading records again does no harm.
-func (c *Cursor) Track(slice Slice, pagesShift bool) Tracker {
-	return Tracker{cursor: c, slice: slice, pagesShift: pagesShift}
+// Track begins a slice.
+func (c *Cursor) Track(slice Slice, reading Reading) Tracker {
+	return Tracker{cursor: c, slice: slice, reading: reading}
 }
 
 // BeginPage precedes a page's records.
@@ -48,59 +74,109 @@ func (t *Tracker) BeginPage(response providers.Response) {
 	if date, err := http.ParseTime(response.Headers["date"]); err == nil && date.Add(time.Second).Before(t.start) {
 		t.start = date
 	}
+	t.start = t.cursor.beforeRepeatedHour(t.start)
 }
 
 // See takes a record's cursor value, or a page's token.
-func (t *Tracker) See(raw schema.Raw) error {
+func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 	if raw.IsEmpty() {
-		return nil
+		return Due, nil
 	}
 	t.Values++
 	c := t.cursor
 	position, err := c.read(raw)
 	switch {
 	case err != nil:
-		return fmt.Errorf("the cursor's value %.100q is not a %s (the cursor's type and input_format say how to read it): %w",
+		return Due, fmt.Errorf("the cursor's value %.100q is not a %s (the cursor's type and input_format say how to read it): %w",
 			raw.Text, c.spec.Type, err)
 	case c.spec.Type == Token:
 		t.greatest = position
-	case position.at.After(t.start):
-		t.Ahead++
-		t.changed = t.changed || t.pages > 0 && time.Until(position.at) < clockTolerance
+		return Due, nil
+	case t.isEarly(position):
+		t.Early++
+		t.changed = t.changed || t.pages > 0 && t.start.Sub(position.at) < clockTolerance && time.Until(position.at) < clockTolerance
+		if !t.earliest.isSet() || c.before(position, t.earliest) {
+			t.earliest = position
+		}
+		return Early, nil
+	}
+	if t.slice.whole && !c.before(position, t.slice.until) {
+		t.AtEdge++
+	}
+	switch {
 	case t.slice.until.isSet() && c.before(t.slice.until, position):
 	case c.before(t.greatest, position):
-		t.greatest = position
+		t.previous, t.greatest = t.greatest, position
+		t.greatest.ties = 1
 	case c.before(position, t.greatest):
 		t.unsorted = true
+	default:
+		t.greatest.ties++
 	}
-	return nil
+	return t.standing(position), nil
+}
+
+// isEarly reports whether a change made after the first request could have a value no greater than p.
+func (t *Tracker) isEarly(p Position) bool {
+	switch {
+	case t.cursor.spec.Type != Timestamp:
+		return false
+	case t.reading.Keyless && !p.at.Before(t.start.Truncate(time.Second)):
+		// Some APIs drop trailing zeros. A finer value must not carry the cursor past one left out.
+		return true
+	}
+	return p.at.After(t.start) || t.cursor.spelledAlike(p, t.start)
+}
+
+func (t *Tracker) standing(p Position) Standing {
+	stored := t.slice.stored
+	switch {
+	case stored.ties == 0, t.cursor.before(stored, p): // of an initial value or a window's end, the API decides which side it is on
+		return Due
+	case t.cursor.before(p, stored):
+		t.Older++
+	default:
+		t.tiesAgain++
+	}
+	return Loaded
 }
 
 // EndPage follows a page's records.
 func (t *Tracker) EndPage() {
-	// The value is a slice of the page, which should not be kept alive for it.
-	t.greatest.Value.Text = strings.Clone(t.greatest.Value.Text)
+	// The values are slices of the page, which should not be kept alive for them.
+	for _, p := range []*Position{&t.greatest, &t.previous, &t.earliest} {
+		p.Value.Text = strings.Clone(p.Value.Text)
+	}
 	if t.pages++; t.pages == 1 {
-		t.firstPage = t.greatest
+		t.firstPage = t.previous // the next page may begin with more of the greatest
 	}
 }
 
 // Shifted reports that a record may have been passed over. In a list sorted by
 // the cursor a changed record moves to the end, and the rest move up by one:
 // any page but the first may then have lost its top record to the one before.
-func (t *Tracker) Shifted() bool { return t.pagesShift && t.changed && !t.unsorted }
+func (t *Tracker) Shifted() bool { return t.reading.PagesShift && t.changed && !t.unsorted }
 
 // Result is the checkpoint to commit with the slice's rows, if it has moved.
-func (t *Tracker) Result() (checkpoint Checkpoint, moved bool) {
-	c := t.cursor
+// It fails where a table without a key would lack a record for good.
+func (t *Tracker) Result() (checkpoint Checkpoint, moved bool, err error) {
+	c, slice := t.cursor, t.slice
+	passesEarly := func(p Position) bool { return t.earliest.isSet() && !c.before(p, t.earliest) }
 	reached := t.greatest
 	switch {
 	case c.spec.Type == Token:
-		return c.checkpoint(reached), reached.isSet()
-	case t.slice.whole && (t.start.IsZero() || !t.slice.until.at.After(t.start)):
-		reached = t.slice.until
+		return c.checkpoint(reached), reached.isSet(), nil
+	case t.reading.Keyless && t.tiesAgain > slice.stored.ties:
+		return checkpoint, false, fmt.Errorf("%d records now have the cursor's value %.100q, and %d were loaded",
+			t.tiesAgain, slice.stored.Value.Text, slice.stored.ties)
+	case t.reading.Keyless && passesEarly(reached):
+		return checkpoint, false, fmt.Errorf("the cursor's value %.100q may yet get more records, and %.100q is already past it",
+			t.earliest.Value.Text, reached.Value.Text)
+	case slice.whole && (t.start.IsZero() || !slice.until.at.After(t.start)) && !passesEarly(slice.until):
+		reached = c.later(reached, slice.until)
 	case t.Shifted():
 		reached = t.firstPage
 	}
-	return c.checkpoint(reached), c.before(t.slice.floor, reached)
+	firstAtFloor := reached.ties > 0 && slice.floor.ties == 0 && !c.before(reached, slice.floor)
+	return c.checkpoint(reached), firstAtFloor || c.before(slice.floor, reached), nil
 }

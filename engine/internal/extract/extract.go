@@ -2,9 +2,12 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -14,8 +17,9 @@ import (
 type Output struct {
 	// Rows is handed batches for source.Tables[table], valid until it returns.
 	Rows func(table int, rows []providers.Row) error
-	// Cursor, when set, is handed each record's cursor value.
-	Cursor func(schema.Raw) error
+	// Cursor, when set, is handed each record's cursor value. Tables without a key
+	// take the record only if it is due. An error is dropped if the record is rejected.
+	Cursor func(schema.Raw) (cursor.Standing, error)
 	// Bad, when set, is handed each value that does not fit before on_bad_row
 	// applies. Returning nil there leaves the record out of a table that would fail.
 	Bad func(*BadValue) error
@@ -37,7 +41,11 @@ type Extractor struct {
 	origin  string
 	scrub   func(string) string
 	batches *batches
-	bad     []*BadValue // in the current record
+
+	// These last for one record.
+	bad       []*BadValue
+	standing  cursor.Standing
+	badCursor error
 }
 
 // Start begins a control row. Row IDs rise from firstID.
@@ -52,6 +60,7 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 // error it can be called again; the caller discards what it was handed.
 func (e *Extractor) Extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
+	e.standing, e.badCursor = 0, nil
 	e.scrub = e.program.secrets.DataScrubber()
 	for i := range e.statics {
 		e.statics[i].known = e.statics[i].known && !e.statics[i].perDocument
@@ -78,10 +87,30 @@ func (e *Extractor) row(found *format.Row) error {
 	case len(found.Ambiguous) > 0:
 		return fmt.Errorf("the cursor's path matches several values in one record: %s", e.shown(found.Values[0].Text))
 	}
-	return e.out.Cursor(found.Values[0])
+	standing, err := e.out.Cursor(found.Values[0])
+	e.standing, e.badCursor = max(e.standing, standing), cmp.Or(e.badCursor, err)
+	return nil
+}
+
+// leaveOut takes the current record out of the tables that would hold it twice.
+func (e *Extractor) leaveOut() {
+	keyless := func(t *table) bool { return t.parent == nil && !t.IsRejects && len(t.Key) == 0 }
+	for _, t := range e.program.tables {
+		if keyless(t) {
+			e.batches.tables[t.index].dropRecord()
+		}
+	}
+	e.bad = slices.DeleteFunc(e.bad, func(bad *BadValue) bool { return keyless(bad.table) })
 }
 
 func (e *Extractor) endRecord(record format.Record) error {
+	if e.badCursor != nil && len(e.bad) == 0 {
+		return e.badCursor
+	}
+	if e.standing == cursor.Loaded || e.standing == cursor.Early {
+		e.leaveOut()
+	}
+	e.standing, e.badCursor = 0, nil
 	if len(e.bad) > 0 {
 		if err := e.setAside(record); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -49,9 +50,9 @@ func setUp(t testing.TB, sourceArguments, tables string) *fixture {
 		t.Fatal(err)
 	}
 	scope := providers.Scope{Run: providers.Run{ID: "run1"}, Each: []providers.Field{{Name: "shop", Value: schema.Raw{Kind: schema.Text, Text: "north"}}}}
-	f.extractor = f.program.Start(scope, 1, Output{Rows: f.keep, Cursor: func(value schema.Raw) error {
+	f.extractor = f.program.Start(scope, 1, Output{Rows: f.keep, Cursor: func(value schema.Raw) (cursor.Standing, error) {
 		f.cursors = append(f.cursors, value.Text)
-		return nil
+		return cursor.Due, nil
 	}})
 	return f
 }

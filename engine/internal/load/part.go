@@ -82,8 +82,8 @@ func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err erro
 	}
 	output := extract.Output{Rows: f.spool}
 	if r.cursor != nil {
-		f.tracker = r.cursor.Track(p.slice, r.pagesShift())
-		output.Cursor = f.tracker.See
+		f.tracker = r.cursor.Track(p.slice, r.reading())
+		output.Cursor = f.seeCursor
 	}
 	f.extractor = r.program.Start(request.Scope, int64(p.index)<<partIDBits+1, output)
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
@@ -92,9 +92,9 @@ func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err erro
 	r.tally.update(false, func() { r.tally.masked += f.extractor.Masked })
 	r.tally.noteUnmatched(f.extractor.Unmatched(), f.records)
 	if r.cursor != nil {
-		f.advanceCursor()
+		err = f.advanceCursor()
 	}
-	return f.checkpoints, nil
+	return f.checkpoints, err
 }
 
 // readAhead lets the source fetch the next page while handle works on this one.
@@ -174,7 +174,8 @@ func (f *fetcher) endPage(doc providers.Document) error {
 	if mask := f.Secrets.DataScrubber(); mask != nil {
 		token.Text = mask(token.Text)
 	}
-	return f.tracker.See(token)
+	_, err = f.tracker.See(token)
+	return err
 }
 
 func (f *fetcher) spool(block int, rows []providers.Row) error {
@@ -244,18 +245,6 @@ func (f *fetcher) rewind() {
 	})
 	f.tally.add(0, f.page.records-f.records, f.page.rows-f.rows)
 	f.tracker, f.records, f.rows = f.page.tracker, f.page.records, f.page.rows
-}
-
-func (f *fetcher) advanceCursor() {
-	if checkpoint, moved := f.tracker.Result(); moved {
-		checkpoint.For = f.Layout.describe(f.part.unit)
-		f.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint.String()
-	}
-	if f.tracker.Shifted() {
-		f.observe(f.part.unit, providers.Activity{Warning: "records changed while the pages were read, which can push others across a page's edge. " +
-			"The cursor stays at the first page, so the next run reads the rest again. Sorting the list by id avoids this"})
-	}
-	f.tally.noteCursor(f.tracker.Values, f.tracker.Ahead)
 }
 
 // alreadyLoaded is only_new. A file that it lets through gets a checkpoint.

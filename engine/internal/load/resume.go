@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +51,17 @@ func (l *Layout) checkKeys() error {
 	return nil
 }
 
+// seemsRespelled reports that some control row has no checkpoint, and some checkpoint no control row.
+func (l *Layout) seemsRespelled(checkpoints map[string]string) bool {
+	resumed := 0
+	for _, u := range l.units {
+		if _, ok := checkpoints[l.checkpointKey(u)]; ok {
+			resumed++
+		}
+	}
+	return resumed < min(len(l.units), len(checkpoints))
+}
+
 // Resume says in sentences where the source's next load starts.
 func (l *Layout) Resume(checkpoints map[string]string, now time.Time) ([]string, error) {
 	if err := l.checkKeys(); err != nil {
@@ -64,6 +76,10 @@ func (l *Layout) Resume(checkpoints map[string]string, now time.Time) ([]string,
 	}
 	_, spans, err := l.spans(checkpoints, now)
 	var sentences []string
+	if slices.ContainsFunc(l.source.Tables, isKeyless) && !l.source.OnlyNew && l.seemsRespelled(checkpoints) {
+		sentences = append(sentences, "some control rows are new and others are gone: if they are the same rows, changed, "+
+			"a table without a key gets their records again (control.key says what identifies a row)")
+	}
 	for i, span := range spans {
 		if i == resumesShown {
 			return append(sentences, "and "+english.Plural(len(spans)-i, "more control row", "")), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 )
 
@@ -31,11 +32,11 @@ type tally struct {
 
 	mu sync.Mutex
 	Progress
-	reportedAt          time.Time
-	requests, retries   int64
-	cursorValues, ahead int64
-	masked              int64
-	unmatched           map[*config.Table][]*config.Column // nil before the first record
+	reportedAt        time.Time
+	requests, retries int64
+	cursor            cursor.Counts
+	masked            int64
+	unmatched         map[*config.Table][]*config.Column // nil before the first record
 }
 
 func (t *tally) update(urgent bool, change func()) {
@@ -52,8 +53,13 @@ func (t *tally) add(pages, records, rows int64) {
 	t.update(false, func() { t.Pages, t.Records, t.Rows = t.Pages+pages, t.Records+records, t.Rows+rows })
 }
 
-func (t *tally) noteCursor(values, ahead int64) {
-	t.update(false, func() { t.cursorValues, t.ahead = t.cursorValues+values, t.ahead+ahead })
+func (t *tally) noteCursor(seen cursor.Counts) {
+	t.update(false, func() {
+		t.cursor.Values += seen.Values
+		t.cursor.Early += seen.Early
+		t.cursor.Older += seen.Older
+		t.cursor.AtEdge += seen.AtEdge
+	})
 }
 
 // noteUnmatched keeps the columns that no part with records has matched.
@@ -113,32 +119,7 @@ func (r *run) warnOfSurprises() {
 	if t.masked > 0 {
 		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))
 	}
-	if r.cursor == nil {
-		return
+	if r.cursor != nil {
+		r.warnOfCursor()
 	}
-	if t.cursorValues == 0 && t.Records > 0 {
-		r.Warn(fmt.Sprintf("the cursor's path %s matched nothing, so the next run loads the same records again", r.Source.Cursor.Path))
-	}
-	if keyless := r.keylessTable(); t.ahead > 0 && keyless != nil {
-		r.Warn(fmt.Sprintf("the cursor stays before %d records that are newer than their request, so the next run loads them again. "+
-			"Give %s a key, or it will hold them twice", t.ahead, keyless.Address()))
-	}
-}
-
-// keylessTable returns a table that would hold a record twice if it came twice.
-func (r *run) keylessTable() *config.Table {
-	for _, table := range r.Source.Tables {
-		if table.Parent == nil && !table.IsRejects && len(table.Key) == 0 {
-			return table
-		}
-	}
-	return nil
-}
-
-func (r *run) pagesShift() bool {
-	if r.Source.HTTP == nil || r.Source.HTTP.Pagination == nil {
-		return false
-	}
-	kind := r.Source.HTTP.Pagination.Kind
-	return (kind == "offset" || kind == "page") && r.keylessTable() == nil
 }
