@@ -109,16 +109,44 @@ func (t *tableBlock) checkWidth() {
 		t.fail(t.syntax.DefRange(), "Too many columns", "SQL Server allows %d columns in a table, and this has %d. Split it into tables that read the same source.", mostColumns, len(t.Columns))
 		return
 	}
-	const rowHeader = 6
-	size, bits := rowHeader+(len(t.Columns)+7)/8, 0
+	var types []schema.Type
 	for _, column := range t.Columns {
-		if column.Type.Kind == schema.Bit {
+		types = append(types, column.Type)
+	}
+	if size := rowBytes(types); size > mostRowBytes {
+		t.fail(t.syntax.DefRange(), "Row too wide", "SQL Server allows %d bytes in a row, and the numbers, dates and GUIDs of this one take %d. Split it into tables that read the same source.", mostRowBytes, size)
+	} else if t.from != nil && t.from.Database != nil && t.from.Database.Provider == sqlServer {
+		t.checkStagedWidth(types)
+	}
+}
+
+func rowBytes(types []schema.Type) int {
+	const rowHeader = 6
+	size, bits := rowHeader+(len(types)+7)/8, 0
+	for _, t := range types {
+		if t.Kind == schema.Bit {
 			bits++
 		} else {
-			size += storedBytes(column.Type)
+			size += storedBytes(t)
 		}
 	}
-	if size += (bits + 7) / 8; size > mostRowBytes {
-		t.fail(t.syntax.DefRange(), "Row too wide", "SQL Server allows %d bytes in a row, and the numbers, dates and GUIDs of this one take %d. Split it into tables that read the same source.", mostRowBytes, size)
+	return size + (bits+7)/8
+}
+
+// checkStagedWidth holds to the same limits the table in which SQL Server receives the
+// rows. That has decimals and times at their widest, and up to three columns more.
+func (t *tableBlock) checkStagedWidth(types []schema.Type) {
+	for i := range types {
+		types[i].Precision, types[i].Scale = 38, 7
+	}
+	types = append(types, schema.Type{Kind: schema.BigInt})
+	if len(t.Key) > 0 {
+		types = append(types, schema.Type{Kind: schema.TinyInt})
+		if t.Parent != nil {
+			types = append(types, schema.Type{Kind: schema.BigInt})
+		}
+	}
+	if size := rowBytes(types); len(types) > mostColumns || size > mostRowBytes {
+		t.fail(t.syntax.DefRange(), "Too wide to load", "Its rows would be staged in %d columns of %d bytes, and SQL Server allows %d and %d. Split it into tables that read the same source.", len(types), size, mostColumns, mostRowBytes)
 	}
 }

@@ -111,6 +111,7 @@ func checkMarks(t *testing.T, text string) {
 const plainSource = `source "http" "s" { url = "https://api.example/items" }` + "\n"
 
 func TestTableLimits(t *testing.T) {
+	const onSQLServer = `database "d" { url = "sqlserver://h?database=d" }`
 	table := func(columns int, columnType, more string) string {
 		text := plainSource + "table \"t\" {\n source = source.s\n" + more + "\n"
 		for i := range columns {
@@ -121,6 +122,9 @@ func TestTableLimits(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"1024 columns":   {table(1024, "INT", ""), ""},
 		"1025 columns":   {table(1025, "INT", ""), "allows 1024 columns in a table, and this has 1025"},
+		"1022 to stage":  {table(1022, "INT", `key = ["c0"]`) + onSQLServer, ""},
+		"1023 to stage":  {table(1023, "INT", `key = ["c0"]`) + onSQLServer, "staged in 1025 columns"},
+		"wide to stage":  {table(500, "DECIMAL(9,2)", "") + onSQLServer, "staged in 501 columns of 8577 bytes"},
 		"wide row":       {table(500, "DECIMAL(38,0)", ""), "allows 8060 bytes in a row"},
 		"32 key columns": {table(33, "INT", `key = formatlist("c%d", range(32))`), ""},
 		"33 key columns": {table(33, "INT", `key = formatlist("c%d", range(33))`), "allows 32 columns in a key, and this has 33"},
