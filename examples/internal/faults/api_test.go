@@ -14,13 +14,14 @@ import (
 
 // The kinds of fault.
 const (
-	serverError  = "500"
-	cutBody      = "cut body"
-	expiredToken = "expired token"
-	failingHook  = "failing post_sql"
-	kill         = "kill"
-	deletedState = "deleted state"
-	staleState   = "stale state"
+	serverError   = "500"
+	cutBody       = "cut body"
+	expiredToken  = "expired token"
+	failingHook   = "failing post_sql"
+	failingCursor = "failing checkpoint"
+	kill          = "kill"
+	deletedState  = "deleted state"
+	staleState    = "stale state"
 )
 
 // api serves the model. While it is unsteady, it changes and fails between requests.
@@ -70,6 +71,11 @@ func (a *api) answer(header http.Header, r *http.Request) (status int, body []by
 		body = append(body, '\n')
 		return http.StatusOK, body, a.random.IntN(len(body))
 	}
+	// Few runs outlive a retry by chance, so the first is sure to have one, with rows already in the database.
+	if r.URL.Path == "/stock" && a.faults[cutBody] == 0 {
+		a.faults[cutBody]++
+		return http.StatusOK, body, len(body) * 3 / 4
+	}
 	return http.StatusOK, body, len(body)
 }
 
@@ -95,10 +101,16 @@ func (a *api) page(header http.Header, r *http.Request) []byte {
 			fmt.Fprintf(&body, `,{"edition": %d, "shelf": %d, "label": %q}`, a.stockEdition, shelf, strings.Repeat("x", 1500))
 		}
 		return fmt.Appendf(nil, "[%s]", body.Bytes()[1:])
+	case "/visits":
+		from, _ := time.Parse(time.RFC3339, r.FormValue("from"))
+		fmt.Fprint(&body, asJSON(slices.DeleteFunc(slices.Clone(a.visits), func(v *record) bool { return v.ChangedAt.Before(from) })))
 	case "/tickets":
 		changed := slices.DeleteFunc(slices.Clone(a.tickets), func(t *record) bool { return !t.ChangedAt.After(since) })
 		slices.SortFunc(changed, func(x, y *record) int { return x.ChangedAt.Compare(y.ChangedAt) })
 		fmt.Fprint(&body, asJSON(changed[min(offset, len(changed)):min(offset+pageSize, len(changed))]))
+		if a.unsteady && len(changed) > offset+pageSize && a.random.IntN(3) == 0 {
+			a.touch(changed[0]) // which moves the next page's first record onto this one
+		}
 	default:
 		changed := slices.DeleteFunc(slices.Clone(a.orders), func(o *record) bool {
 			return r.URL.Path != "/companies/"+o.company+"/orders" || !o.ChangedAt.After(since) || o.ID <= after

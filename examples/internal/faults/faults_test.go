@@ -4,7 +4,6 @@ package faults
 
 import (
 	"bytes"
-	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
@@ -25,7 +24,7 @@ import (
 )
 
 var (
-	faultsWanted = flag.Int("faults", 30, "how many faults to inject into each database")
+	faultsWanted = flag.Int("faults", 50, "how many faults to inject into each database")
 	seed         = flag.Uint64("seed", 1, "decides the API's changes and the faults")
 )
 
@@ -37,7 +36,7 @@ type trial struct {
 	api       *api
 	random    *rand.Rand
 	decant    binary.Decant
-	db        *sql.DB
+	db        databasetest.Database
 	oldStates [][]byte
 	usualTime time.Duration // of a run without faults
 }
@@ -52,7 +51,7 @@ func TestTablesEqualTheAPIAfterFaults(t *testing.T) {
 		server := httptest.NewServer(shop)
 		defer server.Close()
 		tr := &trial{
-			T: t, api: shop, random: rand.New(rand.NewPCG(*seed, 2)), db: db.DB,
+			T: t, api: shop, random: rand.New(rand.NewPCG(*seed, 2)), db: db,
 			decant: decant.In(t.TempDir(), "DATABASE_URL="+db.URL, "DECANT_VAR_api="+server.URL),
 		}
 		tr.setUp()
@@ -81,7 +80,7 @@ func (t *trial) setUp() {
 	configuration, err := os.ReadFile("main.hcl")
 	t.must(err)
 	t.must(os.WriteFile(filepath.Join(t.decant.Dir, "main.hcl"), configuration, 0o600))
-	_, err = t.db.Exec("CREATE TABLE audit (company VARCHAR(20) NOT NULL)")
+	_, err = t.db.DB.Exec("CREATE TABLE audit (company VARCHAR(20) NOT NULL)")
 	t.must(err)
 	t.changeAPI(40, false)
 }
@@ -114,6 +113,8 @@ var apply = []string{"apply", "-auto-approve", "-lock-timeout=60s"}
 
 func (t *trial) cleanRun() {
 	t.changeAPI(0, false)
+	// A table without a key waits for a record's second to be over.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	result, err := t.decant.Run(t.Context(), apply...)
 	t.must(err)
 	t.usualTime = result.Wall
@@ -129,11 +130,16 @@ func (t *trial) faultyRun() {
 	t.changeAPI(t.random.IntN(60), true)
 	t.tamperWithState()
 	args := append(slices.Clone(apply),
-		fmt.Sprintf("-var=retries=%d", t.random.IntN(2)),
+		fmt.Sprintf("-var=retries=%d", t.random.IntN(3)),
 		fmt.Sprintf("-var=parallelism=%d", 1+t.random.IntN(3)),
 		fmt.Sprintf("-parallelism=%d", 1+3*t.random.IntN(2)))
 	if t.random.IntN(3) == 0 {
 		args = append(args, "-var=fail_for="+companies[t.random.IntN(len(companies))])
+	}
+	if t.random.IntN(4) == 0 {
+		// A kill seldom lands between rows and their cursor. Only writing a checkpoint needs this column.
+		t.renameCheckpointColumn("source_name", "hidden")
+		defer t.renameCheckpointColumn("hidden", "source_name")
 	}
 	var output bytes.Buffer
 	cmd := t.decant.Command(t.Context(), args...)
@@ -150,12 +156,24 @@ func (t *trial) faultyRun() {
 	if strings.Contains(output.String(), "post_sql") {
 		t.note(failingHook)
 	}
+	if strings.Contains(output.String(), "_decant_checkpoints") {
+		t.note(failingCursor)
+	}
 	switch code := cmd.ProcessState.ExitCode(); {
 	case code == -1:
 		t.note(kill)
 	case code > 1 || strings.Contains(output.String(), "has a bug"):
 		t.Fatalf("exit code %d:\n%s", code, &output)
 	}
+}
+
+func (t *trial) renameCheckpointColumn(from, to string) {
+	statement := "ALTER TABLE _decant_checkpoints RENAME COLUMN %s TO %s"
+	if t.db.Provider == "sqlserver" {
+		statement = "EXEC sp_rename '_decant_checkpoints.%s', '%s', 'COLUMN'"
+	}
+	_, err := t.db.DB.Exec(fmt.Sprintf(statement, from, to))
+	t.must(err)
 }
 
 func (t *trial) tamperWithState() {
@@ -183,6 +201,7 @@ func (t *trial) checkNothingIsHalfDone() {
 	for query, want := range map[string]string{
 		"SELECT COUNT(*), COUNT(DISTINCT edition), COUNT(DISTINCT shelf) FROM stock":     fmt.Sprintf("%d|1|%[1]d", stockRows),
 		"SELECT COUNT(*) - COUNT(DISTINCT id) FROM events":                               "0",
+		"SELECT COUNT(*) - COUNT(DISTINCT id) FROM visits":                               "0",
 		"SELECT COUNT(*) FROM order_lines WHERE order_id NOT IN (SELECT id FROM orders)": "0",
 	} {
 		if got := t.rows(query); got[0] != want {
@@ -192,7 +211,7 @@ func (t *trial) checkNothingIsHalfDone() {
 }
 
 func (t *trial) rows(query string) (all []string) {
-	rows, err := t.db.Query(query)
+	rows, err := t.db.DB.Query(query)
 	t.must(err)
 	defer rows.Close()
 	columns, err := rows.Columns()

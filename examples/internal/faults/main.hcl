@@ -101,6 +101,22 @@ table "events" {
   column "id" { type = "BIGINT" }
 }
 
+# An append without a key, from an API whose times are whole seconds and whose filter includes its value.
+source "http" "visits" {
+  url     = "${var.api}/visits"
+  query   = { from = cursor.value }
+  auth    = auth.shop
+  retries = var.retries
+
+  cursor { path = "changed_at" }
+}
+
+table "visits" {
+  source = source.visits
+
+  column "id" { type = "BIGINT" }
+}
+
 # A streamed replace, large enough to reach the database while it still arrives.
 source "http" "stock" {
   url     = "${var.api}/stock"

@@ -29,6 +29,7 @@ type record struct {
 type model struct {
 	random          *rand.Rand
 	orders, tickets []*record // by id
+	visits          []*record
 	events          int
 	stockEdition    int
 	lastChange      time.Time
@@ -46,22 +47,30 @@ func (m *model) change() {
 		}
 	case 2:
 		m.edit(&m.tickets)
+		m.add(&m.tickets)
 	case 3:
 		m.events += 1 + m.random.IntN(3)
 	case 4:
 		m.stockEdition++
+		m.visits = append(m.visits, &record{ID: firstID + int64(len(m.visits)), ChangedAt: m.now().Truncate(time.Second)})
 	}
 }
 
 // edit changes one of list's records, or adds one.
 func (m *model) edit(list *[]*record) *record {
-	index := len(*list)
-	if index > 0 && m.random.IntN(3) > 0 {
-		index = m.random.IntN(index)
-	} else {
-		*list = append(*list, &record{ID: firstID + int64(index), company: companies[m.random.IntN(len(companies))]})
+	if len(*list) > 0 && m.random.IntN(3) > 0 {
+		return m.touch((*list)[m.random.IntN(len(*list))])
 	}
-	r := (*list)[index]
+	return m.add(list)
+}
+
+func (m *model) add(list *[]*record) *record {
+	r := &record{ID: firstID + int64(len(*list)), company: companies[m.random.IntN(len(companies))]}
+	*list = append(*list, r)
+	return m.touch(r)
+}
+
+func (m *model) touch(r *record) *record {
 	r.Note, r.ChangedAt = notes[m.random.IntN(len(notes))], m.now()
 	return r
 }
@@ -80,7 +89,7 @@ const stockRows = 400
 
 // expected gives the rows that each query must return, in any order.
 func (m *model) expected() map[string][]string {
-	var orders, lines, tickets, events, stock []string
+	var orders, lines, tickets, events, visits, stock []string
 	for _, o := range m.orders {
 		if o.Deleted {
 			continue
@@ -96,6 +105,9 @@ func (m *model) expected() map[string][]string {
 	for i := range m.events {
 		events = append(events, fmt.Sprint(firstID+int64(i)))
 	}
+	for _, visit := range m.visits {
+		visits = append(visits, fmt.Sprint(visit.ID))
+	}
 	for shelf := range stockRows {
 		stock = append(stock, fmt.Sprintf("%d|%d", m.stockEdition, shelf))
 	}
@@ -104,6 +116,7 @@ func (m *model) expected() map[string][]string {
 		"SELECT order_id, sku FROM order_lines":       lines,
 		"SELECT id, note FROM tickets":                tickets,
 		"SELECT id FROM events":                       events,
+		"SELECT id FROM visits":                       visits,
 		"SELECT edition, shelf FROM stock":            stock,
 	}
 }
