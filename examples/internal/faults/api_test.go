@@ -74,7 +74,7 @@ func (a *api) answer(header http.Header, r *http.Request) (status int, body []by
 	// Few runs outlive a retry by chance, so the first is sure to have one, with rows already in the database.
 	if r.URL.Path == "/stock" && a.faults[cutBody] == 0 {
 		a.faults[cutBody]++
-		return http.StatusOK, body, len(body) * 3 / 4
+		return http.StatusOK, body, len(body) * 9 / 10
 	}
 	return http.StatusOK, body, len(body)
 }

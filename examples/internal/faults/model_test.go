@@ -85,7 +85,8 @@ func (m *model) now() time.Time {
 	}
 }
 
-const stockRows = 400
+// The stock is over a megabyte, below which decant hands on nothing before the body ends.
+const stockRows = 900
 
 // expected gives the rows that each query must return, in any order.
 func (m *model) expected() map[string][]string {
