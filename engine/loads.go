@@ -18,7 +18,7 @@ import (
 
 const (
 	// spoolMemory is how many bytes of rows wait in memory; the rest wait in a file.
-	spoolMemory = 8 << 20
+	spoolMemory = 2 << 20
 	// errorsKept bounds a source's errors in the history; each is reported as it is found.
 	errorsKept = 100
 )

@@ -52,7 +52,7 @@ type Target struct {
 }
 
 // Rows is the rows of a Load. They may still be arriving from the network,
-// and can be read any number of times, by one reader at a time.
+// and can be read any number of times, also several targets by turns.
 type Rows interface {
 	// Of yields the rows of Targets[target] from the first, in batches that
 	// are valid until the next is asked for. It blocks while more may come.

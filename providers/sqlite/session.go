@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,16 +12,15 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// statementsKept bounds the prepared statements of a run with thousands of tables.
-const statementsKept = 200
-
 // session is the one connection that loads. It lasts from load to load with
 // its prepared statements and empty staging tables, so that a small load
 // parses no SQL and creates nothing. Only the writer whose turn it is uses it.
 type session struct {
 	db         *database
 	conn       *sql.Conn
-	statements map[string]*sql.Stmt
+	statements prepared[*sql.Stmt]
+	inserts    prepared[driver.Stmt]
+	args       []driver.NamedValue
 	stages     map[string]string // names, by definition
 	filled     []string
 }
@@ -31,7 +31,7 @@ func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.db.session = &session{db: b.db, conn: conn, statements: map[string]*sql.Stmt{}, stages: map[string]string{}}
+		b.db.session = &session{db: b.db, conn: conn, statements: prepared[*sql.Stmt]{}, inserts: prepared[driver.Stmt]{}, stages: map[string]string{}}
 	}
 	return b.db.session, nil
 }
@@ -52,35 +52,14 @@ func (s *session) Close(failed bool) {
 }
 
 func (s *session) end() {
-	s.forgetStatements()
+	s.statements.forget()
+	s.inserts.forget()
 	sqlrun.Discard(s.conn)
 	s.db.session = nil
 }
 
-func (s *session) forgetStatements() {
-	for _, statement := range s.statements {
-		_ = statement.Close() // it repeats the statement's last error
-	}
-	clear(s.statements)
-}
-
-// prepare calls text only for a key that it has not seen.
-func (s *session) prepare(ctx context.Context, key string, text func() string) (*sql.Stmt, error) {
-	if statement, ok := s.statements[key]; ok {
-		return statement, nil
-	}
-	if len(s.statements) >= statementsKept {
-		s.forgetStatements()
-	}
-	statement, err := s.conn.PrepareContext(ctx, text())
-	if err == nil {
-		s.statements[key] = statement
-	}
-	return statement, err
-}
-
 func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, error) {
-	statement, err := s.prepare(ctx, text, func() string { return text })
+	statement, err := s.statements.get(text, func() (*sql.Stmt, error) { return s.conn.PrepareContext(ctx, text) })
 	if err != nil {
 		return 0, err
 	}

@@ -29,9 +29,9 @@ type commit struct {
 	spooled int   // bytes
 	failure error // the first of a part
 	rewound bool
-
-	decoder spool.Decoder
 }
+
+var decoders = sync.Pool{New: func() any { return new(spool.Decoder) }}
 
 // stream is one part's rows for one table block.
 type stream struct {
@@ -75,9 +75,11 @@ func (c *commit) waitForParts() {
 func (c *commit) Of(target int) iter.Seq2[[]providers.Row, error] {
 	table := c.tables[target]
 	return func(yield func([]providers.Row, error) bool) {
+		decoder := decoders.Get().(*spool.Decoder)
+		defer decoders.Put(decoder)
 		for _, p := range c.parts {
 			for block, own := range p.unit.tables {
-				if own == table && !c.replay(p, block, yield) {
+				if own == table && !c.replay(p, block, decoder, yield) {
 					return
 				}
 			}
@@ -86,7 +88,7 @@ func (c *commit) Of(target int) iter.Seq2[[]providers.Row, error] {
 }
 
 // replay yields one stream to its end, and reports whether the reader wants more.
-func (c *commit) replay(p *part, block int, yield func([]providers.Row, error) bool) bool {
+func (c *commit) replay(p *part, block int, decoder *spool.Decoder, yield func([]providers.Row, error) bool) bool {
 	s := &p.streams[block]
 	for next := 0; ; next++ {
 		var chunk spool.Chunk
@@ -101,7 +103,7 @@ func (c *commit) replay(p *part, block int, yield func([]providers.Row, error) b
 		if err == nil && chunk.Rows == 0 {
 			return true
 		} else if err == nil {
-			rows, err = c.decoder.Decode(c.store, chunk, len(p.unit.tables[block].Definition.Columns))
+			rows, err = decoder.Decode(c.store, chunk, len(p.unit.tables[block].Definition.Columns))
 		}
 		if !yield(rows, err) || err != nil {
 			return false

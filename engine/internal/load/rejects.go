@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/spool"
 	"github.com/decant/decant/providers"
 )
 
@@ -43,7 +44,7 @@ func (r *run) checkCommitRejects(c *commit) error {
 		var latest []providers.Row
 		if limit := r.rejecting(table).MaxRejects; limit >= 0 && count > limit {
 			for _, p := range c.parts {
-				c.replay(p, block, func(rows []providers.Row, _ error) bool { latest = rows; return false })
+				c.replay(p, block, new(spool.Decoder), func(rows []providers.Row, _ error) bool { latest = rows; return false })
 			}
 		}
 		if err := r.checkRejects(table, count, latest); err != nil {

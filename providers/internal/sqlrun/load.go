@@ -9,9 +9,6 @@ import (
 	"github.com/decant/decant/providers"
 )
 
-// errNeedsStaging ends an attempt to copy rows straight into their tables.
-var errNeedsStaging = errors.New("the rows need staging")
-
 // loader is one attempt at a Load.
 type loader struct {
 	job
@@ -114,64 +111,20 @@ func (l *loader) publishFamily(ctx context.Context, root *table) error {
 			return root.failed(err)
 		}
 	}
-	publish := l.publish
 	if root.direct {
-		publish = l.copy
+		if err := l.copyFamily(ctx, root); err != nil {
+			return err
+		}
 	}
 	for t := range root.family() {
-		if err := publish(ctx, t); err != nil {
-			return t.failed(err)
+		if !root.direct {
+			if err := l.publish(ctx, t); err != nil {
+				return t.failed(err)
+			}
 		}
 		if err := l.checkNulls(ctx, t); err != nil {
 			return t.failed(err)
 		}
 	}
 	return nil
-}
-
-// canCopy reports whether root's family can do without staging, provided that
-// no key repeats.
-func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
-	if _, ok := l.session.(Copier); !ok {
-		return false, nil
-	}
-	for t := range root.family() {
-		if t.keyed() && !t.live.UniqueKey {
-			return false, nil
-		}
-	}
-	if root.replacedWhole() || root.Mode != providers.Merge && len(root.children) == 0 {
-		return true, nil
-	}
-	if l.small {
-		return false, nil
-	}
-	for t := range root.family() {
-		if stored, err := l.finds(ctx, t.name); err != nil || stored {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-func (l *loader) copy(ctx context.Context, t *table) error {
-	copier := l.session.(Copier)
-	err := copier.Copy(ctx, t.Table, func(yield func([]providers.Row, error) bool) {
-		for rows, err := range l.Rows.Of(t.number) {
-			for i := range rows {
-				if rows[i].Delete {
-					rows, err = nil, errNeedsStaging
-					break
-				}
-			}
-			t.counts.Inserted += int64(len(rows))
-			if !yield(rows, err) || err != nil {
-				return
-			}
-		}
-	})
-	if err != nil && !isFinal(err) && copier.NeedsStaging(err) {
-		return errNeedsStaging
-	}
-	return err
 }
