@@ -95,3 +95,23 @@ func TestForeignKeysFromChildToParentHold(t *testing.T) {
 		f.holds(targets[1].Table, "2|2")
 	})
 }
+
+// More parents than one round copies, most of them without grandchildren.
+func TestNoRowOfALargeFamilyPrecedesItsParent(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := []providers.Target{
+			{Table: f.table("heads", "*id INT"), Mode: providers.Append},
+			{Table: f.table("middles", "head_id INT +REFERENCES heads (id)", "*id INT"), Mode: providers.Append, ParentKey: lines("head_id")},
+			{Table: f.table("tails", "middle_id INT +REFERENCES middles (id)"), Mode: providers.Append, ParentKey: lines("middle_id"), Parent: 1},
+		}
+		var heads, middles, tails []string
+		for n := 1; n <= 18_000; n++ {
+			heads, middles = append(heads, fmt.Sprint(n)), append(middles, fmt.Sprintf("%d>%[1]d|%[1]d", n))
+			if n%3 == 0 {
+				tails = append(tails, fmt.Sprintf("%d>%[1]d", n))
+			}
+		}
+		f.equal(f.load(targets, heads, middles, tails), "+18000 ~0 =0 -0, +18000 ~0 =0 -0, +6000 ~0 =0 -0")
+		f.equal(fmt.Sprint(f.read("SELECT COUNT(*), MAX(middle_id) FROM tails")), "[6000|18000]")
+	})
+}
