@@ -182,6 +182,8 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 			values = nil
 		} else if err := s.refusal(); err != nil {
 			return err
+		} else if len(values) == 0 {
+			p.warnOfSecondStart(ctx, source)
 		}
 		if plan.Resume = []string{"where it resumes is known after apply"}; source.control != nil {
 			if plan.Resume, err = source.layout.Resume(values, p.run.StartedAt); err != nil {

@@ -29,6 +29,24 @@ func (e *Engine) warnOfAnotherDatabase(p *planning, work *databaseWork) {
 	}
 }
 
+// warnOfSecondStart is for a source without checkpoints, as when it has a new label or a new cursor.
+func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
+	for _, table := range source.layout.Tables {
+		if !load.IsKeyless(table.Declared) || madeAnew(table, p.workOn(source.db).result.Tables) {
+			continue
+		}
+		hasRows := false
+		// A table that cannot be read under this name yet goes without the warning.
+		_ = source.db.Query(ctx, providers.Statement{SQL: source.db.SelectFirst(table.Definition.Name, 1)},
+			func([]string) error { return nil }, func([]schema.Raw) error { hasRows = true; return nil })
+		if hasRows {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
+				"-full-refresh replaces them instead.", source.Address(), table.Declared.Address()))
+			return
+		}
+	}
+}
+
 // warnOfDeferredChanges tries block on the tables that its control rows named before.
 func (p *planning) warnOfDeferredChanges(ctx context.Context, work *databaseWork, block *config.Table) error {
 	if p.Options.LoadOnly {

@@ -115,12 +115,16 @@ func (e *Engine) storedStreams(ctx context.Context, source *config.Source, db pr
 // noteCreated adds to behind the tables that start empty though their control rows have advanced.
 func (s *stream) noteCreated(layout *load.Layout, changes []schema.TableChange) {
 	for table := range layout.Advanced(s.values) {
-		if !table.Declared.IsRejects && slices.ContainsFunc(changes, func(change schema.TableChange) bool {
-			return (change.Action == schema.Create || change.Action == schema.Replace) && load.Folded(change.Name) == load.Folded(table.Definition.Name)
-		}) {
+		if !table.Declared.IsRejects && madeAnew(table, changes) {
 			s.behind = append(s.behind, table.Declared.Address())
 		}
 	}
+}
+
+func madeAnew(table *load.Table, changes []schema.TableChange) bool {
+	return slices.ContainsFunc(changes, func(change schema.TableChange) bool {
+		return (change.Action == schema.Create || change.Action == schema.Replace) && load.Folded(change.Name) == load.Folded(table.Definition.Name)
+	})
 }
 
 // refusal says why the source cannot resume without -full-refresh, or is nil.

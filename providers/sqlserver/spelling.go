@@ -27,7 +27,8 @@ func (spelling) Exact(expr string, t schema.Type) []string {
 	case t.Kind == schema.VarBinary:
 		return []string{expr, "DATALENGTH(" + expr + ")"}
 	case t.Kind == schema.DateTimeOffset:
-		return []string{expr, "DATEPART(TZOFFSET, " + expr + ")"}
+		// Babelfish can put equal DATETIMEOFFSET values in different groups.
+		return []string{"CAST(" + expr + " AS DATETIME2)", "DATEPART(TZOFFSET, " + expr + ")"}
 	}
 	return []string{expr}
 }
@@ -44,6 +45,9 @@ func (spelling) Ordered(expr string, t schema.Type) string {
 // primary key, rather than overwrite each other.
 func (s spelling) Match(sought sqlrun.Operand, given string) string {
 	exact := sqlrun.Identical(s, sought.SQL, given, sought.Type)
+	if sought.Type.Kind == schema.DateTimeOffset {
+		return sought.SQL + " = " + given + " AND " + exact
+	}
 	if !sought.Type.IsText() {
 		return exact
 	}

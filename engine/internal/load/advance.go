@@ -12,20 +12,20 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// isKeyless reports whether table would hold a record twice if it came twice.
-func isKeyless(table *config.Table) bool {
+// IsKeyless reports whether table would hold a record twice if it came twice.
+func IsKeyless(table *config.Table) bool {
 	return table.Parent == nil && !table.IsRejects && len(table.Key) == 0
 }
 
 // isSifted reports whether the cursor decides which records table takes. It
 // cannot where rows begin at the document, or a file is never read again.
 func (r *run) isSifted(table *config.Table) bool {
-	return isKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
+	return IsKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
 }
 
 func (r *run) reading() cursor.Reading {
 	reading := cursor.Reading{Keyless: slices.ContainsFunc(r.Source.Tables, r.isSifted)}
-	if http := r.Source.HTTP; http != nil && http.Pagination != nil && !slices.ContainsFunc(r.Source.Tables, isKeyless) {
+	if http := r.Source.HTTP; http != nil && http.Pagination != nil && !slices.ContainsFunc(r.Source.Tables, IsKeyless) {
 		reading.PagesShift = http.Pagination.Kind == "offset" || http.Pagination.Kind == "page"
 	}
 	return reading
@@ -69,7 +69,7 @@ func (r *run) warnOfCursor() {
 			}
 		}
 		switch {
-		case r.Source.OnlyNew || !isKeyless(table):
+		case r.Source.OnlyNew || !IsKeyless(table):
 			continue
 		case r.isSifted(table):
 			warn(seen.Early, "it waits for a later run to take %s with a time not yet over. With a key there is no such wait")

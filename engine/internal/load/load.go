@@ -63,13 +63,13 @@ type run struct {
 	// The publisher alone touches these.
 	counts   map[*Table]providers.Counts
 	rejected map[*config.Table]int64
-	written  map[*config.Table]bool
+	written  map[*config.Table]int64
 	errors   []error
 }
 
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
-	r := &run{Job: job, counts: map[*Table]providers.Counts{}, rejected: map[*config.Table]int64{}, written: map[*config.Table]bool{}}
+	r := &run{Job: job, counts: map[*Table]providers.Counts{}, rejected: map[*config.Table]int64{}, written: map[*config.Table]int64{}}
 	r.tally.report = job.Report
 	if err := r.load(ctx); err != nil {
 		r.errors = append(r.errors, err)

@@ -83,7 +83,7 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 			Inserted: sum.Inserted + added.Inserted, Updated: sum.Updated + added.Updated,
 			Unchanged: sum.Unchanged + added.Unchanged, Deleted: sum.Deleted + added.Deleted,
 		}
-		r.written[table.Declared] = r.written[table.Declared] || arrival.Rows[i] > 0
+		r.written[table.Declared] += arrival.Rows[i]
 		if table.Declared.IsRejects {
 			r.rejected[table.Declared] += arrival.Rows[i]
 		}

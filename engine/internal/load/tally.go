@@ -101,13 +101,32 @@ func (r *run) observe(u *unit, activity providers.Activity) {
 	})
 }
 
+// warnOfRepeats exposes a key that does not tell records apart. With a cursor,
+// newest or deletions, several versions of a record are to be expected.
+func (r *run) warnOfRepeats(table *config.Table) {
+	if len(table.Key) == 0 || table.Parent != nil || table.Newest != "" || table.DeleteWhen != nil || r.cursor != nil {
+		return
+	}
+	repeats := r.written[table]
+	for physical, counts := range r.counts {
+		if physical.Declared == table {
+			repeats -= counts.Inserted + counts.Updated + counts.Unchanged
+		}
+	}
+	if repeats > 0 {
+		r.Warn(fmt.Sprintf("%s: %s gave way to a later one with the same key (%s). If they are different records, add a column to the key",
+			table.Address(), english.Plural(int(repeats), "row", ""), strings.Join(table.Key, ", ")))
+	}
+}
+
 // warnOfSurprises says what a load that succeeded may still have got wrong.
 func (r *run) warnOfSurprises() {
 	t := &r.tally
 	for _, table := range r.Source.Tables {
+		r.warnOfRepeats(table)
 		var names []string
 		for _, column := range t.unmatched[table] {
-			if column.Default == nil && r.written[table] {
+			if column.Default == nil && r.written[table] > 0 {
 				names = append(names, fmt.Sprintf("%q", column.Name))
 			}
 		}
