@@ -82,11 +82,14 @@ func newJSONPath(text string, parsed jsonpath.Path) *Path {
 }
 
 func newXMLPath(text string, parsed *xmltree.Path) *Path {
-	p := &Path{xml: parsed, route: selector.Path{Text: text, Absolute: parsed.Absolute}}
-	for _, step := range parsed.Steps {
-		p.route.Steps = append(p.route.Steps, selector.Step{XML: step})
+	return &Path{xml: parsed, route: selector.Path{Text: text, Absolute: parsed.Absolute, Steps: xmlSteps(parsed.Steps)}}
+}
+
+func xmlSteps(steps []*xmltree.Step) (route []selector.Step) {
+	for _, step := range steps {
+		route = append(route, selector.Step{XML: step})
 	}
-	return p
+	return route
 }
 
 // recordList says where in a document one pass finds its records.

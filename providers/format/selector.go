@@ -39,9 +39,10 @@ type pass struct {
 }
 
 type projected struct {
-	pass  *pass
-	table *selector.Table
-	depth int // of its rows inside an XML record
+	pass     *pass
+	table    *selector.Table
+	depth    int // of its rows inside an XML record
+	wrappers xmltree.Wrappers
 }
 
 // NewSelector merges the paths of projections, so that each record is walked once.
@@ -95,12 +96,23 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 			return err
 		}
 		if rows.xml != nil {
-			to.depth = rows.xml.Descend(to.depth)
+			to.enterXML(rows.xml)
 		}
 	}
 	table, err := to.pass.selector.AddTable(len(s.tables), to.table, route)
-	s.tables = append(s.tables, projected{to.pass, table, to.depth})
+	to.table = table
+	s.tables = append(s.tables, to)
 	return err
+}
+
+// enterXML moves t to the rows at a path from its own.
+func (t *projected) enterXML(rows *xmltree.Path) {
+	switch t.depth = rows.Descend(t.depth); {
+	case t.depth < 0:
+		t.wrappers = nil // a stream holds only part of what lies outside the record
+	case len(rows.Steps) > 0:
+		t.wrappers = rows.Wrappers()
+	}
 }
 
 func (s *Selector) pass(rows string, list recordList) *pass {
@@ -129,7 +141,11 @@ func (s *Selector) addField(field Field) (flattens bool, err error) {
 	if err := s.admit(to, field.Path); err != nil {
 		return false, err
 	}
-	return to.table.AddField(&field.Path.route, pick)
+	route := field.Path.route
+	if field.Path.xml != nil {
+		route.Steps = xmlSteps(field.Path.xml.StepsPast(to.wrappers))
+	}
+	return to.table.AddField(&route, pick)
 }
 
 // admit refuses a path from a table's row that its pass cannot serve.

@@ -72,6 +72,31 @@ func TestXML(t *testing.T) {
 	}
 }
 
+func TestXMLStepsOutPastWrappers(t *testing.T) {
+	from := func(rows string, paths ...string) query {
+		return query{records: "/r/order", rows: rows, columns: paths}
+	}
+	order := func(content string) string { return `<r><order no="A"><id>7</id>` + content + `</order></r>` }
+	const two = `<r>
+ <order no="A"><id>7</id><items unit="kg"> <item>a</item> <item>b</item> </items><to><city>Ulm</city></to></order>
+ <order no="B"><items><item>c</item></items><id>8</id></order>
+</r>`
+	for _, e := range []example{
+		{name: "both spellings", query: from("items/item", ".", "../id", "../../id", "../@unit", "../../@no"), body: two, want: "a|7|7|kg|A\nb|7|7|kg|A\nc|8|8|-|B"},
+		{name: "longer paths", query: from("./items/item[. != 'b']", "../to/city", "../id[1]", "+../item", "../none"), body: two, want: `Ulm|7|["a","b"]|-` + "\n" + `-|8|["c"]|-`},
+		{name: "attribute", query: from("items/*", "../@no"), body: order(`<items><a/><b/></items>`), want: "A\nA"},
+		{name: "two wrappers", query: from("all/items/item", "../id"), body: order(`<all><items><item/></items></all>`), want: "7"},
+		{name: "marked level", query: from("box[*]/items/item", "../id"), body: order(`<box><id>1</id><items><item/></items></box><box><items><item/></items></box>`), want: "1\n-"},
+		{name: "parent repeats", query: from("box/item", "../id"), body: order(`<box><id>1</id><item/></box><box><item/></box>`), want: "1\n-"},
+		{name: "parent has fields", query: from("box/item", "../id"), body: order(`<box><kg>1</kg><item/></box>`), fails: "<box> has no id, but <order> around it has; write ../../id"},
+		{name: "parent has attributes", query: from("items/item", "../@no"), body: two, fails: "write ../../@no"},
+		{name: "parent is marked", query: from("box[*]/item", "../id"), body: order(`<box><kg>1</kg><item/></box>`), want: "-"},
+		{name: "match on the way", query: from("box/items/item", "../id"), body: order(`<box><id>1</id><items><item/></items></box>`), fails: "<box> around it has; write ../../id"},
+	} {
+		e.run(t, format.XML)
+	}
+}
+
 func TestRefusedXPaths(t *testing.T) {
 	for text, advice := range map[string]string{
 		"$.data[*]":                 "XPath",

@@ -27,7 +27,9 @@ func (p *Path) addNames(to map[string]bool) {
 	}
 }
 
-func (m mentions) any(n *Node) bool { return m.fields[n.Name.Local] || m.fields["*"] || m.lookedUp(n) }
+func (m mentions) includes(n *Node) bool {
+	return m.fields[n.Name.Local] || m.fields["*"] || m.lookedUp(n)
+}
 
 func (m mentions) lookedUp(n *Node) bool { return m.lookups[n.Name.Local] || m.lookups["*"] }
 

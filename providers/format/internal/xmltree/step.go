@@ -20,6 +20,7 @@ const (
 	parent
 	key // a child or, failing that, an attribute
 	expression
+	pastWrappers
 )
 
 // Step is one plain step of a path, or the rest of it as an XPath expression.
@@ -30,6 +31,7 @@ type Step struct {
 	kind     stepKind
 	test     nameTest
 	compiled *sync.Pool // of *xpath.Expr, which keeps state while it runs
+	past     *past
 }
 
 // nameTest is met by any name in whichever part is empty.
@@ -51,6 +53,8 @@ func (s *Step) Select(to []*Node, n *Node) ([]*Node, error) {
 		return s.attributes(to, n), nil
 	case expression:
 		return s.evaluate(to, n)
+	case pastWrappers:
+		return s.past.selectFrom(to, n)
 	}
 	if s.kind == key && n.kind == xpath.RootNode && n.last != nil && !s.test.matches(n.last) {
 		n = n.last

@@ -112,7 +112,7 @@ func (s *Stream) started(element *Node) error {
 			n.partial.holdsRecords, n.partial.keepsAll = true, false
 		}
 	} else {
-		named := s.mentions.any(element)
+		named := s.mentions.includes(element)
 		element.partial = &partial{open: true, keptBefore: s.kept, keepsAll: around.keepsAll || named && !s.pattern.leadsOn(state)}
 	}
 	switch {
@@ -149,7 +149,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	case state.keepsAll || !element.hasElements:
 		element.partial = nil
 	}
-	if !state.keepsAll && !s.mentions.any(element) && !holdsElement(element) {
+	if !state.keepsAll && !s.mentions.includes(element) && !holdsElement(element) {
 		element.detach()
 		return nil
 	}
