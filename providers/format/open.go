@@ -178,3 +178,16 @@ func (o Options) streamReader(text io.Reader, start *excerpt) reader {
 	}
 	return newJSONStream(text, asked, start)
 }
+
+// stickyReader repeats its first error, which a peek would otherwise swallow.
+type stickyReader struct {
+	r   io.Reader
+	err error
+}
+
+func (s *stickyReader) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.r.Read(p)
+	}
+	return n, s.err
+}

@@ -48,7 +48,7 @@ func (g Grammar) Statements(m providers.Migration, steps Steps) []string {
 		statements = append(statements, g.createTable(t))
 	}
 	for _, i := range m.Index {
-		statements = append(statements, CreateIndex(i.Index.Unique)+g.Quote(i.Index.Name)+" ON "+g.QuoteTable(i.Table)+" "+g.List(i.Index.Columns))
+		statements = append(statements, createIndex(i.Index.Unique)+g.Quote(i.Index.Name)+" ON "+g.QuoteTable(i.Table)+" "+g.List(i.Index.Columns))
 	}
 	return statements
 }
@@ -69,8 +69,8 @@ func CreateTable(quotedName string, parts []string) string {
 	return "CREATE TABLE " + quotedName + " (\n  " + strings.Join(parts, ",\n  ") + "\n)"
 }
 
-// CreateIndex is the words before an index's name.
-func CreateIndex(unique bool) string {
+// createIndex is the words before an index's name.
+func createIndex(unique bool) string {
 	if unique {
 		return "CREATE UNIQUE INDEX "
 	}

@@ -106,13 +106,13 @@ func (t *Text) Key(i int) (name string, value int) {
 	s := t.S
 	end, escaped := stringEnd(s, i)
 	if name = s[i+1 : end-1]; escaped {
-		name = Unquote(s[i:end])
+		name = unquote(s[i:end])
 	}
 	return name, Space(s, Space(s, end)+1)
 }
 
-// Unquote returns the text of a JSON string. Half a surrogate pair becomes U+FFFD.
-func Unquote(token string) string {
+// unquote returns the text of a JSON string. Half a surrogate pair becomes U+FFFD.
+func unquote(token string) string {
 	if text := token[1 : len(token)-1]; strings.IndexByte(text, '\\') < 0 {
 		return text
 	}
@@ -133,7 +133,7 @@ func Raw(token string) schema.Raw {
 	}
 	switch token[0] {
 	case '"':
-		return schema.Raw{Kind: schema.Text, Text: Unquote(token)}
+		return schema.Raw{Kind: schema.Text, Text: unquote(token)}
 	case '{', '[':
 		return schema.Raw{Kind: schema.Nested, Text: token}
 	case 't', 'f':

@@ -66,16 +66,3 @@ func (l *sizeLimit) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// stickyReader repeats its first error, which a peek would otherwise swallow.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
-}
