@@ -136,7 +136,7 @@ func (c *call) receive(r *reply) error {
 	if !r.ignored && r.status >= http.StatusOK && r.status < http.StatusMultipleChoices {
 		return c.handle(r)
 	}
-	// The status is the news; whatever arrives of the body only illustrates it.
+	// The status is the failure, so a body that breaks off is quoted as far as it came.
 	_, _ = r.buffer(headSize)
 	if r.ignored {
 		return c.handle(r)

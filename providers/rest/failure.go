@@ -20,7 +20,7 @@ const (
 	throttled        // uses the budget for waiting
 )
 
-// failure is a request that went wrong. What finds it out gives the cause,
+// failure is a request that went wrong. The code that detects it gives the cause,
 // remedy and hint; call.describe adds the rest.
 type failure struct {
 	cause  error

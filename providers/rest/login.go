@@ -3,147 +3,53 @@ package rest
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
-	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
-	"time"
-
-	"golang.org/x/oauth2"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/secret"
 )
 
-const (
-	defaultRedirectURL = "http://127.0.0.1:0/callback"
-	longestLogin       = 10 * time.Minute
-)
-
-// Login runs the browser step of an authorization_code grant and saves the
-// tokens. It hands visit the address for the user to open, and reaches the
-// token endpoint with files.
-func (c *Client) Login(ctx context.Context, auth *providers.Auth, files providers.TLS, visit func(url string)) error {
-	if auth.Kind != "oauth2" || auth.OAuth2.Grant != "authorization_code" {
-		return fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, auth.Label)
-	}
-	a, err := c.authenticator(auth)
-	if err != nil {
-		return err
-	}
-	transport, err := c.transport(files)
-	if err != nil {
-		return err
-	}
-	if err := a.tokens.login(ctx, &sender{Client: c, transport: transport, timeout: defaultTimeout}, visit); err != nil {
-		return fmt.Errorf("auth.%s: %w", auth.Label, err)
-	}
-	return nil
+// session issues the tokens of an auth "login".
+type session struct {
+	spec    *providers.Login
+	request request
 }
 
-func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) error {
-	// Better to learn of a bad token file before the user has done their part.
-	if err := k.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
-		return err
-	}
-	o := k.issuer.(*oauth)
-	form, err := o.authorize(ctx, s, visit)
-	if err != nil {
-		return err
-	}
-	return k.file.update(ctx, func(saved map[string]token) error {
-		t, err := o.exchange(ctx, s, form)
-		if err == nil {
-			err = k.save(saved, t)
-		}
-		if err == nil && t.Refresh == "" && !t.RenewAt.IsZero() {
-			err = fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,
-				t.RenewAt.Format(time.RFC3339))
-		}
-		return err
-	})
+func newSession(spec *providers.Login, trustedHosts []origin, secrets *secret.Set) (*session, error) {
+	configured := spec.Request
+	configured.Method = cmp.Or(configured.Method, http.MethodPost)
+	req, err := newTokenRequest(configured, trustedHosts, secrets)
+	return &session{spec, req}, err
 }
 
-// authorize gets the user's consent, and returns the form that redeems it.
-func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (url.Values, error) {
-	if _, err := parseURL(o.AuthURL, nil); err != nil {
-		return nil, fmt.Errorf("auth_url %w", err)
-	}
-	listener, redirect, err := listenForRedirect(ctx, cmp.Or(o.RedirectURL, defaultRedirectURL))
-	if err != nil {
-		return nil, err
-	}
-	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	answers := make(chan url.Values, 1)
-	server := &http.Server{Handler: redirectHandler(state, answers), ReadHeaderTimeout: defaultTimeout}
-	go func() { _ = server.Serve(listener) }() // it ends with Close
-	defer server.Close()
-
-	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier)}
-	for _, p := range o.Params {
-		options = append(options, oauth2.SetAuthURLParam(p.Name, p.Value))
-	}
-	config := oauth2.Config{ClientID: o.ClientID, Endpoint: oauth2.Endpoint{AuthURL: o.AuthURL}, RedirectURL: redirect, Scopes: o.Scopes}
-	visit(config.AuthCodeURL(state, options...))
-
-	var answer url.Values
-	select {
-	case answer = <-answers:
-	case <-time.After(longestLogin):
-		return nil, fmt.Errorf("the browser did not come back to %s within %d minutes; check that the service has this redirect_url registered", redirect, longestLogin/time.Minute)
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	code := answer.Get("code")
-	if code == "" {
-		reason := s.excerpt([]byte(answer.Get("error") + " " + answer.Get("error_description")))
-		return nil, fmt.Errorf("the service did not authorize decant: %s", cmp.Or(reason, "it sent no code"))
-	}
-	s.secrets.Add(code)
-	s.secrets.Add(verifier)
-	form := o.params()
-	form.Set("grant_type", "authorization_code")
-	form.Set("code", code)
-	form.Set("code_verifier", verifier)
-	form.Set("redirect_uri", redirect)
-	return form, nil
+func (l *session) identity() (grant, settings string) {
+	r := l.request
+	settings = digest("login", r.method, r.url.String(), fmt.Sprint(r.configured), string(r.body), l.spec.TokenPath.String(), l.spec.ExpiresAfter.String())
+	return settings, settings
 }
 
-// listenForRedirect returns address with a free port in place of port 0.
-func listenForRedirect(ctx context.Context, address string) (net.Listener, string, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" || !isLoopback(u) {
-		return nil, "", errors.New("redirect_url must be an http:// address of this machine, such as http://127.0.0.1:8085/callback")
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(u.Hostname(), originOf(u).port))
-	if err != nil {
-		return nil, "", fmt.Errorf("%w. Stop what uses that port, or choose another in redirect_url", err)
-	}
-	if u.Port() == "0" {
-		u.Host = listener.Addr().String()
-		address = u.String()
-	}
-	return listener, address, nil
-}
+func (l *session) rotates() bool { return false }
 
-// redirectHandler passes on the first request that carries state. Any other
-// comes from an old tab or a stranger, and changes nothing.
-func redirectHandler(state string, answers chan<- url.Values) http.HandlerFunc {
-	return func(w http.ResponseWriter, req *http.Request) {
-		answer := req.URL.Query()
-		if subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(state)) != 1 {
-			http.Error(w, "This is not the login that decant is waiting for.", http.StatusBadRequest)
-			return
+func (l *session) issue(ctx context.Context, s *sender, _ string) (token, error) {
+	var t token
+	err := s.tokenCall(l.request, func(r *reply) error {
+		var found schema.Raw
+		// The parser's messages could quote the token.
+		if document, err := s.parseOne(r, format.Options{Format: format.JSON, MaxSize: mostTokenSize}); err == nil {
+			found, _ = answer{document: document}.value(l.spec.TokenPath, "")
 		}
-		const page = "decant has the answer. Close this tab and return to the terminal.\n"
-		w.Header().Set("Content-Length", fmt.Sprint(len(page)))
-		fmt.Fprint(w, page)
-		_ = http.NewResponseController(w).Flush() // before the server is closed
-		select {
-		case answers <- answer:
-		default:
+		if found.IsEmpty() || found.Kind != schema.Text && found.Kind != schema.Number {
+			return &failure{
+				cause: fmt.Errorf("there is no token at %s: %s", l.spec.TokenPath, outline(r)),
+				hint:  "Check token_path and the credentials",
+			}
 		}
-	}
+		s.secrets.AddCredential(found.Text)
+		t = token{Access: found.Text, RenewAt: renewalTime(r.sentAt, l.spec.ExpiresAfter)}
+		return checkSendable(t)
+	}).do(ctx)
+	return t, err
 }

@@ -18,7 +18,7 @@ type source struct {
 	sender  sender
 	spec    *providers.HTTP
 	options format.Options
-	// trustedHosts are its own and its auth block's. Of distrusted ones it has warned.
+	// trustedHosts are its own and its auth block's; distrusted, the hosts it has warned about.
 	trustedHosts []origin
 	distrusted   sync.Map
 	// ownPoll is the poll that requests the source's own URL, if there is one.

@@ -14,7 +14,8 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-// longestMargin is short because some services refuse to renew a token early.
+// longestMargin is how long before it expires a token is renewed at most. Some
+// services refuse to renew one early.
 const longestMargin = 20 * time.Second
 
 // token is what an issuer handed out, as the token file keeps it.
