@@ -82,3 +82,10 @@ func (a *app) withEngine(cfg *config.Config, work func(*engine.Engine) error) er
 	e := a.newEngine(cfg, file)
 	return errors.Join(work(e), e.Close())
 }
+
+// warn prints the warnings of a command that shows no progress.
+func (a *app) warn(event engine.Event) {
+	if warning, ok := event.(engine.Warning); ok {
+		a.console.Warningf("%s: %s", warning.Source, warning.Message)
+	}
+}

@@ -102,13 +102,6 @@ func withFlagAdvice(err error) error {
 	return err
 }
 
-// warn prints the warnings of a command that shows no progress.
-func (a *app) warn(event engine.Event) {
-	if warning, ok := event.(engine.Warning); ok {
-		a.console.Warningf("%s: %s", warning.Source, warning.Message)
-	}
-}
-
 func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) {
 	if err := expectArguments(cmd, 1, 1); err != nil {
 		return opts, err

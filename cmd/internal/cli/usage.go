@@ -139,17 +139,6 @@ func findFlag(cmd *cli.Command, typed string) cli.Flag {
 	return nil
 }
 
-// refuseEmptyValues catches a script's unset variable. The parser would read
-// -allow-destroy= as true.
-func (a *app) refuseEmptyValues(_ context.Context, cmd *cli.Command) error {
-	for _, arg := range a.args {
-		if name, empty := strings.CutSuffix(arg, "="); empty && strings.HasPrefix(name, "-") && findFlag(cmd, name) != nil {
-			return usageError(cmd, "%s needs a value after the equals sign.", name)
-		}
-	}
-	return nil
-}
-
 func allFlags(cmd *cli.Command) []cli.Flag {
 	return slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags())
 }
@@ -171,49 +160,4 @@ func didYouMean(typed string, names []string) string {
 		return ""
 	}
 	return fmt.Sprintf(" Did you mean %q?", best)
-}
-
-// expectArguments refuses too few or too many arguments. It does not repeat
-// them: a stray one is often the rest of an unquoted -var.
-func expectArguments(cmd *cli.Command, least, most int) error {
-	if cmd.NArg() < least {
-		return usageError(cmd, "%s needs an argument: %s.", commandName(cmd), cmd.ArgsUsage)
-	}
-	if cmd.NArg() <= most {
-		return nil
-	}
-	takes := "no arguments."
-	if most > 0 {
-		takes = "one argument; put quotes around one that holds spaces."
-	}
-	switch extra := cmd.Args().Get(most); {
-	case strings.HasPrefix(extra, ".") && len(extra) > 1 && !strings.ContainsAny(extra, `/\`):
-		takes += ` In PowerShell, put quotes around a flag that holds a dot: "-out=decant.plan".`
-	case isAddress(extra) && findFlag(cmd, "target") != nil:
-		takes += " To choose a table or source, use -target."
-	}
-	return usageError(cmd, "%s takes %s", commandName(cmd), takes)
-}
-
-func isAddress(text string) bool {
-	return strings.HasPrefix(text, "table.") || strings.HasPrefix(text, "source.")
-}
-
-// given lists those of the named flags that are on the command line, and not turned off.
-func given(cmd *cli.Command, names ...string) []string {
-	var flags []string
-	for _, name := range names {
-		if cmd.IsSet(name) && cmd.Value(name) != false {
-			flags = append(flags, "-"+name)
-		}
-	}
-	return flags
-}
-
-// atMostOne refuses flags that exclude each other.
-func atMostOne(cmd *cli.Command, names ...string) error {
-	if flags := given(cmd, names...); len(flags) > 1 {
-		return usageError(cmd, "%s cannot be used together.", strings.Join(flags, " and "))
-	}
-	return nil
 }

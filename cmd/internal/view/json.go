@@ -72,3 +72,11 @@ func escapeInJSON(encoded string) string {
 	}
 	return escaped.String()
 }
+
+func convert[From, To any](list []From, to func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = to(item)
+	}
+	return converted
+}

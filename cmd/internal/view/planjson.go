@@ -87,14 +87,6 @@ type tableLoadJSON struct {
 	Mode    word   `json:"mode"`
 }
 
-func convert[From, To any](list []From, to func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = to(item)
-	}
-	return converted
-}
-
 func newPlanJSON(plan *engine.Plan) planJSON {
 	add, change, destroy := plan.Counts()
 	return planJSON{
