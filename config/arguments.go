@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // Windows and scratch containers have no zone database
+	_ "time/tzdata"
 
 	"github.com/dustin/go-humanize"
 	"github.com/hashicorp/hcl/v2"
@@ -245,4 +245,16 @@ func (b *block) warnOfEscapes(name, path string) {
 	if strings.ContainsAny(strings.TrimRight(path, "\r\n"), "\t\n\r") {
 		b.warn(b.at(name), "Backslash read as an escape", `This path holds a tab or a line break: in quoted text, \t, \n and \r are escapes. Write each backslash twice (\\), or use /.`)
 	}
+}
+
+// listed returns the elements of a list that is written out, or else the whole expression.
+func (b *block) listed(name string) []hclsyntax.Expression {
+	attr := b.attribute(name)
+	if attr == nil {
+		return nil
+	}
+	if list, ok := attr.Expr.(*hclsyntax.TupleConsExpr); ok {
+		return list.Exprs
+	}
+	return []hclsyntax.Expression{attr.Expr}
 }

@@ -66,18 +66,6 @@ func sqlText(v expr.Value) (string, error) {
 	return strings.Join(batches, "\nGO\n"), nil
 }
 
-// listed returns the elements of a list that is written out, or else the whole expression.
-func (b *block) listed(name string) []hclsyntax.Expression {
-	attr := b.attribute(name)
-	if attr == nil {
-		return nil
-	}
-	if list, ok := attr.Expr.(*hclsyntax.TupleConsExpr); ok {
-		return list.Exprs
-	}
-	return []hclsyntax.Expression{attr.Expr}
-}
-
 func (s *sourceBlock) readHooks(name string) (hooks []*SQL) {
 	for _, x := range s.listed(name) {
 		in := scope{roots: "each run table", source: s}
