@@ -158,18 +158,6 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 	})
 }
 
-// observed passes on a read's warnings, and says why it waits.
-func (e *Engine) observed(fetch providers.Fetch, source string) providers.Fetch {
-	fetch.Observe = func(activity providers.Activity) {
-		if activity.Warning != "" {
-			e.notify(Warning{source, activity.Warning})
-		} else if activity.Wait > noticeableWait {
-			e.notify(Warning{source, fmt.Sprintf("waiting %s: %s", activity.Wait.Round(noticeableWait), activity.WaitReason)})
-		}
-	}
-	return fetch
-}
-
 // Keep leaves in the draft only the wanted fields, and the keys and tables that they need.
 func (d *Discovery) Keep(wanted func(DiscoveredField) bool) {
 	needed := map[string]bool{}
@@ -191,4 +179,27 @@ func (d *Discovery) Keep(wanted func(DiscoveredField) bool) {
 	for _, table := range d.Draft.Tables {
 		table.Columns = slices.DeleteFunc(table.Columns, func(c config.DraftColumn) bool { return dropped[[2]string{table.Label, c.Name}] })
 	}
+}
+
+// nameSource settles the label, and the database where there are several.
+func (d *discovery) nameSource(name string) {
+	d.setting.Name = cmp.Or(d.opts.Name, name)
+	d.Draft.Label = discover.Label(d.setting.Name, slices.Concat(d.declared["source"], d.declared["auth"]))
+}
+
+func (d *discovery) draftSource(source config.DraftSource) {
+	if databases := d.declared["database"]; len(databases) > 1 {
+		source.Database = databases[0]
+		d.Warnings = append(d.Warnings, fmt.Sprintf("of several databases, the draft loads database.%s; change database in its source for another", databases[0]))
+	}
+	d.Draft.Source = &source
+}
+
+// warnInDraft also leaves the warning in the file, without the cause, which may quote a response.
+func (d *discovery) warnInDraft(warning string, cause error) {
+	d.Draft.Comments = append(d.Draft.Comments, "Warning: "+warning+".")
+	if cause != nil {
+		warning += "\n" + cause.Error()
+	}
+	d.Warnings = append(d.Warnings, warning)
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-const get, post = "GET", "POST"
-
 func (d *discovery) api(ctx context.Context) (*reading, error) {
 	u, err := url.Parse(d.opts.Target)
 	if err != nil || u.Host == "" { // err would quote a password

@@ -195,12 +195,3 @@ func saysMore(source *config.Source, document providers.Document) bool {
 	first.Identify(text)
 	return discover.GuessPaging(first).More
 }
-
-// warnInDraft also leaves the warning in the file, without the cause, which may quote a response.
-func (d *discovery) warnInDraft(warning string, cause error) {
-	d.Draft.Comments = append(d.Draft.Comments, "Warning: "+warning+".")
-	if cause != nil {
-		warning += "\n" + cause.Error()
-	}
-	d.Warnings = append(d.Warnings, warning)
-}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
-	"time"
 
 	"github.com/decant/decant/engine/internal/discover"
 	"github.com/decant/decant/providers"
@@ -16,12 +15,10 @@ const (
 	// mostSampled bounds the records of a survey, and so its time and the memory for finding keys.
 	mostSampled = 200_000
 	// identified is how many records of a page tell it from another page.
-	identified     = 1000
-	noticeableWait = time.Second
+	identified = 1000
 )
 
 var (
-	errSampled    = errors.New("the sample is complete")
 	errWrongGuess = errors.New("the pages are not the first and the second")
 	pageSeed      = maphash.MakeSeed()
 )
@@ -47,14 +44,6 @@ type reading struct {
 
 func newReading(f format.Name, mostPages int) *reading {
 	return &reading{format: f, mostPages: mostPages, survey: discover.NewSurvey(f)}
-}
-
-// readFirst is Read for a deliver that ends it with errSampled.
-func readFirst(ctx context.Context, reader providers.Source, fetch providers.Fetch, deliver func(providers.Document) error) error {
-	if err := reader.Read(ctx, fetch, deliver); !errors.Is(err, errSampled) {
-		return err
-	}
-	return nil
 }
 
 func (r *reading) from(ctx context.Context, reader providers.Source, fetch providers.Fetch) error {

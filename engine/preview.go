@@ -2,14 +2,11 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -22,14 +19,6 @@ type Preview struct {
 	// Misfits are those of the table's whole family, since one keeps its record out of them all.
 	Misfits   []Misfit
 	Unmatched []string // columns whose path no record had
-}
-
-// Misfit is the first value that does not fit a column, and how many do not.
-type Misfit struct {
-	Table, Column string
-	Count         int
-	Record        int
-	Value, Reason string
 }
 
 // Preview fetches one response and writes nothing. A limit of 0 is none.
@@ -107,73 +96,4 @@ func asStored(v schema.Value, t schema.Type) schema.Raw {
 	default:
 		return schema.Raw{Kind: schema.Text, Text: v.Format(t)}
 	}
-}
-
-// ErrMayChangeAPI is wrapped by a look at a source that was not allowed to send its request.
-var ErrMayChangeAPI = errors.New("which may change the API's data or use up an export")
-
-// refuseChanges keeps a look at a source from changing the API. Only its user
-// can tell a search from any other POST, or knows that a job can be run again.
-func refuseChanges(source *config.Source, allowed bool) error {
-	spec, reads := source.HTTP, source.Format
-	switch {
-	case spec == nil:
-	case spec.Method != get && spec.Method != post:
-		return fmt.Errorf("%s sends %s, which changes the API's data, so only decant apply sends it", source.Address(), spec.Method)
-	case spec.Action && reads.Records == nil && reads.Format == format.JSON && spec.Pagination == nil:
-		return fmt.Errorf("%s is an action, a POST without tables, so only decant apply sends it. "+
-			"If it is a search, say in its block where the records are, as in records = \"$.data[*]\"", source.Address())
-	case !allowed && sideEffect(spec) != "":
-		return fmt.Errorf("%s %s, %w", source.Address(), sideEffect(spec), ErrMayChangeAPI)
-	}
-	return nil
-}
-
-// sideEffect says what a source does beyond plain GETs.
-func sideEffect(spec *providers.HTTP) string {
-	switch {
-	case spec.Start != nil:
-		return "starts a job"
-	case spec.Method != get:
-		return "sends " + spec.Method
-	case spec.Poll != nil:
-		return "waits for a job"
-	}
-	return ""
-}
-
-// A trial extracts rows for no database, and gathers what does not fit.
-type trial struct {
-	*extract.Extractor
-	misfits []Misfit
-}
-
-func (e *Engine) newTrial(source *config.Source, fetch providers.Fetch, rows func(int, []providers.Row) error) (*trial, error) {
-	program, err := extract.Compile(source, e.Secrets)
-	if err != nil {
-		return nil, err
-	}
-	t := &trial{}
-	t.Extractor = program.Start(fetch.Scope, 1, extract.Output{Rows: rows, Bad: t.note})
-	return t, nil
-}
-
-func (t *trial) note(bad *extract.BadValue) error {
-	i := slices.IndexFunc(t.misfits, func(m Misfit) bool { return m.Table == bad.Table.Address() && m.Column == bad.Column })
-	if i < 0 {
-		i = len(t.misfits)
-		t.misfits = append(t.misfits, Misfit{Table: bad.Table.Address(), Column: bad.Column, Record: bad.Record, Value: bad.Value, Reason: bad.Reason.Error()})
-	}
-	if t.misfits[i].Count++; t.misfits[i].Count >= mostSampled {
-		return errSampled
-	}
-	return nil
-}
-
-// extractOnly extracts a document, and ends the read with it.
-func (t *trial) extractOnly(document providers.Document) error {
-	if err := t.Extract(document); err != nil && !errors.Is(err, errSampled) {
-		return err
-	}
-	return errSampled
 }

@@ -127,27 +127,3 @@ func (e *Engine) readControl(ctx context.Context, source *config.Source, run pro
 	}
 	return load.ReadControl(ctx, source.Control, db, run, e.Secrets)
 }
-
-// firstFetch opens a source, and prepares its first control row as a first run would fetch it.
-func (e *Engine) firstFetch(ctx context.Context, source *config.Source) (providers.Source, providers.Fetch, error) {
-	run := newRun()
-	control, err := e.readControl(ctx, source, run)
-	if err != nil {
-		return nil, providers.Fetch{}, err
-	}
-	if len(control.Rows) == 0 {
-		return nil, providers.Fetch{}, fmt.Errorf("%s has no control rows, so there is no request to make", source.Address())
-	}
-	fetch, err := load.FirstFetch(source.Cursor, control.Rows[0], run)
-	if err != nil {
-		return nil, fetch, err
-	}
-	var db providers.Database
-	if source.Query != nil {
-		if db, err = e.database(ctx, source.Database, true); err != nil {
-			return nil, fetch, err
-		}
-	}
-	reader, err := e.Providers.OpenSource(source, db)
-	return reader, fetch, err
-}
