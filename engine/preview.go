@@ -12,7 +12,6 @@ import (
 
 // Preview is a table's rows from the first response, as they would be stored.
 type Preview struct {
-	Origin  string
 	Columns []string
 	Rows    [][]schema.Raw
 	More    bool // the response has rows past the limit
@@ -53,10 +52,7 @@ func (e *Engine) Preview(ctx context.Context, address string, limit int, allowSe
 	if err != nil {
 		return nil, err
 	}
-	err = readFirst(ctx, reader, e.observed(fetch, source.Address()), func(document providers.Document) error {
-		preview.Origin = document.Origin
-		return trial.extractOnly(document)
-	})
+	err = readFirst(ctx, reader, e.observed(fetch, source.Address()), trial.extractOnly)
 	if err != nil {
 		return nil, err
 	}
