@@ -81,7 +81,7 @@ func (c *Console) Trace(message string) {
 // the first error that printing met.
 func (c *Console) Close() error {
 	if len(c.pending) > 0 {
-		c.printDocument(failureJSON{c.envelope("error")})
+		c.printDocument(c.envelope("error"))
 	}
 	return c.writeError()
 }

@@ -17,14 +17,19 @@ const formatVersion = "1.0"
 // masked, so a password that happens to be "error" cannot hide an error.
 type word string
 
+// versioned is a struct that embeds an envelope or a stamp, so that nothing is
+// printed without its format_version.
+type versioned interface{ isVersioned() }
+
+func (envelope) isVersioned() {}
+func (stamp) isVersioned()    {}
+
 // envelope begins every document.
 type envelope struct {
 	FormatVersion word             `json:"format_version"`
 	Type          word             `json:"type"`
 	Diagnostics   []diagnosticJSON `json:"diagnostics"`
 }
-
-type failureJSON struct{ envelope }
 
 // stamp begins every line of a stream.
 type stamp struct {
@@ -46,10 +51,12 @@ func (c *Console) envelope(kind word) envelope {
 	return e
 }
 
-func (c *Console) printDocument(document any) { c.printJSON(document, jsontext.WithIndent("  ")) }
+func (c *Console) printDocument(document versioned) {
+	c.printJSON(document, jsontext.WithIndent("  "))
+}
 
 // printJSON masks each string before it is encoded, so the result stays JSON.
-func (c *Console) printJSON(value any, options ...json.Options) {
+func (c *Console) printJSON(value versioned, options ...json.Options) {
 	scrub := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
 		return encoder.WriteToken(jsontext.String(c.Secrets.Scrub(text)))
 	})
