@@ -17,7 +17,7 @@ const (
 
 var stepContents = requestContents.and(contents{arguments: "format capture"})
 
-// readStart adds what the step captures to the scope of later requests, as does readPoll.
+// readStart, like readPoll, adds what its step captures to the scope of later requests.
 func (s *sourceBlock) readStart(later *scope) {
 	b := s.nested("start", stepContents.and(contents{arguments: "retries"}))
 	later.jobKnown = s.sure("start")

@@ -18,8 +18,8 @@ type scope struct {
 	roots    string       // those of each, cursor, job, run, response, row and table that it has
 	source   *sourceBlock // which supplies each and cursor; nil when in doubt
 	job      []string     // the names captured so far
-	jobKnown bool
-	literal  bool
+	jobKnown bool         // false when a mistake leaves job in doubt
+	literal  bool         // a variable's value, which can refer to nothing
 }
 
 func (s scope) allows(root string) bool { return slices.Contains(strings.Fields(s.roots), root) }

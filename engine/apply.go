@@ -29,35 +29,35 @@ var ErrLoadsFailed = errors.New("not every source loaded")
 // Apply locks the databases, checks that plan still holds, alters and loads,
 // and saves the state. The run is nil when nothing was begun. ErrLoadsFailed
 // says that the run's sources hold the errors.
-func (e *Engine) Apply(ctx context.Context, plan *Plan, opts ApplyOptions) (*state.Run, error) {
+func (e *Engine) Apply(ctx context.Context, plan *Plan, settings ApplyOptions) (*state.Run, error) {
 	if plan.ConfigFingerprint != e.Config.Fingerprint {
 		return nil, stale("the configuration or its variables have changed")
 	}
 	if err := obstacles(plan.Errors, plan.tables(), plan.Options); err != nil {
 		return nil, err
 	}
-	return e.apply(ctx, plan.Options, opts, plan.stillHolds)
+	return e.apply(ctx, plan.Options, settings, plan.stillHolds)
 }
 
 // PlanAndApply is Apply for a plan that nobody has to approve. It plans under
 // the locks, so a run that waited for another starts from what that one left.
 // An error from review ends it before anything is begun.
-func (e *Engine) PlanAndApply(ctx context.Context, options Options, opts ApplyOptions, review func(*Plan) error) (*state.Run, error) {
-	return e.apply(ctx, options, opts, func(plan *Plan) error {
+func (e *Engine) PlanAndApply(ctx context.Context, opts Options, settings ApplyOptions, review func(*Plan) error) (*state.Run, error) {
+	return e.apply(ctx, opts, settings, func(plan *Plan) error {
 		if err := review(plan); err != nil {
 			return err
 		}
-		return obstacles(plan.Errors, plan.tables(), options)
+		return obstacles(plan.Errors, plan.tables(), opts)
 	})
 }
 
-func (e *Engine) apply(ctx context.Context, options Options, opts ApplyOptions, check func(*Plan) error) (*state.Run, error) {
-	p, err := e.connect(ctx, options, false)
+func (e *Engine) apply(ctx context.Context, opts Options, settings ApplyOptions, check func(*Plan) error) (*state.Run, error) {
+	p, err := e.connect(ctx, opts, false)
 	if err != nil {
 		return nil, err
 	}
 	for _, work := range p.databases {
-		release, err := e.lock(ctx, work, opts.LockTimeout)
+		release, err := e.lock(ctx, work, settings.LockTimeout)
 		if err != nil {
 			return nil, fmt.Errorf("database.%s: %w", work.declared.Label, err)
 		}
@@ -74,7 +74,7 @@ func (e *Engine) apply(ctx context.Context, options Options, opts ApplyOptions, 
 	if err = e.alter(ctx, p, run); err != nil {
 		run.Error = e.Secrets.Scrub(err.Error())
 	} else if len(p.Loads) > 0 {
-		err = e.loadSources(ctx, p, run, opts.Parallelism)
+		err = e.loadSources(ctx, p, run, settings.Parallelism)
 	}
 	run.Duration = time.Since(run.StartedAt)
 	e.State.Runs = append(e.State.Runs[max(0, len(e.State.Runs)-runsKept+1):], *run)
@@ -84,7 +84,7 @@ func (e *Engine) apply(ctx context.Context, options Options, opts ApplyOptions, 
 	return run, err
 }
 
-// lock says why it is silent when it has to wait.
+// lock warns when it has to wait, so that the run does not seem stuck.
 func (e *Engine) lock(ctx context.Context, work *databaseWork, wait time.Duration) (release func() error, err error) {
 	if wait > time.Second {
 		notice := time.AfterFunc(time.Second, func() {
@@ -102,7 +102,7 @@ func stale(reason string) error {
 // stillHolds compares p with the plan made under the locks, as rows and schema may have changed.
 func (p *Plan) stillHolds(now *Plan) error {
 	sameChanges := func(a, b DatabasePlan) bool { return a.Fingerprint == b.Fingerprint && a.Script == b.Script }
-	// The fingerprint leaves out secrets, on which a mode can depend as well.
+	// A table's mode can depend on a secret, which ConfigFingerprint leaves out.
 	sameTables := func(a, b LoadPlan) bool { return a.Source == b.Source && slices.Equal(a.Tables, b.Tables) }
 	switch {
 	case len(now.Errors) > 0:

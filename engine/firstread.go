@@ -23,7 +23,8 @@ const noticeableWait = time.Second
 // errSampled ends a read that has seen enough.
 var errSampled = errors.New("the sample is complete")
 
-// ErrMayChangeAPI is wrapped by a look at a source that was not allowed to send its request.
+// ErrMayChangeAPI is wrapped by Preview and Discover when they are not allowed
+// to send a POST or run a job.
 var ErrMayChangeAPI = errors.New("which may change the API's data or use up an export")
 
 // refuseChanges keeps a look at a source from changing the API. Only its user

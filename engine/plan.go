@@ -29,8 +29,8 @@ type Plan struct {
 	// Errors, with those of each table, say why the plan cannot be applied.
 	Errors []string `json:"errors,omitempty"`
 
-	Inputs            map[string]string `json:"inputs,omitempty"` // see config.Config.Inputs
-	ConfigFingerprint string            `json:"config_fingerprint,omitempty"`
+	Inputs            map[string]string `json:"inputs,omitempty"`             // see config.Config.Inputs
+	ConfigFingerprint string            `json:"config_fingerprint,omitempty"` // see config.Config.Fingerprint
 }
 
 // DatabasePlan is the schema changes of one database.

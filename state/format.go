@@ -14,7 +14,7 @@ import (
 )
 
 // formatVersion rises with any change that an older decant would misread. The
-// stored types below are apart from State so that refactoring cannot change the file.
+// stored types below are separate from State so that refactoring cannot change the file.
 const formatVersion = 1
 
 type newerVersionError int

@@ -50,7 +50,8 @@ type Run struct {
 // Outcome is how a source's load ended.
 type Outcome string
 
-// The outcomes. A source is Skipped when one that it depends on failed.
+// The outcomes. A source is Skipped when one that it depends on did not load,
+// or the run was interrupted before it began.
 const (
 	Succeeded Outcome = "succeeded"
 	Failed    Outcome = "failed"

@@ -88,7 +88,7 @@ func (a *app) report(err error) {
 	}
 }
 
-// explain words the "context canceled" that an interrupt leaves behind.
+// explain replaces the "context canceled" that an interrupt leaves with its cause.
 func explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return context.Cause(ctx)

@@ -91,7 +91,8 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	return nil
 }
 
-// withFlagAdvice follows advice that is worded for a source block, which does not exist yet.
+// withFlagAdvice names the flag to use where an error's advice is for a source
+// block, which does not exist yet.
 func withFlagAdvice(err error) error {
 	switch text := err.Error(); {
 	case strings.Contains(text, "`encoding`"):

@@ -23,7 +23,7 @@ func (a *app) initCommand() *cli.Command {
 		Usage:       "Write a starter configuration and a .gitignore",
 		Description: "It overwrites nothing: a directory that has a configuration gets only the missing .gitignore lines. There is nothing to download, so other commands work without it.",
 		UsageText:   "decant init",
-		Flags:       []cli.Flag{&cli.BoolFlag{Name: "input", Hidden: true}}, // typed out of habit
+		Flags:       []cli.Flag{&cli.BoolFlag{Name: "input", Hidden: true}}, // ignored; Terraform's pipelines pass it
 		Action:      a.initialize,
 	}
 }

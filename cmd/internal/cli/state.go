@@ -111,7 +111,7 @@ func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
 	return nil
 }
 
-// lockState says why it is silent when it has to wait.
+// lockState warns when it has to wait, so that the run does not seem stuck.
 func (a *app) lockState(ctx context.Context, cmd *cli.Command) (*state.File, error) {
 	wait := cmd.Duration("lock-timeout")
 	if wait > time.Second {

@@ -38,7 +38,7 @@ type Console struct {
 	mu       sync.Mutex
 	status   []string         // redrawn below everything else
 	pending  []diagnosticJSON // for the JSON document
-	document bool             // has been printed
+	document bool             // whether that has been printed
 	err      error
 }
 

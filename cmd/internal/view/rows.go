@@ -69,7 +69,7 @@ func (r *tableRows) Close() {
 	r.console.Printf("(%s)\n", Count(len(r.table.Rows), "row"))
 }
 
-// flushIfFull prints a long result in pieces, and reports a failure to.
+// flushIfFull prints a long result in pieces, and fails once the output has.
 func (p *page) flushIfFull() error {
 	const full = 32 << 10
 	if p.text.Len() < full {

@@ -16,7 +16,7 @@ import (
 // plainNumber matches the spellings that are kept as written.
 var plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
 
-// largestExponent, of two, is well past what a column holds.
+// largestExponent is a power of two well past what any column holds.
 const largestExponent = 4096
 
 var errNotFinite = errors.New("the number is infinite or far too large")

@@ -30,7 +30,7 @@ func changeCase(change func(string) string) func(call) (Value, error) {
 	}
 }
 
-// replace does the same, unless it is given a regular expression or a match spans pieces.
+// replace keeps the pieces apart too, unless it is given a regular expression or a match spans pieces.
 func (c call) replace() (Value, error) {
 	whole, err := c.library()
 	subject, old, replacement := c.args[0], c.args[1], c.args[2]

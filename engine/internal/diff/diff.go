@@ -57,7 +57,8 @@ func (in Input) Names() []schema.Name {
 }
 
 // Database answers what a Snapshot does not. Its methods are those of
-// providers.Catalog and providers.Migrator; failures are its maker's to keep.
+// providers.Catalog and providers.Migrator. They return no errors: the
+// implementation keeps the first, for the caller of Compare to check.
 type Database interface {
 	Matches(live providers.LiveColumn, declared schema.Column) (sameType, sameCollation bool)
 	IndexName(table schema.Name, index string) string

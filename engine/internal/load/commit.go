@@ -23,7 +23,7 @@ type commit struct {
 	// check has the last word before the transaction commits.
 	check func() error
 
-	mu      sync.Mutex // guards what follows, and the same of each part
+	mu      sync.Mutex // guards what follows, and each part's streams and result
 	changed sync.Cond
 	pending int   // parts that have not ended
 	spooled int   // bytes

@@ -15,7 +15,7 @@ import (
 
 const (
 	chunkSize = 64 << 10
-	// The parts of a commit number their rows apart, this many bits of an ID each.
+	// A row's ID is its part's index above this many bits, so parts never share one.
 	partIDBits = 36
 	// A file's checkpoint key is its control row's, this, and its name.
 	fileKeySeparator = "/"
