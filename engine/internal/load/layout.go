@@ -73,7 +73,7 @@ func (l *Layout) name(tables []*Table, each []providers.Field, dialect providers
 		}
 		definition, err := declared.Definition(each)
 		if err != nil {
-			return fmt.Errorf("%s: %w", declared.Address(), err)
+			return err
 		}
 		definition.Name = dialect.Resolve(definition.Name)
 		table := &Table{Declared: declared, Definition: definition}
