@@ -3,7 +3,6 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -14,20 +13,20 @@ import (
 // that a draft can avoid them. Those of tables include their literal names.
 // It needs no variables, and makes what it can of files with mistakes.
 func DeclaredNames(dir string) (map[string][]string, error) {
-	entries, err := os.ReadDir(dir)
+	files, _, err := listFiles(dir)
 	if err != nil {
 		return nil, err
 	}
 	names := map[string][]string{}
-	for _, entry := range entries {
-		if entry.IsDir() || !strings.HasSuffix(entry.Name(), ".hcl") || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		source, err := os.ReadFile(filepath.Join(dir, entry.Name()))
+	for _, filename := range files {
+		source, err := os.ReadFile(filepath.Join(dir, filename))
 		if err != nil {
 			return nil, err
 		}
-		file, _ := hclsyntax.ParseConfig(source, entry.Name(), hcl.InitialPos)
+		if text, err := decodeText(source); err == nil { // else its labels may still be legible
+			source = []byte(text)
+		}
+		file, _ := hclsyntax.ParseConfig(source, filename, hcl.InitialPos)
 		for _, block := range file.Body.(*hclsyntax.Body).Blocks {
 			if len(block.Labels) == 0 {
 				continue
