@@ -44,14 +44,16 @@ func fullPlan() *engine.Plan {
 	plan.Warnings = []string{"-target leaves out source.refunds"}
 	plan.Loads = []engine.LoadPlan{
 		{
-			Source: "source.orders", Summary: "GET https://shop.example/${each.shop}/orders", HasControl: true, ControlRows: 12,
+			Source: "source.orders", Summary: "GET https://shop.example/${each.shop}/orders", HasControl: true, ControlRows: 500,
 			Tables: []engine.TableLoad{{Address: "table.orders", Mode: providers.Merge}, {Address: "table.items", Mode: providers.Merge}},
 		},
 		{Source: "source.ack", Summary: "POST https://shop.example/ack", HasControl: true, ControlRows: -1, After: []string{"source.orders"}},
 	}
-	for shop := range 12 {
+	plan.Loads[0].Resume = []string{"some control rows are new and others are gone"}
+	for shop := range 10 {
 		plan.Loads[0].Resume = append(plan.Loads[0].Resume, fmt.Sprintf("shop=%d resumes at 2026-01-01", shop))
 	}
+	plan.Loads[0].Resume = append(plan.Loads[0].Resume, "and 490 more control rows")
 	return plan
 }
 

@@ -160,9 +160,6 @@ func hazardText(hazard schema.Hazard) string {
 	return string(hazard.Risk) + ": " + hazard.Detail
 }
 
-// mostResumes keeps thousands of control rows from burying a plan.
-const mostResumes = 10
-
 // loadFacts is what a plan says of a load besides its tables.
 func loadFacts(load engine.LoadPlan) []string {
 	var facts []string
@@ -177,9 +174,6 @@ func loadFacts(load engine.LoadPlan) []string {
 	}
 	if len(load.After) > 0 {
 		facts = append(facts, "after "+strings.Join(load.After, ", "))
-	}
-	if more := len(load.Resume) - mostResumes; more > 1 {
-		return append(append(facts, load.Resume[:mostResumes]...), fmt.Sprintf("and %d more, which -json lists", more))
 	}
 	return append(facts, load.Resume...)
 }
