@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
@@ -32,7 +33,7 @@ func (e *Engine) warnOfAnotherDatabase(p *planning, work *databaseWork) {
 // warnOfSecondStart is for a source without checkpoints, as when it has a new label or a new cursor.
 func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
 	for _, table := range source.layout.Tables {
-		if !load.IsKeyless(table.Declared) || madeAnew(table, p.workOn(source.db).result.Tables) {
+		if !extract.IsKeyless(table.Declared) || madeAnew(table, p.workOn(source.db).result.Tables) {
 			continue
 		}
 		hasRows := false

@@ -94,13 +94,12 @@ func (e *Extractor) row(found *format.Row) error {
 
 // leaveOut takes the current record out of the tables that would hold it twice.
 func (e *Extractor) leaveOut() {
-	keyless := func(t *table) bool { return t.parent == nil && !t.IsRejects && len(t.Key) == 0 }
 	for _, t := range e.program.tables {
-		if keyless(t) {
+		if IsKeyless(t.Table) {
 			e.batches.tables[t.index].dropRecord()
 		}
 	}
-	e.bad = slices.DeleteFunc(e.bad, func(bad *BadValue) bool { return keyless(bad.table) })
+	e.bad = slices.DeleteFunc(e.bad, func(bad *BadValue) bool { return IsKeyless(bad.Table) })
 }
 
 func (e *Extractor) endRecord(record format.Record) error {
@@ -137,4 +136,9 @@ func (e *Extractor) Unmatched() map[*config.Table][]*config.Column {
 		}
 	}
 	return unmatched
+}
+
+// IsKeyless reports whether table would hold a record twice if it came twice.
+func IsKeyless(table *config.Table) bool {
+	return table.Parent == nil && !table.IsRejects && len(table.Key) == 0
 }

@@ -8,24 +8,20 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
 
-// IsKeyless reports whether table would hold a record twice if it came twice.
-func IsKeyless(table *config.Table) bool {
-	return table.Parent == nil && !table.IsRejects && len(table.Key) == 0
-}
-
 // isSifted reports whether the cursor decides which records table takes. It
 // cannot where rows begin at the document, or a file is never read again.
 func (r *run) isSifted(table *config.Table) bool {
-	return IsKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
+	return extract.IsKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
 }
 
 func (r *run) reading() cursor.Reading {
 	reading := cursor.Reading{Keyless: slices.ContainsFunc(r.Source.Tables, r.isSifted)}
-	if http := r.Source.HTTP; http != nil && http.Pagination != nil && !slices.ContainsFunc(r.Source.Tables, IsKeyless) {
+	if http := r.Source.HTTP; http != nil && http.Pagination != nil && !slices.ContainsFunc(r.Source.Tables, extract.IsKeyless) {
 		reading.PagesShift = http.Pagination.Kind == "offset" || http.Pagination.Kind == "page"
 	}
 	return reading
@@ -69,7 +65,7 @@ func (r *run) warnOfCursor() {
 			}
 		}
 		switch {
-		case r.Source.OnlyNew || !IsKeyless(table):
+		case r.Source.OnlyNew || !extract.IsKeyless(table):
 			continue
 		case r.isSifted(table):
 			warn(seen.Early, "it waits for a later run to take %s with a time not yet over. With a key there is no such wait")

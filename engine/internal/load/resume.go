@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
 )
 
@@ -76,7 +77,7 @@ func (l *Layout) Resume(checkpoints map[string]string, now time.Time) ([]string,
 	}
 	_, spans, err := l.spans(checkpoints, now)
 	var sentences []string
-	if slices.ContainsFunc(l.source.Tables, IsKeyless) && !l.source.OnlyNew && l.seemsRespelled(checkpoints) {
+	if slices.ContainsFunc(l.source.Tables, extract.IsKeyless) && !l.source.OnlyNew && l.seemsRespelled(checkpoints) {
 		sentences = append(sentences, "some control rows are new and others are gone: if they are the same rows, changed, "+
 			"a table without a key gets their records again (control.key says what identifies a row)")
 	}
