@@ -174,7 +174,10 @@ func (unsentSession) Describe(context.Context, schema.Table) (sqlrun.Live, error
 }
 
 func (s unsentSession) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
-	for range rows {
+	for _, err := range rows {
+		if err != nil {
+			return "", err
+		}
 	}
 	name, _, err := s.createStage(ctx, stage)
 	return name, err
