@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -20,10 +19,6 @@ import (
 const (
 	// spoolMemory is how many bytes of rows wait in memory; the rest wait in a file.
 	spoolMemory = 2 << 20
-	// A load's heap is small and its garbage plenty, so the collector would run
-	// constantly. These untouched bytes space its runs, by the same amount however
-	// large a response is, which a higher GOGC would multiply.
-	heapBallast = 10 << 20
 	// errorsKept bounds a source's errors in the history; each is reported as it is found.
 	errorsKept = 100
 )
@@ -40,7 +35,6 @@ type loading struct {
 func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, parallelism int) error {
 	l := loading{Engine: e, planning: p, record: run, spool: spool.NewStore(spoolMemory)}
 	defer l.spool.Close()
-	defer runtime.KeepAlive(make([]byte, heapBallast))
 	results := make([]state.SourceRun, len(p.sources))
 	done := map[string]chan struct{}{}
 	for _, source := range p.sources {
