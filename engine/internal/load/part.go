@@ -89,7 +89,8 @@ func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err erro
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
 		return nil, err
 	}
-	r.tally.update(false, func() { r.tally.masked += f.extractor.Masked })
+	// A lone fetch shows its totals now, as the database may yet take a while.
+	r.tally.update(r.parts == 1, func() { r.tally.masked += f.extractor.Masked })
 	r.tally.noteUnmatched(f.extractor.Unmatched(), f.records)
 	if r.cursor != nil {
 		err = f.advanceCursor()
