@@ -61,15 +61,14 @@ type run struct {
 	stopCause     atomic.Pointer[error]
 
 	// The publisher alone touches these.
-	counts   map[*Table]providers.Counts
-	rejected map[*config.Table]int64
-	written  map[*config.Table]int64
-	errors   []error
+	counts  map[*Table]providers.Counts
+	written map[*config.Table]int64
+	errors  []error
 }
 
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
-	r := &run{Job: job, counts: map[*Table]providers.Counts{}, rejected: map[*config.Table]int64{}, written: map[*config.Table]int64{}}
+	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}}
 	r.tally.report = job.Report
 	if err := r.load(ctx); err != nil {
 		r.errors = append(r.errors, err)

@@ -84,9 +84,6 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 			Unchanged: sum.Unchanged + added.Unchanged, Deleted: sum.Deleted + added.Deleted,
 		}
 		r.written[table.Declared] += arrival.Rows[i]
-		if table.Declared.IsRejects {
-			r.rejected[table.Declared] += arrival.Rows[i]
-		}
 	}
 	return r.Committed(arrival.Checkpoints)
 }

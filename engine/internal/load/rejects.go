@@ -37,7 +37,7 @@ func (r *run) checkCommitRejects(c *commit) error {
 		if !table.IsRejects {
 			continue
 		}
-		count := r.rejected[table]
+		count := r.written[table]
 		for _, p := range c.parts {
 			count += p.rowCount(block)
 		}
