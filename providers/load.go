@@ -66,6 +66,10 @@ type Rows interface {
 type Arrival struct {
 	Rows        []int64           // how many for each target
 	Checkpoints map[string]string // to store under Load.Stream
+	// StartedFrom has the checkpoints of Load.Stream that the rows were fetched
+	// from, with "" for a key that had none. A Load that finds another value
+	// stored commits nothing. Keys that it leaves out are not compared.
+	StartedFrom map[string]string
 }
 
 // Row is one row of converted values. NOT NULL and key columns hold no NULL,
