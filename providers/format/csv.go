@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/selector"
@@ -77,6 +78,7 @@ func (r *csvReader) walk(w *walk) error {
 		return r.explain(err)
 	}
 	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
+	w.outline.listed = true
 	for index := 0; ; index++ {
 		fields, err := file.Next()
 		if fields == nil {
@@ -84,6 +86,9 @@ func (r *csvReader) walk(w *walk) error {
 		}
 		for i := 0; index == 0 && i < len(r.answers.paths); i++ {
 			r.answers.values[i] = lookInFields(file, fields, r.answers.paths[i])
+		}
+		if index == 0 {
+			w.outline.complaint = csvComplaint(file.Header(), fields)
 		}
 		spot := w.matcher.Enter(1, selector.Position{Index: index})
 		if spot.CSV(columns, fields); spot.Wanted() {
@@ -94,6 +99,15 @@ func (r *csvReader) walk(w *walk) error {
 		}
 		spot.Leave()
 	}
+}
+
+func csvComplaint(header, fields []string) string {
+	for i, name := range header {
+		if complaint.IsName(name) && complaint.IsValue(fields[i]) {
+			return name + ": " + fields[i][:min(len(fields[i]), maskedBytes)]
+		}
+	}
+	return ""
 }
 
 func lookInFields(file *csvfile.Reader, fields []string, p *Path) schema.Raw {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/limit"
@@ -23,6 +24,9 @@ type Document struct {
 
 	options Options
 	reader  reader
+	scrub   func(string) string
+
+	outlined atomic.Pointer[outline] // set by any walk of the source's records
 
 	tallied sync.Once // of a stream, set by its one walk
 	count   int
@@ -42,6 +46,8 @@ type walk struct {
 	matcher *selector.Matcher
 	outward []*xmltree.Path // the XML paths that may leave the record
 	record  func(Record) error
+	ownList bool // list is the source's records
+	outline outline
 }
 
 // whole makes a document's text its one record.
@@ -97,7 +103,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 		if d.Streamed && p.rows != "" {
 			return needsWhole(p.rows)
 		}
-		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), outward: p.outward}
+		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), outward: p.outward, ownList: p.rows == ""}
 		number := 0
 		w.record = func(r Record) error {
 			number++
@@ -136,14 +142,22 @@ func (d *Document) Records() iter.Seq2[string, error] {
 
 func (d *Document) plainWalk(record func(Record) error) *walk {
 	list := d.options.records()
-	return &walk{list: list, matcher: selector.New(list.depth).NewMatcher(), record: record}
+	return &walk{list: list, matcher: selector.New(list.depth).NewMatcher(), record: record, ownList: true}
 }
 
 func (d *Document) walk(w *walk) error {
 	if !d.Streamed {
-		return d.reader.walk(w)
+		return d.read(w)
 	}
 	return d.tally(w)
+}
+
+func (d *Document) read(w *walk) error {
+	err := d.reader.walk(w)
+	if w.ownList {
+		d.outlined.Store(&w.outline)
+	}
+	return err
 }
 
 var errAbandoned = errors.New("the rest of the document was not read")
@@ -166,7 +180,7 @@ func (d *Document) tally(w *walk) error {
 			stopped = record(r)
 			return stopped
 		}
-		if err = d.reader.walk(w); stopped != nil {
+		if err = d.read(w); stopped != nil {
 			d.err = errAbandoned // the caller's own error is no fault of the document
 		} else {
 			d.err = err

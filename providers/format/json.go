@@ -75,11 +75,24 @@ type jsonWalk struct {
 	pass    *walk
 	current jsonscan.Text // the record
 	found   bool          // the first repeating step met a list
+	quiet   bool          // complaints are not looked for
 	err     error
+}
+
+// noteList notes whether step is about to repeat over a real list.
+func (j *jsonWalk) noteList(step *jsonpath.Step, opener byte) {
+	keyed := opener == '{' && step.Kind != jsonpath.Items && j.pass.outline.complaint == ""
+	if step.Many() && step.Kind != jsonpath.Search && (opener == '[' || keyed) {
+		j.pass.outline.listed = true
+	}
 }
 
 func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, level int) bool {
 	step := &steps[0]
+	if level == 1 && !j.quiet {
+		j.pass.outline.noteObject(t, at, step)
+	}
+	j.noteList(step, t.S[at])
 	if step.Many() && step.Kind != jsonpath.Search {
 		if j.found = j.found || isList(step, t.S[at], j.pass.list); !j.found {
 			return true

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
@@ -69,10 +70,14 @@ func (s *jsonStream) walk(w *walk) error {
 func (s *jsonStream) enter(at around) error {
 	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
 	s.found = s.found || isList(step, opener, s.pass.list)
+	s.noteList(step, opener)
 	if opener != '[' && (opener != '{' || step.Kind == jsonpath.Items) {
 		value, err := s.keep(at)
 		if err != nil || step.Kind != jsonpath.Items || opener == 'n' || !s.found {
 			return err
+		}
+		if at.level == 0 {
+			s.pass.outline.noteObject(&jsonscan.Text{S: value}, 0, step)
 		}
 		s.emitted++
 		return s.emit(value, at.level+1, jsonpath.Child{})
@@ -125,11 +130,16 @@ func (s *jsonStream) children(at around, inObject bool) error {
 
 func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
 	step := &s.pass.list.steps[at.depth-1]
+	complains := at.level == 0 && complaint.IsName(c.Key)
 	switch {
-	case !selected && at.spot.Idle() && len(at.lookups) == 0:
+	case !selected && at.spot.Idle() && len(at.lookups) == 0 && !complains:
 		return s.skip()
 	case !selected || at.depth == len(s.pass.list.steps):
 		value, err := s.keep(at)
+		if err == nil && complains {
+			s.pass.outline.noteMember(c.Key, value)
+			s.pass.outline.listed = s.pass.outline.listed && (!selected || s.pass.outline.complaint == "")
+		}
 		if err != nil || !selected || !step.Passes(value) {
 			return err
 		}

@@ -96,7 +96,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 	if w.list.whole {
 		return w.whole(r.text)
 	}
-	j := jsonWalk{pass: w}
+	j := jsonWalk{pass: w, quiet: true}
 	listless := false
 	var line jsonscan.Text
 	err := r.lines(func(value string, index int) error {
@@ -104,6 +104,10 @@ func (r *ndjsonReader) walk(w *walk) error {
 			lookInLine(&r.answers.values[i], p.json, value, index)
 		}
 		line.S = value
+		if index == 0 {
+			noteLine(w, &line)
+		}
+		w.outline.listed = w.outline.listed || index > 0 && len(w.list.steps) == 0
 		spot := w.matcher.Enter(0, selector.Position{Index: index})
 		defer spot.Leave()
 		spot.JSON(&line, 0)
@@ -119,10 +123,26 @@ func (r *ndjsonReader) walk(w *walk) error {
 		listless = listless || !j.found
 		return j.err
 	})
+	if line.S != "" {
+		noteLine(w, &line)
+	}
 	if err == nil && listless && !w.list.optional {
 		return r.start.missing(w.list)
 	}
 	return err
+}
+
+// noteLine looks for a complaint on the way to a line's records. An error is
+// the whole answer or breaks it off, so the first and last lines are enough.
+func noteLine(w *walk, line *jsonscan.Text) {
+	at := 0
+	for _, step := range w.list.steps {
+		w.outline.noteObject(line, at, &step)
+		if step.Many() || step.Each(line, at, func(c jsonpath.Child) bool { at = c.Start; return false }) {
+			return
+		}
+	}
+	w.outline.noteObject(line, at, &jsonpath.Step{Kind: jsonpath.Items})
 }
 
 // lookInLine keeps the first value at steps. An index at their start picks the line.

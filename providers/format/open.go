@@ -92,7 +92,7 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 
 func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
-	doc := &Document{options: o, Streamed: o.Stream && o.format() != Text}
+	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.format() != Text}
 	var err error
 	if doc.Streamed || o.Head > 0 {
 		doc.reader, err = op.stream(body)

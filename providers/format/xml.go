@@ -14,19 +14,21 @@ import (
 
 // xmlReader is an XML document held whole.
 type xmlReader struct {
-	document *xmltree.Node
-	path     string // of the source's records
-	records  func() ([]*xmltree.Node, error)
-	start    *excerpt
+	document  *xmltree.Node
+	path      string // of the source's records
+	records   func() ([]*xmltree.Node, error)
+	start     *excerpt
+	complaint string
 }
 
 func newXMLReader(text string, list recordList, start *excerpt) (*xmlReader, error) {
-	document, err := xmltree.Parse(text, list.path.xml)
+	whole, err := xmltree.Parse(text, list.path.xml)
 	if err != nil {
 		return nil, explainXML(err, start)
 	}
+	document := whole.Document
 	records := sync.OnceValues(func() ([]*xmltree.Node, error) { return xmltree.Select(document, list.path.xml.Steps) })
-	return &xmlReader{document, list.path.String(), records, start}, nil
+	return &xmlReader{document, list.path.String(), records, start, whole.Complaint}, nil
 }
 
 func explainXML(err error, start *excerpt) error {
@@ -51,6 +53,7 @@ func (r *xmlReader) walk(w *walk) error {
 		return w.record(Record{text: r.document.Markup()})
 	}
 	path := w.list.path.xml
+	w.outline.complaint = r.complaint
 	records, err := r.find(w.list.path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.list.path, err)
@@ -62,19 +65,29 @@ func (r *xmlReader) walk(w *walk) error {
 		}
 		indexes[record.ParentID()]++
 	}
-	if len(records) > 0 || w.list.optional {
+	if len(records) > 0 {
 		return nil
 	}
 	hasParent, err := path.HasParent(r.document)
-	if err == nil && (!hasParent || r.document.IsFault()) {
-		return r.start.missing(w.list)
+	if err != nil {
+		return err
 	}
-	return err
+	return withoutXMLRecords(w, hasParent && !r.document.IsFault(), r.start)
+}
+
+// withoutXMLRecords tells an empty list from a missing one.
+func withoutXMLRecords(w *walk, hasParent bool, start *excerpt) error {
+	if !hasParent && !w.list.optional {
+		return start.missing(w.list)
+	}
+	w.outline.listed = hasParent && w.list.path.xml.NamesParent() && w.outline.complaint == ""
+	return nil
 }
 
 func emitXML(w *walk, record *xmltree.Node, index int) error {
 	spot := w.matcher.Enter(1, selector.Position{Index: index, Key: record.Name.Local, InObject: true})
 	defer spot.Leave()
+	w.outline.listed = w.outline.listed || !record.IsRoot()
 	if len(record.Markup()) <= limit.RecordBytes { // else it is about to be refused
 		spot.XML(record)
 	}
@@ -109,8 +122,9 @@ func (s *xmlStream) walk(w *walk) error {
 		return explainXML(err, s.start)
 	}
 	copy(s.values, stream.Answers)
-	if !hasRecords && !w.list.optional && (!stream.SawParent || stream.Document().IsFault()) {
-		return s.start.missing(w.list)
+	w.outline.complaint = stream.Complaint()
+	if hasRecords {
+		return nil
 	}
-	return nil
+	return withoutXMLRecords(w, stream.SawParent && !stream.Document().IsFault(), s.start)
 }

@@ -167,6 +167,9 @@ func (r *Reader) repeatsHeader(fields []string) bool {
 		strings.TrimPrefix(fields[0], "\uFEFF") == r.written[0] && slices.Equal(fields[1:], r.written[1:])
 }
 
+// Header is the name of each column.
+func (r *Reader) Header() []string { return r.header }
+
 // Width is the number of columns.
 func (r *Reader) Width() int { return len(r.header) }
 

@@ -116,6 +116,9 @@ func (s *Step) bounds(length int) (from, to int) {
 
 var everything = Step{Kind: Wildcard}
 
+// Members visits every member or element of the value at i, until visit returns false.
+func Members(t *jsonscan.Text, i int, visit func(Child) bool) { everything.Each(t, i, visit) }
+
 func length(t *jsonscan.Text, i int) (n int) {
 	everything.Each(t, i, func(Child) bool { n++; return true })
 	return n

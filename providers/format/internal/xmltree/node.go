@@ -46,6 +46,9 @@ func (n *Node) ParentID() uint32 {
 	return n.parent.order
 }
 
+// IsRoot reports whether n is the root element.
+func (n *Node) IsRoot() bool { return n.parent != nil && n.parent.kind == xpath.RootNode }
+
 // Value is an element's text or, if it holds elements, its markup.
 func (n *Node) Value() (schema.Raw, error) {
 	switch {

@@ -23,6 +23,7 @@ type builder struct {
 	starts   []int64 // where each open element began
 	text     []byte  // text and CDATA since the last tag
 	nodes    uint32
+	listener listener
 	// markup returns the input between two offsets, or "" if it is gone.
 	markup func(start, end int64) string
 }
@@ -45,11 +46,14 @@ func (b *builder) next() (element *Node, started bool, err error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
+			b.listener.start(token, len(b.starts)+1)
 			element, err := b.start(token, offset)
 			return element, true, err
 		case xml.EndElement:
+			b.listener.end(token.Name.Local, len(b.starts))
 			return b.end(), false, nil
 		case xml.CharData:
+			b.listener.text(token)
 			if b.current != b.document {
 				b.text = append(b.text, token...)
 			} else if strings.TrimSpace(string(token)) != "" {

@@ -228,6 +228,9 @@ func (p *Path) Descend(depth int) int {
 
 var outward = regexp.MustCompile(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
 
+// NamesParent reports whether p names an element around its matches.
+func (p *Path) NamesParent() bool { return len(p.segments) > 1 }
+
 // HasParent reports whether the element that p's matches would be children of
 // exists in a document.
 func (p *Path) HasParent(document *Node) (bool, error) {

@@ -15,8 +15,14 @@ type fold struct {
 	root  func() *Node // set if it is the root, which every path would unfold for itself
 }
 
+// Whole is a document that has been read to its end.
+type Whole struct {
+	Document  *Node
+	Complaint string // what an error element near the root says
+}
+
 // Parse reads a whole document, which is UTF-8 whatever it declares.
-func Parse(text string, records *Path) (*Node, error) {
+func Parse(text string, records *Path) (Whole, error) {
 	var toFold *pattern
 	if len(text) > largestTree {
 		toFold, _ = records.pattern() // records that their tags do not give away stay in the tree
@@ -30,7 +36,7 @@ func newTextBuilder(text string) *builder {
 	return b
 }
 
-func parse(text string, toFold *pattern) (*Node, error) {
+func parse(text string, toFold *pattern) (Whole, error) {
 	type level struct {
 		states states
 		fold   *fold
@@ -43,7 +49,7 @@ func parse(text string, toFold *pattern) (*Node, error) {
 		outer := around[len(around)-1]
 		switch {
 		case element == nil:
-			return b.document, err
+			return Whole{b.document, b.Complaint()}, err
 		case toFold == nil:
 		case element == record:
 			if record = nil; element.hasElements {

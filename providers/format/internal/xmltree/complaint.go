@@ -1,0 +1,52 @@
+package xmltree
+
+import (
+	"encoding/xml"
+
+	"github.com/decant/decant/providers/format/internal/complaint"
+)
+
+// An error element is the root, a child of it, or in a wrapper that is.
+const deepestComplaint = 3
+
+const longestComplaint = 64 << 10
+
+// listener gathers the words of the first error element that has any. It works
+// on tokens, since a stream does not keep such an element.
+type listener struct {
+	depth int // of the open error element, or 0
+	words []byte
+	heard string
+}
+
+func (l *listener) start(tag xml.StartElement, depth int) {
+	if l.depth == 0 && l.heard == "" && depth <= deepestComplaint && complaint.IsName(tag.Name.Local) {
+		l.depth = depth
+	}
+	if l.depth == 0 {
+		return
+	}
+	for _, a := range tag.Attr {
+		if a.Name.Space == "" && a.Name.Local != "xmlns" {
+			l.text([]byte(a.Value))
+		}
+	}
+}
+
+func (l *listener) text(text []byte) {
+	if l.depth > 0 && len(l.words) < longestComplaint && complaint.IsValue(string(text)) {
+		l.words = append(append(l.words, ' '), text[:min(len(text), longestComplaint)]...)
+	}
+}
+
+func (l *listener) end(name string, depth int) {
+	if depth != l.depth {
+		return
+	}
+	if l.depth = 0; len(l.words) > 0 {
+		l.heard = "<" + name + ">" + string(l.words)
+	}
+}
+
+// Complaint is what the first error element near the root says, or "".
+func (b *builder) Complaint() string { return b.listener.heard }
