@@ -10,23 +10,40 @@ import (
 type index struct {
 	texts   map[string]bool
 	lengths map[string][]int // of the texts, by their first bytes
+	// openings spares most places in a text the lookup, which would slow every loaded value.
+	openings [1 << 12]bool
+	shortest int
+}
+
+// opening hashes the first bytes of text into index.openings.
+func opening(text string) int {
+	return (int(text[0])<<6 ^ int(text[1])<<4 ^ int(text[2])<<2 ^ int(text[3])) & (1<<12 - 1)
 }
 
 func (x *index) add(text string) {
 	if x.texts == nil {
 		x.texts, x.lengths = map[string]bool{}, map[string][]int{}
+		x.shortest = len(text)
 	}
 	x.texts[text] = true
+	x.openings[opening(text)] = true
+	x.shortest = min(x.shortest, len(text))
 	if start := text[:shortestSecret]; !slices.Contains(x.lengths[start], len(text)) {
 		x.lengths[start] = append(x.lengths[start], len(text))
 	}
 }
 
 // mask replaces the texts that it finds, and those that overlap as one.
-func (x *index) mask(text string) string {
+func (x *index) mask(text, mask string) string {
+	if x.texts == nil {
+		return text
+	}
 	var masked strings.Builder
 	done := 0
-	for at := 0; at+shortestSecret <= len(text); at++ {
+	for at := 0; at+x.shortest <= len(text); at++ {
+		if !x.openings[opening(text[at:])] {
+			continue
+		}
 		for _, length := range x.lengths[text[at:at+shortestSecret]] {
 			end := at + length
 			if end > len(text) || end <= done || !x.texts[text[at:end]] {
@@ -34,7 +51,7 @@ func (x *index) mask(text string) string {
 			}
 			if at >= done {
 				masked.WriteString(text[done:at])
-				masked.WriteString(Mask)
+				masked.WriteString(mask)
 			}
 			done = end
 		}

@@ -2,13 +2,11 @@
 package secret
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"html"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -32,7 +30,7 @@ var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
 type Set struct {
 	mu          sync.RWMutex
 	secrets     index
-	credentials []string
+	credentials index
 }
 
 // Add keeps value out of output, plain or encoded.
@@ -56,46 +54,40 @@ func (s *Set) AddCredential(value string) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.credentials = withSpellings(s.credentials, value)
+	for _, spelling := range spellings(value) {
+		s.credentials.add(spelling)
+	}
 }
 
 // Scrub masks every secret in text. Scrub before cutting text short.
 func (s *Set) Scrub(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.secrets.mask(text)
+	return s.secrets.mask(text, Mask)
 }
 
-// DataScrubber returns a function that masks, in a value bound for a table,
-// the credentials known so far. It is nil when there are none.
+// DataScrubber returns a function that masks the credentials in a value bound
+// for a table. It is nil while there are none.
 func (s *Set) DataScrubber() func(string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	credentials := s.credentials
-	if len(credentials) == 0 {
+	if s.credentials.texts == nil {
 		return nil
 	}
-	shortest := len(credentials[len(credentials)-1])
-	return func(text string) string {
-		if len(text) < shortest {
-			return text
-		}
-		for _, credential := range credentials {
-			text = strings.ReplaceAll(text, credential, dataMask)
-		}
-		return text
-	}
+	return s.maskCredentials
 }
 
-// withSpellings returns a new list, longest first, so that a secret which
-// contains another is masked whole.
-func withSpellings(known []string, value string) []string {
-	if slices.Contains(known, value) {
-		return known
+// HoldsCredential reports whether text holds a credential, plain or encoded.
+// It is for a value that masking would falsify, such as a key or a cursor.
+func (s *Set) HoldsCredential(text string) bool { return s.maskCredentials(text) != text }
+
+func (s *Set) maskCredentials(text string) string {
+	if len(text) < shortestCredential {
+		return text
 	}
-	all := slices.Concat(known, spellings(value))
-	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	return slices.Compact(all)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.credentials.mask(text, dataMask)
 }
 
 // How other languages' libraries spell a key that a server echoes.

@@ -43,3 +43,14 @@ func TestOnlyCredentialsAreMaskedInData(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestHoldsCredential(t *testing.T) {
+	var secrets secret.Set
+	secrets.Add("usd-coin")
+	secrets.AddCredential("k3y/of+api")
+	for text, want := range map[string]bool{"usd-coin": false, "k3y/of": false, "k3y/of+api": true, "next?k=k3y%2Fof%2Bapi&p=2": true} {
+		if got := secrets.HoldsCredential(text); got != want {
+			t.Errorf("HoldsCredential(%q) = %v", text, got)
+		}
+	}
+}
