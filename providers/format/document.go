@@ -63,6 +63,18 @@ type Record struct {
 	text   string
 	fields []string
 	csv    *csvfile.Reader
+
+	selector *Selector
+	pass     *pass
+	present  []bool // by projection
+}
+
+// RowsPath reports whether a projection takes its rows from the record, and if
+// so whether its Rows path was present there, even as an empty list or null.
+// It answers only while Select hands the record over.
+func (r Record) RowsPath(projection int) (serves, present bool) {
+	serves = r.selector.tables[projection].pass == r.pass
+	return serves, serves && r.present[projection]
 }
 
 // Text is the record as it was written. A line of CSV is given as a JSON
@@ -116,6 +128,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 			} else if err != nil {
 				return err
 			}
+			r.selector, r.pass, r.present = s, p, w.matcher.Present()
 			return done(r)
 		}
 		if err := d.walk(w); err != nil {

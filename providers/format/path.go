@@ -22,6 +22,10 @@ func (p *Path) String() string { return p.route.Text }
 // FromDocument reports whether the path begins at the document, rather than at a record.
 func (p *Path) FromDocument() bool { return p.route.Absolute }
 
+// IsWhole reports whether the path reads a row or document itself, as @ does,
+// and so matches whatever that holds.
+func (p *Path) IsWhole() bool { return len(p.route.Steps) == 0 || p.xml != nil && p.String() == "." }
+
 // ParsePath compiles a path in the syntax of o.Format, with o.Namespaces.
 // Whatever is not supported is an error.
 func (o Options) ParsePath(text string) (*Path, error) {

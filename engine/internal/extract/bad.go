@@ -76,7 +76,7 @@ func cut(text string, limit int) string {
 // setAside applies on_bad_row to a record with bad values. It is taken out of
 // each family of tables that has one; other tables keep their rows.
 func (e *Extractor) setAside(record format.Record) error {
-	var rejected []*table
+	var rejected, families []*table
 	for _, bad := range e.bad {
 		t := bad.table
 		if bad.Record = record.Number; e.out.Bad != nil {
@@ -85,6 +85,10 @@ func (e *Extractor) setAside(record format.Record) error {
 			}
 		} else if t.rejects == nil {
 			return bad
+		}
+		if !slices.Contains(families, t.family) {
+			families = append(families, t.family)
+			e.seen[t.family.index].Rejected++
 		}
 		for _, relative := range e.program.tables {
 			if relative.family == t.family {

@@ -41,6 +41,8 @@ type Extractor struct {
 	origin  string
 	scrub   func(string) string
 	batches *batches
+	seen    []Seen // by table.index
+	found   []bool // by column.number
 
 	// These last for one record.
 	bad       []*BadValue
@@ -53,6 +55,7 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 	return &Extractor{
 		program: p, scope: scope, out: out, nextID: firstID,
 		matched: make([]bool, p.columns), statics: make([]constant, p.expressions),
+		seen: make([]Seen, len(p.tables)), found: make([]bool, p.columns),
 	}
 }
 
@@ -61,6 +64,8 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 func (e *Extractor) Extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
 	e.standing, e.badCursor = 0, nil
+	clear(e.seen)
+	clear(e.found)
 	e.scrub = e.program.secrets.DataScrubber()
 	for i := range e.statics {
 		e.statics[i].known = e.statics[i].known && !e.statics[i].perDocument
@@ -103,6 +108,7 @@ func (e *Extractor) leaveOut() {
 }
 
 func (e *Extractor) endRecord(record format.Record) error {
+	e.noteRecord(record)
 	if e.badCursor != nil && len(e.bad) == 0 {
 		return e.badCursor
 	}

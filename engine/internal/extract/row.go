@@ -3,6 +3,7 @@ package extract
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,7 +40,11 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 		row.Parent = parent.ID
 	}
 	e.nextID++
-	row.Delete = t.deleteWhen >= 0 && t.DeleteWhen.Holds(found.Values[t.deleteWhen])
+	row.Delete = t.deleteWhen >= 0 && deletes(t.DeleteWhen, found.Values[t.deleteWhen])
+	e.seen[t.index].Rows++
+	if row.Delete {
+		e.seen[t.index].Deletions++
+	}
 	row.Values, to.childless = e.batches.newValues(len(t.columns)), row.Delete
 	if t.usesRow {
 		e.scope.Row = providers.RowPosition{Index: found.Index, Key: found.Key}
@@ -59,6 +64,22 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	return nil
 }
 
+// deletes tests delete_when. Without equals, a flag that is off is no deletion,
+// whether it comes as false or 0 or, from CSV and XML, as such a text.
+func deletes(when *format.Condition, flag schema.Raw) bool {
+	if len(when.Equals) == 0 && isOff(flag.Text) {
+		return false
+	}
+	return when.Holds(flag)
+}
+
+var zero = regexp.MustCompile(`^[+-]?0+([.,]0+)?([eE][+-]?\d+)?$`)
+
+func isOff(flag string) bool {
+	flag = strings.TrimSpace(flag)
+	return flag == "" || strings.EqualFold(flag, "false") || zero.MatchString(flag)
+}
+
 // fill gives a column its value. One that does not fit is noted for the end of the record.
 func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format.Row, deleting bool) error {
 	var raw schema.Raw
@@ -66,7 +87,7 @@ func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format
 	static := c.value
 	if c.field >= 0 {
 		if raw = found.Values[c.field]; raw.Kind != schema.Missing {
-			e.matched[c.number] = true
+			e.matched[c.number], e.found[c.number] = true, true
 		}
 		if raw.IsEmpty() {
 			static = c.fallback

@@ -24,6 +24,7 @@ type Selector struct {
 	roots     []*Table
 	variables int
 	widest    int
+	ids       int // above every table's id
 }
 
 // A variable holds the current frame of one loop. The outer levels have the first ones.
@@ -36,7 +37,11 @@ type place struct {
 type loop struct {
 	variable, within int
 	list             int32
+	holder           int32 // the cell of the value that the list is taken from, or noHolder
 }
+
+// noHolder is for a step that looks anywhere, so that no one value is its list.
+const noHolder = -1
 
 // Table is the rows at one path, and their fields.
 type Table struct {
@@ -80,6 +85,7 @@ func (s *Selector) AddTable(id int, parent *Table, rows *Path) (*Table, error) {
 		t.levels, siblings = parent.levels, &parent.children
 	}
 	*siblings = append(*siblings, t)
+	s.ids = max(s.ids, id+1)
 	if rows == nil {
 		return t, nil
 	}
@@ -90,8 +96,10 @@ func (s *Selector) AddTable(id int, parent *Table, rows *Path) (*Table, error) {
 	at := t.levels[from]
 	t.levels = slices.Clone(t.levels[:from+1])
 	for _, step := range Repeating(rows.Steps) {
-		if at.node = at.node.child(step, rows.Text); step.Many() {
-			at.variable = t.addLoop(at)
+		holder := at.node
+		at.node = holder.child(step, rows.Text)
+		if step.Many() {
+			at.variable = t.addLoop(at, holder)
 			t.levels = append(t.levels, at)
 		}
 	}
@@ -125,10 +133,14 @@ func (t *Table) Outside(p *Path) (level int, outside bool) {
 	return level, err == nil && level < len(t.selector.outer)-1
 }
 
-func (t *Table) addLoop(over place) (variable int) {
+func (t *Table) addLoop(over place, holder *node) (variable int) {
 	variable = t.selector.variables
 	t.selector.variables++
-	t.loops = append(t.loops, loop{variable: variable, within: over.variable, list: over.node.list})
+	l := loop{variable: variable, within: over.variable, list: over.node.list, holder: holder.cell}
+	if step := over.node.step; step.XML != nil || step.JSON.Kind == jsonpath.Search {
+		l.holder = noHolder
+	}
+	t.loops = append(t.loops, l)
 	return variable
 }
 
@@ -146,13 +158,14 @@ func (t *Table) AddField(p *Path, pick Pick) (flattens bool, err error) {
 	}
 	at, f, depth := t.levels[from], field{pick: pick}, t.rowLoops
 	for i, step := range p.Steps {
-		at.node = at.node.child(step, p.Text)
+		holder := at.node
+		at.node = holder.child(step, p.Text)
 		switch {
 		case !step.Many():
 		case i >= flatSteps:
 			f.lists = append(f.lists, at.node.list)
 		case depth == len(t.loops):
-			at.variable, t.flatPath = t.addLoop(at), p.Text
+			at.variable, t.flatPath = t.addLoop(at, holder), p.Text
 			depth++
 		case t.loops[depth].within == at.variable && t.loops[depth].list == at.node.list:
 			at.variable = t.loops[depth].variable

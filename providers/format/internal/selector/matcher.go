@@ -16,6 +16,7 @@ type Matcher struct {
 	err      error
 
 	row      Row
+	present  []bool // by table id: the latest record had its rows path
 	emitted  int
 	gathered []cell
 	buffer   []byte
@@ -27,6 +28,8 @@ type cell struct {
 	text  string
 	first int32
 	kind  schema.RawKind
+	// hollow is set on the list of an XML element that holds no elements at all.
+	hollow bool
 }
 
 // Kinds of cell beyond those of a Raw.
@@ -52,6 +55,7 @@ func (s *Selector) NewMatcher() *Matcher {
 		selector: s,
 		frames:   make([]frame, 1, 16),
 		current:  make([]int32, s.variables),
+		present:  make([]bool, s.ids),
 		row:      Row{Values: make([]schema.Raw, s.widest)},
 	}
 }

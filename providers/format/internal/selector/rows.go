@@ -22,6 +22,7 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	if m.err != nil {
 		return m.err
 	}
+	clear(m.present)
 	// A large record's rows are counted first, so that too many cost no memory.
 	const large = 100
 	if m.emitted = 0; len(m.frames) > large {
@@ -33,6 +34,10 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	return m.tables(m.selector.roots, emit)
 }
 
+// Present tells, by table id, whether the latest record had the table's rows
+// path, even with nothing in it.
+func (m *Matcher) Present() []bool { return m.present }
+
 func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
 	for _, t := range tables {
 		if err := m.loop(t, 0, emit); err != nil {
@@ -43,12 +48,16 @@ func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
 }
 
 func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
+	if depth == t.rowLoops {
+		m.present[t.id] = true
+	}
 	if depth == len(t.loops) {
 		return m.emit(t, emit)
 	}
 	l := t.loops[depth]
 	f := m.cell(m.current[l.within], l.list).first
 	if f == none && depth < t.rowLoops {
+		m.present[t.id] = m.present[t.id] || m.isEmptyList(l)
 		return nil
 	}
 	// An empty array that flattens runs once, with the frame none.
@@ -61,6 +70,15 @@ func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 			return nil
 		}
 	}
+}
+
+// isEmptyList tells a list without elements from one that is not there.
+func (m *Matcher) isEmptyList(l loop) bool {
+	within := m.current[l.within]
+	if l.holder == noHolder {
+		return m.cell(within, l.list).hollow
+	}
+	return m.cell(within, l.holder).kind != schema.Missing
 }
 
 var missing cell

@@ -33,7 +33,7 @@ func (m *Matcher) xml(n *node, base int32, from *xmltree.Node) {
 		from = from.Unfolded()
 	}
 	for _, level := range n.others {
-		m.cells[base+level.list] = cell{kind: list}
+		m.cells[base+level.list] = cell{kind: list, hollow: from.IsHollow()}
 		last := int32(none)
 		for index, found := range m.selectXML(level, from) {
 			if last = m.extend(level, base, last, Position{index, found.Name.Local, true}); last == none {

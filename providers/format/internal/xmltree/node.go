@@ -49,6 +49,9 @@ func (n *Node) ParentID() uint32 {
 // IsRoot reports whether n is the root element.
 func (n *Node) IsRoot() bool { return n.parent != nil && n.parent.kind == xpath.RootNode }
 
+// IsHollow reports whether n holds no elements.
+func (n *Node) IsHollow() bool { return !n.hasElements }
+
 // Value is an element's text or, if it holds elements, its markup.
 func (n *Node) Value() (schema.Raw, error) {
 	switch {

@@ -1,0 +1,94 @@
+package extract
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers/format"
+)
+
+// Seen is what documents held for one table. That of a rejects table is zero.
+type Seen struct {
+	// Records counts where rows were looked for: records or, for a child, its
+	// parent's rows other than deletions.
+	Records int64
+	// Rows counts what was found, before any was rejected or left out by a cursor.
+	Rows      int64
+	Deletions int64 // those of Rows for which delete_when held
+	// Rejected counts the records that a bad value took out of this table and
+	// its descendants. It is kept for a table without a parent.
+	Rejected int64
+	// HasRowsPath is whether a record had the table's rows path, even empty or null.
+	HasRowsPath bool
+	// Declared are the columns that read a field, and Matched those of them
+	// that some row had. A path like @, which always matches, is in neither.
+	Declared, Matched []*config.Column
+}
+
+// Seen describes the latest document, for each of the source's tables in order.
+func (e *Extractor) Seen() []Seen {
+	all := slices.Clone(e.seen)
+	for _, t := range e.program.tables {
+		seen := &all[t.index]
+		if t.parent != nil {
+			seen.Records = all[t.parent.index].Rows - all[t.parent.index].Deletions
+		}
+		for _, c := range t.columns {
+			if c.field < 0 || c.Path.IsWhole() {
+				continue
+			}
+			seen.Declared = append(seen.Declared, c.Column)
+			if e.found[c.number] {
+				seen.Matched = append(seen.Matched, c.Column)
+			}
+		}
+	}
+	return all
+}
+
+func (e *Extractor) noteRecord(record format.Record) {
+	for _, t := range e.program.projected {
+		if t == nil {
+			continue
+		}
+		if serves, present := record.RowsPath(t.projection); serves {
+			seen := &e.seen[t.index]
+			seen.Records++
+			seen.HasRowsPath = seen.HasRowsPath || present
+		}
+	}
+}
+
+// Plus is what s and other, of the same table, saw together.
+func (s Seen) Plus(other Seen) Seen {
+	s.Records += other.Records
+	s.Rows += other.Rows
+	s.Deletions += other.Deletions
+	s.Rejected += other.Rejected
+	s.HasRowsPath = s.HasRowsPath || other.HasRowsPath
+	if s.Declared == nil {
+		s.Declared = other.Declared
+	}
+	for _, c := range other.Matched {
+		if !slices.Contains(s.Matched, c) {
+			s.Matched = append(slices.Clip(s.Matched), c)
+		}
+	}
+	return s
+}
+
+// Blank reports whether there were rows, and none had any declared path.
+func (s Seen) Blank() bool { return s.Rows > s.Deletions && len(s.Declared) > 0 && len(s.Matched) == 0 }
+
+// AllRejected reports whether there were records, and each was rejected.
+func (s Seen) AllRejected() bool { return s.Records > 0 && s.Rejected == s.Records }
+
+// RowsWarning says that no record had table's rows path, or is "".
+func (s Seen) RowsWarning(table *config.Table) string {
+	if s.Records == 0 || s.HasRowsPath || table.Rows == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: no record had a value at the path of rows = %q, so none gave it a row. "+
+		"decant plan -sample suggests the nearest paths", table.Address(), table.Rows)
+}
