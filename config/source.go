@@ -24,6 +24,7 @@ type Source struct {
 	Control         *Control
 	Parallelism     int
 	ContinueOnError bool
+	OnIncomplete    string // "fail", "warn", or empty to decide by what is at stake
 	OnlyNew         bool
 	Cursor          *Cursor
 	PreSQL, PostSQL []*SQL

@@ -12,7 +12,7 @@ import (
 
 var (
 	sourceContents = readingContents.and(contents{
-		"database for_each parallelism on_error pre_sql post_sql depends_on date_format timezone decimal_separator",
+		"database for_each parallelism on_error on_incomplete pre_sql post_sql depends_on date_format timezone decimal_separator",
 		"control cursor",
 	})
 	sourceKinds = map[string]contents{
@@ -61,6 +61,7 @@ func (s *sourceBlock) read() {
 	s.Database = s.database()
 	s.Parallelism = s.integer("parallelism", 1, 1, mostParallelism)
 	s.ContinueOnError = s.choice("on_error", "fail", "fail", "continue") == "continue"
+	s.OnIncomplete = s.choice("on_incomplete", "", "fail", "warn")
 	s.spelling = s.readSpelling("date_format", schema.Spelling{})
 	s.readFormat()
 	s.readControl()
