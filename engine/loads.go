@@ -121,7 +121,7 @@ func (l loading) prepare(ctx context.Context, source *sourceWork) (job load.Job,
 	}
 	job = load.Job{
 		Source: source.Source, Database: source.db, Layout: source.layout, Run: l.run, Secrets: l.Secrets, Spool: l.spool,
-		FullRefresh: l.Options.FullRefresh, Committed: l.rememberCheckpoints(source),
+		FullRefresh: source.refresh, Committed: l.rememberCheckpoints(source),
 		Warn: func(message string) { l.notify(Warning{Source: address, Message: l.Secrets.Scrub(message)}) },
 		Report: func(p load.Progress) {
 			l.notify(Progress{
@@ -169,7 +169,7 @@ func (l loading) catchUp(ctx context.Context, source *sourceWork) (err error) {
 	}
 	if s := source.stream; s != nil {
 		s.noteCreated(source.layout, result.Tables)
-		if err := s.refusal(); err != nil && !l.Options.FullRefresh {
+		if err := s.refusal(); err != nil && !source.refresh {
 			return err
 		}
 		if err := l.settle(ctx, source.Source, source.db, s); err != nil {
@@ -211,7 +211,7 @@ func (l loading) rememberCheckpoints(source *sourceWork) func(map[string]string)
 		return func(map[string]string) error { return nil }
 	}
 	values := map[string]string{}
-	if !l.Options.FullRefresh {
+	if !source.refresh {
 		maps.Copy(values, s.values)
 	}
 	var nextSave time.Time

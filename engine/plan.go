@@ -52,6 +52,18 @@ type LoadPlan struct {
 	Tables      []TableLoad `json:"tables,omitempty"` // none for an action
 	After       []string    `json:"after,omitempty"`  // sources that load first
 	Resume      []string    `json:"resume,omitempty"` // where each control row resumes, as sentences
+	// AtStake has an entry for each of Tables when the source gets a full refresh.
+	AtStake []StoredRows `json:"at_stake,omitempty"`
+}
+
+// StoredRows is what the tables of one block held when a full refresh was planned.
+type StoredRows struct {
+	Address string `json:"address,omitempty"`
+	Rows    int64  `json:"rows,omitempty"`
+	// InPlace is set when rows that come again are kept, rather than deleted and inserted.
+	InPlace bool `json:"in_place,omitempty"`
+	// Partitioned is set when only the partitions of the control rows are replaced.
+	Partitioned bool `json:"partitioned,omitempty"`
 }
 
 // TableLoad is one table of a LoadPlan.

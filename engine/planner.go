@@ -35,6 +35,7 @@ type sourceWork struct {
 	*config.Source
 	db        providers.Database
 	controlDB providers.Database
+	refresh   bool // -full-refresh applies to it
 	// control is nil when its rows are known only after apply.
 	control    *load.Control
 	controlErr error
@@ -88,7 +89,7 @@ func (e *Engine) connect(ctx context.Context, opts Options, readOnly bool) (*pla
 		p.databases = append(p.databases, &databaseWork{declared: declared, db: db})
 	}
 	for _, source := range scope.sources {
-		work := &sourceWork{Source: source}
+		work := &sourceWork{Source: source, refresh: opts.FullRefresh && scope.names(source)}
 		if work.db, err = e.database(ctx, source.Database, readOnly); err != nil {
 			return nil, err
 		}
@@ -178,7 +179,7 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 	plan := p.describeLoad(source)
 	if s := source.stream; s != nil {
 		values := s.values
-		if p.Options.FullRefresh {
+		if source.refresh {
 			values = nil
 		} else if err := s.refusal(); err != nil {
 			return err
@@ -191,9 +192,13 @@ func (e *Engine) planLoad(ctx context.Context, p *planning, source *sourceWork) 
 			}
 		}
 	}
-	if !p.Options.SchemaOnly {
-		p.Loads = append(p.Loads, plan)
+	if p.Options.SchemaOnly {
+		return nil
 	}
+	if err := p.describeStoredRows(ctx, source, &plan); err != nil {
+		return err
+	}
+	p.Loads = append(p.Loads, plan)
 	return nil
 }
 
@@ -206,7 +211,7 @@ func (p *planning) describeLoad(source *sourceWork) LoadPlan {
 	}
 	for _, table := range source.Tables {
 		if !table.IsRejects {
-			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, p.Options.FullRefresh)})
+			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, source.refresh)})
 		}
 	}
 	return plan

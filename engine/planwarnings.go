@@ -42,7 +42,7 @@ func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
 			func([]string) error { return nil }, func([]schema.Raw) error { hasRows = true; return nil })
 		if hasRows {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
-				"-full-refresh replaces them instead.", source.Address(), table.Declared.Address()))
+				"-full-refresh -target=%[1]s loads them once, and removes every stored row that the source no longer returns.", source.Address(), table.Declared.Address()))
 			return
 		}
 	}
@@ -118,11 +118,12 @@ func (p *planning) warnOfSplitFamilies(source *sourceWork) {
 		if table.Parent == nil || table.IsRejects {
 			continue
 		}
-		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), p.Options.FullRefresh)
+		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), source.refresh)
 		switch {
 		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
 			p.Warnings = append(p.Warnings, fmt.Sprintf(
-				"%s starts empty, and append writes children only for new rows of %s. To load both afresh, add -full-refresh.", child, parent))
+				"%s starts empty, and append writes children only for new rows of %s. "+
+					"-full-refresh -target=%s loads both afresh, and removes every stored row that the source no longer returns.", child, parent, source.Address()))
 		case mode != providers.Replace && isNew[parent] && !isKept[parent] && isKept[child]:
 			p.Warnings = append(p.Warnings, fmt.Sprintf(
 				"%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child))

@@ -23,6 +23,12 @@ func (s *scope) covers(address string) bool {
 		slices.ContainsFunc(s.sources, func(source *config.Source) bool { return tableAt(source, address) != nil })
 }
 
+// names reports whether source was asked for, rather than brought along to load first.
+func (s *scope) names(source *config.Source) bool {
+	targeted := func(table *config.Table) bool { return slices.Contains(s.targets, table.Address()) }
+	return len(s.targets) == 0 || slices.Contains(s.targets, source.Address()) || slices.ContainsFunc(source.Tables, targeted)
+}
+
 func tableAt(source *config.Source, address string) *config.Table {
 	for _, table := range source.Tables {
 		if table.Address() == address {

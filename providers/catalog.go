@@ -87,10 +87,23 @@ type Dependent struct {
 
 	// Owner is the table that holds a foreign key to this one.
 	Owner schema.Name
+	// OnDelete is what that foreign key does. It is empty for one that is disabled.
+	OnDelete DeleteRule
 	// Definition, with the words Before and After it, is the provider's own
 	// record. Without one the dependent cannot be dropped and restored.
 	Before, Definition, After string
 }
+
+// DeleteRule is what a foreign key does when a row that it points at is deleted.
+type DeleteRule string
+
+// The rules. NoAction, which stands for RESTRICT too, refuses the deletion.
+const (
+	NoAction   DeleteRule = "NO ACTION"
+	Cascade    DeleteRule = "CASCADE"
+	SetNull    DeleteRule = "SET NULL"
+	SetDefault DeleteRule = "SET DEFAULT"
+)
 
 // DependentKind names a kind of Dependent in messages. A provider may report
 // kinds other than those below.

@@ -35,8 +35,13 @@ type Load struct {
 type Target struct {
 	Table schema.Table
 	Mode  Mode // a child's is its parent's
+	// InPlace, on a table with a key and no parent, has a Replace reach its
+	// contents by updating, inserting and removing what is gone, in the children
+	// too. Rows that come again so keep their other columns, and what refers to them.
+	InPlace bool
 	// Newest names the column whose greatest value wins among rows of one key,
-	// the stored row included. Without it, and in a tie, the last row wins.
+	// the stored row included unless it is replaced. Without it, and in a tie,
+	// the last row wins.
 	Newest string
 	// Incidental columns describe the run. They are written with a changed
 	// row, but do not make a row changed.

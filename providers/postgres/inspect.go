@@ -36,23 +36,25 @@ ORDER BY a.attrelid, a.attnum`
 const dependentsQuery = `
 WITH asked AS (SELECT unnest($1::int8[])::oid AS oid)
 SELECT i.indrelid::int8, CASE k.contype WHEN 'p' THEN 'key' WHEN 'u' THEN 'unique constraint' WHEN 'x' THEN 'exclusion constraint' ELSE 'index' END,
-  coalesce(k.conname, c.relname), '', '',
+  coalesce(k.conname, c.relname), '', '', '',
   to_json(i.indkey::int2[] || ARRAY(SELECT refobjsubid::int2 FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND refobjid = i.indrelid))::text,
   i.indnkeyatts, i.indisunique, i.indpred IS NOT NULL OR i.indexprs IS NOT NULL OR NOT i.indisvalid
 FROM asked JOIN pg_index i ON i.indrelid = asked.oid
 JOIN pg_class c ON c.oid = i.indexrelid
 LEFT JOIN pg_constraint k ON k.conindid = c.oid AND k.conrelid = i.indrelid AND k.contype IN ('p', 'u', 'x')
 UNION ALL
-SELECT k.conrelid::int8, CASE k.contype WHEN 'c' THEN 'check constraint' ELSE 'foreign key' END, k.conname, '', '',
+SELECT k.conrelid::int8, CASE k.contype WHEN 'c' THEN 'check constraint' ELSE 'foreign key' END, k.conname, '', '', '',
   to_json(coalesce(k.conkey, '{}'))::text, 0, false, false
 FROM asked JOIN pg_constraint k ON k.conrelid = asked.oid AND k.contype IN ('c', 'f')
 UNION ALL
-SELECT k.confrelid::int8, 'foreign key', k.conname, n.nspname, c.relname, to_json(k.confkey)::text, 0, false, false
+SELECT k.confrelid::int8, 'foreign key', k.conname, n.nspname, c.relname,
+  CASE k.confdeltype WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL' WHEN 'd' THEN 'SET DEFAULT' ELSE 'NO ACTION' END,
+  to_json(k.confkey)::text, 0, false, false
 FROM asked JOIN pg_constraint k ON k.confrelid = asked.oid AND k.contype = 'f'
 JOIN pg_class c ON c.oid = k.conrelid JOIN pg_namespace n ON n.oid = c.relnamespace
 UNION ALL
 SELECT d.refobjid::int8, CASE WHEN r.oid IS NOT NULL THEN 'view' WHEN a.oid IS NOT NULL THEN 'computed column' ELSE o.type END,
-  coalesce(r.ev_class::regclass::text, g.attname::text, o.identity), '', '', json_agg(d.refobjsubid ORDER BY d.refobjsubid)::text, 0, false, false
+  coalesce(r.ev_class::regclass::text, g.attname::text, o.identity), '', '', '', json_agg(d.refobjsubid ORDER BY d.refobjsubid)::text, 0, false, false
 FROM asked JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = asked.oid AND d.deptype = 'n'
   AND d.classid IN ('pg_rewrite'::regclass, 'pg_attrdef'::regclass, 'pg_trigger'::regclass, 'pg_policy'::regclass, 'pg_proc'::regclass)
 CROSS JOIN pg_identify_object(d.classid, d.objid, 0) o
@@ -147,7 +149,7 @@ func (in *inspection) readDependents(ctx context.Context) error {
 		keyCount int
 		invalid  error
 	)
-	targets := []any{&id, &row.Kind, &row.Name, &row.Owner.Schema, &row.Owner.Table, &list, &keyCount, &row.Unique, &row.Partial}
+	targets := []any{&id, &row.Kind, &row.Name, &row.Owner.Schema, &row.Owner.Table, &row.OnDelete, &list, &keyCount, &row.Unique, &row.Partial}
 	err := in.Each(ctx, dependentsQuery, []any{in.ids}, targets, func() {
 		var numbers []int
 		invalid = errors.Join(invalid, json.Unmarshal([]byte(list), &numbers))

@@ -139,7 +139,7 @@ func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
 			continue
 		}
 		d := providers.Dependent{
-			Kind: providers.ForeignKey, Name: constraintName(p), Owner: schema.Name{Table: o.name},
+			Kind: providers.ForeignKey, Name: constraintName(p), Owner: schema.Name{Table: o.name}, OnDelete: deleteRule(p),
 			Blocks: ddl.ForeignKeyBlocks | providers.DropTable | providers.ReplaceTable,
 		}
 		if items, _ := p.slice(at, len(p.tokens)).list(); items != nil {
@@ -149,6 +149,19 @@ func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
 		}
 		table.Dependents = append(table.Dependents, d)
 	}
+}
+
+func deleteRule(foreignKey phrase) providers.DeleteRule {
+	switch at := foreignKey.find("DELETE"); {
+	case at < 0:
+	case foreignKey.is(at+1, "CASCADE"):
+		return providers.Cascade
+	case foreignKey.is(at+2, "NULL"):
+		return providers.SetNull
+	case foreignKey.is(at+2, "DEFAULT"):
+		return providers.SetDefault
+	}
+	return providers.NoAction
 }
 
 // attachByMention goes by the names in a view or trigger. One that is left

@@ -75,6 +75,9 @@ func (s spelling) Among(sought []sqlrun.Operand, query string) string {
 	return sqlrun.AmongRows(s, sought, query)
 }
 
+// Spare need not mind the type: a column takes any.
+func (spelling) Spare(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
+
 func (spelling) Exists(table schema.Name) (string, string) {
 	return "SELECT count(*) FROM sqlite_schema WHERE name = ?", table.Table
 }

@@ -136,20 +136,23 @@ func (in *inspection) readStatistics(ctx context.Context) error {
 }
 
 // The queries of readBlockers give a table, a dependent's id, kind, name and
-// owner, and one of its columns or 0.
+// owner, one of its columns or 0, and what it does on a deletion.
 const (
 	foreignKeysQuery = `
-SELECT parent_object_id, constraint_object_id, 'foreign key', OBJECT_NAME(constraint_object_id), NULL, NULL, parent_column_id
+SELECT parent_object_id, constraint_object_id, 'foreign key', OBJECT_NAME(constraint_object_id), NULL, NULL, parent_column_id, ''
 FROM sys.foreign_key_columns WHERE parent_object_id IN (%[1]s)
 UNION ALL
-SELECT referenced_object_id, constraint_object_id, 'foreign key', OBJECT_NAME(constraint_object_id),
-  OBJECT_SCHEMA_NAME(parent_object_id), OBJECT_NAME(parent_object_id), referenced_column_id
-FROM sys.foreign_key_columns WHERE referenced_object_id IN (%[1]s)
+SELECT c.referenced_object_id, c.constraint_object_id, 'foreign key', OBJECT_NAME(c.constraint_object_id),
+  OBJECT_SCHEMA_NAME(c.parent_object_id), OBJECT_NAME(c.parent_object_id), c.referenced_column_id,
+  CASE WHEN k.is_disabled = 1 THEN '' WHEN k.delete_referential_action = 1 THEN 'CASCADE' WHEN k.delete_referential_action = 2 THEN 'SET NULL'
+    WHEN k.delete_referential_action = 3 THEN 'SET DEFAULT' ELSE 'NO ACTION' END
+FROM sys.foreign_key_columns c LEFT JOIN sys.foreign_keys k ON k.object_id = c.constraint_object_id
+WHERE c.referenced_object_id IN (%[1]s)
 ORDER BY 1, 2, 6, 7`
 
 	schemaBoundQuery = `
 SELECT d.referenced_id, d.referencing_id, CASE o.type WHEN 'V' THEN 'schema-bound view' ELSE 'schema-bound object' END,
-  SCHEMA_NAME(o.schema_id) + N'.' + o.name, NULL, NULL, d.referenced_minor_id
+  SCHEMA_NAME(o.schema_id) + N'.' + o.name, NULL, NULL, d.referenced_minor_id, ''
 FROM sys.sql_expression_dependencies d JOIN sys.objects o ON o.object_id = d.referencing_id
 WHERE d.referenced_id IN (%[1]s) AND d.referenced_class = 1 AND d.referencing_class = 1 AND d.is_schema_bound_reference = 1 AND o.type NOT IN ('U', 'C', 'D')
 ORDER BY 1, 2, 7`
@@ -178,7 +181,7 @@ func (in *inspection) readBlockers(ctx context.Context, query string) error {
 		lastOwner                     schema.Name
 		column                        int64
 	)
-	return in.each(ctx, query, []any{&id.table, &id.part, &row.Kind, &name, &ownerSchema, &ownerTable, &column}, func() {
+	return in.each(ctx, query, []any{&id.table, &id.part, &row.Kind, &name, &ownerSchema, &ownerTable, &column, &row.OnDelete}, func() {
 		table := in.tables[id.table]
 		row.Name = cmp.Or(name.String, "hidden from this login")
 		row.Owner = schema.Name{Schema: ownerSchema.String, Table: ownerTable.String}

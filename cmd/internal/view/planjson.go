@@ -85,6 +85,8 @@ type loadJSON struct {
 type tableLoadJSON struct {
 	Address string `json:"address"`
 	Mode    word   `json:"mode"`
+	// StoredRows is there only in a full refresh.
+	StoredRows *int64 `json:"stored_rows,omitzero"`
 }
 
 func newPlanJSON(plan *engine.Plan) planJSON {
@@ -123,12 +125,16 @@ func newHazardJSON(hazard schema.Hazard) hazardJSON {
 }
 
 func newLoadJSON(load engine.LoadPlan) loadJSON {
+	storedRows := map[string]*int64{}
+	for _, stored := range load.AtStake {
+		storedRows[stored.Address] = &stored.Rows
+	}
 	encoded := loadJSON{
 		Source:     load.Source,
 		Summary:    load.Summary,
 		HasControl: load.HasControl,
 		Tables: convert(load.Tables, func(t engine.TableLoad) tableLoadJSON {
-			return tableLoadJSON{t.Address, word(t.Mode)}
+			return tableLoadJSON{t.Address, word(t.Mode), storedRows[t.Address]}
 		}),
 		After:  load.After,
 		Resume: load.Resume,

@@ -175,7 +175,23 @@ func loadFacts(load engine.LoadPlan) []string {
 	if len(load.After) > 0 {
 		facts = append(facts, "after "+strings.Join(load.After, ", "))
 	}
+	for _, stored := range load.AtStake {
+		if stored.Rows > 0 {
+			facts = append(facts, stakeText(stored))
+		}
+	}
 	return append(facts, load.Resume...)
+}
+
+func stakeText(stored engine.StoredRows) string {
+	fate := "all are deleted first"
+	if stored.InPlace {
+		fate = "those that do not come again are deleted"
+	}
+	if stored.Partitioned {
+		fate = "in the control rows' partitions, " + fate
+	}
+	return fmt.Sprintf("%s has %s at stake: %s", stored.Address, Count(stored.Rows, "stored row"), fate)
 }
 
 func forgotten(plan *engine.Plan) int {

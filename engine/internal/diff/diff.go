@@ -72,6 +72,8 @@ type Plan struct {
 	Tables    []schema.TableChange
 	Migration providers.Migration
 	Applied   []state.Table
+	// Surviving has the live tables whose rows outlast the changes, by their declared names.
+	Surviving map[schema.Name]*providers.LiveTable
 }
 
 type planner struct {
@@ -90,12 +92,16 @@ func Compare(in Input, snapshot *providers.Snapshot, db Database) Plan {
 	for i, r := range in.Remembered {
 		p.remembered[p.tableKey(r.Definition.Name)] = &in.Remembered[i]
 	}
+	p.Surviving = map[schema.Name]*providers.LiveTable{}
 	claimed := map[*state.Table]bool{}
 	if !in.Destroy {
 		for _, t := range p.pair() {
 			claimed[t.remembered] = true
 			t.plan()
 			p.Tables = append(p.Tables, t.change)
+			if t.live != nil && t.live.Instead == "" && !t.Replace {
+				p.Surviving[t.Table.Name] = t.live
+			}
 		}
 	}
 	for i := range in.Remembered {

@@ -145,6 +145,11 @@ func (l *Layout) Advanced(checkpoints map[string]string) map[*Table]bool {
 	return advanced
 }
 
+// InPlace reports whether a table's replace keeps the rows that come again.
+func InPlace(table *config.Table, fullRefresh bool) bool {
+	return fullRefresh && !table.IsRejects && (len(table.Key) > 0 || table.Parent != nil)
+}
+
 // Mode is how a table is loaded.
 func Mode(table *config.Table, fullRefresh bool) providers.Mode {
 	if fullRefresh && !table.IsRejects {

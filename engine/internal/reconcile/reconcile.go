@@ -35,6 +35,8 @@ type Result struct {
 	Fingerprint string
 	// Applied takes the place of Input.Remembered once the plan is applied.
 	Applied []state.Table
+	// Surviving has the live tables whose rows outlast the changes, by their declared names.
+	Surviving map[schema.Name]*providers.LiveTable
 
 	migration providers.Migration
 }
@@ -53,7 +55,7 @@ func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error)
 	if rows.err != nil {
 		return nil, rows.err
 	}
-	result := &Result{Tables: plan.Tables, Fingerprint: fingerprint(snapshot), Applied: plan.Applied, migration: plan.Migration}
+	result := &Result{Tables: plan.Tables, Fingerprint: fingerprint(snapshot), Applied: plan.Applied, Surviving: plan.Surviving, migration: plan.Migration}
 	if result.refusal() == nil && result.migrates() {
 		result.Script = db.Script(plan.Migration)
 	}

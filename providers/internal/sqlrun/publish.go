@@ -33,7 +33,7 @@ func (l *loader) remove(ctx context.Context, t *table, where string) error {
 	for _, child := range t.children {
 		theirs := ""
 		if where != "" {
-			theirs = l.Backend.Among(l.stored(child, child.parentKey), keys(l.stored(t, t.key), t.name+" AS t WHERE "+where))
+			theirs = l.underStored(child, where)
 		}
 		if err := l.remove(ctx, child, theirs); err != nil {
 			return err
@@ -51,17 +51,25 @@ func (l *loader) clear(ctx context.Context, root *table) error {
 	if root.replacedWhole() {
 		return l.remove(ctx, root, "")
 	}
+	return l.remove(ctx, root, l.inPartitions(root))
+}
+
+// inPartitions is the condition that a stored row lies in one of the Partitions.
+func (l *loader) inPartitions(root *table) string {
 	positions := root.positions(root.Partition)
 	if slices.Contains(slices.Concat(root.Partitions...), schema.Value{}) {
 		// NULL has to match NULL, for which no index is of use.
-		return l.remove(ctx, root, exists(root.partitions, "s", All(l.same(root, positions))))
+		return exists(root.partitions, "s", All(l.same(root, positions)))
 	}
-	return l.remove(ctx, root, l.Backend.Among(l.stored(root, positions), keys(root.staged(positions), root.partitions+" AS s")))
+	return l.Backend.Among(l.stored(root, positions), keys(root.staged(positions), root.partitions+" AS s"))
 }
 
 // publish brings a table in line with its staged rows. It leaves in the
 // staging table exactly the rows whose children are to be written.
 func (l *loader) publish(ctx context.Context, t *table) error {
+	if t.root().InPlace {
+		return l.publishInPlace(ctx, t)
+	}
 	t.published = t.stage.rows - t.stage.repeats
 	if t.parent != nil {
 		if t.parent.published == 0 {
@@ -199,19 +207,27 @@ func (l *loader) underParents(t *table, clause string) string {
 	return l.Backend.Among(l.stored(t, t.parentKey), keys(t.parent.staged(t.parent.key), t.parent.stage.name+" AS s"+clause))
 }
 
+// underStored is the condition that a stored child belongs to a stored parent for which where holds.
+func (l *loader) underStored(t *table, where string) string {
+	return l.Backend.Among(l.stored(t, t.parentKey), keys(l.stored(t.parent, t.parent.key), t.parent.name+" AS t WHERE "+where))
+}
+
 func (l *loader) update(ctx context.Context, t *table, byKey string) error {
 	if len(t.compared) == 0 {
 		return nil
 	}
-	var assignments []string
-	for i, column := range t.Table.Columns {
-		if !slices.Contains(t.key, i) {
-			assignments = append(assignments, l.Quote(column.Name)+" = s."+stagedName(i))
-		}
+	outsideKey := slices.DeleteFunc(slices.Clone(t.all), func(position int) bool { return slices.Contains(t.key, position) })
+	statement := l.Backend.Update(t.name, l.assignments(t, outsideKey), t.stage.name, byKey+" AND "+l.differs(t, t.compared))
+	return l.change(ctx, &t.counts.Updated, statement)
+}
+
+// assignments gives the columns at positions their staged values.
+func (l *loader) assignments(t *table, positions []int) string {
+	parts := make([]string, len(positions))
+	for i, position := range positions {
+		parts[i] = l.Quote(t.Table.Columns[position].Name) + " = s." + stagedName(position)
 	}
-	// NOT would be unknown, rather than true, where only one side is NULL.
-	changed := "CASE WHEN " + All(l.same(t, t.compared)) + " THEN 0 ELSE 1 END = 1"
-	return l.change(ctx, &t.counts.Updated, l.Backend.Update(t.name, strings.Join(assignments, ", "), t.stage.name, byKey+" AND "+changed))
+	return strings.Join(parts, ", ")
 }
 
 func (l *loader) insert(ctx context.Context, t *table, clause string) error {

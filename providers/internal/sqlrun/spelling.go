@@ -42,6 +42,14 @@ type Statements interface {
 	Placeholder(n int) string
 }
 
+// Parker is the Spelling of a database that checks a unique index after each
+// row, where SQL Server checks it after the statement.
+type Parker interface {
+	// Spare is an expression for a value of the column that no other row is
+	// likely to have, or empty if its type has too few.
+	Spare(column Operand) string
+}
+
 // Operand is a column in a condition.
 type Operand struct {
 	SQL       string

@@ -68,7 +68,8 @@ func stagedNames(positions []int) []string {
 }
 
 func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
-	if root.Mode != providers.Replace || len(root.Partition) == 0 || root.partitions != "" {
+	replaces := root.Mode == providers.Replace || root.InPlace
+	if !replaces || len(root.Partition) == 0 || root.partitions != "" {
 		return nil
 	}
 	rows := make([]providers.Row, len(root.Partitions))
@@ -162,11 +163,17 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 // unstaged is the condition that no staged row, sought by positions, meets a
 // stored row and all of more.
 func (l *loader) unstaged(ctx context.Context, t *table, positions []int, more ...string) (where string, err error) {
-	if indexer, ok := l.session.(Indexer); ok {
-		err = indexer.Index(ctx, t.stage.name, stagedNames(positions))
-	}
+	err = l.indexStage(ctx, t, positions)
 	match := l.match(t.staged(positions), l.stored(t, positions))
 	return "NOT " + exists(t.stage.name, "s", All(append([]string{match}, more...))), err
+}
+
+// indexStage prepares for seeking t's staged rows by positions.
+func (l *loader) indexStage(ctx context.Context, t *table, positions []int) error {
+	if indexer, ok := l.session.(Indexer); ok {
+		return indexer.Index(ctx, t.stage.name, stagedNames(positions))
+	}
+	return nil
 }
 
 // dropRepeats leaves one staged row of each key, and returns how many it removed.

@@ -39,6 +39,10 @@ func (l *loader) describe(ctx context.Context) error {
 	for number, target := range l.Targets {
 		t := &table{Target: target, number: number, name: l.QuoteTable(target.Table.Name)}
 		t.key, t.parentKey = t.positions(t.Table.Key), t.positions(t.ParentKey)
+		t.InPlace = t.InPlace && t.Mode == providers.Replace && t.keyed()
+		if t.InPlace {
+			t.Mode = providers.Merge // nothing is cleared beforehand
+		}
 		finders := t.key
 		if !t.keyed() {
 			finders = t.parentKey
@@ -73,12 +77,17 @@ func (t *table) positions(names []string) []int {
 
 func (t *table) keyed() bool { return len(t.key) > 0 }
 
+func (t *table) root() *table {
+	if t.parent != nil {
+		return t.parent.root()
+	}
+	return t
+}
+
 // replacedWhole reports whether every stored row goes before any new one comes.
 func (t *table) replacedWhole() bool {
-	if t.parent != nil {
-		return t.parent.replacedWhole()
-	}
-	return t.Mode == providers.Replace && len(t.Partition) == 0
+	root := t.root()
+	return root.Mode == providers.Replace && len(root.Partition) == 0
 }
 
 // family yields t and its descendants, each after its parent.
@@ -104,11 +113,13 @@ func (t *table) collation(position int) string {
 func stagedName(position int) string { return "c" + strconv.Itoa(position) }
 
 // stored gives columns of the live table, whose alias is t.
-func (l *loader) stored(t *table, positions []int) []Operand {
+func (l *loader) stored(t *table, positions []int) []Operand { return l.storedAs("t", t, positions) }
+
+func (l *loader) storedAs(alias string, t *table, positions []int) []Operand {
 	operands := make([]Operand, len(positions))
 	for i, position := range positions {
 		column := t.Table.Columns[position]
-		operands[i] = Operand{"t." + l.Quote(column.Name), column.Type, t.collation(position)}
+		operands[i] = Operand{alias + "." + l.Quote(column.Name), column.Type, t.collation(position)}
 	}
 	return operands
 }
@@ -140,6 +151,12 @@ func (l *loader) same(t *table, positions []int) []string {
 		conditions[i] = "(" + Identical(l.Backend, left, right, stored[i].Type) + " OR " + left + " IS NULL AND " + right + " IS NULL)"
 	}
 	return conditions
+}
+
+// differs is the condition that a stored and a staged row disagree in one of positions.
+func (l *loader) differs(t *table, positions []int) string {
+	// NOT would be unknown, rather than true, where only one side is NULL.
+	return "CASE WHEN " + All(l.same(t, positions)) + " THEN 0 ELSE 1 END = 1"
 }
 
 // keys is a query for Among.

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// This file has what a plan says of the stored rows that a load replaces.
+
+// storedTables gives the live tables of each block whose rows outlast the schema changes.
+type storedTables map[*config.Table][]*providers.LiveTable
+
+// describeStoredRows counts the rows that a full refresh puts at stake, and
+// warns of the foreign keys that a replace would hit.
+func (p *planning) describeStoredRows(ctx context.Context, source *sourceWork, plan *LoadPlan) error {
+	replaces := func(table *config.Table) bool { return load.Mode(table, source.refresh) == providers.Replace }
+	if !slices.ContainsFunc(source.Tables, replaces) {
+		return nil
+	}
+	stored, err := p.findStoredTables(ctx, source)
+	if err != nil {
+		return err
+	}
+	for _, table := range source.Tables {
+		if !replaces(table) {
+			continue
+		}
+		inPlace := load.InPlace(table, source.refresh)
+		if !inPlace {
+			p.warnOfForeignKeys(source, table, stored)
+		}
+		if !source.refresh {
+			continue
+		}
+		stake := StoredRows{Address: table.Address(), InPlace: inPlace, Partitioned: len(family(table).Partition) > 0}
+		for _, live := range stored[table] {
+			rows, _, err := source.db.CountValues(ctx, live.Name, nil)
+			if err != nil {
+				return fmt.Errorf("counting the rows of %s: %w", live.Name, err)
+			}
+			stake.Rows += rows
+		}
+		plan.AtStake = append(plan.AtStake, stake)
+	}
+	return nil
+}
+
+func (p *planning) findStoredTables(ctx context.Context, source *sourceWork) (storedTables, error) {
+	work := p.workOn(source.db)
+	stored := storedTables{}
+	for _, table := range source.layout.Tables {
+		if live := work.result.Surviving[table.Definition.Name]; live != nil {
+			stored[table.Declared] = append(stored[table.Declared], live)
+		}
+	}
+	if source.control != nil {
+		return stored, nil
+	}
+	// Until the control rows are known, the tables that they named before stand in.
+	for _, table := range source.Tables {
+		if !table.NameUsesEach {
+			continue
+		}
+		var names []schema.Name
+		for _, remembered := range work.kept {
+			if remembered.Address == table.Address() {
+				names = append(names, remembered.Definition.Name)
+			}
+		}
+		if len(names) == 0 {
+			continue
+		}
+		snapshot, err := source.db.Inspect(ctx, names)
+		if err != nil {
+			return nil, fmt.Errorf("reading the catalog: %w", err)
+		}
+		for _, name := range names {
+			if live := snapshot.Tables[name]; live != nil {
+				stored[table] = append(stored[table], live)
+			}
+		}
+	}
+	return stored, nil
+}
+
+// deleteEffects says what becomes of the table that holds a foreign key.
+var deleteEffects = map[providers.DeleteRule]string{
+	providers.NoAction:   "makes the load fail while a row of %s refers to one of them",
+	providers.Cascade:    "then deletes the rows of %s that refer to them (ON DELETE CASCADE)",
+	providers.SetNull:    "then clears the references to them in %s (ON DELETE SET NULL)",
+	providers.SetDefault: "then resets the references to them in %s (ON DELETE SET DEFAULT)",
+}
+
+func (p *planning) warnOfForeignKeys(source *sourceWork, table *config.Table, stored storedTables) {
+	advice := `With mode = "merge" and a key, rows that come again stay in place.`
+	if source.refresh {
+		advice = "With a key, rows that come again stay in place."
+	}
+	for _, live := range stored[table] {
+		for _, key := range live.Dependents {
+			effect, acts := deleteEffects[key.OnDelete]
+			if !acts || stored.goesWith(table, key.Owner) {
+				continue
+			}
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: replace deletes the stored rows of %s, also those that come again, and the foreign key %s %s. %s",
+				table.Address(), live.Name, key.Name, fmt.Sprintf(effect, key.Owner), advice))
+		}
+	}
+}
+
+// goesWith reports whether name is table or one of its descendants, whose rows a replace deletes first.
+func (s storedTables) goesWith(table *config.Table, name schema.Name) bool {
+	named := func(live *providers.LiveTable) bool { return load.Folded(live.Name) == load.Folded(name) }
+	for block, tables := range s {
+		if !slices.ContainsFunc(tables, named) {
+			continue
+		}
+		for ancestor := block; ancestor != nil; ancestor = ancestor.Parent {
+			if ancestor == table {
+				return true
+			}
+		}
+	}
+	return false
+}
