@@ -131,6 +131,7 @@ func (b *block) readOAuth2() *providers.OAuth2 {
 	}
 	b.secrets.Add(strings.TrimSpace(o.PrivateKey))
 	b.hideNamed(b.evaluated["params"].preview)
+	b.hideLogin(b.evaluated["params"].preview)
 	eachSecret(b.evaluated["client_id"].preview, b.secrets.Add)
 	b.require("token_url")
 	if !b.sure("grant") {
@@ -152,6 +153,9 @@ func (b *block) readLogin() *providers.Login {
 		ExpiresAfter: b.positiveDuration("expires_after", 0),
 	}
 	request := b.readRequest(scope{}, http.MethodPost)
+	for _, p := range request.parts() {
+		b.hideLogin(p.preview)
+	}
 	b.require("token_path")
 	if request.complete() {
 		var err error

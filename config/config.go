@@ -20,6 +20,8 @@ type Config struct {
 	// Inputs are the -var and -var-file values that are not sensitive, for a
 	// saved plan to hand back as Options.Saved.
 	Inputs map[string]string
+	// Secrets is Options.Secrets, or the set that took its place.
+	Secrets *secret.Set
 }
 
 // Database is a database block.

@@ -89,6 +89,14 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	s.each.IsValue = s.each.IsValue && indexFold(names, "value") < 0
 }
 
+// completeControl hides the credentials of for_each before the plan's inputs are chosen.
+func (s *sourceBlock) completeControl() {
+	if s.Control == nil {
+		return
+	}
+	s.Control.concealSent(s.secrets)
+}
+
 func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
 	if !s.has("control") && !s.has("for_each") {
 		s.fail(reference.SourceRange(), "No control rows", "each reads a control row, and %s has neither a control block nor for_each.", s.Address())

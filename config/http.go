@@ -56,6 +56,9 @@ func (s *sourceBlock) readHTTP() {
 func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
 	r := b.readRequest(in, method)
 	s.requestParts = append(s.requestParts, r.parts()...)
+	if s.Control != nil {
+		s.Control.noteSentColumns(r)
+	}
 	s.requestsInDoubt = s.requestsInDoubt || !b.sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.sure(r.body.name)
 	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
 	switch {

@@ -91,12 +91,13 @@ func (l *loader) load() *Config {
 
 	l.readVariables(variableFiles)
 	l.readLocals()
-	config := &Config{Databases: l.readDatabases(), Auths: l.readAuths()}
+	config := &Config{Secrets: l.secrets, Databases: l.readDatabases(), Auths: l.readAuths()}
 	tables := l.declareTables()
 	sources := l.readSources()
 	l.readTables(tables)
 	for _, source := range sources {
 		source.complete()
+		source.completeControl()
 	}
 	l.checkPhysicalNames(tables)
 	config.Sources = l.orderSources(sources)

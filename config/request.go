@@ -2,6 +2,7 @@ package config
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ type request struct {
 	*block
 	method, bodyKind, contentType string
 	url, query, headers, body     part
+
+	namesCredential   bool // by a name such as Authorization
+	credentialHeaders []string
 }
 
 // part is an argument of a request, and the block that holds it.
@@ -85,10 +89,9 @@ func (b *block) readRequest(s scope, method string) *request {
 	b.hideURL(r.url.preview)
 	r.readBody(s)
 	for _, p := range []part{r.query, r.headers, r.body} {
-		for _, variant := range p.preview.Variants() {
-			b.hideNamed(variant)
-		}
+		r.namesCredential = b.hideNamed(p.preview) || r.namesCredential
 	}
+	r.credentialHeaders = findCredentialHeaders(r.headers.preview)
 	r.url.rehearse(func(v expr.Value) error {
 		_, _, err := render.URL(v)
 		return err
@@ -144,6 +147,7 @@ func (r *request) render(s providers.Scope) (providers.Request, error) {
 	}
 	if err == nil {
 		out.Headers, err = renderPart(r.headers, f, render.Headers)
+		r.hideRendered(out.Headers)
 	}
 	if err == nil {
 		out.Body, err = renderPart(r.body, f, r.renderBody)
@@ -166,10 +170,10 @@ func (r *request) carriesSecret() bool {
 		}
 		inQuery = inQuery || piece.Known() && strings.Contains(piece.Text, "?")
 	}
-	return slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool {
-		return p.preview.Sensitive() || len(namedCredentials(p.preview)) > 0
-	})
+	return r.namesCredential || slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool { return p.preview.Sensitive() })
 }
+
+var userInfo = regexp.MustCompile(`^[^/]*//[^/?#]*@`)
 
 // summary spells a URL or path for a plan: as it will be where that is known,
 // and else as written.

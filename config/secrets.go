@@ -7,16 +7,11 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
-	"github.com/decant/decant/config/internal/snippet"
+	"github.com/decant/decant/providers/secret"
 )
 
 // A value from env() is registered by the use it is put to. Masking every one
 // would blank out base URLs and folders in messages, and dates in tables.
-
-// commonplace matches the values that other data is bound to hold by chance.
-var commonplace = regexp.MustCompile(`^(true|false|-?[0-9]{1,9}(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[-+][0-9:]+)?)?)$`)
-
-var mayBePIN = regexp.MustCompile(`^[0-9]{6,}$`)
 
 // eachSecret calls found for the sensitive parts of v, and for what they were made from.
 func eachSecret(v expr.Value, found func(string)) {
@@ -45,51 +40,38 @@ func (l *loader) hideSent(v expr.Value) {
 		switch text = strings.TrimSpace(text); {
 		case isHTTP(text):
 			l.hideInURL(text)
-		case declared && !commonplace.MatchString(text):
+		case secret.IsCommonplace(text):
+		case declared:
 			l.secrets.AddCredential(text)
-		case !commonplace.MatchString(text), mayBePIN.MatchString(text):
+		default:
 			l.secrets.Add(text)
 		}
 	})
 }
 
-// hideNamed is hideSent for headers, a query or a body.
-func (l *loader) hideNamed(v expr.Value) {
-	l.hideSent(v)
-	for _, credential := range namedCredentials(v) {
-		l.secrets.AddCredential(credential)
+// hideNamed is hideSent for headers, a query or a body, where a name such as
+// Authorization says more. It reports whether one of them did.
+func (l *loader) hideNamed(v expr.Value) (found bool) {
+	for _, variant := range v.Variants() {
+		l.hideSent(variant)
 	}
-}
-
-// namedCredentials finds those that a name such as Authorization gives away.
-func namedCredentials(v expr.Value) (found []string) {
-	for i, name := range v.Keys() {
-		item := v.Items()[i]
-		found = append(found, namedCredentials(item)...)
-		value := strings.TrimSpace(item.Text)
-		if words := strings.Fields(value); len(words) == 2 && !strings.Contains(strings.ToLower(name), "password") {
-			value = words[1] // without a scheme such as Bearer
+	eachNamed(v, func(name string, item expr.Value) {
+		for _, value := range item.Variants() {
+			if value.IsPlain() && l.secrets.AddSent(name, value.Text, value.Sensitive()) {
+				found = true
+			}
 		}
-		if item.IsPlain() && isCredential(name, value, item.Sensitive()) {
-			found = append(found, value)
-		}
-	}
+	})
 	return found
 }
 
-var (
-	credentialName = regexp.MustCompile(`(?i)(authorization|secret|password|(api|subscription|access|functions)[-_]?key|(^|access|auth|api|private)[-_]?token|^sig|^signature)$`)
-	// suggestiveName is as often the name of an issue's key or a company's code.
-	suggestiveName = regexp.MustCompile(`(?i)(key|token|auth|cookie|^code|^app_?id)$`)
-)
-
-// isCredential judges a value by the name it is sent under and, where that
-// leaves doubt, by whether it looks machine-made.
-func isCredential(name, value string, sensitive bool) bool {
-	if credentialName.MatchString(name) {
-		return value != "" && (!commonplace.MatchString(value) || mayBePIN.MatchString(value))
-	}
-	return (strings.EqualFold(name, "key") || sensitive && suggestiveName.MatchString(name)) && len(snippet.Tokens(value)) > 0
+// hideLogin is for what an auth block sends, where no name is that of a filter.
+func (l *loader) hideLogin(v expr.Value) {
+	eachNamed(v, func(name string, item expr.Value) {
+		if item.IsPlain() {
+			l.secrets.AddSent(name, item.Text, true)
+		}
+	})
 }
 
 func isHTTP(text string) bool {
@@ -107,45 +89,29 @@ func (l *loader) hideURL(v expr.Value) {
 			}
 			text += piece.Text
 		}
-		l.hideCredentialsIn(text)
+		l.secrets.AddURL(text)
+		l.hideSensitiveParams(text, variant)
 	}
+}
+
+// hideSensitiveParams registers the sensitive values in a URL's text by their parameters' names.
+func (l *loader) hideSensitiveParams(text string, v expr.Value) {
+	secret.InURL(text, func(name, value string) {
+		eachSecret(v, func(sensitive string) {
+			if sensitive == value || sensitive == text {
+				l.secrets.AddSent(name, value, true)
+			}
+		})
+	})
 }
 
 // hideInURL is for a URL that is sensitive as a whole, such as a webhook's.
 func (l *loader) hideInURL(text string) {
-	l.hideCredentialsIn(text)
+	l.secrets.AddURL(text)
 	_, afterScheme, _ := strings.Cut(text, "//")
 	_, path, _ := strings.Cut(afterScheme, "/")
-	for _, at := range snippet.Tokens(path) {
+	for _, at := range secret.MachineMade(path) {
 		l.secrets.Add(path[at[0]:at[1]])
-	}
-}
-
-var (
-	userInfo   = regexp.MustCompile(`^[^/]*//([^/?#:]*)(?::([^/?#]*))?@`)
-	queryField = regexp.MustCompile(`[?&]([^=&]+)=([^&#]+)`)
-)
-
-// hideCredentialsIn registers what is a credential by its place in a URL.
-func (l *loader) hideCredentialsIn(text string) {
-	hide := func(value string) {
-		if strings.Contains(value, "${") { // not yet known
-			return
-		}
-		l.secrets.AddCredential(value)
-		if decoded, err := url.PathUnescape(value); err == nil {
-			l.secrets.AddCredential(decoded)
-		}
-	}
-	if match := userInfo.FindStringSubmatch(text); match != nil && match[2] != "" {
-		hide(match[2])
-	} else if match != nil {
-		hide(match[1])
-	}
-	for _, match := range queryField.FindAllStringSubmatch(text, -1) {
-		if isCredential(match[1], match[2], false) {
-			hide(match[2])
-		}
 	}
 }
 

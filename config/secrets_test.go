@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -153,10 +155,52 @@ source "http" "s" {
   body { json = { password = "correct horse battery" } }
 }`, Options{Secrets: secrets, Environ: strings.Fields("DECANT_VAR_pass=pass-word SHEET=s1h2e3e4t5s1h2e3e4t5x PROJECT=PROJ-77 VAULT=v1a2u3l4t5v1a2u3l4t5x")})
 	inData := secrets.DataScrubber()
-	for _, credential := range []string{"dTpwYXNzLXdvcmQ=", "v1a2u3l4t5v1a2u3l4t5x", "a1b2c3d4e5f6g7h8i9j0k1", "correct horse battery"} {
+	for _, credential := range []string{"dTpwYXNzLXdvcmQ=", "v1a2u3l4t5v1a2u3l4t5x", "correct horse battery"} {
 		wantEqual(t, credential, inData(credential), "***")
 	}
-	const ordinary = "PROJ-1234 PROJ-77 s1h2e3e4t5s1h2e3e4t5x battery"
+	const ordinary = "PROJ-1234 PROJ-77 s1h2e3e4t5s1h2e3e4t5x battery a1b2c3d4e5f6g7h8i9j0k1"
 	wantEqual(t, "data", inData(ordinary), ordinary)
-	wantEqual(t, "output", secrets.Scrub("true"), "true")
+	wantEqual(t, "output", secrets.Scrub("true a1b2c3d4e5f6g7h8i9j0k1"), "true (sensitive)")
+}
+
+func TestControlColumnsAreJudgedByHowTheyAreSent(t *testing.T) {
+	const value = "some-value-1"
+	const shown, inMessages, everywhere = "shown", "hidden in messages", "hidden everywhere"
+	for request, want := range map[string]string{
+		`headers = { Authorization = "Bearer ${each.c}" }`:                                 everywhere,
+		`headers = { authorization = format("Token %s", upper(each.C)) }`:                  everywhere,
+		`headers = { X-Api-Key = each.c }`:                                                 everywhere,
+		`headers = { X-Vault-Token = each.c }`:                                             everywhere,
+		`headers = { Cookie = "sid=${each.c}" }`:                                           everywhere,
+		`headers = each.d == "a" ? { X-Auth = each.c } : {}`:                               everywhere,
+		`query = { api_key = each.c }`:                                                     everywhere,
+		`body { json = { login = { user = each.d, password = each.c } } }`:                 everywhere,
+		`url = "https://h/?a=${each.d}&access_token=${each.c}"`:                            everywhere,
+		`url = "https://${each.d}:${each.c}@h/"`:                                           everywhere,
+		`url = "https://${each.c}:x@h/"`:                                                   everywhere,
+		`headers = { Authorization = "Basic ${base64encode("${each.d}:${each.c}")}" }`:     inMessages,
+		`query = { token = each.c }`:                                                       inMessages,
+		`url = "https://${each.c}:${each.d}@h/"`:                                           shown,
+		`headers = { Authorization = { a = "Bearer key-of-a" }[each.c] }`:                  shown,
+		`headers = { X-Tenant = each.c, Idempotency-Key = each.c, X-Next-Token = each.c }`: shown,
+		`query = { key = each.c, code = each.c }`:                                          shown,
+	} {
+		if !strings.HasPrefix(request, "url") {
+			request += "\n" + `url = "https://h/"`
+		}
+		secrets := new(secret.Set)
+		config := mustLoad(t, `source "http" "s" {
+  method = "POST"
+  control { query = "SELECT * FROM tenants" }
+  `+request+"\n}", Options{Secrets: secrets})
+		row := []providers.Field{{Name: "C", Value: schema.Raw{Kind: schema.Text, Text: value}}}
+		config.Sources[0].Control.Conceal([][]providers.Field{row}, secrets)
+		got := shown
+		if secrets.HoldsCredential(value) {
+			got = everywhere
+		} else if secrets.Scrub(value) != value {
+			got = inMessages
+		}
+		wantEqual(t, request, got, want)
+	}
 }

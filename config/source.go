@@ -6,6 +6,7 @@ import (
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/secret"
 )
 
 // Source is a source block. One of HTTP, Files, Blobs and Query is set.
@@ -42,6 +43,8 @@ type Control struct {
 	Database *Database
 	Rows     [][]providers.Field // of for_each
 	Key      []string
+
+	sentAs map[string]secret.Suspicion // of the names that requests give each column, by its own in lower case
 }
 
 // Cursor is a cursor block.

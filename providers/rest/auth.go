@@ -68,7 +68,7 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator
 func basicAuth(username, password string, secrets *secret.Set) string {
 	encoded := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
 	secrets.AddCredential(strings.TrimRight(encoded, "="))
-	secrets.Add(password)
+	secrets.AddCredential(password)
 	if len(password) <= 1 {
 		secrets.AddCredential(username) // an API key, beside an empty or dummy password
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -17,29 +16,26 @@ const (
 	headSize = 64 << 10
 )
 
-// credentialName matches the headers and parameters that carry a credential by
-// convention, such as a signed link's signature, which no one has declared secret.
-var credentialName = regexp.MustCompile(`(?i)^sig$|(^|[-_])(signature|credential|secret|password|cookie2?|authorization|authentication-info|api[-_]?key|(access|refresh|auth|security|session|csrf|xsrf)[-_]?token)$`)
-
+// isCredential is true also for what no one has declared secret, such as a signed link's signature.
 func (s *sender) isCredential(name string) bool {
-	return credentialName.MatchString(name) ||
+	return secret.Judge(name) >= secret.Strong ||
 		s.auth != nil && (name == s.auth.query || strings.EqualFold(name, s.auth.header))
 }
 
 func (s *sender) holdsSecret(text string) bool { return s.secrets.Scrub(text) != text }
 
-// showURL is u without secrets.
+// showURL is u without secrets. It is also data, as response.url, so guesses stay.
 func (s *sender) showURL(u *url.URL) string {
 	bare := *u
 	bare.User = nil
 	// First, while a secret that spans several parameters is still whole.
-	address, query, hasQuery := strings.Cut(s.secrets.Scrub(bare.String()), "?")
+	address, query, hasQuery := strings.Cut(s.secrets.ScrubKnown(bare.String()), "?")
 	if !hasQuery {
 		return address
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		if name, value := splitParam(pair); value != "" && (s.isCredential(name) || s.holdsSecret(value)) {
+		if name, value := splitParam(pair); value != "" && (s.isCredential(name) || s.secrets.ScrubKnown(value) != value) {
 			spelled, _, _ := strings.Cut(pair, "=")
 			pairs[i] = spelled + "=" + secret.Mask
 		}
@@ -51,7 +47,7 @@ func (s *sender) showHeaders(header http.Header) map[string]string {
 	shown := make(map[string]string, len(header))
 	for name, values := range header {
 		if !s.isCredential(name) {
-			shown[strings.ToLower(name)] = s.secrets.Scrub(strings.Join(values, ", "))
+			shown[strings.ToLower(name)] = s.secrets.ScrubKnown(strings.Join(values, ", "))
 		}
 	}
 	return shown

@@ -8,7 +8,8 @@ import (
 // index finds any of very many texts in one pass: a control query can bring a
 // token for each of its rows. No text is shorter than shortestSecret.
 type index struct {
-	texts   map[string]bool
+	values  map[string]bool
+	texts   map[string]bool  // the spellings of values
 	lengths map[string][]int // of the texts, by their first bytes
 	// openings spares most places in a text the lookup, which would slow every loaded value.
 	openings [1 << 12]bool
@@ -20,11 +21,18 @@ func opening(text string) int {
 	return (int(text[0])<<6 ^ int(text[1])<<4 ^ int(text[2])<<2 ^ int(text[3])) & (1<<12 - 1)
 }
 
-func (x *index) add(text string) {
+func (x *index) add(value string, spellings []string) {
 	if x.texts == nil {
-		x.texts, x.lengths = map[string]bool{}, map[string][]int{}
-		x.shortest = len(text)
+		x.values, x.texts, x.lengths = map[string]bool{}, map[string]bool{}, map[string][]int{}
+		x.shortest = len(value)
 	}
+	x.values[value] = true
+	for _, text := range spellings {
+		x.addText(text)
+	}
+}
+
+func (x *index) addText(text string) {
 	x.texts[text] = true
 	x.openings[opening(text)] = true
 	x.shortest = min(x.shortest, len(text))

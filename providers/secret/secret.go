@@ -1,4 +1,10 @@
-// Package secret remembers secret values and masks them in text.
+// Package secret decides what is a secret, remembers those of a run, and masks
+// them in text.
+//
+// What is declared sensitive, or sent as a credential, is a secret, and stays
+// out of all output. What an API is sent as a credential, or hands out as one,
+// stays out of tables too. A mere guess from a name is hidden in messages, and
+// never alters data.
 package secret
 
 import (
@@ -26,41 +32,78 @@ const (
 // ordinary matches a weak password that data may hold by chance, such as "secret" or "123456".
 var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
 
-// Set is the secrets known to a run. It is safe for concurrent use.
+// Set is the secrets known to a run. It is safe for concurrent use. A nil Set
+// knows none, and learns none.
 type Set struct {
-	mu          sync.RWMutex
-	secrets     index
-	credentials index
+	mu sync.RWMutex
+	// Each of these holds all of the next.
+	hidden, secrets, credentials index
+}
+
+// AddGuess keeps a value that may be a secret out of messages, plain or encoded.
+func (s *Set) AddGuess(value string) {
+	if s != nil {
+		s.add(value, &s.hidden)
+	}
 }
 
 // Add keeps value out of output, plain or encoded.
 func (s *Set) Add(value string) {
-	if len(value) < shortestSecret {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, spelling := range spellings(value) {
-		s.secrets.add(spelling)
+	if s != nil {
+		s.add(value, &s.hidden, &s.secrets)
 	}
 }
 
 // AddCredential is Add for a value that an API is sent or hands out. An API
 // may echo it in a record, so it is kept out of tables too.
 func (s *Set) AddCredential(value string) {
-	s.Add(value)
-	if len(value) < shortestCredential || ordinary.MatchString(value) {
+	if s == nil || len(value) < shortestCredential || ordinary.MatchString(value) {
+		s.Add(value)
+		return
+	}
+	s.add(value, &s.hidden, &s.secrets, &s.credentials)
+}
+
+func (s *Set) add(value string, indexes ...*index) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(value) < shortestSecret || indexes[len(indexes)-1].values[value] {
+		return
+	}
+	all := spellings(value)
+	for _, x := range indexes {
+		x.add(value, all)
+	}
+}
+
+// ForgetGuesses is for when only data remains to be shown.
+func (s *Set) ForgetGuesses() {
+	if s == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, spelling := range spellings(value) {
-		s.credentials.add(spelling)
+	s.hidden = index{}
+	for value := range s.secrets.values {
+		s.hidden.add(value, spellings(value))
 	}
 }
 
-// Scrub masks every secret in text. Scrub before cutting text short.
+// Scrub masks every secret and guess in a message. Scrub before cutting text short.
 func (s *Set) Scrub(text string) string {
+	if s == nil {
+		return text
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.hidden.mask(text, Mask)
+}
+
+// ScrubKnown is Scrub without the guesses, for data that is shown.
+func (s *Set) ScrubKnown(text string) string {
+	if s == nil {
+		return text
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.secrets.mask(text, Mask)
@@ -69,6 +112,9 @@ func (s *Set) Scrub(text string) string {
 // DataScrubber returns a function that masks the credentials in a value bound
 // for a table. It is nil while there are none.
 func (s *Set) DataScrubber() func(string) string {
+	if s == nil {
+		return nil
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if s.credentials.texts == nil {
@@ -82,7 +128,7 @@ func (s *Set) DataScrubber() func(string) string {
 func (s *Set) HoldsCredential(text string) bool { return s.maskCredentials(text) != text }
 
 func (s *Set) maskCredentials(text string) string {
-	if len(text) < shortestCredential {
+	if s == nil || len(text) < shortestCredential {
 		return text
 	}
 	s.mu.RLock()

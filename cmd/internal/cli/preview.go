@@ -56,6 +56,7 @@ func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
 	if err := errors.Join(withSendAdvice(err), e.Close()); err != nil {
 		return err
 	}
+	a.secrets.ForgetGuesses()
 	if err := rows.Header(preview.Columns); err != nil {
 		return err
 	}

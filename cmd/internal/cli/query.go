@@ -74,8 +74,12 @@ func (a *app) query(ctx context.Context, cmd *cli.Command) error {
 		}
 		return rows.Row(values)
 	}
+	header := func(columns []string) error {
+		a.secrets.ForgetGuesses()
+		return rows.Header(columns)
+	}
 	return a.withEngine(cfg, func(e *engine.Engine) error {
-		if err := e.Query(ctx, cmd.Args().First(), cmd.String("database"), fetch, rows.Header, row); err != nil {
+		if err := e.Query(ctx, cmd.Args().First(), cmd.String("database"), fetch, header, row); err != nil {
 			return err
 		}
 		rows.Close()

@@ -59,7 +59,7 @@ func (v Value) collectionCty() cty.Value {
 
 // fromCty gives every part of c the origin and secrets of like.
 func fromCty(c cty.Value, like Value) (Value, error) {
-	v := Value{Origin: like.Origin, Hidden: like.Hidden}
+	v := Value{Origin: like.Origin, Hidden: like.Hidden, reads: like.reads}
 	switch t := c.Type(); {
 	case !c.IsKnown():
 	case c.IsNull():

@@ -81,6 +81,7 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	}
 	if root == "each" {
 		unknown.Hidden = c.each.Hidden[strings.ToLower(name)]
+		unknown.reads = []string{strings.ToLower(name)}
 	}
 	var read Node
 	switch {

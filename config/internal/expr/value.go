@@ -33,6 +33,7 @@ type Value struct {
 	IsJSON bool     // text that jsonencode made
 	Text   string   // while unknown, the expression as written
 	Hidden []string // the secrets that it was made from
+	reads  []string // while unknown, the control columns that it will be made from
 
 	parts *parts
 }
@@ -184,6 +185,10 @@ func (v Value) Leaves(visit func(Value)) {
 // Sensitive reports whether any of v was made from a secret.
 func (v Value) Sensitive() bool { return len(derived(v).Hidden) > 0 }
 
+// Columns lists, in lower case, the control columns whose values will go into
+// v. One that only chooses among other values is not listed.
+func (v Value) Columns() []string { return derived(v).reads }
+
 // derived returns an unknown value with the origin and secrets of inputs.
 func derived(inputs ...Value) Value {
 	var v Value
@@ -191,10 +196,13 @@ func derived(inputs ...Value) Value {
 		input.Leaves(func(leaf Value) {
 			v.Origin = max(v.Origin, leaf.Origin)
 			v.Hidden = append(v.Hidden, leaf.Hidden...)
+			v.reads = append(v.reads, leaf.reads...)
 		})
 	}
 	slices.Sort(v.Hidden)
 	v.Hidden = slices.Compact(v.Hidden)
+	slices.Sort(v.reads)
+	v.reads = slices.Compact(v.reads)
 	return v
 }
 

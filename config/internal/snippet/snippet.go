@@ -27,24 +27,16 @@ var (
 	assignment = regexp.MustCompile(`^\s*("[^"]*"|[\w-]+)\s*(=[^=]|:\s|")`)
 	heredoc    = regexp.MustCompile(`([\w-]+)"?\s*=\s*<<-?(\w+)\s*$`)
 
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|pwd|authoriz|cookie|credential|signature|connection_?string|(api|access|private|account|subscription|functions|license)[-_]?key|^(sig|sas|code|pass|auth|x-auth.*)$`)
 	publicName = regexp.MustCompile(`^(token_(path|file|url)|(auth|redirect)_url|grant|client_auth|method|header|prefix|query|scopes|trusted_hosts|rate_limit|expires_after|content_type|lock_timeout|checkpoints|type|description|sensitive|condition|error_message|auth)$`)
 
 	userInfo = regexp.MustCompile(`://(?:[^\s/:@"]*:([^\s"]*)|([^\s/:@"]+))@`)
 	setting  = regexp.MustCompile(`([\w.-]+)=(\{[^}]*\}|'[^']*'|[^\s&;"]+)`)
-	word     = regexp.MustCompile(`[A-Za-z0-9+_=-]{20,}`)
-	random   = regexp.MustCompile(`[A-Za-z][0-9]+[A-Za-z].*[0-9]|[0-9][A-Za-z]+[0-9]`)
 )
 
-// IsSecretName reports whether a parameter or argument of this name usually
-// holds a credential.
-func IsSecretName(name string) bool {
-	return secretName.MatchString(name) || suggest.Nearest(name, []string{"token", "password", "secret", "authorization", "api_key"}) != ""
-}
-
-// Tokens finds the runs of text that look machine-made.
-func Tokens(text string) [][]int {
-	return slices.DeleteFunc(word.FindAllStringIndex(text, -1), func(at []int) bool { return !random.MatchString(text[at[0]:at[1]]) })
+// isSecretName reports whether a parameter or argument of this name usually
+// holds a credential, or is a misspelling of one that does.
+func isSecretName(name string) bool {
+	return secret.Judge(name) >= secret.Likely || strings.EqualFold(name, "code") || suggest.Nearest(name, []string{"token", "password", "secret", "authorization", "api_key"}) != ""
 }
 
 // Pick returns the line of that number, from 1. In a file of variables every
@@ -59,12 +51,12 @@ func Pick(lines []string, number int, ofVariables bool) Line {
 	for i := number - 1; i >= 0 && !ofVariables; i-- {
 		if kind, name := blockAt(lines[i]); kind != "" {
 			line.Block = name
-			private = kind == "auth" || kind == "database" || kind == "variable" && (IsSecretName(name) || isSensitive(lines[i:]))
+			private = kind == "auth" || kind == "database" || kind == "variable" && (isSecretName(name) || isSensitive(lines[i:]))
 			break
 		}
 	}
 
-	if name, ok := heredocAround(lines, number); ok && (private || IsSecretName(name)) {
+	if name, ok := heredocAround(lines, number); ok && (private || isSecretName(name)) {
 		line.mask(0, len(line.text))
 	}
 	line.maskValues(private, ofVariables)
@@ -134,7 +126,7 @@ func (l Line) maskValues(private, always bool) {
 		case at.Start.Byte < start:
 		case isWord && !is(i-1, hclsyntax.TokenDot) && is(i+1, hclsyntax.TokenEqual, hclsyntax.TokenOQuote) && !is(i-1, hclsyntax.TokenEqual),
 			is(i, hclsyntax.TokenQuotedLit) && is(i+2, hclsyntax.TokenEqual, hclsyntax.TokenColon) && !is(i-2, hclsyntax.TokenQuestion):
-			hiding = always || (private || IsSecretName(text)) && !publicName.MatchString(text)
+			hiding = always || (private || isSecretName(text)) && !publicName.MatchString(text)
 		case is(i, hclsyntax.TokenComment):
 			if private || hiding {
 				l.mask(at.Start.Byte+len("# "), at.End.Byte)
@@ -172,11 +164,11 @@ func (l Line) maskWithinText() {
 		hide(at[4], at[5])
 	}
 	for _, at := range setting.FindAllStringSubmatchIndex(l.text, -1) {
-		if name := l.text[at[2]:at[3]]; IsSecretName(name) || strings.EqualFold(name, "key") {
+		if name := l.text[at[2]:at[3]]; isSecretName(name) || strings.EqualFold(name, "key") {
 			hide(at[4], at[5])
 		}
 	}
-	for _, at := range Tokens(l.text) {
+	for _, at := range secret.MachineMade(l.text) {
 		hide(at[0], at[1])
 	}
 }

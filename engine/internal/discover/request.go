@@ -9,15 +9,12 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
 )
 
 var (
-	secretWords = vocabularyOf("key apikey token secret password passwd pwd pass auth authorization sig signature credential credentials " +
-		"jwt session sessionid appid appkey authtoken accesstoken apitoken accesskey hapikey")
-	// A page_token or sort_key is no credential.
-	harmlessWords = vocabularyOf("page next continuation sort order group partition start")
-	plainHeaders  = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel")
-	tokenLike     = regexp.MustCompile(`[\w+%-]{20,}`)
+	plainHeaders = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel")
+	tokenLike    = regexp.MustCompile(`[\w+%-]{20,}`)
 	// Such as SalesOrderHeadersV2 and quarterly_report_2026.
 	wordsAndNumber = regexp.MustCompile(`^([A-Z]?[a-z]{2,}[_-]?)+[Vv]?[\d_-]{0,10}$`)
 )
@@ -112,7 +109,7 @@ func (r *Request) addHeader(h providers.Param) {
 	case r.Auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
 		r.setAuth(providers.Auth{Kind: "bearer", Token: credential})
 		r.Draft.Auth.Env = r.secret("token", "the bearer token", credential)
-	case r.Auth == nil && secretWords.within(h.Name):
+	case r.Auth == nil && secret.Judge(h.Name) > secret.Harmless:
 		r.setAuth(providers.Auth{Kind: "api_key", Header: h.Name, Token: h.Value})
 		r.Draft.Auth.Env = r.secret(h.Name, holds, h.Value)
 	default:
@@ -122,7 +119,7 @@ func (r *Request) addHeader(h providers.Param) {
 }
 
 func (r *Request) takeSecretParam(name, value string) bool {
-	isSecret := secretWords.ends(name) && !harmlessWords.within(name) || name == "code" && looksRandom(value)
+	isSecret := secret.Judge(name) > secret.Harmless && (name != "code" || looksRandom(value))
 	if !isSecret || value == "" {
 		return false
 	}
@@ -149,7 +146,7 @@ func (r *Request) takeSecretPart(part string) {
 func isHeldAsSecret(text string, environ []string) bool {
 	return len(text) >= unmistakable && slices.ContainsFunc(environ, func(assignment string) bool {
 		name, value, _ := strings.Cut(assignment, "=")
-		return value == text && secretWords.ends(name)
+		return value == text && secret.Judge(name) > secret.Harmless
 	})
 }
 

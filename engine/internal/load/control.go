@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,37 +19,29 @@ type Control struct {
 	Columns []string
 	Rows    [][]providers.Field
 
-	key []string // in lower case and in order, so that respelling the query keeps the checkpoints
+	declared *config.Control // nil without a control
+	key      []string        // in lower case and in order, so that respelling the query keeps the checkpoints
 }
-
-// A control table often holds each tenant's credentials.
-var credentialName = regexp.MustCompile(`(?i)secret|passw|token|api_?key|credential`)
 
 // ReadControl reads the control rows whole. db is needed only for a query.
 func ReadControl(ctx context.Context, declared *config.Control, db providers.Database, run providers.Run, secrets *secret.Set) (*Control, error) {
 	if declared == nil {
 		return &Control{Rows: make([][]providers.Field, 1)}, nil
 	}
-	control := &Control{Rows: declared.Rows}
+	control := &Control{Rows: declared.Rows, declared: declared}
 	if declared.Query != nil {
 		if err := control.query(ctx, declared.Query, db, run); err != nil {
 			return nil, fmt.Errorf("the control query failed: %w", err)
 		}
 	}
-	isCredential := map[string]bool{}
 	for _, row := range control.Rows {
 		for _, field := range row {
-			if _, known := isCredential[field.Name]; !known {
-				isCredential[field.Name] = credentialName.MatchString(field.Name)
-				if !control.has(field.Name) {
-					control.Columns = append(control.Columns, field.Name)
-				}
-			}
-			if isCredential[field.Name] && field.Value.Kind == schema.Text {
-				secrets.Add(field.Value.Text)
+			if !control.has(field.Name) {
+				control.Columns = append(control.Columns, field.Name)
 			}
 		}
 	}
+	declared.Conceal(control.Rows, secrets)
 	return control, control.setKey(declared.Key)
 }
 
@@ -100,6 +91,10 @@ func (c *Control) inKey(field providers.Field) bool {
 	return slices.Contains(c.key, strings.ToLower(field.Name))
 }
 
+func (c *Control) sendsAsCredential(column string) bool {
+	return c.declared != nil && c.declared.SendsAsCredential(column)
+}
+
 // describe names a row for people, as in company = "A". It is empty without a control.
 func (c *Control) describe(row []providers.Field, secrets *secret.Set) string {
 	var parts []string
@@ -108,6 +103,8 @@ func (c *Control) describe(row []providers.Field, secrets *secret.Set) string {
 		case !c.inKey(field):
 		case field.Value.IsNull():
 			parts = append(parts, field.Name+" = null")
+		case c.sendsAsCredential(field.Name):
+			parts = append(parts, fmt.Sprintf("%s = %q", field.Name, secret.Mask))
 		case field.Value.Kind == schema.Text:
 			parts = append(parts, fmt.Sprintf("%s = %.100q", field.Name, value))
 		default:

@@ -1,0 +1,148 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+// This file finds the control columns that requests send as credentials. A
+// control table often holds each tenant's key, under any name.
+
+// eachNamed calls found for each member of v, at any depth and in every way that v can turn out.
+func eachNamed(v expr.Value, found func(name string, item expr.Value)) {
+	for _, variant := range v.Variants() {
+		for i, item := range variant.Items() {
+			if variant.IsObject() {
+				found(variant.Keys()[i], item)
+			}
+			eachNamed(item, found)
+		}
+	}
+}
+
+// noteSentColumns remembers under which names r sends control columns.
+func (c *Control) noteSentColumns(r *request) {
+	eachNamed(r.headers.preview, func(name string, item expr.Value) {
+		suspicion := secret.Judge(name)
+		if suspicion >= secret.Likely { // a parameter may filter by token, but a header does not
+			suspicion = secret.Certain
+		}
+		c.noteSent(item.Columns(), suspicion)
+	})
+	for _, p := range []part{r.query, r.body} {
+		eachNamed(p.preview, func(name string, item expr.Value) {
+			if !item.IsObject() {
+				c.noteSent(item.Columns(), secret.Judge(name))
+			}
+		})
+	}
+	for _, variant := range r.url.preview.Variants() {
+		c.noteSentInURL(variant.Pieces())
+	}
+}
+
+func (c *Control) noteSentInURL(pieces []expr.Value) {
+	placeholder := func(i int) string { return fmt.Sprintf("${%d}", i) }
+	var text strings.Builder
+	for i, piece := range pieces {
+		if !piece.Known() {
+			piece.Text = placeholder(i)
+		}
+		text.WriteString(piece.Text)
+	}
+	secret.InURL(text.String(), func(name, value string) {
+		var columns []string
+		for i, piece := range pieces {
+			if strings.Contains(value, placeholder(i)) {
+				columns = append(columns, piece.Columns()...)
+			}
+		}
+		c.noteSent(columns, secret.Judge(name))
+	})
+}
+
+// noteSent takes columns that make up one value. Of several, as in
+// "user:password", none is certain to be the credential.
+func (c *Control) noteSent(columns []string, suspicion secret.Suspicion) {
+	if len(columns) > 1 {
+		suspicion = min(suspicion, secret.Strong)
+	}
+	if c.sentAs == nil {
+		c.sentAs = map[string]secret.Suspicion{}
+	}
+	for _, column := range columns {
+		c.sentAs[column] = max(c.sentAs[column], suspicion)
+	}
+}
+
+// SendsAsCredential reports whether a column is a credential, or a part of one.
+func (c *Control) SendsAsCredential(column string) bool {
+	return c.sentAs[strings.ToLower(column)] >= secret.Strong
+}
+
+// Conceal tells secrets of the credentials in control rows.
+func (c *Control) Conceal(rows [][]providers.Field, secrets *secret.Set) {
+	called := map[string]secret.Suspicion{}
+	for _, row := range rows {
+		for _, field := range row {
+			if _, judged := called[field.Name]; !judged {
+				called[field.Name] = secret.Judge(field.Name)
+			}
+			conceal(strings.TrimSpace(field.Value.Text), called[field.Name], c.sentAs[strings.ToLower(field.Name)], secrets)
+		}
+	}
+}
+
+// concealSent is Conceal for the fields of for_each that are sent as credentials.
+func (c *Control) concealSent(secrets *secret.Set) {
+	for _, row := range c.Rows {
+		sent := slices.DeleteFunc(slices.Clone(row), func(field providers.Field) bool { return !c.SendsAsCredential(field.Name) })
+		c.Conceal([][]providers.Field{sent}, secrets)
+	}
+}
+
+// conceal judges a control value by what its column is called, and by the name it is sent under.
+func conceal(value string, called, sentAs secret.Suspicion, secrets *secret.Set) {
+	if isHTTP(value) {
+		secrets.AddURL(value)
+	}
+	switch {
+	case max(called, sentAs) == secret.Harmless || secret.IsCommonplace(value):
+	case sentAs == secret.Certain:
+		secrets.AddCredential(value)
+		secrets.AddSent("Authorization", value, false) // it may begin with its scheme
+	case sentAs == secret.Strong && called >= secret.Faint, sentAs >= secret.Faint && called == secret.Certain:
+		secrets.AddCredential(value)
+	case called == secret.Certain:
+		secrets.Add(value)
+	case max(called, sentAs) >= secret.Likely, sentAs == secret.Faint && len(secret.MachineMade(value)) > 0:
+		secrets.AddGuess(value)
+	}
+}
+
+// hideRendered registers the headers that data has made, such as a job's token
+// or an encoded "user:password".
+func (r *request) hideRendered(headers []providers.Param) {
+	for _, header := range headers {
+		if slices.Contains(r.credentialHeaders, header.Name) {
+			r.secrets.AddSent(header.Name, header.Value, false)
+		}
+	}
+}
+
+// findCredentialHeaders lists the headers whose credential is known only during a load.
+func findCredentialHeaders(headers expr.Value) []string {
+	found := map[string]bool{}
+	eachNamed(headers, func(name string, item expr.Value) {
+		if !item.Known() && secret.Judge(name) == secret.Certain {
+			found[name] = true
+		}
+	})
+	return slices.Collect(maps.Keys(found))
+}

@@ -1,0 +1,64 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+
+	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+// labelField matches a field of what Control.describe wrote.
+var labelField = regexp.MustCompile(`(^|, )([^=]*?) = ("(?:[^"\\]|\\.)*"|[^,]*)`)
+
+// withoutCredentials masks a stored label. It goes by the columns too, as the
+// label may hold a key that has since been changed.
+func (l *Layout) withoutCredentials(label string) string {
+	return l.secrets.Scrub(labelField.ReplaceAllStringFunc(label, func(field string) string {
+		match := labelField.FindStringSubmatch(field)
+		if match[3] == "null" || !l.control.sendsAsCredential(match[2]) {
+			return field
+		}
+		return match[1] + match[2] + ` = "` + secret.Mask + `"`
+	}))
+}
+
+// maskStoredLabels rewrites the checkpoints whose labels show a credential. A
+// cursor that stays where it is, or whose row is gone, would keep it for ever.
+func (r *run) maskStoredLabels(ctx context.Context) error {
+	change := relabelling{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
+	for key, stored := range r.Checkpoints {
+		checkpoint, err := cursor.ParseCheckpoint(stored)
+		if err != nil { // reported where it is used
+			continue
+		}
+		if label := r.Layout.withoutCredentials(checkpoint.For); label != checkpoint.For {
+			checkpoint.For = label
+			change.Checkpoints[key], change.StartedFrom[key] = checkpoint.String(), stored
+		}
+	}
+	if len(change.Checkpoints) == 0 {
+		return nil
+	}
+	if r.Stream != (providers.Stream{}) {
+		if _, err := r.Database.Load(ctx, providers.Load{Stream: r.Stream, Rows: change, Shared: r.Shared}); err != nil {
+			return fmt.Errorf("cannot update the checkpoints: %w", err)
+		}
+	}
+	r.Checkpoints = maps.Clone(r.Checkpoints)
+	maps.Copy(r.Checkpoints, change.Checkpoints)
+	return r.Committed(r.Checkpoints)
+}
+
+// relabelling is the providers.Rows of a commit that has only checkpoints.
+type relabelling providers.Arrival
+
+func (relabelling) Of(int) iter.Seq2[[]providers.Row, error] {
+	return func(func([]providers.Row, error) bool) {}
+}
+
+func (c relabelling) Wait() (providers.Arrival, error) { return providers.Arrival(c), nil }
