@@ -138,6 +138,9 @@ func (l loading) prepare(ctx context.Context, source *sourceWork) (job load.Job,
 		if source.Database.Checkpoints {
 			job.Stream = s.id
 		}
+		if warning := source.layout.Respelled(job.Checkpoints); warning != "" {
+			job.Warn(warning)
+		}
 	}
 	l.mu.Lock() // Providers need not be safe for concurrent use
 	defer l.mu.Unlock()

@@ -94,7 +94,7 @@ func (p *planning) recall(input *reconcile.Input, remembered []state.Table, name
 func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
 	block := table.Declared
 	declared := reconcile.Declared{
-		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{},
+		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{}, Partition: block.Partition,
 		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
 	}
 	if block.RenamedFrom != nil {

@@ -19,6 +19,7 @@ type Declared struct {
 	Table          schema.Table
 	RenamedFrom    *schema.Name
 	OldColumnNames map[string]string // renamed_from, by the new name
+	Partition      []string
 	Managed        bool
 	PreventDestroy bool
 	Replace        bool // -replace

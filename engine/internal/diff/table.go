@@ -40,6 +40,7 @@ func (t *table) note(format string, args ...any) {
 func (t *table) show(change schema.Change) { t.change.Changes = append(t.change.Changes, change) }
 
 func (t *table) plan() {
+	t.indexPartition()
 	t.applied = t.Table
 	switch {
 	case t.live != nil && t.live.Instead != "":

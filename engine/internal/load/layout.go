@@ -28,7 +28,8 @@ type Table struct {
 	Declared   *config.Table
 	Definition schema.Table // with its name resolved
 
-	parent *Table
+	parent  *Table
+	rejects knownRejects // of a table of rejects; the publisher alone touches it
 }
 
 // unit is one control row.
@@ -124,11 +125,7 @@ func (l *Layout) checkpointKey(u *unit) string {
 
 // Advanced returns the tables that a control row with a checkpoint loads.
 func (l *Layout) Advanced(checkpoints map[string]string) map[*Table]bool {
-	keys := map[string]bool{}
-	for key := range checkpoints {
-		rowKey, _, _ := strings.Cut(key, fileKeySeparator)
-		keys[rowKey] = true
-	}
+	keys := advancedRows(checkpoints)
 	advanced := map[*Table]bool{}
 	for _, table := range l.Tables {
 		if len(keys) > 0 && !table.Declared.NameUsesEach {

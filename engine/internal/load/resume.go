@@ -52,15 +52,33 @@ func (l *Layout) checkKeys() error {
 	return nil
 }
 
-// seemsRespelled reports that some control row has no checkpoint, and some checkpoint no control row.
-func (l *Layout) seemsRespelled(checkpoints map[string]string) bool {
-	resumed := 0
+// Respelled warns, for a table without a key, that some control row has no
+// checkpoint and some checkpoint no control row. Otherwise it is empty.
+func (l *Layout) Respelled(checkpoints map[string]string) string {
+	if !slices.ContainsFunc(l.source.Tables, extract.IsKeyless) {
+		return ""
+	}
+	advanced, resumed := advancedRows(checkpoints), 0
 	for _, u := range l.units {
-		if _, ok := checkpoints[l.checkpointKey(u)]; ok {
+		if advanced[l.checkpointKey(u)] {
 			resumed++
 		}
 	}
-	return resumed < min(len(l.units), len(checkpoints))
+	if resumed >= min(len(l.units), len(advanced)) {
+		return ""
+	}
+	return "some control rows are new and others are gone: if they are the same rows, changed, " +
+		"a table without a key gets their records again (control.key says what identifies a row)"
+}
+
+// advancedRows returns the keys of the control rows that have a cursor or a loaded file.
+func advancedRows(checkpoints map[string]string) map[string]bool {
+	keys := map[string]bool{}
+	for key := range checkpoints {
+		rowKey, _, _ := strings.Cut(key, fileKeySeparator)
+		keys[rowKey] = true
+	}
+	return keys
 }
 
 // Resume says in sentences where the source's next load starts.
@@ -68,19 +86,18 @@ func (l *Layout) Resume(checkpoints map[string]string, now time.Time) ([]string,
 	if err := l.checkKeys(); err != nil {
 		return nil, err
 	}
+	var sentences []string
+	if warning := l.Respelled(checkpoints); warning != "" {
+		sentences = append(sentences, warning)
+	}
 	if l.source.OnlyNew && l.source.Cursor == nil {
 		files := 0
 		for key := range checkpoints {
 			files += min(1, strings.Count(key, fileKeySeparator))
 		}
-		return []string{fmt.Sprintf("loads only new files (%d loaded before)", files)}, nil
+		return append(sentences, fmt.Sprintf("loads only new files (%d loaded before)", files)), nil
 	}
 	_, spans, err := l.spans(checkpoints, now)
-	var sentences []string
-	if slices.ContainsFunc(l.source.Tables, extract.IsKeyless) && !l.source.OnlyNew && l.seemsRespelled(checkpoints) {
-		sentences = append(sentences, "some control rows are new and others are gone: if they are the same rows, changed, "+
-			"a table without a key gets their records again (control.key says what identifies a row)")
-	}
 	for i, span := range spans {
 		if i == resumesShown {
 			return append(sentences, "and "+english.Plural(len(spans)-i, "more control row", "")), nil
