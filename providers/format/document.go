@@ -69,6 +69,10 @@ type Record struct {
 	present  []bool // by projection
 }
 
+// IsOwn reports whether the record is one of the source's own list, rather than
+// of a table whose rows begin at the document.
+func (r Record) IsOwn() bool { return r.pass == nil || r.pass.rows == "" }
+
 // RowsPath reports whether a projection takes its rows from the record, and if
 // so whether its Rows path was present there, even as an empty list or null.
 // It answers only while Select hands the record over.

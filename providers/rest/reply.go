@@ -6,10 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"time"
-)
 
-// mostPreallocated is how far a Content-Length is believed before the bytes arrive.
-const mostPreallocated = 64 << 20
+	"github.com/decant/decant/providers/internal/hold"
+)
 
 // reply is the response to one attempt.
 type reply struct {
@@ -22,6 +21,7 @@ type reply struct {
 	ignored  bool  // by ignore_status
 
 	body  io.Reader
+	held  hold.Body
 	start []byte // what buffer read, or the first of what Read did
 	whole bool   // start is all of the body
 	read  int64  // bytes handed out by Read
@@ -42,10 +42,30 @@ func newReply(response *http.Response, sentAt time.Time) *reply {
 // buffer reads the body into start, and reports whether it ended within limit.
 func (r *reply) buffer(limit int64) (bool, error) {
 	// With MinRead to spare, finding the end does not grow the buffer.
-	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.length, 0), limit, mostPreallocated)+bytes.MinRead))
+	buffer := bytes.NewBuffer(make([]byte, 0, min(max(r.length, 0), limit, hold.InMemory)+bytes.MinRead))
 	n, err := buffer.ReadFrom(io.LimitReader(r.body, limit+1))
 	r.start, r.whole = buffer.Bytes(), err == nil && n <= limit
 	return r.whole, err
+}
+
+// keep is buffer for a body that may be large, of which start is then only the
+// beginning. All of it is read from kept.
+func (r *reply) keep(limit int64) (fits bool, err error) {
+	r.held, err = hold.Read(io.LimitReader(r.body, limit+1), r.length)
+	fits = err == nil && r.held.Size <= limit
+	r.start, r.whole = r.held.Start, fits && r.held.IsAtHand()
+	if !fits {
+		r.held.Close()
+	}
+	return fits, err
+}
+
+// kept is the body that keep or buffer has read.
+func (r *reply) kept() io.Reader {
+	if r.held.IsAtHand() {
+		return bytes.NewBuffer(r.start)
+	}
+	return r.held.Reader()
 }
 
 // Read streams the body from its first byte, whatever buffer has read.

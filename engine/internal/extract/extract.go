@@ -20,6 +20,9 @@ type Output struct {
 	// Cursor, when set, is handed each record's cursor value. Tables without a key
 	// take the record only if it is due. An error is dropped if the record is rejected.
 	Cursor func(schema.Raw) (cursor.Standing, error)
+	// Record, when set, is handed each of the source's own records, before the
+	// cursor or a bad value can leave it out.
+	Record func(format.Record)
 	// Bad, when set, is handed each value that does not fit before on_bad_row
 	// applies. Returning nil there leaves the record out of a table that would fail.
 	Bad func(*BadValue) error
@@ -109,6 +112,9 @@ func (e *Extractor) leaveOut() {
 
 func (e *Extractor) endRecord(record format.Record) error {
 	e.noteRecord(record)
+	if e.out.Record != nil && record.IsOwn() {
+		e.out.Record(record)
+	}
 	if e.badCursor != nil && len(e.bad) == 0 {
 		return e.badCursor
 	}

@@ -304,3 +304,29 @@ table "raw" {
 		t.Errorf("rejects: %q", rejects)
 	}
 }
+
+func TestAKeyIsNeverMasked(t *testing.T) {
+	const records = `[{"id": "a/s3cretvalue", "note": "x"}, {"id": "b", "note": "s3cretvalue"}]`
+	table := func(onBadRow string) string {
+		return `
+table "t" {
+  source     = source.s
+  key        = ["id"]
+  on_bad_row = "` + onBadRow + `"
+  column "id" {}
+  column "note" {}
+}`
+	}
+	f := setUp(t, "", table("fail"))
+	f.secrets.AddCredential("s3cretvalue")
+	if err := f.extract(records); !errors.Is(err, errSecretKey) || strings.Contains(err.Error(), "s3cret") {
+		t.Errorf("got %v", err)
+	}
+
+	f = setUp(t, "", table("reject"))
+	f.secrets.AddCredential("s3cretvalue")
+	f.load(records).want("t", "#3|b|***")
+	if rejects := f.rows["t_rejects"]; len(rejects) != 1 || strings.Contains(rejects[0], "s3cret") {
+		t.Errorf("rejects: %q", rejects)
+	}
+}

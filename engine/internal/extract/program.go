@@ -41,6 +41,7 @@ type column struct {
 	field            int // in its projection, or -1
 	value, fallback  *expression
 	isText, inKey    bool
+	identifies       bool // it is part of the key or the partition
 	identifiesDelete bool // a row to delete needs it
 }
 
@@ -89,6 +90,7 @@ func (p *Program) project(t *table) format.Projection {
 	for _, declared := range t.Columns {
 		c := column{Column: declared, number: p.columns, field: -1, isText: declared.Type.IsText(), inKey: slices.Contains(t.Key, declared.Name)}
 		p.columns++
+		c.identifies = c.inKey || slices.Contains(t.Partition, declared.Name)
 		c.identifiesDelete = c.inKey || c.Name == t.Newest
 		c.value, c.fallback = p.expression(t, declared.Value), p.expression(t, declared.Default)
 		if declared.Path != nil && declared.Value == nil {

@@ -16,6 +16,7 @@ var (
 	errNullKey       = errors.New("a key cannot be NULL; check the column's path, or give it a default")
 	errNull          = errors.New("the column is not nullable; check its path, give it a default, or allow NULL")
 	errTrailingSpace = errors.New("a key cannot end in a space, because SQL Server takes it for the same key without the space; choose another key")
+	errSecretKey     = errors.New("it holds a credential, which is never stored, and masking it could make different rows one; identify the rows by another column")
 	errAmbiguous     = errors.New("its path matches several values; narrow the path, set collect = true, or give them a child table (in XML, [*] after the step makes a row of each)")
 )
 
@@ -130,6 +131,9 @@ func (c *column) admits(value *schema.Value, deleting bool) error {
 func (e *Extractor) convert(c *column, raw schema.Raw) (schema.Value, error) {
 	if c.isText && e.scrub != nil {
 		if masked := e.scrub(raw.Text); masked != raw.Text {
+			if c.identifies {
+				return schema.Value{}, errSecretKey
+			}
 			raw.Text = masked
 			e.Masked++
 		}

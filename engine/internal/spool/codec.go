@@ -2,7 +2,6 @@ package spool
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"github.com/decant/decant/providers"
@@ -22,12 +21,24 @@ const (
 type Encoder struct {
 	data []byte
 	rows int
+
+	long     []insert
+	longSize int
+}
+
+// A text of this size is not copied until its chunk is sealed.
+const longText = 256 << 10
+
+// insert is a long text that belongs at a position of an Encoder's data.
+type insert struct {
+	at   int
+	text string
 }
 
 // Size is the number of bytes gathered.
-func (e *Encoder) Size() int { return len(e.data) }
+func (e *Encoder) Size() int { return len(e.data) + e.longSize }
 
-// Add copies row.
+// Add takes in row, which may change afterwards.
 func (e *Encoder) Add(row *providers.Row) {
 	data := binary.AppendUvarint(e.data, uint64(row.ID))
 	data = binary.AppendUvarint(data, uint64(row.Parent))
@@ -46,7 +57,13 @@ func (e *Encoder) Add(row *providers.Row) {
 		data[flags] = isValid
 		if value.Text != "" {
 			data[flags] |= hasText
-			data = append(binary.AppendUvarint(data, uint64(len(value.Text))), value.Text...)
+			data = binary.AppendUvarint(data, uint64(len(value.Text)))
+			if len(value.Text) < longText {
+				data = append(data, value.Text...)
+			} else {
+				e.long = append(e.long, insert{len(data), value.Text})
+				e.longSize += len(value.Text)
+			}
 		}
 		if value.Int != 0 {
 			data[flags] |= hasInt
@@ -64,15 +81,20 @@ func (e *Encoder) Add(row *providers.Row) {
 // Seal moves the gathered rows, of which there must be some, to store.
 func (e *Encoder) Seal(store *Store) (Chunk, error) {
 	defer e.Reset()
-	return store.put(e.data, e.rows)
+	var pieces []string
+	from := 0
+	for _, long := range e.long {
+		pieces = append(pieces, asText(e.data[from:long.at]), long.text)
+		from = long.at
+	}
+	return store.put(append(pieces, asText(e.data[from:])), e.Size(), e.rows)
 }
 
 // Reset discards the gathered rows.
-func (e *Encoder) Reset() { e.data, e.rows = e.data[:0], 0 }
+func (e *Encoder) Reset() { *e = Encoder{data: e.data[:0]} }
 
 // Decoder reads chunks back.
 type Decoder struct {
-	buffer []byte
 	rows   []providers.Row
 	values []schema.Value
 }
@@ -80,14 +102,12 @@ type Decoder struct {
 // Decode returns the rows of chunk, each of width values. They are valid
 // until the next call.
 func (d *Decoder) Decode(store *Store, chunk Chunk, width int) ([]providers.Row, error) {
-	data := cursor{text: chunk.data}
-	if chunk.data == "" {
-		d.buffer = slices.Grow(d.buffer[:0], chunk.Size)[:chunk.Size]
-		if _, err := store.file.ReadAt(d.buffer, chunk.offset); err != nil {
-			return nil, fmt.Errorf("cannot read rows back from their temporary file: %w", err)
-		}
-		data.text = string(d.buffer)
+	clear(d.values) // they hold on to the previous chunk
+	text, err := store.get(chunk)
+	if err != nil {
+		return nil, err
 	}
+	data := cursor{text: text}
 	d.rows = slices.Grow(d.rows[:0], chunk.Rows)[:chunk.Rows]
 	d.values = slices.Grow(d.values[:0], chunk.Rows*width)[:chunk.Rows*width]
 	for r := range d.rows {

@@ -56,13 +56,69 @@ func TestRowsComeBackFromMemoryAndFile(t *testing.T) {
 		}
 	}
 	store.Release(chunks)
-	if store.file == nil || store.free != budget || store.end != 0 {
-		t.Errorf("after releasing all: file %v, %d bytes free in memory, %d used in the file", store.file, store.free, store.end)
+	if store.file == nil || store.free != budget || store.space.end != 0 {
+		t.Errorf("after releasing all: file %v, %d bytes free in memory, %d used in the file", store.file, store.free, store.space.end)
 	}
 	if err := store.Close(); err != nil {
 		t.Fatal(err)
 	}
 	if left, err := os.ReadDir(folder); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v %v", left, err)
+	}
+}
+
+// Each commit begins before the last is released, so the file is never empty.
+func TestTheFileHoldsOnlyTheCommitsInFlight(t *testing.T) {
+	const commits, chunksEach, inFlight, largestChunk = 80, 20, 2, 3000
+	random := rand.New(rand.NewPCG(2, 2))
+	store := NewStore(0)
+	defer store.Close()
+	var encoder Encoder
+	var open [][]Chunk
+	for range commits {
+		var chunks []Chunk
+		for range chunksEach {
+			encoder.Add(&providers.Row{Values: []schema.Value{{Valid: true, Text: strings.Repeat("x", 1000+random.IntN(largestChunk-1100))}}})
+			chunk, err := encoder.Seal(store)
+			if err != nil {
+				t.Fatal(err)
+			}
+			chunks = append(chunks, chunk)
+		}
+		open = append(open, chunks)
+		if len(open) == inFlight {
+			store.Release(open[0])
+			open = open[1:]
+		}
+	}
+	info, err := store.file.Stat()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if most := int64(inFlight * chunksEach * largestChunk); info.Size() > most {
+		t.Errorf("the file has %d bytes, and the commits in flight at most %d", info.Size(), most)
+	}
+}
+
+func TestLongTextsComeBack(t *testing.T) {
+	long := func(letter string) schema.Value {
+		return schema.Value{Valid: true, Text: strings.Repeat(letter, longText), Int: 7}
+	}
+	rows := []providers.Row{{ID: 1, Values: []schema.Value{long("a"), long("b")}}, {ID: 2, Values: []schema.Value{{}, long("c")}}}
+	for _, budget := range []int{0, 4 * longText} {
+		store := NewStore(budget)
+		var encoder Encoder
+		encoder.Add(&rows[0])
+		encoder.Add(&rows[1])
+		chunk, err := encoder.Seal(store)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := new(Decoder).Decode(store, chunk, 2); err != nil || !cmp.Equal(got, rows) {
+			t.Errorf("budget %d: the rows differ; error %v", budget, err)
+		}
+		if err := store.Close(); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
