@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
@@ -56,7 +57,13 @@ func (e *Engine) apply(ctx context.Context, opts Options, settings ApplyOptions,
 	if err != nil {
 		return nil, err
 	}
+	// A run that has lost a lock stops at once, rather than fetch and send what it cannot commit.
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	for _, work := range p.databases {
+		if watcher, ok := work.db.(providers.LockWatcher); ok {
+			watcher.OnLockLost(func(loss error) { stop(lostLock{fmt.Errorf("database.%s: %w", work.declared.Label, loss)}) })
+		}
 		release, err := e.lock(ctx, work, settings.LockTimeout)
 		if err != nil {
 			return nil, fmt.Errorf("database.%s: %w", work.declared.Label, err)
@@ -64,17 +71,20 @@ func (e *Engine) apply(ctx context.Context, opts Options, settings ApplyOptions,
 		defer func() { _ = release() }() // it ends with the connection in any case
 	}
 	if err := e.plan(ctx, p); err != nil {
-		return nil, err
+		return nil, blameLock(ctx, err)
 	}
 	if err := check(p.Plan); err != nil {
 		return nil, err
 	}
 
 	run := &state.Run{ID: p.run.ID, StartedAt: p.run.StartedAt}
-	if err = e.alter(ctx, p, run); err != nil {
-		run.Error = e.Secrets.Scrub(err.Error())
-	} else if len(p.Loads) > 0 {
+	err = e.alter(ctx, p, run)
+	if err == nil && len(p.Loads) > 0 {
 		err = e.loadSources(ctx, p, run, settings.Parallelism)
+	}
+	err = blameLock(ctx, err)
+	if err != nil && !errors.Is(err, ErrLoadsFailed) {
+		run.Error = e.Secrets.Scrub(err.Error())
 	}
 	run.Duration = time.Since(run.StartedAt)
 	e.State.Runs = append(e.State.Runs[max(0, len(e.State.Runs)-runsKept+1):], *run)
@@ -82,6 +92,22 @@ func (e *Engine) apply(ctx context.Context, opts Options, settings ApplyOptions,
 		return run, saveErr
 	}
 	return run, err
+}
+
+// lostLock is why a run was stopped that nobody interrupted.
+type lostLock struct{ error }
+
+// blameLock names a lost lock as the cause of err, if it is. A run that had
+// already committed everything has not failed.
+func blameLock(ctx context.Context, err error) error {
+	loss, lost := errors.AsType[lostLock](context.Cause(ctx))
+	switch {
+	case err == nil || !lost:
+		return err
+	case errors.Is(err, providers.ErrUnconfirmed):
+		return errors.Join(loss, err)
+	}
+	return loss
 }
 
 // lock warns when it has to wait, so that the run does not seem stuck.

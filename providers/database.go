@@ -2,6 +2,7 @@ package providers
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -69,7 +70,8 @@ type Reader interface {
 // Writer changes rows.
 type Writer interface {
 	// Lock excludes other applies, on any machine, until release is called or
-	// the process ends.
+	// the process ends. Meanwhile every commit proves that the lock is held,
+	// and none succeeds once it is lost.
 	Lock(ctx context.Context, wait time.Duration) (release func() error, err error)
 	// Exec runs a hook and commits it.
 	Exec(ctx context.Context, hook Statement) error
@@ -77,4 +79,14 @@ type Writer interface {
 	// the counts of each of its tables. It retries deadlocks and transient
 	// faults. An error from load.Rows is returned wrapped.
 	Load(ctx context.Context, load Load) ([]Counts, error)
+}
+
+// ErrUnconfirmed is wrapped by the error of a commit that got no answer, and
+// so may have succeeded. Such a commit is never repeated.
+var ErrUnconfirmed = errors.New("the database did not confirm the commit, so it holds either all of it or none")
+
+// LockWatcher is a Writer that notices when its lock is lost.
+type LockWatcher interface {
+	// OnLockLost sets the function that is told how. It must not use the database.
+	OnLockLost(notify func(error))
 }

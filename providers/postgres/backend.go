@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strconv"
@@ -132,10 +131,4 @@ func (backend) Decode(value any, typeName string) (any, schema.Kind) {
 		}
 	}
 	return value, scannedKinds[typeName]
-}
-
-// Lock takes an advisory lock, whose number is "decant" in ASCII.
-func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	const number = "110386621804148"
-	return db.LockSession(ctx, wait, "SELECT pg_try_advisory_lock("+number+")", "SELECT pg_advisory_unlock("+number+")")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -15,9 +16,8 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Copy sends rows by binary COPY.
+// Copy sends rows by binary COPY, in as many statements as statement_timeout needs.
 func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batches) error {
-	s.db.trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
 	next, stop := iter.Pull2(rows)
 	defer stop()
 	source := &copySource{next: next, values: make([]any, len(table.Columns))}
@@ -26,14 +26,23 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 		names[i] = column.Name
 		source.encoders = append(source.encoders, newEncoder(column.Type))
 	}
-	err := s.conn.Raw(func(conn any) error {
-		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table.Name.Schema, table.Name.Table}, names, source)
-		return err
-	})
-	if source.err != nil {
-		return source.err // the driver keeps only its text
+	for !source.ended {
+		s.db.trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
+		if s.db.copyTime > 0 {
+			source.deadline = time.Now().Add(s.db.copyTime)
+		}
+		err := s.conn.Raw(func(conn any) error {
+			_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table.Name.Schema, table.Name.Table}, names, source)
+			return err
+		})
+		if source.err != nil {
+			return source.err // the driver keeps only its text
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // NeedsStaging also covers views and tables with row security, which take no COPY.
@@ -46,6 +55,8 @@ type copySource struct {
 	next     func() ([]providers.Row, error, bool)
 	rows     []providers.Row // from the current one
 	err      error
+	ended    bool
+	deadline time.Time // of the current statement, if it has one
 	encoders []encoder
 	values   []any
 }
@@ -53,9 +64,14 @@ type copySource struct {
 func (c *copySource) Next() bool {
 	if len(c.rows) > 0 {
 		c.rows = c.rows[1:]
+		if len(c.rows) == 0 && !c.deadline.IsZero() && time.Now().After(c.deadline) {
+			return false
+		}
 	}
-	for more := true; len(c.rows) == 0 && more && c.err == nil; {
+	for len(c.rows) == 0 && !c.ended {
+		var more bool
 		c.rows, c.err, more = c.next()
+		c.ended = !more || c.err != nil
 	}
 	return len(c.rows) > 0 && c.err == nil
 }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"strings"
 
@@ -29,9 +28,7 @@ func (db *database) Script(m providers.Migration) string {
 }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return sqlrun.Retry(ctx, passing, func() error {
-		return db.write(ctx, func(conn *sql.Conn) error { return ddl.Run(ctx, conn, db.migration(m), db.trace) })
-	})
+	return db.Alter(ctx, db.pool, db.migration(m))
 }
 
 func (db *database) migration(m providers.Migration) []string {

@@ -31,9 +31,9 @@ func sqlState(err error) string {
 	return ""
 }
 
-// passingStates are a serialisation failure, a deadlock, and a server that is
-// shutting down, has crashed or is starting.
-var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03"}
+// passingStates are a serialisation failure, a deadlock, a server that is
+// shutting down, has crashed or is starting, and a session ended for idling.
+var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03", "57P05", "25P03"}
 
 func passing(err error) bool {
 	return slices.Contains(passingStates, sqlState(err)) || errors.Is(err, pgconn.ErrConnClosed) || sqlrun.ConnectionLost(err)

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -21,11 +22,18 @@ import (
 
 const connectTimeout = 15 * time.Second
 
+// aboutSession yields the database, the default schema, statement_timeout in
+// milliseconds, and whether any setting limits how long a load may take.
+const aboutSession = `SELECT current_database(), coalesce(current_schema(), 'public'),
+	max(setting::bigint) FILTER (WHERE name = 'statement_timeout'), bool_or(setting <> '0')
+	FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout', 'idle_in_transaction_session_timeout', 'idle_session_timeout')`
+
 type database struct {
 	*sqlrun.Runner
 	pool        *sql.DB
 	identity    string
 	lockTimeout time.Duration
+	copyTime    time.Duration // after which a COPY takes no more rows; 0 without a statement_timeout
 	trace       func(string)
 }
 
@@ -37,13 +45,17 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	}
 	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(registerDecimal)), lockTimeout: c.LockTimeout}
 	db.Backend, db.Readers, db.NullsDiffer, db.trace = backend{db: db}, db.pool, true, db.Trace
+	db.Socket = func(conn any) io.Closer { return conn.(*stdlib.Conn).Conn().PgConn().Conn() }
+	db.QueryOptions = []any{pgx.QueryExecModeExec} // one round trip instead of two
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
-	err = db.pool.QueryRowContext(ctx, "SELECT current_database(), coalesce(current_schema(), 'public')").Scan(&name, &db.DefaultSchema)
+	var statementTimeout int64
+	err = db.pool.QueryRowContext(ctx, aboutSession).Scan(&name, &db.DefaultSchema, &statementTimeout, &db.Impatient)
 	if err != nil {
 		_ = db.pool.Close()
 		return nil, explainConnecting(err)
 	}
+	db.copyTime = time.Duration(statementTimeout) * time.Millisecond / 4
 	db.identity = sqlrun.Digest("postgres", strings.ToLower(config.Host), strconv.Itoa(int(config.Port)), name)
 	return db, nil
 }
@@ -78,8 +90,3 @@ func configure(c providers.Connection) (*pgx.ConnConfig, error) {
 func (db *database) Identity() string { return db.identity }
 
 func (db *database) Close() error { return db.pool.Close() }
-
-// write runs work in its turn, on a connection of its own.
-func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	return db.Alter(ctx, db.pool, work)
-}

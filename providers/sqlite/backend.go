@@ -1,13 +1,10 @@
 package sqlite
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
@@ -85,17 +82,4 @@ func (backend) Decode(value any, typeName string) (any, schema.Kind) {
 		}
 	}
 	return value, schema.Other
-}
-
-// Lock locks a file beside the database, which the system releases when the
-// process ends. The empty file stays: removing it would let two applies in.
-func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	if db.ReadOnly {
-		return nil, sqlrun.ErrReadOnly
-	}
-	lock := flock.New(db.file + "-lock")
-	if err := sqlrun.AwaitLock(ctx, wait, lock.TryLock); err != nil {
-		return nil, err
-	}
-	return lock.Unlock, nil
 }

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
@@ -22,12 +21,7 @@ func (db *database) Script(m providers.Migration) string {
 }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.write(ctx, func(conn *sql.Conn) error {
-		if _, err := conn.ExecContext(ctx, withoutForeignKeys); err != nil {
-			return err
-		}
-		return ddl.Run(ctx, conn, db.migration(m), db.trace)
-	})
+	return db.Alter(ctx, db.writers, db.migration(m), withoutForeignKeys)
 }
 
 func (db *database) migration(m providers.Migration) []string {

@@ -127,11 +127,6 @@ func (db *database) Close() error {
 	return errors.Join(errs...)
 }
 
-// write runs work in its turn, on a connection of its own that can write.
-func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	return db.Alter(ctx, db.writers, work)
-}
-
 // explain adds the way out to an error that has one.
 func (db *database) explain(err error) error {
 	switch resultCode(err) & 0xff {

@@ -1,14 +1,12 @@
 package sqlserver
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	mssql "github.com/microsoft/go-mssqldb"
 
@@ -137,13 +135,4 @@ func (backend) Decode(value any, typeName string) (any, schema.Kind) {
 		value = float32(number)
 	}
 	return value, scannedKinds[typeName]
-}
-
-// Lock takes an application lock. Each try is brief, so that an interrupt is heard.
-func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	const resource = "DECLARE @resource NVARCHAR(255) = N'decant:' + DB_NAME(); "
-	return db.LockSession(ctx, wait,
-		resource+"DECLARE @result INT; EXEC @result = sp_getapplock @Resource = @resource, @LockMode = 'Exclusive', @LockOwner = 'Session', @LockTimeout = 10; "+
-			"SELECT CASE WHEN @result >= 0 THEN 1 ELSE 0 END",
-		resource+"EXEC sp_releaseapplock @Resource = @resource, @LockOwner = 'Session'")
 }

@@ -2,13 +2,11 @@ package sqlserver
 
 import (
 	"context"
-	"database/sql"
 	"regexp"
 	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
-	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -64,9 +62,7 @@ func hideFromClient(statement string) string {
 func unicodeLiteral(text string) string { return "N'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return sqlrun.Retry(ctx, passing, func() error {
-		return db.write(ctx, func(conn *sql.Conn) error { return ddl.Run(ctx, conn, db.migration(m), db.trace) })
-	})
+	return db.Alter(ctx, db.pool, db.migration(m))
 }
 
 func (db *database) migration(m providers.Migration) []string {

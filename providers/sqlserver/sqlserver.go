@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -32,14 +33,17 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if err != nil {
 		return nil, err
 	}
-	connector, err := azuread.NewConnector(connectionString(settings.Parameters))
+	login, err := azuread.NewConnector(connectionString(settings.Parameters))
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the SQL Server login settings: %w", err)
 	}
 	// Without XACT_ABORT a failed statement is skipped, and the rest commits.
-	connector.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCK_TIMEOUT %d", sqlrun.Milliseconds(c.LockTimeout))
+	login.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCK_TIMEOUT %d", sqlrun.Milliseconds(c.LockTimeout))
+	connector := &connector{Connector: login, dialer: net.Dialer{KeepAlive: settings.KeepAlive}}
+	login.Dialer = connector
 	db := &database{Runner: sqlrun.New(sqltext.TSQL, c), pool: sql.OpenDB(connector), lockTimeout: c.LockTimeout}
 	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
+	db.Socket = connector.socket
 	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = sqlrun.Retry(ctx, unavailable, func() error {
@@ -60,8 +64,3 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 func (db *database) Identity() string { return db.identity }
 
 func (db *database) Close() error { return db.pool.Close() }
-
-// write runs work in its turn, on a connection of its own.
-func (db *database) write(ctx context.Context, work func(*sql.Conn) error) error {
-	return db.Alter(ctx, db.pool, work)
-}

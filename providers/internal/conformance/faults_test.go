@@ -1,16 +1,13 @@
 package conformance
 
 import (
-	"io"
-	"net"
-	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/databasetest"
 )
 
 // eachServer is for faults that only a database across a network can have.
@@ -20,52 +17,11 @@ func eachServer(t *testing.T, test func(f *fixture)) {
 	}
 }
 
-// relay passes connections on to the test's server, and can lose a reply.
-type relay struct{ loseNext atomic.Bool }
-
 // throughRelay makes f.open connect by way of a relay.
-func (f *fixture) throughRelay() *relay {
-	address, err := url.Parse(f.URL)
-	f.must(err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.must(err)
-	f.Cleanup(func() { f.must(listener.Close()) })
-	port := address.Port()
-	if port == "" {
-		port = f.pick("", "1433", "5432")
-	}
-	r, server := &relay{}, net.JoinHostPort(address.Hostname(), port)
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go r.serve(client, server)
-		}
-	}()
-	address.Host = listener.Addr().String()
-	f.URL = address.String()
-	return r
-}
-
-func (r *relay) serve(client net.Conn, address string) {
-	defer client.Close()
-	server, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	go func() {
-		defer server.Close()
-		_, _ = io.Copy(server, client)
-	}()
-	reply := make([]byte, 1<<16)
-	for {
-		n, err := server.Read(reply)
-		if err != nil || r.loseNext.CompareAndSwap(true, false) {
-			return
-		}
-		if _, err := client.Write(reply[:n]); err != nil {
-			return
-		}
-	}
+func (f *fixture) throughRelay() *databasetest.Relay {
+	relay := databasetest.NewRelay(f, f.Database)
+	f.URL = relay.URL
+	return relay
 }
 
 func TestALostConnectionIsRetriedButNeverALostCommit(t *testing.T) {
@@ -73,7 +29,7 @@ func TestALostConnectionIsRetriedButNeverALostCommit(t *testing.T) {
 		table := f.table("relayed", "id INT")
 		relay := f.throughRelay()
 		appendLosing := func(statement, row string) error {
-			lose := sync.OnceFunc(func() { relay.loseNext.Store(true) })
+			lose := sync.OnceFunc(relay.LoseNextReply)
 			db := f.open(providers.Connection{Trace: func(traced string) {
 				if strings.HasPrefix(traced, statement) {
 					lose()

@@ -16,6 +16,7 @@ const null = "NULL"
 type memoryRows struct {
 	rows        [][]providers.Row
 	checkpoints map[string]string
+	startedFrom map[string]string
 	// arrive, when set, is called once all rows of a target have been read,
 	// and by Wait. It stands for the network.
 	arrive func() error
@@ -35,7 +36,7 @@ func (m *memoryRows) Of(target int) iter.Seq2[[]providers.Row, error] {
 }
 
 func (m *memoryRows) Wait() (providers.Arrival, error) {
-	arrival := providers.Arrival{Checkpoints: m.checkpoints}
+	arrival := providers.Arrival{Checkpoints: m.checkpoints, StartedFrom: m.startedFrom}
 	for _, rows := range m.rows {
 		arrival.Rows = append(arrival.Rows, int64(len(rows)))
 	}

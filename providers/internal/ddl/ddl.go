@@ -4,9 +4,6 @@
 package ddl
 
 import (
-	"context"
-	"database/sql"
-	"fmt"
 	"strings"
 
 	"github.com/decant/decant/providers"
@@ -132,20 +129,3 @@ func TableIndexName(table schema.Name, index string) string { return table.Table
 
 // Script ends each statement with a semicolon and a line break.
 func Script(statements []string) string { return strings.Join(statements, ";\n") + ";\n" }
-
-// Run executes statements in one transaction.
-func Run(ctx context.Context, conn *sql.Conn, statements []string, trace func(string)) error {
-	// Cancelling stops the running statement; the rollback must not race it.
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), nil)
-	if err != nil {
-		return err
-	}
-	for _, statement := range statements {
-		trace(statement)
-		if _, err := tx.ExecContext(ctx, statement); err != nil {
-			_ = tx.Rollback() // the server may have done so already
-			return fmt.Errorf("the schema is unchanged, because this failed:\n%s\n%w", statement, err)
-		}
-	}
-	return tx.Commit()
-}

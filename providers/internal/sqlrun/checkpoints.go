@@ -72,14 +72,79 @@ func (r *Runner) findCheckpoints(ctx context.Context, conn *sql.Conn) (bool, err
 	return true, err
 }
 
-// saveCheckpoints runs in the transaction of a load.
-func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values map[string]string) error {
-	if load.Stream == (providers.Stream{}) || len(values) == 0 && !load.Reset {
+// advanceCheckpoints runs in the transaction of a load.
+func (j job) advanceCheckpoints(ctx context.Context, load providers.Load, arrival providers.Arrival) error {
+	if load.Stream == (providers.Stream{}) || len(arrival.Checkpoints)+len(arrival.StartedFrom) == 0 && !load.Reset {
 		return nil
 	}
-	if exists, err := j.ensureCheckpoints(ctx, len(values) > 0); err != nil || !exists {
+	exists, err := j.ensureCheckpoints(ctx, len(arrival.Checkpoints) > 0)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", j.checkpointName(), err)
+	}
+	var stored map[string]string
+	if exists {
+		stored, err = j.readCheckpoints(ctx, load.Stream, slices.Sorted(maps.Keys(arrival.StartedFrom)))
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", j.checkpointName(), err)
+		}
+	}
+	for key, started := range arrival.StartedFrom {
+		if stored[key] != started {
+			return fmt.Errorf("its checkpoint in %s has changed since this run read it, so these rows were not committed: they could repeat or skip others. "+
+				"Run it again to resume from the stored checkpoint", j.checkpointName())
+		}
+	}
+	if !exists {
+		return nil
+	}
+	mayExist := func(key string) bool {
+		_, sought := arrival.StartedFrom[key]
+		_, found := stored[key]
+		return found || !sought
+	}
+	if err := j.saveCheckpoints(ctx, load, arrival.Checkpoints, mayExist); err != nil {
+		return fmt.Errorf("writing %s: %w", j.checkpointName(), err)
+	}
+	return nil
+}
+
+// readCheckpoints returns those of keys that are stored.
+func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys []string) (map[string]string, error) {
+	stored := map[string]string{}
+	for keys := range slices.Chunk(keys, checkpointsAtOnce) {
+		args := []any{Digest(stream.Source), Digest(stream.Tables)}
+		var hashes []string
+		for _, key := range keys {
+			args = append(args, Digest(key))
+			hashes = append(hashes, j.hashParameter(len(args)))
+		}
+		query := fmt.Sprintf("SELECT control_key, cursor_value FROM %s WHERE source_hash = %s AND tables_hash = %s AND key_hash IN (%s)",
+			j.QuoteTable(j.checkpointName()), j.hashParameter(1), j.hashParameter(2), strings.Join(hashes, ", "))
+		if err := j.readPairs(ctx, stored, query, args); err != nil {
+			return nil, err
+		}
+	}
+	return stored, nil
+}
+
+func (j job) readPairs(ctx context.Context, into map[string]string, query string, args []any) error {
+	j.Trace(query)
+	rows, err := j.session.Conn().QueryContext(ctx, query, slices.Concat(j.QueryOptions, args)...)
+	if err != nil {
 		return err
 	}
+	defer rows.Close()
+	for rows.Next() {
+		var key, value string
+		if err := rows.Scan(&key, &value); err != nil {
+			return err
+		}
+		into[unescape(key)] = unescape(value)
+	}
+	return rows.Err()
+}
+
+func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values map[string]string, mayExist func(key string) bool) error {
 	table := j.QuoteTable(j.checkpointName())
 	stream := []any{Digest(load.Stream.Source), Digest(load.Stream.Tables)}
 	remove := fmt.Sprintf("DELETE FROM %s WHERE source_hash = %s AND tables_hash = %s", table, j.hashParameter(1), j.hashParameter(2))
@@ -100,8 +165,10 @@ func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values ma
 			n := len(fresh)
 			rows = append(rows, fmt.Sprintf("(%d, %s, %s, %s, %s, %s, %s, %s)", checkpointFormat, p(1), p(2), p(3), p(4), p(n-2), p(n-1), p(n)))
 		}
-		if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", old...); err != nil {
-			return err
+		if slices.ContainsFunc(keys, mayExist) {
+			if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", old...); err != nil {
+				return err
+			}
 		}
 		insert := "INSERT INTO " + table + " (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
 		if _, err := j.exec(ctx, insert+strings.Join(rows, ", "), fresh...); err != nil {

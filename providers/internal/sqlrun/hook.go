@@ -19,18 +19,22 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 	commands := r.Commands(hook.SQL)
 	// A PostgreSQL procedure may commit, but only outside a transaction.
 	loneCall := len(commands) == 1 && commands[0].Verb() == "CALL"
-	return r.write(ctx, func(j job) error {
+	return r.write(ctx, nothing, func(j job) error {
 		run := func() error { return j.runHook(ctx, commands, hook.Params) }
 		if !loneCall && !slices.ContainsFunc(commands, r.Backend.Standalone) {
 			return j.transact(ctx, func() error {
+				if err := j.prove(ctx, j.session.Conn(), ForTransaction, nothing); err != nil {
+					return err
+				}
 				if err := run(); err != nil {
 					return err
 				}
 				return j.balanced(ctx)
 			})
 		}
-		if err := j.inTurn(ctx, run); err != nil {
-			return final{err} // its first statements have committed
+		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, j.session.Conn(), run) })
+		if err != nil {
+			return final{err} // its first statements may have committed
 		}
 		if _, nests := j.session.(Nesting); !nests && leavesOpen(commands) {
 			return final{ErrOpenTransaction}

@@ -25,15 +25,20 @@ func (r *Runner) Load(ctx context.Context, load providers.Load) ([]providers.Cou
 	}
 	load.Rows = finalRows{load.Rows}
 	small := false
-	if load.Shared && r.OneWriter {
+	if load.Shared && r.OneWriter || r.Impatient {
 		arrival, err := load.Rows.Wait()
 		if err != nil {
 			return nil, err
 		}
-		small = !slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows >= manyRows })
+		small = r.OneWriter && !slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows >= manyRows })
 	}
 	counts := make([]providers.Counts, len(load.Targets))
-	err := r.write(ctx, func(j job) error {
+	// The connection may have been cut for idling while rows were awaited, and would be again.
+	beforeRetry := func() error {
+		_, err := load.Rows.Wait()
+		return err
+	}
+	err := r.write(ctx, beforeRetry, func(j job) error {
 		l := &loader{job: j, Load: load, small: small}
 		if err := l.run(ctx); err != nil {
 			return err
@@ -95,8 +100,9 @@ func (l *loader) commit(ctx context.Context) error {
 			return err
 		}
 		// Before the hooks, which may change the session's settings.
-		if err := l.saveCheckpoints(ctx, l.Load, arrival.Checkpoints); err != nil {
-			return fmt.Errorf("writing %s: %w", l.checkpointName(), err)
+		err = l.prove(ctx, l.session.Conn(), ForTransaction, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
+		if err != nil {
+			return err
 		}
 		if err := l.postSQL(ctx, l.PostSQL); err != nil {
 			return fmt.Errorf("post_sql: %w", err)

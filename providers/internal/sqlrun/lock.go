@@ -4,13 +4,41 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync"
 	"time"
 )
 
 const lockPoll = 100 * time.Millisecond
 
-// AwaitLock calls try until it gets the lock, or wait has passed.
-func AwaitLock(ctx context.Context, wait time.Duration, try func() (bool, error)) error {
+// Lock is what keeps other applies out of a database.
+//
+// A commit proves it in two steps. First it claims a share of the lock, so
+// that no other apply can begin until the commit is over. Then it confirms
+// that the run still has the lock, and so has had it all along. In this order
+// no other apply can read the database between the proof and the commit.
+type Lock interface {
+	// Claim keeps other applies out for as long as conn's transaction or
+	// session lasts. It is refused when one of them has the lock.
+	Claim(ctx context.Context, conn *sql.Conn, scope Scope) (granted bool, err error)
+	// Unclaim ends a claim that was made for the session.
+	Unclaim(ctx context.Context, conn *sql.Conn)
+	// Confirm says how the lock was lost, or is nil.
+	Confirm() error
+	Release() error
+}
+
+// Scope is how long a claim lasts.
+type Scope int
+
+// The scopes.
+const (
+	ForTransaction Scope = iota
+	ForSession
+)
+
+// AwaitLock calls try until it gets the lock, or wait has passed. holder
+// describes who has it instead, or is empty when that cannot be seen.
+func AwaitLock(ctx context.Context, wait time.Duration, try func() (bool, error), holder func() string) error {
 	deadline := time.Now().Add(wait)
 	for {
 		locked, err := try()
@@ -20,7 +48,7 @@ func AwaitLock(ctx context.Context, wait time.Duration, try func() (bool, error)
 		case locked:
 			return nil
 		case !time.Now().Before(deadline):
-			return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout", wait)
+			return busy(wait, holder())
 		}
 		select {
 		case <-ctx.Done():
@@ -30,32 +58,114 @@ func AwaitLock(ctx context.Context, wait time.Duration, try func() (bool, error)
 	}
 }
 
-// LockSession holds a server's lock on a connection of its own, so that the
-// lock ends with the process. The query take yields whether it was granted.
-func (r *Runner) LockSession(ctx context.Context, wait time.Duration, take, release string) (func() error, error) {
-	conn, err := r.Readers.Conn(ctx)
-	if err != nil {
-		return nil, r.Backend.Explain(err)
+func busy(wait time.Duration, holder string) error {
+	if holder != "" {
+		holder = "\nIt is held by " + holder + "."
 	}
-	r.Trace(take)
-	err = AwaitLock(ctx, wait, func() (bool, error) {
-		var granted sql.NullBool
-		err := conn.QueryRowContext(ctx, take).Scan(&granted)
-		return granted.Bool, err
+	return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout%s", wait, holder)
+}
+
+// holding is a Runner's lock, and what has become of it.
+type holding struct {
+	mu     sync.Mutex
+	lock   Lock // nil while none is held
+	loss   error
+	onLoss func(error)
+}
+
+// OnLockLost makes a Runner a providers.LockWatcher.
+func (r *Runner) OnLockLost(notify func(error)) {
+	r.held.mu.Lock()
+	defer r.held.mu.Unlock()
+	r.held.onLoss = notify
+}
+
+// Hold makes every commit prove lock, until release is called.
+func (r *Runner) Hold(lock Lock) (release func() error) {
+	r.held.set(lock)
+	return sync.OnceValue(func() error {
+		r.held.set(nil)
+		return lock.Release()
 	})
-	if err != nil {
-		Discard(conn)
-		return nil, r.Backend.Explain(err)
+}
+
+func (h *holding) set(lock Lock) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lock, h.loss = lock, nil
+}
+
+// get returns the lock, and an error once it is known to be lost.
+func (h *holding) get() (Lock, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.lock, h.loss
+}
+
+// confirm checks lock, and remembers its loss for good.
+func (h *holding) confirm(lock Lock) error {
+	if cause := lock.Confirm(); cause != nil {
+		return h.lose(lock, cause.Error())
 	}
-	return func() error {
-		defer Discard(conn)
-		// A server notices a closed connection a little later than the next apply may come.
-		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-		defer stop()
-		r.Trace(release)
-		if _, err := conn.ExecContext(ctx, release); err != nil {
-			return fmt.Errorf("the lock on the database may have ended early: %w", r.Backend.Explain(err))
+	return nil
+}
+
+func (h *holding) lose(lock Lock, how string) error {
+	loss := final{fmt.Errorf("this run lost its lock on the database (%s), so it commits nothing more: another apply may have begun. "+
+		"What it committed before is kept; run it again", how)}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.lock == lock && h.loss == nil {
+		h.loss = loss
+		if h.onLoss != nil {
+			h.onLoss(loss)
 		}
-		return nil
-	}, nil
+	}
+	return loss
+}
+
+// prove fails unless the run has its lock, which then cannot pass to another
+// apply within scope. meanwhile runs while the confirmation is on its way, and
+// must do nothing that a rollback would not undo.
+func (r *Runner) prove(ctx context.Context, conn *sql.Conn, scope Scope, meanwhile func() error) error {
+	lock, err := r.held.get()
+	if err != nil {
+		return err
+	}
+	if lock == nil {
+		return meanwhile()
+	}
+	granted, err := lock.Claim(ctx, conn, scope)
+	if err != nil {
+		return err
+	}
+	if !granted {
+		return r.held.lose(lock, "another session has it")
+	}
+	confirmed := make(chan error, 1)
+	go func() { confirmed <- r.held.confirm(lock) }()
+	err = meanwhile()
+	select {
+	case loss := <-confirmed:
+		if loss != nil {
+			return loss
+		}
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func nothing() error { return nil }
+
+// outsideTransaction proves the lock for work that commits by itself.
+func (r *Runner) outsideTransaction(ctx context.Context, conn *sql.Conn, work func() error) error {
+	if err := r.prove(ctx, conn, ForSession, nothing); err != nil {
+		return err
+	}
+	err := work()
+	if lock, _ := r.held.get(); lock != nil {
+		lock.Unclaim(ctx, conn)
+	}
+	return err
 }

@@ -68,6 +68,7 @@ func (r *Runner) readOnce(ctx context.Context, work func(*sql.Conn) error) error
 	if err != nil {
 		return err
 	}
+	defer afterGrace(ctx, r.hangUp(conn))()
 	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Syntax != sqltext.TSQL})
 	if err == nil {
 		err = work(conn)

@@ -5,6 +5,7 @@ package sqlrun
 import (
 	"context"
 	"database/sql"
+	"io"
 	"iter"
 	"sync"
 	"sync/atomic"
@@ -26,7 +27,15 @@ type Runner struct {
 	OneWriter bool
 	// NullsDiffer is set when a unique index takes any number of NULLs.
 	NullsDiffer bool
+	// Impatient is set when the server ends a statement, transaction or session
+	// that takes long. A load then begins only once all its rows have arrived.
+	Impatient bool
+	// QueryOptions are the driver's, for the small queries that every commit makes.
+	QueryOptions []any
+	// Socket finds the network connection under a driver's, where there is one.
+	Socket func(driverConn any) io.Closer
 
+	held            holding
 	turn            turn
 	live            sync.Map // of Live, by table and key
 	checkpointsMade atomic.Bool

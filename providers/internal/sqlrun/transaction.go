@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+
+	"github.com/decant/decant/providers"
 )
 
 // final marks an error after which the work must not be repeated.
@@ -24,15 +26,24 @@ type job struct {
 }
 
 // write runs work on a session, and again on a new one after a passing fault.
-func (r *Runner) write(ctx context.Context, work func(job) error) error {
+func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(job) error) error {
 	if r.ReadOnly {
 		return ErrReadOnly
 	}
+	prepare := nothing
 	attempt := func() error {
+		if err := prepare(); err != nil {
+			return err
+		}
+		prepare = beforeRetry
+		if _, loss := r.held.get(); loss != nil {
+			return loss
+		}
 		session, err := r.Backend.Connect(ctx)
 		if err != nil {
 			return err
 		}
+		defer afterGrace(ctx, r.hangUp(session.Conn()))()
 		err = work(job{r, session})
 		session.Close(err != nil)
 		return err
@@ -50,6 +61,7 @@ func (r *Runner) retry(ctx context.Context, work func() error) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, providers.ErrUnconfirmed): // no mere interruption, which would have rolled back
 	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
 		return fmt.Errorf("%w: %w", ctx.Err(), err)
 	}
@@ -66,36 +78,52 @@ func (j job) inTurn(ctx context.Context, work func() error) error {
 
 // transact commits all that work does on the session, or none of it.
 func (j job) transact(ctx context.Context, work func() error) error {
-	return j.inTurn(ctx, func() error {
-		// ctx may end the wait to begin, and no more: database/sql would roll back
-		// from another goroutine, in the middle of whatever is being sent.
-		txCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		defer cancel()
-		detach := context.AfterFunc(ctx, cancel)
-		j.Trace("BEGIN TRANSACTION")
-		tx, err := j.session.Conn().BeginTx(txCtx, nil)
-		detached := detach()
-		if err != nil {
-			return err
-		}
-		if detached {
-			err = work()
-		}
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			j.Trace("ROLLBACK")
-			_ = tx.Rollback() // the server may have rolled back already
-			return err
-		}
-		j.Trace("COMMIT")
-		if err = tx.Commit(); err != nil && j.Backend.Passing(err) {
-			// It may have succeeded, and repeating an append would then double its rows.
-			return final{fmt.Errorf("the database did not confirm the commit, so it holds either all of it or none: %w", err)}
-		}
+	return j.inTurn(ctx, func() error { return j.transactOn(ctx, j.session.Conn(), work) })
+}
+
+// transactOn leaves it to work to prove the lock.
+func (r *Runner) transactOn(ctx context.Context, conn *sql.Conn, work func() error) error {
+	// ctx may end the wait to begin, and no more: database/sql would roll back
+	// from another goroutine, in the middle of whatever is being sent.
+	txCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	detach := context.AfterFunc(ctx, cancel)
+	r.Trace("BEGIN TRANSACTION")
+	tx, err := conn.BeginTx(txCtx, nil)
+	detached := detach()
+	if err != nil {
 		return err
-	})
+	}
+	if detached {
+		err = work()
+	}
+	if err == nil {
+		_, err = r.held.get()
+	}
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		r.Trace("ROLLBACK")
+		_ = tx.Rollback() // the server may have rolled back already
+		return err
+	}
+	r.Trace("COMMIT")
+	return r.commitError(ctx, tx.Commit())
+}
+
+// commitError keeps a commit that may have succeeded from being repeated,
+// which would double the rows of an append or undo a swap of names.
+func (r *Runner) commitError(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil && r.Socket != nil:
+		return final{fmt.Errorf("%w: the run was stopped while it waited for the answer", providers.ErrUnconfirmed)}
+	case r.Backend.Passing(err):
+		return final{fmt.Errorf("%w: %w", providers.ErrUnconfirmed, err)}
+	}
+	return err
 }
 
 func (j job) exec(ctx context.Context, statement string, args ...any) (int64, error) {

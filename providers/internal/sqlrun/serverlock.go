@@ -1,0 +1,133 @@
+package sqlrun
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	// heartbeat is shorter than any firewall's or gateway's patience with an idle connection.
+	heartbeat = time.Second
+	// silenceLimit is how long the lock's connection may take to answer before the lock counts as lost.
+	silenceLimit = 30 * time.Second
+)
+
+// LockSQL is a server's lock. The run's session holds it in shared mode, so
+// that the run's transactions can claim it too, but Take succeeds only when
+// nobody has it in any mode.
+type LockSQL struct {
+	// Take, Held and Claim yield 1 or 0.
+	Take, Held string
+	Claim      map[Scope]string
+	Unclaim    string
+	Release    string
+	// Holder yields a description of the session that has the lock. It may fail.
+	Holder string
+}
+
+// serverLock is held on a connection of its own, so that it ends with the process.
+type serverLock struct {
+	runner *Runner
+	sql    LockSQL
+	hangUp func()
+	done   chan struct{} // closed on release
+
+	mu   sync.Mutex // one statement at a time
+	conn *sql.Conn
+}
+
+// LockSession takes a server's lock and keeps it alive.
+func (r *Runner) LockSession(ctx context.Context, wait time.Duration, statements LockSQL) (func() error, error) {
+	lock := &serverLock{runner: r, sql: statements, done: make(chan struct{})}
+	err := r.retry(ctx, func() error { return lock.take(ctx, wait) })
+	if err != nil {
+		return nil, err
+	}
+	release := r.Hold(lock)
+	go lock.keepAlive()
+	return release, nil
+}
+
+func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
+	if l.conn, err = l.runner.Readers.Conn(ctx); err != nil {
+		return err
+	}
+	l.hangUp = l.runner.hangUp(l.conn)
+	defer afterGrace(ctx, l.hangUp)()
+	l.runner.Trace(l.sql.Take)
+	try := func() (bool, error) { return l.ask(ctx, l.conn, l.sql.Take) }
+	holder := func() string {
+		var description string
+		_ = l.conn.QueryRowContext(ctx, l.sql.Holder).Scan(&description) // not every login may see it
+		return description
+	}
+	if err = AwaitLock(ctx, wait, try, holder); err != nil {
+		Discard(l.conn)
+	}
+	return err
+}
+
+func (l *serverLock) ask(ctx context.Context, conn *sql.Conn, query string) (bool, error) {
+	var yes bool
+	err := conn.QueryRowContext(ctx, query, l.runner.QueryOptions...).Scan(&yes)
+	return yes, err
+}
+
+func (l *serverLock) keepAlive() {
+	for {
+		select {
+		case <-l.done:
+			return
+		case <-time.After(heartbeat):
+		}
+		if l.runner.held.confirm(l) != nil {
+			return
+		}
+	}
+}
+
+func (l *serverLock) Claim(ctx context.Context, conn *sql.Conn, scope Scope) (bool, error) {
+	l.runner.Trace(l.sql.Claim[scope])
+	return l.ask(ctx, conn, l.sql.Claim[scope])
+}
+
+func (l *serverLock) Unclaim(ctx context.Context, conn *sql.Conn) {
+	l.runner.Trace(l.sql.Unclaim)
+	_, _ = conn.ExecContext(ctx, l.sql.Unclaim) // the claim ends with the connection in any case
+}
+
+func (l *serverLock) Confirm() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	silence := time.AfterFunc(silenceLimit, l.hangUp)
+	held, err := l.ask(context.Background(), l.conn, l.sql.Held)
+	switch {
+	case !silence.Stop():
+		return fmt.Errorf("its connection gave no answer for %s", silenceLimit)
+	case err != nil:
+		return fmt.Errorf("its connection ended: %w", err)
+	case !held:
+		return errors.New("its session no longer has it, as when a pooler is not in session mode")
+	}
+	return nil
+}
+
+// Release says so, since a server notices a closed connection a little later
+// than the next apply may come.
+func (l *serverLock) Release() error {
+	close(l.done)
+	silence := time.AfterFunc(grace, l.hangUp)
+	defer silence.Stop()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer Discard(l.conn)
+	l.runner.Trace(l.sql.Release)
+	if _, err := l.conn.ExecContext(context.Background(), l.sql.Release); err != nil {
+		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Backend.Explain(err))
+	}
+	return nil
+}
