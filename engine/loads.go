@@ -29,11 +29,12 @@ type loading struct {
 	*planning
 	record *state.Run
 	spool  *spool.Store
+	ancestry
 }
 
 // loadSources runs independent sources side by side, and skips the dependants of one that fails.
 func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, parallelism int) error {
-	l := loading{Engine: e, planning: p, record: run, spool: spool.NewStore(spoolMemory)}
+	l := loading{Engine: e, planning: p, record: run, spool: spool.NewStore(spoolMemory), ancestry: newAncestry(e.Config.Sources)}
 	defer l.spool.Close()
 	results := make([]state.SourceRun, len(p.sources))
 	done := map[string]chan struct{}{}
@@ -49,7 +50,7 @@ func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, p
 			*result = state.SourceRun{Address: source.Address(), Outcome: state.Skipped}
 			defer func() { e.notify(LoadFinished{*result}) }()
 			for j, first := range p.sources[:i] {
-				if !follows(source.Source, first.Source) {
+				if !l.follows(source.Source, first.Source) {
 					continue
 				}
 				if <-done[first.Label]; results[j].Outcome != state.Succeeded {
@@ -63,7 +64,7 @@ func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, p
 				result.Errors = []string{"the run was interrupted before it began"}
 				return
 			}
-			*result = l.loadSource(ctx, source, parallelism > 1 && p.hasRival(source))
+			*result = l.loadSource(ctx, source, parallelism > 1 && l.hasRival(source))
 		})
 	}
 	running.Wait()
@@ -80,9 +81,9 @@ func (e *Engine) loadSources(ctx context.Context, p *planning, run *state.Run, p
 }
 
 // hasRival reports whether another source may use source's database at the same time.
-func (p *planning) hasRival(source *sourceWork) bool {
-	return slices.ContainsFunc(p.sources, func(other *sourceWork) bool {
-		return other != source && other.db == source.db && !follows(source.Source, other.Source) && !follows(other.Source, source.Source)
+func (l loading) hasRival(source *sourceWork) bool {
+	return slices.ContainsFunc(l.sources, func(other *sourceWork) bool {
+		return other != source && other.db == source.db && !l.follows(source.Source, other.Source) && !l.follows(other.Source, source.Source)
 	})
 }
 

@@ -220,7 +220,7 @@ func (p *planning) describeLoad(source *sourceWork) LoadPlan {
 // before lists the addresses of the sources in the plan that source depends on.
 func (p *planning) before(source *sourceWork) (addresses []string) {
 	for _, first := range source.DependsOn {
-		if slices.ContainsFunc(p.sources, func(planned *sourceWork) bool { return planned.Label == first.Label }) {
+		if p.scope.addresses[first.Address()] {
 			addresses = append(addresses, first.Address())
 		}
 	}

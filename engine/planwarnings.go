@@ -33,7 +33,7 @@ func (e *Engine) warnOfAnotherDatabase(p *planning, work *databaseWork) {
 // warnOfSecondStart is for a source without checkpoints, as when it has a new label or a new cursor.
 func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
 	for _, table := range source.layout.Tables {
-		if !extract.IsKeyless(table.Declared) || madeAnew(table, p.workOn(source.db).result.Tables) {
+		if !extract.IsKeyless(table.Declared) || p.workOn(source.db).result.Surviving[table.Definition.Name] == nil {
 			continue
 		}
 		hasRows := false
@@ -107,11 +107,12 @@ func inBrief(table schema.TableChange) string {
 // warnOfSplitFamilies speaks up where a child or its parent starts empty, and no load will bring them in step.
 func (p *planning) warnOfSplitFamilies(source *sourceWork) {
 	isNew, isKept := map[string]bool{}, map[string]bool{}
-	for _, change := range p.workOn(source.db).result.Tables {
-		if change.Action == schema.Create || change.Action == schema.Replace {
-			isNew[change.Address] = true
+	surviving := p.workOn(source.db).result.Surviving
+	for _, table := range source.layout.Tables {
+		if surviving[table.Definition.Name] == nil {
+			isNew[table.Declared.Address()] = true
 		} else {
-			isKept[change.Address] = true
+			isKept[table.Declared.Address()] = true
 		}
 	}
 	for _, table := range source.Tables {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -15,12 +16,13 @@ type scope struct {
 	sources  []*config.Source // in the configuration's order, perhaps with fewer tables
 	targets  []string         // none: everything
 	warnings []string
+	// addresses has those of the sources and their tables.
+	addresses map[string]bool
 }
 
 // covers reports whether a table block, present or deleted, is in the plan.
 func (s *scope) covers(address string) bool {
-	return len(s.targets) == 0 || slices.Contains(s.targets, address) ||
-		slices.ContainsFunc(s.sources, func(source *config.Source) bool { return tableAt(source, address) != nil })
+	return len(s.targets) == 0 || s.addresses[address] || slices.Contains(s.targets, address)
 }
 
 // names reports whether source was asked for, rather than brought along to load first.
@@ -54,6 +56,10 @@ func (e *Engine) newScope(opts Options) (*scope, error) {
 			}
 		}
 		s.narrow(opts.Destroy)
+	}
+	s.addresses = map[string]bool{}
+	for _, address := range addressesOf(s.sources) {
+		s.addresses[address] = true
 	}
 	for _, address := range opts.Replace {
 		tables := slices.DeleteFunc(e.addresses(), func(a string) bool { return !strings.HasPrefix(a, "table.") })
@@ -129,9 +135,11 @@ func family(table *config.Table) *config.Table {
 	return table
 }
 
-func (e *Engine) addresses() []string {
+func (e *Engine) addresses() []string { return addressesOf(e.Config.Sources) }
+
+func addressesOf(sources []*config.Source) []string {
 	var addresses []string
-	for _, source := range e.Config.Sources {
+	for _, source := range sources {
 		addresses = append(addresses, source.Address())
 		for _, table := range source.Tables {
 			addresses = append(addresses, table.Address())
@@ -150,16 +158,28 @@ func unknownAddress(prefix, address string, known []string) error {
 	return fmt.Errorf("%s%s is not in the configuration, which has: %s", prefix, address, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
 }
 
-// follows reports whether source waits for first, directly or through others.
-func follows(source, first *config.Source) bool {
-	seen := map[*config.Source]bool{}
-	for queue := slices.Clone(source.DependsOn); len(queue) > 0; queue = queue[1:] {
-		if next := queue[0]; next.Label == first.Label {
-			return true
-		} else if !seen[next] {
-			seen[next] = true
-			queue = append(queue, next.DependsOn...)
+// ancestry has, for each source, a bit for every source that it waits for, directly or through others.
+type ancestry struct {
+	number    map[string]int // by label
+	ancestors []big.Int
+}
+
+// newAncestry takes sources in the order of their dependencies.
+func newAncestry(sources []*config.Source) ancestry {
+	a := ancestry{number: map[string]int{}, ancestors: make([]big.Int, len(sources))}
+	for i, source := range sources {
+		a.number[source.Label] = i
+		own := &a.ancestors[i]
+		for _, first := range source.DependsOn {
+			j := a.number[first.Label]
+			own.Or(own, &a.ancestors[j])
+			own.SetBit(own, j, 1)
 		}
 	}
-	return false
+	return a
+}
+
+// follows reports whether source waits for first.
+func (a ancestry) follows(source, first *config.Source) bool {
+	return len(source.DependsOn) > 0 && a.ancestors[a.number[source.Label]].Bit(a.number[first.Label]) == 1
 }

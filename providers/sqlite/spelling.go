@@ -78,8 +78,9 @@ func (s spelling) Among(sought []sqlrun.Operand, query string) string {
 // Spare need not mind the type: a column takes any.
 func (spelling) Spare(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
 
+// Exists spares itself a scan of sqlite_schema.
 func (spelling) Exists(table schema.Name) (string, string) {
-	return "SELECT count(*) FROM sqlite_schema WHERE name = ?", table.Table
+	return "SELECT EXISTS (SELECT 1 FROM pragma_table_info(?))", table.Table
 }
 
 func (spelling) ColumnType(t schema.Type) string { return typeName(t) }
