@@ -35,7 +35,7 @@ type Database struct {
 
 // Options say where a configuration and its variables come from.
 type Options struct {
-	Dir       string
+	Dir       string // where the files are, and where their relative paths start
 	Environ   []string
 	Saved     map[string]string // just weaker than Variables
 	Variables []Variable

@@ -89,12 +89,13 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	s.each.IsValue = s.each.IsValue && indexFold(names, "value") < 0
 }
 
-// completeControl hides the credentials of for_each before the plan's inputs are chosen.
+// completeControl settles what depends on how the source uses its control rows.
 func (s *sourceBlock) completeControl() {
 	if s.Control == nil {
 		return
 	}
 	s.Control.concealSent(s.secrets)
+	s.checkPlaceholders()
 }
 
 func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {

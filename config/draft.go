@@ -24,6 +24,7 @@ type DraftSource struct {
 	Database       string // a label; empty for the only one
 	Format         format.Options
 	Pagination     *providers.Pagination
+	OnIncomplete   string
 }
 
 // DraftParam is a query parameter or header, whose value is Value or the variable Env.

@@ -74,6 +74,7 @@ func (s *DraftSource) block(label string) string {
 	}
 	b.text("encoding", s.Format.Encoding)
 	b.path("records", s.Format.Records)
+	b.text("on_incomplete", s.OnIncomplete)
 	if s.Format.Header != nil {
 		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
 	}

@@ -1,12 +1,15 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/decant/decant/config/internal/nesting"
 )
 
 // DeclaredNames returns the labels in dir's configuration by type of block, so
@@ -25,6 +28,9 @@ func DeclaredNames(dir string) (map[string][]string, error) {
 		}
 		if text, err := decodeText(source); err == nil { // else its labels may still be legible
 			source = []byte(text)
+		}
+		if err := nesting.CheckHCL(string(source), nesting.File); err != nil {
+			return nil, fmt.Errorf("%s: %w", filename, err)
 		}
 		file, _ := hclsyntax.ParseConfig(source, filename, hcl.InitialPos)
 		for _, block := range file.Body.(*hclsyntax.Body).Blocks {

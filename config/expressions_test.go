@@ -122,3 +122,24 @@ func TestLocalsReadTheRun(t *testing.T) {
 	wantEqual(t, "value", evaluate(t, config, scope).Text, "2026-12-17")
 	wantEqual(t, "UsesRun", config.Sources[0].Tables[0].Columns[0].Value.UsesRun, true)
 }
+
+func TestALocalThatHoldsTheTimeDescribesTheRun(t *testing.T) {
+	for value, want := range map[string]bool{
+		"local.now": true, "local.day": true, "local.all.at": true, `local.all["at"]`: true, "jsonencode(local.all)": true,
+		"local.all.region": false, "local.region": false,
+	} {
+		config := mustLoad(t, `
+locals {
+  now    = timestamp()
+  day    = substr(local.now, 0, 10)
+  all    = { at = local.day, region = "eu" }
+  region = local.all.region
+}
+source "file" "s" { path = "a.json" }
+table "t" {
+  source = source.s
+  column "c" { value = `+value+` }
+}`, Options{})
+		wantEqual(t, value, config.Sources[0].Tables[0].Columns[0].Value.UsesRun, want)
+	}
+}

@@ -36,6 +36,9 @@ type loader struct {
 	// declaredSecrets holds the values of variables marked sensitive.
 	declaredSecrets map[string]bool
 
+	// clockReaders says of each local, and of its members, whether it calls timestamp().
+	clockReaders map[string]bool
+
 	inputs    map[string]expr.Value // from -var and -var-file
 	databases map[string]*Database
 	auths     map[string]*authBlock
@@ -59,7 +62,7 @@ func Load(opts Options) (*Config, []Diagnostic) {
 	l := &loader{
 		report: newReport(opts.Secrets), Options: opts,
 		cache:  &fileCache{dir: opts.Dir, texts: map[string]string{}},
-		blocks: map[string][]*hclsyntax.Block{}, unreadable: map[string]bool{},
+		blocks: map[string][]*hclsyntax.Block{}, unreadable: map[string]bool{}, clockReaders: map[string]bool{},
 		inputs: map[string]expr.Value{}, databases: map[string]*Database{}, auths: map[string]*authBlock{},
 		sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{}, declaredSecrets: map[string]bool{},
 	}
@@ -70,8 +73,9 @@ func Load(opts Options) (*Config, []Diagnostic) {
 	}
 	config := l.load()
 	if l.failed() {
-		config = nil
+		return nil, l.diagnostics()
 	}
+	config.anchorPaths(opts.Dir)
 	return config, l.diagnostics()
 }
 
@@ -98,6 +102,7 @@ func (l *loader) load() *Config {
 	for _, source := range sources {
 		source.complete()
 		source.completeControl()
+		source.warnOfStaleStamps()
 	}
 	l.checkPhysicalNames(tables)
 	config.Sources = l.orderSources(sources)

@@ -36,7 +36,11 @@ func (l *loader) readLocals() {
 	address := func(name string) string { return "local." + name }
 	for _, name := range inOrder(l, slices.Sorted(maps.Keys(written)), needs, address) {
 		a := l.compile(written[name].Expr, scope{roots: "run"})
-		if l.env.Locals[name] = a.preview; a.uses["run"] {
+		l.env.Locals[name] = a.preview
+		if a.node != nil {
+			l.noteClock(address(name), written[name].Expr)
+		}
+		if a.uses["run"] {
 			l.env.RunLocals[name] = a.node
 		}
 	}

@@ -26,7 +26,7 @@ func writeFiles(t testing.TB, text string) string {
 
 func loadText(t testing.TB, text string, opts Options) (*Config, []Diagnostic) {
 	t.Helper()
-	opts.Dir = writeFiles(t, text)
+	t.Chdir(writeFiles(t, text))
 	return Load(opts)
 }
 

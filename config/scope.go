@@ -55,6 +55,9 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 		if root == "local" && l.env.RunLocals[name] != nil {
 			a.uses["run"] = true
 		}
+		if l.localReadsClock(reference) {
+			a.uses["timestamp()"] = true
+		}
 		if root == "table" && l.tables[name] != nil {
 			a.tables[name] = reference.SourceRange()
 		}

@@ -44,7 +44,8 @@ type Control struct {
 	Rows     [][]providers.Field // of for_each
 	Key      []string
 
-	sentAs map[string]secret.Suspicion // of the names that requests give each column, by its own in lower case
+	sentAs       map[string]secret.Suspicion // of the names that requests give each column, by its own in lower case
+	placeholders []placeholder
 }
 
 // Cursor is a cursor block.

@@ -20,6 +20,7 @@ type SQL struct {
 	node   expr.Node
 	tables map[string]*Table
 	at     hcl.Range
+	texts  []string // as far as they are known before a load
 	// bindsCursor adds @cursor_value and @cursor_until to the parameters.
 	bindsCursor bool
 }
@@ -97,8 +98,12 @@ func (s *sourceBlock) newSQL(x hclsyntax.Expression, a argument, in scope) *SQL 
 	}
 	s.failOn(err, x.Range(), "Invalid SQL")
 	s.refuseBareEach(x)
+	s.refuseBareRun(a.preview, x.Range())
+	if in.allows("each") {
+		s.notePlaceholders("sql", a, x.Range())
+	}
 	eachSecret(a.preview, s.secrets.Add)
-	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: map[string]*Table{}, at: x.Range()}
+	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: map[string]*Table{}, at: x.Range(), texts: s.sqlVariants(a.preview)}
 	for _, label := range slices.Sorted(maps.Keys(a.tables)) {
 		table := s.tables[label]
 		sql.tables[label] = table.Table

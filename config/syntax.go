@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/config/internal/nesting"
 )
 
 var (
@@ -26,6 +28,10 @@ func (r *report) parse(name, text string) (body *hclsyntax.Body, whole bool) {
 	// line break lets a heredoc end the file.
 	text = strings.TrimSuffix(lineEndings.Replace(trimHeredocMarkers(text)), "\n") + "\n"
 	r.files[name] = text
+	if err := nesting.CheckHCL(text, nesting.File); err != nil {
+		r.fail(hcl.Range{}, "Nested too deeply", "%s: %v.", name, err)
+		return new(hclsyntax.Body), false
+	}
 	reported := len(r.found)
 	if body := r.parsePart(name, text, hcl.InitialPos); body != nil {
 		return body, true
@@ -36,6 +42,10 @@ func (r *report) parse(name, text string) (body *hclsyntax.Body, whole bool) {
 	start := hcl.InitialPos
 	for _, end := range append(blockStarts(text), len(text)) {
 		part := text[start.Byte:end]
+		// Cut from a heredoc or comment, a part may be deeper than the whole.
+		if nesting.CheckHCL(part, nesting.File) != nil {
+			break
+		}
 		if parsed := r.parsePart(name, part, start); parsed != nil {
 			body.Blocks = append(body.Blocks, parsed.Blocks...)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/config/internal/nesting"
 	"github.com/decant/decant/config/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -116,6 +117,10 @@ func (v *variable) setText(text, origin string, isInput bool) {
 
 // parseValue reports without quoting text, which may be a secret.
 func (v *variable) parseValue(text string) expr.Value {
+	if err := nesting.CheckHCL(text, nesting.Expression); err != nil {
+		v.fail(v.givenAt, "Nested too deeply", "%s for var.%s: %v.", v.origin, v.name, err)
+		return expr.Value{}
+	}
 	x, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 	if !diags.HasErrors() && len(x.Variables()) == 0 && len(callsIn(x)) == 0 {
 		env := expr.Env{Source: func(at hcl.Range) string { return string(at.SliceBytes([]byte(text))) }}

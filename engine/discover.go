@@ -78,6 +78,7 @@ type discovery struct {
 // Discover samples a source and drafts its tables. It writes nothing, and
 // needs a Config only for opts.Source.
 func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery, error) {
+	e.adoptSecrets()
 	declared, err := config.DeclaredNames(opts.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)

@@ -35,13 +35,18 @@ func (d *discovery) api(ctx context.Context) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	guess, read, err := (&pagingSearch{discovery: d, request: request, first: first}).find(ctx)
+	search := &pagingSearch{discovery: d, request: request, first: first}
+	guess, read, err := search.find(ctx)
 	if err == nil && read == nil {
 		guess, read = unpaged, newReading(d.Format, d.opts.Pages)
 		err = d.survey(ctx, apiSource(request, guess, first.Options), read)
 	}
 	source := request.Draft
 	source.URL, source.Format, source.Pagination = guess.URL, first.Options, guess.Pagination
+	if search.totalCameTrue() {
+		source.OnIncomplete = "fail"
+		d.Notes = append(d.Notes, "The API's total came true, so the draft fails a load that falls short of it.")
+	}
 	d.draftSource(source)
 	return read, err
 }

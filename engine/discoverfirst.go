@@ -57,7 +57,7 @@ func (d *discovery) firstPage(ctx context.Context, open opening, u *url.URL) (fi
 }
 
 func (d *discovery) study(first *discover.FirstPage, document providers.Document) error {
-	text, err := wholeText(document)
+	text, err := wholeText(document, format.Text)
 	if err == nil && first.Options.Format == "" {
 		first.Options.Format, err = discover.Sniff(text, document.Response.Name, first.Headers["content-type"])
 	}

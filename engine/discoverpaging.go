@@ -56,12 +56,35 @@ func (s *pagingSearch) find(ctx context.Context) (discover.Guess, *reading, erro
 	if ctx.Err() != nil {
 		return discover.Guess{}, nil, ctx.Err()
 	}
+	s.warnOfLostCredentials()
 	if s.best == nil {
 		s.reportNone()
 		return discover.Guess{}, nil, nil
 	}
 	s.report(ctx)
 	return s.best.guess, s.best.read, nil
+}
+
+// warnOfLostCredentials leaves it to the user to trust a host that only the API has named.
+func (s *pagingSearch) warnOfLostCredentials() {
+	followsLinks := s.best == nil || s.best.guess.Pagination.Kind == "next_link"
+	if s.says.Elsewhere != "" && len(s.request.Secrets) > 0 && followsLinks {
+		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
+			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.Elsewhere), nil)
+	}
+}
+
+// totalCameTrue reports whether paging brought exactly what the first page
+// promised. On a lone page a "count" may be that page's own.
+func (s *pagingSearch) totalCameTrue() bool {
+	if !s.best.isProven() || s.best.err != nil {
+		return false
+	}
+	read := s.best.read
+	if s.says.Records > s.first.Count {
+		return read.survey.Records() == s.says.Records
+	}
+	return read.pages == s.says.Pages
 }
 
 // tryBlind costs an API that ignores all the common parameters one request.
@@ -182,7 +205,7 @@ func saysMore(source *config.Source, document providers.Document) bool {
 	if source.HTTP == nil || source.HTTP.Pagination != nil || document.Streamed {
 		return false
 	}
-	text, err := wholeText(document)
+	text, err := wholeText(document, source.Format.Format)
 	if err != nil {
 		return false
 	}

@@ -113,12 +113,17 @@ func isWhole(document providers.Document, f format.Name) (bool, error) {
 	if f != format.JSON {
 		return f == format.XML, nil
 	}
-	text, err := wholeText(document)
+	text, err := wholeText(document, f)
 	return discover.Parse(f, text).IsObject(), err
 }
 
-func wholeText(document providers.Document) (string, error) {
-	root, err := format.Options{}.ParsePath("$")
+// wholeText returns a document that was read in the format f.
+func wholeText(document providers.Document, f format.Name) (string, error) {
+	path := "$"
+	if f == format.XML {
+		path = "/*"
+	}
+	root, err := format.Options{Format: f}.ParsePath(path)
 	if err != nil {
 		return "", err
 	}

@@ -28,7 +28,7 @@ type Engine struct {
 	Config    *config.Config
 	State     *state.File // locked, for Apply
 	Providers Providers
-	Secrets   *secret.Set
+	Secrets   *secret.Set // when nil, the Config's
 	// Notify, when set, is handed events one at a time.
 	Notify func(Event)
 
@@ -42,8 +42,19 @@ type connection struct {
 	readOnly bool
 }
 
+// adoptSecrets is called before a command first reads a database or a source.
+func (e *Engine) adoptSecrets() {
+	if e.Secrets == nil && e.Config != nil {
+		e.Secrets = e.Config.Secrets
+	}
+	if e.Secrets == nil {
+		e.Secrets = new(secret.Set)
+	}
+}
+
 // database connects on first use. It is not called during loads.
 func (e *Engine) database(ctx context.Context, declared *config.Database, readOnly bool) (providers.Database, error) {
+	e.adoptSecrets()
 	key := connection{declared.URL, readOnly}
 	if db, ok := e.databases[key]; ok {
 		return db, nil

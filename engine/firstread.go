@@ -59,6 +59,7 @@ func sideEffect(spec *providers.HTTP) string {
 
 // firstFetch opens a source, and prepares its first control row as a first run would fetch it.
 func (e *Engine) firstFetch(ctx context.Context, source *config.Source) (providers.Source, providers.Fetch, error) {
+	e.adoptSecrets()
 	run := newRun()
 	control, err := e.readControl(ctx, source, run)
 	if err != nil {

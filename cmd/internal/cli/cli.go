@@ -43,6 +43,12 @@ type app struct {
 
 // Run runs a command line, with the program's name first, and returns its exit code.
 func Run(args []string) int {
+	abortOnCrash()
+	if os.Getpid() == 1 {
+		if code, ran := runInChild(args); ran {
+			return code
+		}
+	}
 	secrets := &secret.Set{}
 	a := &app{
 		args:    args,

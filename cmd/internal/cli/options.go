@@ -19,7 +19,7 @@ func planningFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "replace", Usage: "Drop `table.NAME` and create it again. Repeatable"},
 		&cli.BoolFlag{Name: "schema-only", Usage: "Change the tables, and load nothing"},
 		&cli.BoolFlag{Name: "load-only", Usage: "Only load; fail if the tables need changes"},
-		&cli.BoolFlag{Name: "full-refresh", Usage: "Reset cursors and only_new, and load as replace"},
+		&cli.BoolFlag{Name: "full-refresh", Usage: "Read the targeted sources from their start, and remove the stored rows that do not come again"},
 		&cli.BoolFlag{Name: "destroy", Usage: "Drop the tables that decant manages"},
 	}
 }

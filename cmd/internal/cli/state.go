@@ -41,7 +41,8 @@ func (a *app) stateCommand() *cli.Command {
 				ArgsUsage: "ADDRESS...",
 				Usage:     "Forget tables, and leave them in the database",
 				Description: "Delete the table's block too, or the next apply adopts it again. For a source this forgets only the cursors in the state file, " +
-					"and the database's checkpoints still hold; to load from the start, use apply -full-refresh.",
+					"and the database's checkpoints still hold; to load from the start, use apply -full-refresh -target=source.NAME, " +
+					"which removes every stored row that the source no longer returns.",
 				UsageText: "decant state rm table.orders table.order_items",
 				Flags:     []cli.Flag{&cli.BoolFlag{Name: "dry-run", Usage: "Only say what would be forgotten"}, lockTimeoutFlag()},
 				Action:    a.stateRemove,

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/tidwall/gjson"
 
+	"github.com/decant/decant/config/internal/nesting"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -86,6 +87,9 @@ func (c call) jsonencode() (Value, error) {
 
 func (c call) jsondecode() (Value, error) {
 	return c.onText(func(text string, like Value) (Value, error) {
+		if err := nesting.CheckJSON(text); err != nil {
+			return c.fail("Cannot decode this: %v.", err)
+		}
 		if !json.Valid([]byte(text)) {
 			return c.fail("The text is not valid JSON.")
 		}
@@ -95,6 +99,13 @@ func (c call) jsondecode() (Value, error) {
 		}
 		return v, nil
 	})
+}
+
+func (c call) yamldecode() (Value, error) {
+	if err := nesting.CheckYAML(c.args[0].Text); err != nil {
+		return c.fail("Cannot decode this: %v.", err)
+	}
+	return c.library()
 }
 
 func (c call) join() (Value, error) {
@@ -246,6 +257,9 @@ func (c call) templatefile() (Value, error) {
 func (e *Env) template(path, text string) Node {
 	if node, ok := e.templates.Load(path); ok {
 		return node.(Node)
+	}
+	if err := nesting.CheckHCL(text, nesting.Template); err != nil {
+		return constant(Value{}, Errorf(hcl.Range{Filename: path, Start: hcl.InitialPos}, "Nested too deeply", "%v", err))
 	}
 	x, diags := hclsyntax.ParseTemplate([]byte(text), path, hcl.InitialPos)
 	if diags.HasErrors() {

@@ -57,6 +57,7 @@ func builtins() map[string]builtin {
 		"tostring":     {1, 1, call.tostring},
 		"upper":        {1, 1, changeCase(strings.ToUpper)},
 		"urlencode":    {1, 1, call.urlencode},
+		"yamldecode":   {1, 1, call.yamldecode},
 	}
 }
 

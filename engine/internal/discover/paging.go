@@ -23,8 +23,9 @@ var (
 	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset locator continuationtoken skiptoken")
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")
 	// Not "token", as a header of that name is more likely a credential.
-	headerTokenWords = vocabularyOf("cursor continuation continuationtoken locator marker")
-	relNext          = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
+	headerTokenWords  = vocabularyOf("cursor continuation continuationtoken locator marker")
+	totalPagesHeaders = []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"}
+	relNext           = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
 )
 
 type guesser struct {
@@ -34,6 +35,8 @@ type guesser struct {
 	guesses []Guess
 	more    bool
 	token   bool // some value looks like a token, for whatever page
+
+	elsewhere string
 }
 
 // Paging is what a first page says about the pages after it.
@@ -43,6 +46,10 @@ type Paging struct {
 	Hinted, Blind []Guess
 	More          bool // the response says that it is not the last
 	Likely        bool // it only looks so
+	// Elsewhere is set when the next link leads to another origin. It is spelled for trusted_hosts.
+	Elsewhere string
+	// Records and Pages are the totals that the response gives, or 0.
+	Records, Pages int
 }
 
 // GuessPaging lists the ways to try.
@@ -59,7 +66,12 @@ func GuessPaging(first FirstPage) Paging {
 	g.blind()
 	_, size := g.param(sizeNames)
 	isRound := g.Count >= 10 && g.Count%5 == 0
-	return Paging{Hinted: g.guesses[:hinted], Blind: g.guesses[hinted:], More: g.more, Likely: g.token || isRound || size > 0 && size == g.Count}
+	_, records, _ := g.number(totalNames)
+	_, pages, _ := g.number(totalPagesNames)
+	return Paging{
+		Hinted: g.guesses[:hinted], Blind: g.guesses[hinted:], More: g.more, Likely: g.token || isRound || size > 0 && size == g.Count,
+		Elsewhere: g.elsewhere, Records: max(records, g.totalInHeaders()), Pages: max(pages, g.pagesInHeaders()),
+	}
 }
 
 func (g *guesser) path(text string) *format.Path {
@@ -121,6 +133,9 @@ func (g *guesser) links() {
 		g.more = true
 		g.add(providers.Pagination{Kind: "next_link", Header: "Link"}, true)
 	}
+	if match := nextInHeader.FindStringSubmatch(g.Headers["link"]); match != nil {
+		g.noteLink(match[1])
+	}
 	for _, h := range g.envelope {
 		name := words(h.name())
 		if !slices.Contains(name, "next") && !strings.Contains(squash(h.at.last()), "nextlink") || backWords.within(h.at.last()) {
@@ -129,6 +144,7 @@ func (g *guesser) links() {
 		namedLink := linkWords.within(h.name()) || slices.Contains(name, "links") || squash(h.at.last()) == "next"
 		if h.isLink() || h.value.IsEmpty() && namedLink && !tokenWords.within(h.name()) {
 			g.more = g.more || h.isLink()
+			g.noteLink(h.value.Text)
 			g.add(providers.Pagination{Kind: "next_link", Path: g.path(h.text)}, true)
 		}
 	}
@@ -155,6 +171,7 @@ func (g *guesser) tokens() {
 		}
 		g.more, g.token = g.more || isNext, true
 		if isLink(value) {
+			g.noteLink(value)
 			g.add(providers.Pagination{Kind: "next_link", Header: header}, true)
 			continue
 		}
@@ -228,7 +245,7 @@ func (g *guesser) numbered() {
 	if typedPage != "" && typedNumber == 0 || echoesPage && number == 0 {
 		page.Start = 0
 	}
-	for _, header := range []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"} {
+	for _, header := range totalPagesHeaders {
 		if count, err := strconv.Atoi(g.Headers[header]); err == nil {
 			page.Header, g.more = header, g.more || count > 1
 		}
@@ -251,6 +268,14 @@ func (g *guesser) numbered() {
 		g.add(offset, false)
 		g.add(page, false)
 	}
+}
+
+func (g *guesser) pagesInHeaders() (pages int) {
+	for _, header := range totalPagesHeaders {
+		n, _ := strconv.Atoi(g.Headers[header])
+		pages = max(pages, n)
+	}
+	return pages
 }
 
 func (g *guesser) totalInHeaders() (total int) {

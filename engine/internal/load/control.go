@@ -42,6 +42,9 @@ func ReadControl(ctx context.Context, declared *config.Control, db providers.Dat
 		}
 	}
 	declared.Conceal(control.Rows, secrets)
+	if err := declared.CheckColumns(control.Columns); err != nil {
+		return nil, err
+	}
 	return control, control.setKey(declared.Key)
 }
 

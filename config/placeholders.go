@@ -1,0 +1,110 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/config/internal/expr"
+)
+
+// placeholder is a {Name} in a request or in SQL. Other tools put a control
+// column there, and decant would send the braces.
+type placeholder struct {
+	written, name string
+	inSQL         bool
+	// inProse is set where it may be meant, as in a message's "Hello {name}".
+	inProse bool
+	at      hcl.Range
+}
+
+var (
+	braced = regexp.MustCompile(`\{(?:each\.)?([\pL_][\pL\pN_]*)\}`)
+	// afterField matches what a GraphQL selection follows: a field's name or its arguments.
+	afterField = regexp.MustCompile(`[\pL\pN_)]\s*$`)
+	// selectionBegun matches a brace that begins no JSON object.
+	selectionBegun = regexp.MustCompile(`\{\s*[\pL_][\pL\pN_]*\s*[^\pL\pN_.}]`)
+)
+
+// notePlaceholders looks through an argument of a source that has control rows.
+func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
+	if s.Control == nil {
+		return
+	}
+	inSQL := name == "sql"
+	var written strings.Builder
+	a.preview.Leaves(func(leaf expr.Value) {
+		written.WriteString(leaf.Text)
+	})
+	whole, offset := written.String(), 0
+	a.preview.Leaves(func(leaf expr.Value) {
+		start := offset
+		if offset += len(leaf.Text); !leaf.Known() || leaf.Sensitive() {
+			return
+		}
+		mayBeGraphQL := !slices.Contains([]string{"sql", "headers", "path", "pattern"}, name)
+		for _, match := range braced.FindAllStringSubmatchIndex(leaf.Text, -1) {
+			p := placeholder{written: leaf.Text[match[0]:match[1]], name: leaf.Text[match[2]:match[3]], inSQL: inSQL, at: at}
+			before := leaf.Text[max(0, match[0]-longestField):match[0]]
+			if name == "url" {
+				mayBeGraphQL = strings.Contains(whole[:start+match[0]], "?")
+			}
+			p.inProse = mayBeGraphQL && afterField.MatchString(before)
+			isSelection := p.inProse && (!strings.HasSuffix(before, " ") || selectionBegun.MatchString(whole))
+			// SQL that binds the column knows how, and may be filling in a template itself.
+			isBound := inSQL && strings.Contains(strings.ToLower(whole), "@"+strings.ToLower(p.name))
+			if !isSelection && !isBound {
+				s.Control.placeholders = append(s.Control.placeholders, p)
+			}
+		}
+	})
+}
+
+// longestField is how far to look back from a placeholder.
+const longestField = 64
+
+func (p placeholder) advice() string {
+	right := fmt.Sprintf("${each.%s}", p.name)
+	if p.inSQL {
+		right = fmt.Sprintf("@%[1]s, without quotes, to pass it as a parameter, or ${ident(each.%[1]s)} to use it as a name", p.name)
+	}
+	return fmt.Sprintf(`%s would be sent as it stands, braces and all. For the control column, write %s. If the braces are meant, write the first as ${"{"}`, p.written, right)
+}
+
+// checkPlaceholders reports those that name a column which is known before a load.
+func (s *sourceBlock) checkPlaceholders() {
+	for _, p := range s.requestParts {
+		if p.node != nil {
+			s.notePlaceholders(p.name, p.argument, p.in.at(p.name))
+		}
+	}
+	for _, p := range s.Control.placeholders {
+		report := s.fail
+		if p.inProse {
+			report = s.warn
+		}
+		if indexFold(slices.Concat(s.eachNames, s.Control.Key), p.name) >= 0 || s.Control.selects(p.name) || strings.HasPrefix(p.written, "{each.") {
+			report(p.at, "Control column in braces", "%s.", p.advice())
+		}
+	}
+}
+
+// selects reports whether the query seems to return a column of that name.
+func (c *Control) selects(column string) bool {
+	name := `["\[]?` + regexp.QuoteMeta(column) + `["\]]?`
+	ending := regexp.MustCompile(`(?i)[\s.,]` + name + `\s*(,|\bfrom\b|\bunion\b)|\bas\s+` + name + `\s*;?\s*$`)
+	return c.Query != nil && slices.ContainsFunc(c.Query.texts, ending.MatchString)
+}
+
+// CheckColumns refuses a {Name} that names one of the columns that the query has returned.
+func (c *Control) CheckColumns(columns []string) error {
+	for _, p := range c.placeholders {
+		if !p.inProse && indexFold(columns, p.name) >= 0 {
+			return fmt.Errorf("%s: %s", where(p.at), p.advice())
+		}
+	}
+	return nil
+}

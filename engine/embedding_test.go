@@ -1,0 +1,73 @@
+package engine_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/file"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/sqlite"
+	"github.com/decant/decant/state"
+)
+
+// bareProviders is the least that a program can give an Engine.
+type bareProviders struct{}
+
+func (bareProviders) OpenDatabase(ctx context.Context, db *config.Database, readOnly bool) (providers.Database, error) {
+	return sqlite.Open(ctx, providers.Connection{URL: db.URL, LockTimeout: db.LockTimeout, ReadOnly: readOnly})
+}
+
+func (bareProviders) OpenSource(source *config.Source, _ providers.Database) (providers.Source, error) {
+	return file.New(source.Files, source.Format, nil), nil
+}
+
+func TestAProgramInAnotherDirectoryAndWithoutSecrets(t *testing.T) {
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Chdir(t.TempDir())
+	dir := filepath.Join(t.TempDir(), "shop [1]")
+	must(os.Mkdir(dir, 0o700))
+	must(os.WriteFile(filepath.Join(dir, "eu.json"), []byte(`[{"note": "for planted-key-7f3a"}]`), 0o600))
+	must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
+auth "bearer" "a" { token = "planted-key-7f3a" }
+source "file" "s" {
+  for_each = ["eu"]
+  path     = "${each.value}*.json"
+}
+table "t" {
+  source = source.s
+  column "note" {}
+}`), 0o600))
+	cfg, diags := config.Load(config.Options{Dir: dir})
+	if cfg == nil {
+		t.Fatal(diags)
+	}
+	stateFile, err := state.Lock(t.Context(), filepath.Join(dir, state.DefaultPath), "apply", 0)
+	must(err)
+	defer stateFile.Close()
+	e := &engine.Engine{Config: cfg, State: stateFile, Providers: bareProviders{}}
+	defer e.Close()
+
+	_, err = e.PlanAndApply(t.Context(), engine.Options{}, engine.ApplyOptions{}, func(*engine.Plan) error { return nil })
+	must(err)
+	var notes []string
+	must(e.Query(t.Context(), "table.t", "", 0, func([]string) error { return nil }, func(row []schema.Raw) error {
+		notes = append(notes, row[0].Text)
+		return nil
+	}))
+	if !slices.Equal(notes, []string{"for ***"}) {
+		t.Errorf("the table holds %q", notes)
+	}
+	_, err = os.Stat(filepath.Join(dir, "decant.db"))
+	must(err)
+}
