@@ -115,6 +115,7 @@ func (l loading) prepare(ctx context.Context, source *sourceWork) (job load.Job,
 			return job, err
 		}
 	}
+	source.layout.NoteLive(l.workOn(source.db).result.Surviving)
 	address := source.Address()
 	var controlRows int64
 	if source.Control != nil {
@@ -171,6 +172,7 @@ func (l loading) catchUp(ctx context.Context, source *sourceWork) (err error) {
 	if add, change, destroy := count(result.Tables); l.Options.LoadOnly && add+change+destroy > 0 {
 		return errors.New("-load-only was given, and the tables named after its control rows have changes pending. Apply once without the flag")
 	}
+	source.layout.NoteLive(result.Surviving)
 	if s := source.stream; s != nil {
 		s.noteCreated(source.layout, result.Tables)
 		if err := s.refusal(); err != nil && !source.refresh {

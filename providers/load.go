@@ -39,6 +39,9 @@ type Target struct {
 	// contents by updating, inserting and removing what is gone, in the children
 	// too. Rows that come again so keep their other columns, and what refers to them.
 	InPlace bool
+	// RefersToItself is set for a table with a foreign key to its own rows. InPlace
+	// then inserts first and removes last, so that no row points at a missing one.
+	RefersToItself bool
 	// Newest names the column whose greatest value wins among rows of one key,
 	// the stored row included unless it is replaced. Without it, and in a tie,
 	// the last row wins.

@@ -113,7 +113,8 @@ func (r *run) target(table *Table, parent int) providers.Target {
 	declared := table.Declared
 	target := providers.Target{
 		Table: table.Definition, Mode: Mode(declared, r.FullRefresh), Newest: declared.Newest,
-		ParentKey: declared.ParentKey, Parent: parent, InPlace: declared.Parent == nil && InPlace(declared, r.FullRefresh),
+		ParentKey: declared.ParentKey, Parent: parent,
+		InPlace: declared.Parent == nil && InPlace(declared, r.FullRefresh), RefersToItself: table.refersToItself,
 	}
 	for _, column := range declared.Columns {
 		describesRun := column.Value != nil && (column.Value.UsesRun || column.Value.UsesResponse)

@@ -28,8 +28,9 @@ type Table struct {
 	Declared   *config.Table
 	Definition schema.Table // with its name resolved
 
-	parent  *Table
-	rejects knownRejects // of a table of rejects; the publisher alone touches it
+	refersToItself bool // by a foreign key
+	parent         *Table
+	rejects        knownRejects // of a table of rejects; the publisher alone touches it
 }
 
 // unit is one control row.
@@ -99,6 +100,17 @@ func (l *Layout) name(tables []*Table, each []providers.Field, dialect providers
 		tables[i] = table
 	}
 	return nil
+}
+
+// NoteLive takes what a load must know from those of the tables that exist.
+func (l *Layout) NoteLive(tables map[schema.Name]*providers.LiveTable) {
+	for _, table := range l.Tables {
+		if live := tables[table.Definition.Name]; live != nil {
+			table.refersToItself = slices.ContainsFunc(live.Dependents, func(d providers.Dependent) bool {
+				return d.OnDelete != "" && Folded(d.Owner) == Folded(live.Name)
+			})
+		}
+	}
 }
 
 func (l *Layout) describe(u *unit) string { return l.control.describe(u.each, l.secrets) }

@@ -19,7 +19,11 @@ func (l *loader) publishInPlace(ctx context.Context, t *table) error {
 			return err
 		}
 		// Before anything is written, since a new row may take the unique value of one that is gone.
-		if err := l.removeUnstaged(ctx, family); err != nil {
+		early := family
+		if root.RefersToItself {
+			early = family[1:]
+		}
+		if err := l.removeUnstaged(ctx, early); err != nil {
 			return err
 		}
 	}
@@ -27,8 +31,9 @@ func (l *loader) publishInPlace(ctx context.Context, t *table) error {
 		return err
 	}
 	t.counts.Unchanged += max(0, t.published-t.counts.Inserted-t.counts.Updated)
-	if t == family[len(family)-1] && slices.ContainsFunc(family, (*table).changesParents) {
-		return l.removeUnstaged(ctx, family) // the parents that waited for their children to move
+	someWaited := root.RefersToItself || slices.ContainsFunc(family, (*table).changesParents)
+	if someWaited && t == family[len(family)-1] {
+		return l.removeUnstaged(ctx, family)
 	}
 	return nil
 }
@@ -124,13 +129,19 @@ func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 	if err := l.parkTradedValues(ctx, t, byKey); err != nil {
 		return err
 	}
-	if err := l.update(ctx, t, byKey); err != nil {
+	update := func() error { return l.update(ctx, t, byKey) }
+	insert := func() error { return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", byKey)) }
+	first, second := update, insert
+	if t.RefersToItself {
+		first, second = insert, update
+	}
+	if err := first(); err != nil {
 		return err
 	}
-	if err := l.restamp(ctx, t, byKey); err != nil {
+	if err := second(); err != nil {
 		return err
 	}
-	return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", byKey))
+	return l.restamp(ctx, t, byKey)
 }
 
 // restamp gives the unchanged rows this run's incidental values, as any Replace does.
