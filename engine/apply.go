@@ -147,7 +147,7 @@ func (p *Plan) stillHolds(now *Plan) error {
 // owed before its table is made. Other checkpoints move only once their tables
 // have, so that they still hold if the changes fail and are taken back.
 func (e *Engine) alter(ctx context.Context, p *planning, run *state.Run) error {
-	owesRefresh := func(s *stream) bool { return len(s.behind) > 0 && !p.Options.Destroy }
+	owesRefresh := func(s *stream) bool { return s.owesRefresh() && !p.Options.Destroy }
 	for _, source := range p.sources {
 		if s := source.stream; s != nil && owesRefresh(s) {
 			if err := e.settle(ctx, source.Source, source.db, s); err != nil {
@@ -167,7 +167,7 @@ func (e *Engine) alter(ctx context.Context, p *planning, run *state.Run) error {
 		case !p.Options.Destroy:
 			err = e.settle(ctx, source.Source, source.db, s)
 		case !source.hasTablesLeft(): // the checkpoints still hold for those
-			err = e.clearStreams(ctx, source.Source, source.db, append(s.stale, s.id))
+			err = e.clearStreams(ctx, source.db, s, append(s.stale, s.id))
 		}
 		if err != nil {
 			return err

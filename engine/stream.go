@@ -32,6 +32,9 @@ type stream struct {
 	stale []providers.Stream
 	// behind lists the addresses of tables that values do not hold for.
 	behind []string
+	// doubt is set when values may be older than the rows, and some table would then get rows twice.
+	doubt doubt
+	homes map[providers.Stream]homes // of every stream under the source's label
 }
 
 // member is how a stream's name lists a table.
@@ -42,7 +45,7 @@ func member(db providers.Dialect, table *config.Table, name schema.Name) string 
 	return load.Folded(db.Resolve(name)).String()
 }
 
-// readStream finds source's checkpoints, in the database or else in the state.
+// readStream finds source's checkpoints, in the database and in the state.
 func (e *Engine) readStream(ctx context.Context, source *config.Source, db providers.Database) (*stream, error) {
 	spellings := map[*config.Table][]string{} // the present name first
 	var members []string
@@ -67,12 +70,12 @@ func (e *Engine) readStream(ctx context.Context, source *config.Source, db provi
 	tables, _ := json.Marshal(members) // strings always marshal
 	s := &stream{id: providers.Stream{Source: source.Label, Tables: string(tables)}}
 
-	stored, err := e.storedStreams(ctx, source, db)
-	if err != nil {
+	var err error
+	if s.homes, err = e.readHomes(ctx, source, db); err != nil {
 		return nil, err
 	}
-	s.values = stored[s.id]
-	for _, id := range slices.SortedFunc(maps.Keys(stored), func(a, b providers.Stream) int { return strings.Compare(a.Tables, b.Tables) }) {
+	s.values, s.doubt = s.homes[s.id].current(source.Database.Checkpoints)
+	for _, id := range slices.SortedFunc(maps.Keys(s.homes), func(a, b providers.Stream) int { return strings.Compare(a.Tables, b.Tables) }) {
 		var theirs, lacking []string
 		if id == s.id || json.Unmarshal([]byte(id.Tables), &theirs) != nil {
 			continue
@@ -85,31 +88,22 @@ func (e *Engine) readStream(ctx context.Context, source *config.Source, db provi
 		if len(lacking) == len(spellings) {
 			continue // another configuration's, with a source of the same label
 		}
-		s.stale = append(s.stale, id)
-		if len(s.values) == 0 {
-			s.values, s.behind = stored[id], lacking
+		values, doubt := s.homes[id].current(source.Database.Checkpoints)
+		if len(values) == 0 && doubt == "" {
+			continue
 		}
+		s.stale = append(s.stale, id)
+		if len(s.values) == 0 && s.doubt == "" {
+			s.values, s.doubt, s.behind = values, doubt, lacking
+		}
+	}
+	if canReload(source) {
+		s.doubt = ""
+	}
+	if len(s.values) == 0 {
+		s.behind = nil
 	}
 	return s, nil
-}
-
-func (e *Engine) storedStreams(ctx context.Context, source *config.Source, db providers.Database) (map[providers.Stream]map[string]string, error) {
-	if source.Database.Checkpoints {
-		stored, err := db.Checkpoints(ctx, source.Label)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the checkpoints: %w", err)
-		}
-		return stored, nil
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	stored := map[providers.Stream]map[string]string{}
-	for id, values := range e.State.Database(db.Identity()).Cursors {
-		if id.Source == source.Label && len(values) > 0 {
-			stored[id] = maps.Clone(values)
-		}
-	}
-	return stored, nil
 }
 
 // noteCreated adds to behind the tables that start empty though their control rows have advanced.
@@ -127,61 +121,60 @@ func madeAnew(table *load.Table, changes []schema.TableChange) bool {
 	})
 }
 
+// owesRefresh reports whether only a full refresh can make the tables right.
+func (s *stream) owesRefresh() bool { return len(s.behind) > 0 || s.doubt != "" }
+
 // refusal says why the source cannot resume without -full-refresh, or is nil.
 func (s *stream) refusal() error {
+	refresh := fmt.Sprintf("-full-refresh -target=source.%s, which removes every stored row that the source no longer returns", s.id.Source)
 	if _, owed := s.values[refreshOwed]; owed {
-		return fmt.Errorf("a table was made anew and its full refresh has not finished: run again with -full-refresh -target=source.%s", s.id.Source)
+		return fmt.Errorf("a table was made anew and its full refresh has not finished: run again with %s", refresh)
+	}
+	if s.doubt != "" {
+		return fmt.Errorf("it could load rows twice: %s, or load the source from its start with %s", s.doubt, refresh)
 	}
 	if len(s.behind) == 0 {
 		return nil
 	}
 	slices.Sort(s.behind)
-	return fmt.Errorf("it has already advanced, so %s would miss all earlier records. "+
-		"Load the source from its start with -full-refresh (add -target=source.%s to leave other sources alone)",
-		strings.Join(slices.Compact(s.behind), " and "), s.id.Source)
+	return fmt.Errorf("it has already advanced, so %s would miss all earlier records. Load the source from its start with %s",
+		strings.Join(slices.Compact(s.behind), " and "), refresh)
 }
 
-// settle stores the stream under its present name, before its tables change.
+// settle stores the stream under its present name and in its present home, before its tables change.
 func (e *Engine) settle(ctx context.Context, source *config.Source, db providers.Database, s *stream) error {
-	if len(s.behind) > 0 {
+	if s.owesRefresh() {
 		s.values = map[string]string{refreshOwed: cursor.Checkpoint{Type: refreshOwed}.String()}
-	} else if len(s.stale) == 0 {
-		return nil
 	}
-	if err := e.overwriteStream(ctx, source, db, s.id, s.values); err != nil {
+	var err error
+	switch {
+	case !source.Database.Checkpoints:
+		err = e.keepInState(ctx, db, s)
+	case s.owesRefresh() || len(s.stale) > 0 || s.homes[s.id].handedOver():
+		err = e.keepInDatabase(ctx, db, s, s.id, s.values)
+	}
+	if err != nil {
 		return err
 	}
-	return e.clearStreams(ctx, source, db, s.stale)
+	return e.clearStreams(ctx, db, s, s.stale)
 }
 
-func (e *Engine) clearStreams(ctx context.Context, source *config.Source, db providers.Database, ids []providers.Stream) error {
+func (e *Engine) clearStreams(ctx context.Context, db providers.Database, s *stream, ids []providers.Stream) error {
 	for _, id := range ids {
-		if err := e.overwriteStream(ctx, source, db, id, nil); err != nil {
+		if err := e.keepInDatabase(ctx, db, s, id, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) overwriteStream(ctx context.Context, source *config.Source, db providers.Database, id providers.Stream, values map[string]string) error {
-	if source.Database.Checkpoints {
-		if _, err := db.Load(ctx, providers.Load{Stream: id, Reset: true, Rows: onlyCheckpoints(values)}); err != nil {
-			return fmt.Errorf("%s: cannot update the checkpoints: %w", source.Address(), err)
-		}
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.State.Database(db.Identity()).Cursors[id] = maps.Clone(values)
-	return e.State.Save()
-}
-
 // onlyCheckpoints is the providers.Rows of a Load without tables.
-type onlyCheckpoints map[string]string
+type onlyCheckpoints providers.Arrival
 
 func (onlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
 	return func(func([]providers.Row, error) bool) {}
 }
 
 func (c onlyCheckpoints) Wait() (providers.Arrival, error) {
-	return providers.Arrival{Checkpoints: c}, nil
+	return providers.Arrival(c), nil
 }

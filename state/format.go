@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -126,7 +127,13 @@ func encode(s *State) ([]byte, error) {
 
 func storeDatabase(db *Database) storedDatabase {
 	stored := storedDatabase{Identity: db.Identity, Label: db.Label, Tables: convertEach(db.Tables, storeTable)}
-	for stream, values := range db.Cursors {
+	streams := map[providers.Stream]map[string]string{}
+	maps.Copy(streams, db.Cursors)
+	for stream, handover := range db.Handovers {
+		streams[stream] = map[string]string{HandoverKey: handover.String()}
+		maps.Copy(streams[stream], db.Cursors[stream])
+	}
+	for stream, values := range streams {
 		if len(values) > 0 {
 			stored.Cursors = append(stored.Cursors, storedStream{stream.Source, stream.Tables, values})
 		}
@@ -194,7 +201,9 @@ func decode(content []byte) (State, error) {
 		db := s.Database(from.Identity)
 		db.Label = from.Label
 		for _, stream := range from.Cursors {
-			db.Cursors[providers.Stream{Source: stream.Source, Tables: stream.Tables}] = stream.Values
+			id := providers.Stream{Source: stream.Source, Tables: stream.Tables}
+			db.SetHandover(id, TakeHandover(stream.Values))
+			db.Cursors[id] = stream.Values
 		}
 		for _, table := range from.Tables {
 			restored, err := restoreTable(table)
