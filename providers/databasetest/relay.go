@@ -1,6 +1,7 @@
 package databasetest
 
 import (
+	"bytes"
 	"cmp"
 	"net"
 	"net/url"
@@ -21,6 +22,7 @@ type Relay struct {
 	silent    atomic.Bool
 	deaf      atomic.Bool
 	idleLimit atomic.Int64
+	atCommit  atomic.Pointer[chan struct{}]
 
 	mu    sync.Mutex
 	links []*link // in the order of their making
@@ -60,6 +62,20 @@ func (r *Relay) LoseNextReply() { r.loseReply.Store(true) }
 
 // DropReplies lets requests through from now on, and no answer. Nothing is closed.
 func (r *Relay) DropReplies() { r.silent.Store(true) }
+
+// DropRepliesAtCommit begins DropReplies at the next COMMIT, and then closes
+// the channel. It can see one only on a connection that is not encrypted.
+func (r *Relay) DropRepliesAtCommit() <-chan struct{} {
+	sent := make(chan struct{})
+	r.atCommit.Store(&sent)
+	return sent
+}
+
+// isCommit knows PostgreSQL's query, and TDS's transaction request of type 7.
+func isCommit(request []byte) bool {
+	const transactionRequest = 0x0e
+	return bytes.HasSuffix(request, []byte("commit\x00")) || request[0] == transactionRequest && bytes.HasSuffix(request, []byte{7, 0, 0, 0})
+}
 
 // StopReading takes nothing more from clients, whose buffers then fill.
 func (r *Relay) StopReading() { r.deaf.Store(true) }
@@ -125,12 +141,23 @@ func (r *Relay) passRequests(l *link) {
 		n, err := l.client.Read(request)
 		if err == nil {
 			l.lastUsed.Store(time.Now().UnixNano())
+			r.watchForCommit(request[:n])
 			_, err = l.server.Write(request[:n])
 		}
 		if err != nil {
 			l.cut()
 			return
 		}
+	}
+}
+
+func (r *Relay) watchForCommit(request []byte) {
+	if !isCommit(request) {
+		return
+	}
+	if sent := r.atCommit.Swap(nil); sent != nil {
+		r.DropReplies()
+		close(*sent)
 	}
 }
 
