@@ -23,6 +23,7 @@ type session struct {
 	args       []driver.NamedValue
 	stages     map[string]string // names, by definition
 	filled     []string
+	catalog    definitions
 }
 
 func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
@@ -73,10 +74,14 @@ func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, er
 // Describe errs on the safe side about what only the table's definition tells:
 // it may resolve conflicts by itself, or collate any of its text.
 func (s *session) Describe(ctx context.Context, table schema.Table) (sqlrun.Live, error) {
-	const query = `SELECT coalesce(max(upper(t.sql)), ''), coalesce(group_concat(c.name, char(0)) FILTER (WHERE c.pk > 0), '')
-		FROM sqlite_schema AS t, pragma_table_info(t.name) AS c WHERE t.name = ? COLLATE NOCASE`
-	var definition, key string
-	err := s.conn.QueryRowContext(ctx, query, table.Name.Table).Scan(&definition, &key)
+	definition, err := s.catalog.of(ctx, s.conn, table.Name.Table)
+	if err != nil {
+		return sqlrun.Live{}, err
+	}
+	definition = strings.ToUpper(definition)
+	const query = "SELECT coalesce(group_concat(name, char(0)), '') FROM pragma_table_info(?) WHERE pk > 0"
+	var key string
+	err = s.conn.QueryRowContext(ctx, query, table.Name.Table).Scan(&key)
 	undeclared := func(column string) bool {
 		return !slices.ContainsFunc(table.Key, func(name string) bool { return strings.EqualFold(name, column) })
 	}
