@@ -28,6 +28,10 @@ type session struct {
 
 func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
 	if b.db.session == nil {
+		// By now the path may lead to another file than the one that was locked.
+		if err := b.db.ConfirmLock(); err != nil {
+			return nil, err
+		}
 		conn, err := b.db.writers.Conn(ctx)
 		if err != nil {
 			return nil, err

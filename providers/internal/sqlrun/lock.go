@@ -89,6 +89,15 @@ func (r *Runner) Hold(lock Lock) (release func() error) {
 	})
 }
 
+// ConfirmLock fails if the Runner had a lock and has lost it.
+func (r *Runner) ConfirmLock() error {
+	lock, loss := r.held.get()
+	if lock == nil || loss != nil {
+		return loss
+	}
+	return r.held.confirm(lock)
+}
+
 func (h *holding) set(lock Lock) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
