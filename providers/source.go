@@ -48,6 +48,8 @@ type Activity struct {
 	WaitReason   string
 	TotalRecords int64
 	TotalPages   int64 // or files
+	Doubt        Doubt // which Warning explains
+	Bare         *BareAnswer
 }
 
 // Document is a parsed response, file or stored text.

@@ -41,6 +41,11 @@ func (s *sender) warn(layout string, args ...any) {
 	s.observe(providers.Activity{Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
 }
 
+// doubt reports a sign that the listing is not whole.
+func (s *sender) doubt(kind providers.Doubt, layout string, args ...any) {
+	s.observe(providers.Activity{Doubt: kind, Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
+}
+
 // call is one request with its redirects and retries.
 type call struct {
 	*sender

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,6 +12,13 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
+// How many empty pages in a row paging goes past. An API that filters after
+// cutting its pages has some, but one with an inflated total has nothing else.
+const (
+	mostEmptyBeforeTotal = 5
+	mostEmptyUnderFlag   = 50
+)
+
 // counter pages by offset or page number. Once it knows the total, it fetches ahead.
 type counter struct {
 	*reading
@@ -19,10 +27,17 @@ type counter struct {
 
 	position int64 // the offset or page number that is due
 	end      int64 // the position after the last, by the latest total; 0 while unknown
-	size     int   // of the first page
+	size     int   // of the largest page
 	// single is set once positions cannot be foreseen, or pages held in memory.
 	single bool
 	ahead  prefetcher
+
+	// The rest is evidence on whether the listing is whole.
+	total, received int64
+	emptyInRow      int
+	shortAt         string // the first page that ended short of the total
+	promisedAt      string // the latest page, if its flag said more and no records have followed
+	shrinkage       string
 }
 
 func newCounter(r *reading, first request) *counter {
@@ -37,6 +52,34 @@ func newCounter(r *reading, first request) *counter {
 }
 
 func (c *counter) fetch(ctx context.Context, number int) (*page, error) {
+	p, err := c.fetchDue(ctx, number)
+	if err != nil || p.ignored {
+		return p, err
+	}
+	if err := c.noteTotal(p); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.name, err)
+	}
+	if p.records > 0 || p.stop || c.spec.Action || !c.totalPromises(p) {
+		return p, nil
+	}
+	// An overloaded server answers a page without records now and then.
+	again, err := c.fetchAt(ctx, c.position, number)
+	if err != nil && (c.unsettled || ctx.Err() != nil) {
+		return nil, err
+	}
+	if err != nil || again.ignored {
+		return p, nil
+	}
+	return again, c.noteTotal(again)
+}
+
+// totalPromises reports whether the total says that p, the page that is due, has records.
+func (c *counter) totalPromises(p *page) bool {
+	isOnlyPage := p.number == 1 && c.end-c.position <= c.span(0) // some APIs count an empty list as one page
+	return c.position < c.end && !isOnlyPage
+}
+
+func (c *counter) fetchDue(ctx context.Context, number int) (*page, error) {
 	for !c.single && c.ahead.len() < c.reading.fetch.Pages {
 		steps := c.ahead.len()
 		position := c.position + int64(steps)*c.span(c.size)
@@ -75,30 +118,75 @@ func (c *counter) mayEndWith(status int) bool {
 }
 
 func (c *counter) advance(p *page) (more bool, err error) {
-	if err := c.noteTotal(p); err != nil {
-		return false, err
-	}
 	if p.records == 0 {
-		if c.position < c.end && (p.number > 1 || c.end-c.position > c.span(0)) {
-			c.sender.warn("%s: paging ends at a page without records, although the total promises more; records may be missing", p.name)
-		}
-		return false, nil
+		return c.passEmpty(p), nil
 	}
-	if p.number == 1 {
-		c.size = p.records
+	c.emptyInRow, c.promisedAt = 0, ""
+	if p.number > 1 && p.records != c.size {
+		c.fetchSingly()
 	}
-	if p.records != c.size && !c.single {
-		c.single = true
-		if c.paging.Kind == "offset" {
-			c.ahead.discard()
-		}
-	}
+	c.size = max(c.size, p.records)
+	c.received += int64(p.records)
 	c.position += c.span(p.records)
-	if p.number == c.paging.MaxPages && c.position < c.end {
+	switch {
+	case p.stop && c.position < c.end:
+		c.shortAt = cmp.Or(c.shortAt, p.name)
+		return false, nil
+	case p.stop:
+		return false, nil
+	case p.number == c.paging.MaxPages && c.position < c.end:
 		return false, tooManyPages(c.paging)
+	case c.position == c.end && p.promisesMore(c.paging):
+		c.promisedAt = p.name
+		return true, nil
 	}
 	// A total that has been passed was wrong, so only an empty page ends the listing.
 	return c.position != c.end, nil
+}
+
+// passEmpty reports whether paging goes on after a page without records.
+func (c *counter) passEmpty(p *page) bool {
+	c.emptyInRow++
+	c.promisedAt = ""
+	if p.promisesMore(c.paging) {
+		c.promisedAt = p.name
+	}
+	if c.totalPromises(p) {
+		c.shortAt = cmp.Or(c.shortAt, p.name)
+	}
+	if p.stop || c.spec.Action {
+		return false
+	}
+	c.fetchSingly()
+	c.position += c.span(cmp.Or(c.size, c.paging.Size, 1))
+	if c.promisedAt != "" {
+		return c.emptyInRow <= mostEmptyUnderFlag
+	}
+	return c.position < c.end && c.emptyInRow <= mostEmptyBeforeTotal
+}
+
+func (c *counter) fetchSingly() {
+	c.single = true
+	if c.paging.Kind == "offset" {
+		c.ahead.discard()
+	}
+}
+
+func (c *counter) isProbing() bool { return c.emptyInRow > 0 || c.promisedAt != "" }
+
+func (c *counter) reportDoubts() {
+	if c.promisedAt != "" {
+		c.sender.doubt(providers.CutShort, "%s: %s says that there is more, but no more records came",
+			c.promisedAt, place(c.paging.StopWhen.Path, c.paging.StopWhen.Header))
+	}
+	switch {
+	case c.shortAt != "" && c.paging.Kind == "offset":
+		c.sender.doubt(providers.Miscounted, "%s: the total is %d, but only %d records came, so records may be missing", c.shortAt, c.total, c.received)
+	case c.shortAt != "":
+		c.sender.doubt(providers.Miscounted, "%s: the total is %d pages, but not all had records, so records may be missing", c.shortAt, c.total)
+	case c.shrinkage != "":
+		c.sender.doubt(providers.Miscounted, "%s. When a record leaves the list, the rest move up, so records may be missing", c.shrinkage)
+	}
 }
 
 func (c *counter) noteTotal(p *page) error {
@@ -116,6 +204,13 @@ func (c *counter) noteTotal(p *page) error {
 	if total <= 0 && p.records > 0 {
 		return nil // how some APIs say that they did not count
 	}
+	if total < c.total && p.records == 0 {
+		return nil // a page that lost its records has often lost its count too
+	}
+	if total < c.total && c.shrinkage == "" {
+		c.shrinkage = fmt.Sprintf("%s: the total fell from %d to %d during paging", p.name, c.total, total)
+	}
+	c.total = total
 	// Offsets count from 0 and pages from 1, unless start says the opposite.
 	c.end = total
 	if c.paging.Start == 1 || c.paging.Kind == "page" && c.paging.Start > 1 {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
@@ -20,6 +21,9 @@ type follower struct {
 	*reading
 	first, due request
 	sent       loopGuard
+	// downloads is set when the first page too came from a host without the
+	// credentials: the API redirects each page to a signed address.
+	downloads bool
 }
 
 func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
@@ -30,7 +34,19 @@ func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.fetchPage(ctx, req, number)
+	p, err := f.fetchPage(ctx, req, number)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case number == 1:
+		f.downloads = !req.trust.allows(p.url)
+	case f.downloads:
+		f.checkLink(req, req.url, p)
+	default:
+		f.checkLink(req, p.url, p)
+	}
+	return p, nil
 }
 
 func (f *follower) isRepeat(req request) bool {
@@ -39,14 +55,19 @@ func (f *follower) isRepeat(req request) bool {
 }
 
 func (f *follower) mayEndWith(int) bool { return false }
+func (f *follower) isProbing() bool     { return false }
+func (f *follower) reportDoubts()       {}
 
 func (f *follower) advance(p *page) (more bool, err error) {
+	if p.stop {
+		return false, nil
+	}
 	paging := f.spec.Pagination
 	at := format.Condition{Path: paging.Path, Header: cmp.Or(paging.Header, "Link")}
 	// A header can spell null only as text.
 	if p.marker.IsEmpty() || p.marker == (schema.Raw{Kind: schema.Bool, Text: "false"}) || paging.Path == nil && p.marker.Text == "null" {
-		if p.stopFlag.Kind == schema.Bool {
-			f.sender.warn("%s: paging ends because %s, although %s; records may be missing",
+		if p.promisesMore(paging) {
+			f.sender.doubt(providers.CutShort, "%s: the next page cannot be asked for, because %s, although %s",
 				p.name, f.state(at, p.marker), f.state(*paging.StopWhen, p.stopFlag))
 		}
 		return false, nil

@@ -43,6 +43,9 @@ func (c *call) RoundTrip(bare *http.Request) (*http.Response, error) {
 		err = watch.explain(networkFailure(err))
 		watch.stop()
 	} else {
+		if response.StatusCode >= http.StatusMultipleChoices {
+			watch.hurry()
+		}
 		response.Body = watch.guard(response.Body)
 		response.Request = bare
 	}

@@ -19,7 +19,9 @@ type page struct {
 	number  int
 	status  int
 	ignored bool
-	url     *url.URL
+	url     *url.URL // after redirects
+	// bare is set when the answer held no document.
+	bare *providers.BareAnswer
 	// documents wait to be delivered. Streamed ones already have been.
 	documents []providers.Document
 	// pending says what a poll found instead of what it waits for.
@@ -78,6 +80,9 @@ func (r *reading) settleDocument() {
 }
 
 func (r *reading) deliverPage(p *page) error {
+	if p.bare != nil {
+		r.sender.observe(providers.Activity{Bare: p.bare})
+	}
 	for _, document := range p.documents {
 		if err := r.hand(document); err != nil {
 			return err

@@ -17,7 +17,7 @@ import (
 func (r *reading) receivePage(p *page, reply *reply, poll *providers.Poll) error {
 	headers := answer{header: reply.header}
 	if reply.ignored || reply.status == http.StatusNoContent {
-		return r.inspect(p, headers, poll)
+		return r.receiveNothing(p, reply, poll)
 	}
 	if poll != nil && poll.Until.Path == nil {
 		// While a header says to wait, the body may be anything.
@@ -50,6 +50,12 @@ func (r *reading) receivePage(p *page, reply *reply, poll *providers.Poll) error
 	return r.receiveDocuments(p, reply, options, poll)
 }
 
+// receiveNothing takes an answer that has no document, and so no records.
+func (r *reading) receiveNothing(p *page, reply *reply, poll *providers.Poll) error {
+	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.name, Ignored: p.ignored && p.number == 1}
+	return r.inspect(p, answer{header: reply.header}, poll)
+}
+
 // receiveDocuments parses the body: one document, or those of an archive.
 func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options, poll *providers.Poll) error {
 	headers := answer{header: reply.header}
@@ -67,7 +73,7 @@ func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options
 		case r.spec.Action && r.spec.Pagination == nil,
 			// A later page of lines can say that there are none only by being empty.
 			p.number > 1 && errors.Is(err, format.ErrEmpty) && (options.Format == format.NDJSON || options.Format == format.CSV):
-			return r.inspect(p, headers, poll)
+			return r.receiveNothing(p, reply, poll)
 		default:
 			err = cmp.Or(r.judge(headers), err)
 		}

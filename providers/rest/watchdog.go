@@ -8,6 +8,8 @@ import (
 	"time"
 )
 
+const longestErrorBody = 3 * time.Second
+
 // watchdog cancels a hop that takes too long. For a stream it runs only while
 // a read waits, so time spent on the database does not count.
 type watchdog struct {
@@ -27,6 +29,13 @@ func newWatchdog(ctx context.Context, timeout time.Duration, stream bool) (conte
 		w.cancel()
 	})
 	return ctx, w
+}
+
+// hurry is for a response whose body is only ever quoted. One that drips for
+// ever would otherwise keep a stream waiting for as long.
+func (w *watchdog) hurry() {
+	w.stream = false
+	w.timer.Reset(min(w.timeout, longestErrorBody))
 }
 
 // guard returns body under the watchdog. Its errors are each a *failure.

@@ -1,0 +1,42 @@
+package rest
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/decant/decant/providers"
+)
+
+// harmlessHeaders do not change what a caller may see.
+var harmlessHeaders = []string{"Accept", "Accept-Charset", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Type", "User-Agent"}
+
+// losesCredentials reports whether req would have had credentials at u, were u's host trusted.
+func (r *reading) losesCredentials(req request, u *url.URL) bool {
+	if req.trust.allows(u) {
+		return false
+	}
+	for name := range req.configured {
+		if !slices.Contains(harmlessHeaders, name) {
+			return true
+		}
+	}
+	return r.sender.auth != nil || r.sender.withoutEchoedSecrets(u.RawQuery) != u.RawQuery
+}
+
+// checkLink follows the answer to a link that the API gave. Many APIs answer a
+// caller without credentials with status 200, and with only their public records.
+func (r *reading) checkLink(req request, answered *url.URL, p *page) {
+	if !r.losesCredentials(req, answered) {
+		return
+	}
+	host := asTrustedHost(answered)
+	if p.records == 0 {
+		r.sender.doubt(providers.CutShort, "%s: the API's link led to a host that gets no credentials, and brought no records. "+
+			"If that host should have them, add %q to trusted_hosts", p.name, host)
+		return
+	}
+	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
+		r.sender.warn("the API's links lead to %s, which gets no credentials and so may hide records. "+
+			"If it should have them, add %q to trusted_hosts", answered.Host, host)
+	}
+}
