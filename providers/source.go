@@ -35,8 +35,21 @@ type Fetch struct {
 	Pages int
 	// Skip, when set, is asked before each file or blob is opened.
 	Skip func(name string, size int64) bool
+	// SkipFile, when set, is asked in place of Skip by a source that knows more of a file.
+	SkipFile func(File) bool
 	// Observe, when set, is told of progress, from any goroutine.
 	Observe func(Activity)
+}
+
+// File is a listed file or blob.
+type File struct {
+	Name string
+	Size int64
+	// Stamp changes whenever the file is written.
+	Stamp string
+	// Digest, when set, returns what changes only with the content, or "" if
+	// that cannot be told. It may have to read the file.
+	Digest func() string
 }
 
 // Activity is something a Read did or learned. Unset fields did not happen.

@@ -2,7 +2,9 @@
 package azureblob
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
 	"fmt"
 	"path"
 	"strings"
@@ -57,13 +59,13 @@ func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(pr
 }
 
 // list relies on the service, which returns blobs in name order.
-func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch) ([]stored.Entry, error) {
+func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch) ([]providers.File, error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%s is not a valid pattern", pattern)
 	}
 	prefix := pattern[:strings.IndexAny(pattern+"*", `*?[{\`)]
 	pager := s.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix, Include: container.ListBlobsInclude{Metadata: true}})
-	var entries []stored.Entry
+	var entries []providers.File
 	for pager.More() {
 		stored.Observe(fetch, providers.Activity{Requests: 1})
 		page, err := pager.NextPage(ctx)
@@ -74,11 +76,21 @@ func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch)
 			// Data Lake accounts list each folder as an empty blob, and some upload tools make one.
 			isFolder := blob.Metadata["hdi_isfolder"] != nil || strings.HasSuffix(*blob.Name, "/") && *blob.Properties.ContentLength == 0
 			if !isFolder && doublestar.MatchUnvalidated(pattern, *blob.Name) {
-				entries = append(entries, stored.Entry{Name: *blob.Name, Size: *blob.Properties.ContentLength})
+				entries = append(entries, fileOf(blob))
 			}
 		}
 	}
 	return entries, nil
+}
+
+func fileOf(blob *container.BlobItem) providers.File {
+	file := providers.File{Name: *blob.Name, Size: *blob.Properties.ContentLength}
+	if blob.Properties.ETag != nil {
+		file.Stamp = string(*blob.Properties.ETag)
+	}
+	// A blob that was uploaded in blocks has no MD5, so any write to it counts as a change.
+	file.Digest = func() string { return cmp.Or(hex.EncodeToString(blob.Properties.ContentMD5), file.Stamp) }
+	return file
 }
 
 func (s source) read(ctx context.Context, reading *stored.Reading, name string) error {

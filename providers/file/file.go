@@ -4,6 +4,8 @@ package file
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -50,10 +53,10 @@ func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(pr
 	return nil
 }
 
-func list(pattern string) ([]stored.Entry, error) {
+func list(pattern string) ([]providers.File, error) {
 	// The name of a file such as "orders [1].csv" is no pattern.
 	if info, err := os.Stat(pattern); err == nil && !info.IsDir() && !strings.ContainsAny(pattern, "*?") {
-		return []stored.Entry{newEntry(pattern, info)}, nil
+		return []providers.File{newEntry(pattern, info)}, nil
 	}
 	// Without WithFailOnIOErrors, a folder that cannot be read would just have no files.
 	names, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
@@ -63,7 +66,7 @@ func list(pattern string) ([]stored.Entry, error) {
 	if names = slices.DeleteFunc(names, isOwn); len(names) == 0 {
 		return nil, noMatch(pattern)
 	}
-	entries := make([]stored.Entry, len(names))
+	entries := make([]providers.File, len(names))
 	for i, name := range names {
 		info, err := os.Stat(name)
 		if err != nil {
@@ -71,12 +74,46 @@ func list(pattern string) ([]stored.Entry, error) {
 		}
 		entries[i] = newEntry(name, info)
 	}
-	slices.SortFunc(entries, func(a, b stored.Entry) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Compact(entries), nil
+	slices.SortFunc(entries, func(a, b providers.File) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(entries, func(a, b providers.File) bool { return a.Name == b.Name }), nil
 }
 
-func newEntry(name string, info os.FileInfo) stored.Entry {
-	return stored.Entry{Name: filepath.ToSlash(filepath.Clean(name)), Size: info.Size()}
+func newEntry(name string, info os.FileInfo) providers.File {
+	entry := providers.File{Name: filepath.ToSlash(filepath.Clean(name)), Size: info.Size()}
+	// A pipe can be read only once.
+	if info.Mode().IsRegular() {
+		entry.Stamp = info.ModTime().UTC().Format(time.RFC3339Nano)
+		entry.Digest = func() string { return digest(name) }
+	}
+	return entry
+}
+
+// digest is "" for a file that cannot be read, which loading it reports.
+func digest(name string) string {
+	opened, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer opened.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, opened); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// Resolve returns the same path for every spelling of a file's folder. The file
+// itself is not followed: a link such as latest.csv is a name of its own.
+func (source) Resolve(name string) string {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return name
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Dir(absolute))
+	if err != nil {
+		return absolute
+	}
+	return filepath.Join(folder, filepath.Base(absolute))
 }
 
 // isOwn reports whether name is decant's state or tokens, which *.json would

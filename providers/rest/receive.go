@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -101,7 +100,7 @@ func lastAttempt(err error, pending string) error {
 func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document, poll *providers.Poll) error {
 	document := providers.Document{Document: parsed, Origin: p.name, Response: r.response(reply)}
 	if parsed.Entry != "" {
-		document.Response.Name = r.sender.secrets.Scrub(parsed.Entry)
+		document.Response.Name = r.sender.secrets.ScrubKnown(parsed.Entry)
 		document.Origin += ", entry " + document.Response.Name
 	}
 	if parsed.Streamed {
@@ -150,7 +149,7 @@ func (r *reading) inspect(p *page, a answer, poll *providers.Poll) (err error) {
 
 func readWhole(reply *reply, limit int64) error {
 	if reply.length <= limit {
-		if whole, err := reply.buffer(limit); whole || err != nil {
+		if whole, err := reply.keep(limit); whole || err != nil {
 			return err
 		}
 	}
@@ -163,7 +162,7 @@ func readWhole(reply *reply, limit int64) error {
 func (s *sender) inputOf(reply *reply, stream bool) format.Input {
 	in := format.Input{Body: reply, ContentType: reply.header.Get("Content-Type"), Scrub: s.secrets.Scrub}
 	if !stream {
-		in.Body = bytes.NewBuffer(reply.start)
+		in.Body = reply.kept()
 	}
 	if !reply.unpacked {
 		in.Name = lastSegment(reply.url.Path)

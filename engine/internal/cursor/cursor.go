@@ -32,6 +32,18 @@ type Checkpoint struct {
 	IsNumber bool      `json:"is_number,omitempty"`
 	At       time.Time `json:"at,omitzero"`    // what a timestamp's Value means
 	Ties     int64     `json:"ties,omitempty"` // how many loaded records have Value
+
+	// Unmoved marks a checkpoint that only carries the notes below. The next
+	// run still starts at the initial value.
+	Unmoved bool `json:"unmoved,omitempty"`
+	// Seen is the greatest value loaded, where Value was kept behind it.
+	Seen string `json:"seen,omitempty"`
+	// IgnoredUntil is the end of the windows that an ignored status has answered once.
+	IgnoredUntil time.Time `json:"ignored_until,omitzero"`
+
+	// Of a file: what changes when it is written, and what changes with its content.
+	Stamp  string `json:"stamp,omitempty"`
+	Digest string `json:"digest,omitempty"`
 }
 
 func (c Checkpoint) String() string {
@@ -159,11 +171,7 @@ func (c *Cursor) later(a, b Position) Position {
 	return a
 }
 
-func (c *Cursor) restore(stored string) (Position, error) {
-	checkpoint, err := ParseCheckpoint(stored)
-	if err != nil {
-		return Position{}, err
-	}
+func (c *Cursor) restore(checkpoint Checkpoint) (Position, error) {
 	if checkpoint.Type != c.spec.Type {
 		return Position{}, fmt.Errorf("the stored cursor is a %s, and the configuration now asks for a %s. "+
 			"Load the source again with -full-refresh", cmp.Or(checkpoint.Type, "value of no type"), c.spec.Type)
@@ -184,6 +192,7 @@ func (c *Cursor) checkpoint(p Position) Checkpoint {
 	return Checkpoint{Type: c.spec.Type, Value: p.Value.Text, IsNumber: p.Value.Kind == schema.Number, At: p.at.UTC(), Ties: p.ties}
 }
 
-func isURL(token string) bool {
+// IsLink reports whether a token is a URL, which replaces the first request.
+func IsLink(token string) bool {
 	return strings.HasPrefix(token, "https://") || strings.HasPrefix(token, "http://")
 }

@@ -23,6 +23,7 @@ type Span struct {
 	floor  Position // the checkpoint, or the initial value
 	from   Position // floor less the lookback
 	now    time.Time
+	notes  *Checkpoint // as stored
 }
 
 // Slice is one fetch: a window, or all that is left.
@@ -34,14 +35,46 @@ type Slice struct {
 	stored Position // the span's floor
 	until  Position // set for a window
 	whole  bool     // the window ended before this run began
+	notes  *Checkpoint
+}
+
+// IsWindow reports whether the cursor has a window.
+func (s Slice) IsWindow() bool { return s.until.isSet() }
+
+// IsWhole reports whether s is a window that another follows.
+func (s Slice) IsWhole() bool { return s.whole }
+
+// WasIgnored reports whether an earlier run got an ignored status for this window.
+func (s Slice) WasIgnored() bool { return s.whole && !s.until.at.After(s.notes.IgnoredUntil) }
+
+// NoteIgnored returns stored, a checkpoint or "", with the note that the
+// windows up to the end of s were answered by an ignored status.
+func (c *Cursor) NoteIgnored(stored string, s Slice) (Checkpoint, error) {
+	checkpoint, err := c.parse(stored)
+	checkpoint.IgnoredUntil = s.until.at.UTC()
+	return checkpoint, err
+}
+
+// parse is ParseCheckpoint, with "" for a cursor that has not moved yet.
+func (c *Cursor) parse(stored string) (Checkpoint, error) {
+	if stored == "" {
+		return Checkpoint{Type: c.spec.Type, Value: c.initial.Value.Text, Unmoved: true}, nil
+	}
+	return ParseCheckpoint(stored)
 }
 
 // Span starts from a stored checkpoint, or from the initial value when stored is empty.
 func (c *Cursor) Span(stored string, now time.Time) (Span, error) {
-	span := Span{Resumed: stored != "", Windows: 1, cursor: c, floor: c.initial, from: c.initial, now: now.Truncate(time.Second)}
+	checkpoint, err := c.parse(stored)
+	if err != nil {
+		return Span{}, err
+	}
+	span := Span{
+		Resumed: !checkpoint.Unmoved, Windows: 1,
+		cursor: c, floor: c.initial, from: c.initial, now: now.Truncate(time.Second), notes: &checkpoint,
+	}
 	if span.Resumed {
-		var err error
-		if span.floor, err = c.restore(stored); err != nil {
+		if span.floor, err = c.restore(checkpoint); err != nil {
 			return span, err
 		}
 		span.from = c.lookBack(span.floor)
@@ -83,9 +116,9 @@ func (s Span) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
 		from := s.from
 		for left := s.Windows; left > 0; left-- {
-			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, whole: left > 1}
+			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, whole: left > 1, notes: s.notes}
 			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: schema.Raw{Kind: schema.Null}}
-			if c.spec.Type == Token && isURL(from.Value.Text) {
+			if c.spec.Type == Token && IsLink(from.Value.Text) {
 				slice.ResumeURL = from.Value.Text
 			}
 			if c.spec.Type == Timestamp {

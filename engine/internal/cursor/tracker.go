@@ -52,6 +52,8 @@ type Tracker struct {
 	earliest  Position // of the Early values
 	tiesAgain int64    // records with the stored value
 	pages     int
+	settled   Position // the greatest value that was given before the second page was read
+	beyond    int64    // records of later pages with a greater value than that
 	unsorted  bool // some value came after a greater one
 	changed   bool // a record changed after start
 }
@@ -103,6 +105,9 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 	if t.slice.whole && !c.before(position, t.slice.until) {
 		t.AtEdge++
 	}
+	if t.pages > 0 && c.spec.Type != Timestamp && c.before(t.settled, position) {
+		t.beyond++
+	}
 	switch {
 	case t.slice.until.isSet() && c.before(t.slice.until, position):
 	case c.before(t.greatest, position):
@@ -149,6 +154,7 @@ func (t *Tracker) EndPage() {
 	}
 	if t.pages++; t.pages == 1 {
 		t.firstPage = t.previous // the next page may begin with more of the greatest
+		t.settled = t.cursor.later(t.greatest, t.seenBefore())
 	}
 }
 
@@ -157,11 +163,21 @@ func (t *Tracker) EndPage() {
 // any page but the first may then have lost its top record to the one before.
 func (t *Tracker) Shifted() bool { return t.reading.PagesShift && t.changed && !t.unsorted }
 
+func (t *Tracker) passesEarly(p Position) bool {
+	return t.earliest.isSet() && !t.cursor.before(p, t.earliest)
+}
+
+// FallsShort reports whether a window that another follows may yet get more
+// records, as it had not ended by the API's clock.
+func (t *Tracker) FallsShort() bool {
+	endsLater := !t.start.IsZero() && t.slice.until.at.After(t.start)
+	return t.slice.whole && (endsLater || t.passesEarly(t.slice.until))
+}
+
 // Result is the checkpoint to commit with the slice's rows, if it has moved.
 // It fails where a table without a key would lack a record for good.
 func (t *Tracker) Result() (checkpoint Checkpoint, moved bool, err error) {
 	c, slice := t.cursor, t.slice
-	passesEarly := func(p Position) bool { return t.earliest.isSet() && !c.before(p, t.earliest) }
 	reached := t.greatest
 	switch {
 	case c.spec.Type == Token:
@@ -169,10 +185,10 @@ func (t *Tracker) Result() (checkpoint Checkpoint, moved bool, err error) {
 	case t.reading.Keyless && t.tiesAgain > slice.stored.ties:
 		return checkpoint, false, fmt.Errorf("%d records now have the cursor's value %.100q, and %d were loaded",
 			t.tiesAgain, slice.stored.Value.Text, slice.stored.ties)
-	case t.reading.Keyless && passesEarly(reached):
+	case t.reading.Keyless && t.passesEarly(reached):
 		return checkpoint, false, fmt.Errorf("the cursor's value %.100q may yet get more records, and %.100q is already past it",
 			t.earliest.Value.Text, reached.Value.Text)
-	case slice.whole && (t.start.IsZero() || !slice.until.at.After(t.start)) && !passesEarly(slice.until):
+	case slice.whole && !t.FallsShort():
 		reached = c.later(reached, slice.until)
 	case t.Shifted():
 		reached = t.firstPage

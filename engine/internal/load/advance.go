@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,10 +22,21 @@ func (r *run) isSifted(table *config.Table) bool {
 
 func (r *run) reading() cursor.Reading {
 	reading := cursor.Reading{Keyless: slices.ContainsFunc(r.Source.Tables, r.isSifted)}
-	if http := r.Source.HTTP; http != nil && http.Pagination != nil && !slices.ContainsFunc(r.Source.Tables, extract.IsKeyless) {
-		reading.PagesShift = http.Pagination.Kind == "offset" || http.Pagination.Kind == "page"
-	}
+	reading.PagesShift = r.countsPages() && !r.hasKeylessTable()
 	return reading
+}
+
+func (r *run) pagination() *providers.Pagination {
+	if r.Source.HTTP == nil {
+		return nil
+	}
+	return r.Source.HTTP.Pagination
+}
+
+// countsPages reports whether pages are asked for by their place in the list.
+func (r *run) countsPages() bool {
+	paging := r.pagination()
+	return paging != nil && (paging.Kind == "offset" || paging.Kind == "page")
 }
 
 func (f *fetcher) seeCursor(value schema.Raw) (cursor.Standing, error) {
@@ -35,22 +47,56 @@ func (f *fetcher) seeCursor(value schema.Raw) (cursor.Standing, error) {
 	return standing, err
 }
 
-func (f *fetcher) advanceCursor() error {
+// nextCheckpoint is where the listing takes the cursor, or "" if nowhere.
+func (f *fetcher) nextCheckpoint() (string, error) {
 	checkpoint, moved, err := f.tracker.Result()
 	if err != nil {
 		table := f.Source.Tables[slices.IndexFunc(f.Source.Tables, f.isSifted)]
-		return fmt.Errorf("%w. Give %s a key, without which it cannot tell the new records from those it has", err, table.Address())
-	}
-	if moved {
-		checkpoint.For = f.Layout.describe(f.part.unit)
-		f.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint.String()
-	}
-	if f.tracker.Shifted() {
-		f.observe(f.part.unit, providers.Activity{Warning: "records changed while the pages were read, which can push others across a page's edge. " +
-			"The cursor stays at the first page, so the next run reads the rest again. Sorting the list by id avoids this"})
+		return "", fmt.Errorf("%w. Give %s a key, without which it cannot tell the new records from those it has", err, table.Address())
 	}
 	f.tally.noteCursor(f.tracker.Counts)
+	if f.tracker.Shifted() {
+		f.warn("records changed while the pages were read, which can push others across a page's edge. " +
+			"The cursor stays at the first page, so the next run reads the rest again. Sorting the list by id avoids this")
+	}
+	if !moved {
+		return "", nil
+	}
+	if f.Secrets.HoldsCredential(checkpoint.Value) {
+		return "", f.refuseCredential()
+	}
+	if f.mayHaveOvertaken() && f.hasKeylessTable() {
+		f.warn("the pages are not sorted by the cursor, so it may have passed a record that came or changed while they were read. " +
+			"Sort the list by the cursor, or give the table a key and the cursor a lookback")
+	} else if f.mayHaveOvertaken() {
+		checkpoint = f.tracker.SafeResult()
+	}
+	checkpoint.For = f.Layout.describe(f.part.unit)
+	return checkpoint.String(), nil
+}
+
+func (f *fetcher) refuseCredential() error {
+	const problem = "the cursor's value holds a credential, so it cannot be stored"
+	if f.hasKeylessTable() {
+		return errors.New(problem + ", and a table without a key would get its records again. Point the cursor's path at another value, or give the table a key")
+	}
+	f.warn(problem + ", and the next run reads the same records again. Point the cursor's path at another value")
 	return nil
+}
+
+// mayHaveOvertaken reports whether a number or text cursor may have passed a
+// record that changed during paging. In a list that is sorted by the cursor such
+// a record just comes again, at the end.
+func (f *fetcher) mayHaveOvertaken() bool {
+	if f.pagination() == nil || !f.tracker.MayHaveOvertaken() {
+		return false
+	}
+	if !f.tracker.IsSorted() {
+		return true
+	}
+	// Values that rise with the keys may do so by chance. And where pages are
+	// counted, a record that moves to the end pushes another across a page's edge.
+	return f.versionedTable() >= 0 && !f.hasKeylessTable() && (!f.order.keysFall || f.countsPages())
 }
 
 func (r *run) warnOfCursor() {

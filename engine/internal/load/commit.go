@@ -3,7 +3,7 @@ package load
 import (
 	"errors"
 	"iter"
-	"maps"
+	"slices"
 	"sync"
 
 	"github.com/decant/decant/engine/internal/spool"
@@ -20,8 +20,9 @@ type commit struct {
 	parts  []*part
 	tables []*Table // for each target
 	store  *spool.Store
-	// check has the last word before the transaction commits.
-	check func() error
+	// settle has the last word before the transaction commits.
+	settle   func() (providers.Arrival, error)
+	warnings []string // that are true only once it has
 
 	mu      sync.Mutex // guards what follows, and each part's streams and result
 	changed sync.Cond
@@ -115,25 +116,31 @@ func (c *commit) Wait() (providers.Arrival, error) {
 	if err := c.waitFor(func() bool { return c.pending == 0 }); err != nil {
 		return providers.Arrival{}, err
 	}
-	return c.arrival(), c.check()
+	return c.settle()
 }
 
-// arrival needs the parts to have ended.
-func (c *commit) arrival() providers.Arrival {
+func (c *commit) warnAfterwards(text string) { c.warnings = append(c.warnings, text) }
+
+// rowCounts is the number of rows for each target. The parts have ended.
+func (c *commit) rowCounts() []int64 {
 	rows := map[*Table]int64{}
-	arrival := providers.Arrival{Checkpoints: map[string]string{}}
 	for _, p := range c.parts {
-		maps.Copy(arrival.Checkpoints, p.checkpoints)
 		for block, s := range p.streams {
 			for _, chunk := range s.chunks {
 				rows[p.unit.tables[block]] += int64(chunk.Rows)
 			}
 		}
 	}
+	var counts []int64
 	for _, table := range c.tables {
-		arrival.Rows = append(arrival.Rows, rows[table])
+		counts = append(counts, rows[table])
 	}
-	return arrival
+	return counts
+}
+
+// isUnchanged reports whether a 304 answered every part. They have ended.
+func (c *commit) isUnchanged() bool {
+	return !slices.ContainsFunc(c.parts, func(p *part) bool { return !errors.Is(p.err, errUnchanged) })
 }
 
 // release frees the spooled rows, once the parts have ended.

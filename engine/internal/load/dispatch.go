@@ -35,19 +35,19 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 	}
 	places := make(chan struct{}, ahead)
 	queue := make(chan *commit, ahead)
+	r.workers = make(chan struct{}, max(1, r.Source.Parallelism))
 	go func() {
 		defer close(queue)
-		workers := make(chan struct{}, max(1, r.Source.Parallelism))
 		for c := range r.commits(fetchCtx, groups) {
 			if places <- struct{}{}; r.stopping() {
 				return
 			}
 			queue <- c
 			for _, p := range c.parts {
-				workers <- struct{}{}
+				r.workers <- struct{}{}
 				started := !r.stopping()
 				go func() {
-					defer func() { <-workers }()
+					defer func() { <-r.workers }()
 					r.runPart(fetchCtx, p, started)
 				}()
 			}
@@ -67,17 +67,21 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 }
 
 func (r *run) runPart(ctx context.Context, p *part, started bool) {
-	var checkpoints map[string]string
+	var result outcome
 	err := errAbandoned
 	if started && !p.unit.halted.Load() {
-		checkpoints, err = r.fetch(ctx, p)
+		result, err = r.fetch(ctx, p)
+	}
+	// Windows that commit together cannot be asked for again in between.
+	if err == nil && result.ignoredStatus != 0 && p.slice.IsWhole() && len(p.commit.parts) > 1 {
+		result, err = r.fetch(ctx, p)
 	}
 	if isOwnFailure(err) && !r.Source.ContinueOnError {
 		r.stopFor(r.Layout.inRow(p.unit, err))
 	}
 	c := p.commit
 	c.update(func() {
-		p.ended, p.err, p.checkpoints = true, err, checkpoints
+		p.ended, p.err, p.outcome = true, err, result
 		c.pending--
 		if c.failure == nil {
 			c.failure = err
@@ -129,7 +133,7 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 func (r *run) newCommit(group []*unit, parts ...*part) *commit {
 	c := &commit{group: group, parts: parts, store: r.Spool, pending: len(parts)}
 	c.changed.L = &c.mu
-	c.check = func() error { return r.checkCommitRejects(c) }
+	c.settle = sync.OnceValues(func() (providers.Arrival, error) { return r.settle(c) })
 	for i, p := range parts {
 		p.index, p.commit, p.streams = i, c, make([]stream, len(r.Source.Tables))
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/decant/decant/config"
@@ -58,17 +59,22 @@ type run struct {
 	commitsOnce   bool
 	pagesInFlight int
 	tally         tally
+	workers       chan struct{} // holds one token for each fetch in flight
 	stopCause     atomic.Pointer[error]
+
+	resolveOnce  sync.Once
+	resolvedKeys map[string]string // the checkpoint key of each loaded file, by its resolved name
 
 	// The publisher alone touches these.
 	counts  map[*Table]providers.Counts
 	written map[*config.Table]int64
+	trails  map[*unit]*trail
 	errors  []error
 }
 
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
-	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}}
+	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, trails: map[*unit]*trail{}}
 	r.tally.report = job.Report
 	if err := r.load(ctx); err != nil {
 		r.errors = append(r.errors, err)
@@ -81,6 +87,9 @@ func (r *run) load(ctx context.Context) (err error) {
 	defer CatchPanic(&err)
 	groups, err := r.prepare()
 	if err != nil {
+		return err
+	}
+	if err := r.maskStoredLabels(ctx); err != nil {
 		return err
 	}
 	if err := r.execute(ctx, "pre_sql", r.pre.once, nil); err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
@@ -17,8 +16,6 @@ const (
 	chunkSize = 64 << 10
 	// A row's ID is its part's index above this many bits, so parts never share one.
 	partIDBits = 36
-	// A file's checkpoint key is its control row's, this, and its name.
-	fileKeySeparator = "/"
 )
 
 // part is one fetch: a control row, or one window of it.
@@ -29,12 +26,22 @@ type part struct {
 	last   bool // of its unit
 	commit *commit
 	preSQL func() error // shared by the unit's windows
+	// isRepeat marks a window that is asked for again after an ignored status.
+	isRepeat bool
 
-	streams     []stream // for each table block
-	takenBack   []spool.Chunk
-	checkpoints map[string]string
-	ended       bool
-	err         error
+	streams   []stream // for each table block
+	takenBack []spool.Chunk
+	ended     bool
+	err       error
+	outcome
+}
+
+// outcome is what a part's fetch found, beside its rows.
+type outcome struct {
+	checkpoints   map[string]string
+	contents      contents
+	ignoredStatus int  // that answered it, or 0
+	inDoubt       bool // it may lack records that a later run should ask for
 }
 
 // fetcher turns a part's documents into spooled rows.
@@ -46,7 +53,10 @@ type fetcher struct {
 	tracker   cursor.Tracker
 	records   int64
 	rows      int64
+	contents  contents
+	order     order
 	page      snapshot
+	reports   reports
 	// checkpoints is written by the source's goroutine, the rest by the extracting one.
 	checkpoints map[string]string
 }
@@ -56,47 +66,85 @@ type snapshot struct {
 	number        int
 	chunks        []int
 	tracker       cursor.Tracker
+	contents      contents
+	order         order
 	records, rows int64
 }
 
-func (r *run) fetch(ctx context.Context, p *part) (_ map[string]string, err error) {
+func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	defer CatchPanic(&err)
 	if err := context.Cause(ctx); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	if err := p.preSQL(); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.streams)), checkpoints: map[string]string{}}
 	request := providers.Fetch{
 		Scope:     providers.Scope{Run: r.Run, Each: p.unit.each, Cursor: p.slice.Request},
 		ResumeURL: p.slice.ResumeURL,
 		Pages:     r.pagesInFlight,
-		Observe:   func(activity providers.Activity) { r.observe(p.unit, activity) },
+		Observe:   f.observe,
 	}
 	if r.Source.OnlyNew {
-		request.Skip = f.alreadyLoaded
+		request.SkipFile = f.alreadyLoaded
+		request.Skip = func(name string, size int64) bool { return f.alreadyLoaded(providers.File{Name: name, Size: size}) }
 	}
 	if r.program == nil {
-		return nil, r.Reader.Read(ctx, request, func(providers.Document) error { return nil })
+		return outcome{}, r.Reader.Read(ctx, request, func(providers.Document) error { return nil })
 	}
 	output := extract.Output{Rows: f.spool}
 	if r.cursor != nil {
 		f.tracker = r.cursor.Track(p.slice, r.reading())
 		output.Cursor = f.seeCursor
 	}
+	if r.countsPages() && r.hasKeylessTable() {
+		output.Record = f.noteRecord
+	}
 	f.extractor = r.program.Start(request.Scope, int64(p.index)<<partIDBits+1, output)
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
-		return nil, err
+		return outcome{}, err
 	}
 	// A lone fetch shows its totals now, as the database may yet take a while.
 	r.tally.update(r.parts == 1, func() { r.tally.masked += f.extractor.Masked })
 	r.tally.noteUnmatched(f.extractor.Unmatched(), f.records)
-	if r.cursor != nil {
-		err = f.advanceCursor()
-	}
-	return f.checkpoints, err
+	r.tally.noteSeen(f.contents.seen)
+	return f.finish()
 }
+
+// finish judges a listing that has been read to its end, and moves its cursor.
+func (f *fetcher) finish() (outcome, error) {
+	result := outcome{checkpoints: f.checkpoints, contents: f.contents, ignoredStatus: f.reports.ignoredStatus()}
+	f.warnOfOverlap()
+	if f.cursor == nil {
+		_, err := f.judge(false)
+		return result, err
+	}
+	if len(f.reports.bare) > 0 {
+		f.tracker.BeginPage(f.reports.bare[0].Response) // for the API's clock, if no document gave it
+	}
+	checkpoint, err := f.nextCheckpoint()
+	if err != nil {
+		return result, err
+	}
+	mayMove, err := f.judge(checkpoint != "" || f.part.slice.IsWhole())
+	if mayMove && checkpoint != "" {
+		result.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint
+	}
+	result.inDoubt = !mayMove || f.tracker.FallsShort()
+	return result, err
+}
+
+func (f *fetcher) observe(activity providers.Activity) {
+	f.reports.add(activity)
+	// An action stores nothing, so there is nothing to judge.
+	if activity.Warning != "" && (activity.Doubt == 0 || f.program == nil) {
+		f.warn(activity.Warning)
+	}
+	f.tally.noteActivity(activity, f.parts == 1)
+}
+
+func (f *fetcher) warn(text string) { f.warnInRow(f.part.unit, text) }
 
 // readAhead lets the source fetch the next page while handle works on this one.
 func readAhead(ctx context.Context, source providers.Source, request providers.Fetch, handle func(providers.Document) error) error {
@@ -141,10 +189,7 @@ func (f *fetcher) extract(doc providers.Document) (err error) {
 		f.tracker.BeginPage(doc.Response)
 	}
 	if err := f.extractor.Extract(doc); err != nil {
-		if _, namesOrigin := errors.AsType[*extract.BadValue](err); namesOrigin {
-			return err
-		}
-		return fmt.Errorf("%s: %w", doc.Origin, err)
+		return explainExtraction(doc, err)
 	}
 	for block := range f.encoders {
 		if err := f.seal(block); err != nil {
@@ -160,7 +205,18 @@ func (f *fetcher) extract(doc providers.Document) (err error) {
 	}
 	f.records += int64(records)
 	f.tally.add(0, int64(records), 0)
+	f.noteDocument(doc, records)
 	return nil
+}
+
+func explainExtraction(doc providers.Document, err error) error {
+	if _, isBadValue := errors.AsType[*extract.BadValue](err); !isBadValue {
+		return fmt.Errorf("%s: %w", doc.Origin, err)
+	}
+	if complaint := doc.Complaint(); complaint != "" {
+		return fmt.Errorf("%w. The document reports an error: %s", err, complaint)
+	}
+	return err // which names the origin
 }
 
 func (f *fetcher) endPage(doc providers.Document) error {
@@ -172,7 +228,8 @@ func (f *fetcher) endPage(doc providers.Document) error {
 	if err != nil {
 		return err
 	}
-	if mask := f.Secrets.DataScrubber(); mask != nil {
+	// A link gets its credentials back when it is used. Another token cannot.
+	if mask := f.Secrets.DataScrubber(); mask != nil && cursor.IsLink(token.Text) {
 		token.Text = mask(token.Text)
 	}
 	_, err = f.tracker.See(token)
@@ -184,10 +241,15 @@ func (f *fetcher) spool(block int, rows []providers.Row) error {
 		if err := f.checkRejects(table, f.part.rowCount(block)+int64(len(rows)), rows); err != nil {
 			return err
 		}
+		if f.contents.firstReject == "" {
+			f.contents.firstReject = describeReject(table, rows[0])
+		}
 	}
+	f.noteKeys(block, rows)
 	encoder := &f.encoders[block]
 	for i := range rows {
-		if encoder.Add(&rows[i]); encoder.Size() >= chunkSize {
+		encoder.Add(&rows[i])
+		if encoder.Size() >= chunkSize {
 			if err := f.seal(block); err != nil {
 				return err
 			}
@@ -226,7 +288,10 @@ func (p *part) rowCount(block int) (rows int64) {
 }
 
 func (f *fetcher) takeSnapshot(number int) {
-	f.page = snapshot{number: number, chunks: f.page.chunks[:0], tracker: f.tracker, records: f.records, rows: f.rows}
+	f.page = snapshot{
+		number: number, chunks: f.page.chunks[:0],
+		tracker: f.tracker, contents: f.contents, order: f.order, records: f.records, rows: f.rows,
+	}
 	for block := range f.part.streams {
 		f.page.chunks = append(f.page.chunks, len(f.part.streams[block].chunks))
 	}
@@ -245,19 +310,15 @@ func (f *fetcher) rewind() {
 		}
 	})
 	f.tally.add(0, f.page.records-f.records, f.page.rows-f.rows)
-	f.tracker, f.records, f.rows = f.page.tracker, f.page.records, f.page.rows
+	f.tracker, f.contents, f.order = f.page.tracker, f.page.contents, f.page.order
+	f.records, f.rows = f.page.records, f.page.rows
 }
 
-// alreadyLoaded is only_new. A file that it lets through gets a checkpoint.
-func (f *fetcher) alreadyLoaded(name string, size int64) bool {
-	key := f.Layout.checkpointKey(f.part.unit) + fileKeySeparator + name
-	current := cursor.Checkpoint{For: f.Layout.describe(f.part.unit), Type: cursor.File, Value: strconv.FormatInt(size, 10)}
-	stored, loaded := f.Checkpoints[key]
-	if !loaded {
-		f.checkpoints[key] = current.String()
-	} else if earlier, err := cursor.ParseCheckpoint(stored); err == nil && earlier.Value != current.Value {
-		f.Warn(fmt.Sprintf("%s had %s bytes when it was loaded and has %d now; only_new skips it. "+
-			"Give new data a new file name, or load everything again with -full-refresh", name, earlier.Value, size))
+// takeBackDocument discards the latest document, all but its word on the API's clock.
+func (f *fetcher) takeBackDocument(doc providers.Document) {
+	f.rewind()
+	if f.cursor != nil {
+		f.tracker.BeginPage(doc.Response)
 	}
-	return loaded
 }
+

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/decant/decant/providers"
 )
@@ -26,9 +27,18 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	if p.stopped && !isAction || c.group[0].halted.Load() {
 		return
 	}
+	p.askAgain(ctx, c)
+	if p.mustWait(c) {
+		c.group[0].halted.Store(true)
+	}
+	if c.group[0].halted.Load() {
+		return
+	}
 	publishCtx := ctx
 	if isAction {
-		publishCtx = context.WithoutCancel(ctx) // nor does an interrupt unsend them
+		var done func()
+		publishCtx, done = outlive(ctx) // nor does an interrupt unsend them
+		defer done()
 	}
 	err := p.publish(publishCtx, c)
 	if err != nil {
@@ -51,6 +61,18 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	}
 }
 
+// outlive returns a context that ends a while after ctx does: long enough for a
+// hook, but not for ever if the database has stopped answering.
+func outlive(ctx context.Context) (longer context.Context, done func()) {
+	const grace = 5 * time.Second
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
+}
+
 func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	defer CatchPanic(&err)
 	load := providers.Load{
@@ -66,17 +88,24 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	if err := c.waitFor(func() bool { return c.pending == 0 || c.spooled >= overlapFrom }); err != nil || len(load.Targets)+len(load.PostSQL) == 0 {
 		return err
 	}
-	counts, err := r.Database.Load(ctx, load)
+	counts, err := r.write(ctx, c, load)
 	if errors.Is(err, errRewound) {
 		// The second attempt waits for everything, so that there is no third.
 		c.waitForParts()
 		c.update(func() { c.rewound = false })
-		counts, err = r.Database.Load(ctx, load)
+		counts, err = r.write(ctx, c, load)
 	}
 	if err != nil {
 		return err
 	}
-	arrival := c.arrival()
+	arrival, err := c.settle()
+	if err != nil {
+		return err
+	}
+	for _, warning := range c.warnings {
+		r.Warn(warning)
+	}
+	r.warnOfIgnored(c, counts)
 	for i, table := range c.tables {
 		sum, added := r.counts[table], counts[i]
 		r.counts[table] = providers.Counts{
@@ -88,8 +117,24 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	return r.Committed(arrival.Checkpoints)
 }
 
+// settle checks a commit whose parts have ended, and says what it stores.
+func (r *run) settle(c *commit) (arrival providers.Arrival, err error) {
+	if err := r.checkCommitRejects(c); err != nil {
+		return arrival, err
+	}
+	if err := r.judgeRejects(c); err != nil {
+		return arrival, err
+	}
+	arrival.Rows = c.rowCounts()
+	arrival.Checkpoints, arrival.StartedFrom, err = r.settleCheckpoints(c)
+	return arrival, err
+}
+
 // explain turns an unpublished commit into errors, and warns of skipped control rows.
 func (p *publisher) explain(ctx context.Context, c *commit, err error) (failures []error) {
+	if errors.Is(err, providers.ErrUnconfirmed) {
+		return []error{err} // it may have been published after all
+	}
 	if ctx.Err() != nil {
 		if p.stopped {
 			return nil
@@ -104,6 +149,9 @@ func (p *publisher) explain(ctx context.Context, c *commit, err error) (failures
 	fromPart := errors.Is(err, cause)
 	if fromPart && (p.Source.ContinueOnError || errors.Is(cause, providers.ErrSkipped)) {
 		c.waitForParts() // to list them all
+	}
+	if fromPart && errors.Is(cause, errUnchanged) && !p.FullRefresh && c.isUnchanged() {
+		return nil
 	}
 	c.update(func() {
 		for _, part := range c.parts {
@@ -125,6 +173,9 @@ func (p *publisher) explain(ctx context.Context, c *commit, err error) (failures
 		p.Warn(fmt.Sprintf("nothing was published, and %s keeps its rows: a replace needs every request to succeed", table.Address()))
 	} else if len(c.group) > 1 {
 		p.Warn(fmt.Sprintf("nothing was published for the %d control rows that replace the same rows as control row %d", len(c.group), c.group[0].number))
+	}
+	if errors.Is(cause, errUnchanged) && len(c.group) > 1 && !p.FullRefresh {
+		p.Warn("only some control rows were unchanged. Give the table a partition, so that each can keep or replace its own rows")
 	}
 	return failures
 }

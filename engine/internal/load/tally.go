@@ -1,17 +1,13 @@
 package load
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
 )
 
@@ -36,6 +32,7 @@ type tally struct {
 	requests, retries int64
 	cursor            cursor.Counts
 	masked            int64
+	seen              []extract.Seen
 	unmatched         map[*config.Table][]*config.Column // nil before the first record
 }
 
@@ -83,11 +80,19 @@ func (t *tally) noteUnmatched(unmatched map[*config.Table][]*config.Column, reco
 	})
 }
 
-func (r *run) observe(u *unit, activity providers.Activity) {
-	if activity.Warning != "" {
-		r.Warn(r.Layout.inRow(u, errors.New(activity.Warning)).Error())
-	}
-	t := &r.tally
+// noteSeen adds up what the listings held for each table block.
+func (t *tally) noteSeen(seen []extract.Seen) {
+	t.update(false, func() {
+		if len(t.seen) == 0 {
+			t.seen = make([]extract.Seen, len(seen))
+		}
+		for block := range seen {
+			t.seen[block] = t.seen[block].Plus(seen[block])
+		}
+	})
+}
+
+func (t *tally) noteActivity(activity providers.Activity, isOnlyFetch bool) {
 	t.update(activity.Wait > 0, func() {
 		t.requests += int64(activity.Requests)
 		t.retries += int64(activity.Retries)
@@ -95,50 +100,8 @@ func (r *run) observe(u *unit, activity providers.Activity) {
 			t.WaitUntil, t.WaitReason = time.Now().Add(activity.Wait), activity.WaitReason
 		}
 		// With several fetches, one's total says little of the whole.
-		if r.parts == 1 {
+		if isOnlyFetch {
 			t.TotalPages, t.TotalRecords = max(t.TotalPages, activity.TotalPages), max(t.TotalRecords, activity.TotalRecords)
 		}
 	})
-}
-
-// warnOfRepeats exposes a key that does not tell records apart. With a cursor,
-// newest or deletions, several versions of a record are to be expected.
-func (r *run) warnOfRepeats(table *config.Table) {
-	if len(table.Key) == 0 || table.Parent != nil || table.Newest != "" || table.DeleteWhen != nil || r.cursor != nil {
-		return
-	}
-	repeats := r.written[table]
-	for physical, counts := range r.counts {
-		if physical.Declared == table {
-			repeats -= counts.Inserted + counts.Updated + counts.Unchanged
-		}
-	}
-	if repeats > 0 {
-		r.Warn(fmt.Sprintf("%s: %s gave way to a later one with the same key (%s). If they are different records, add a column to the key",
-			table.Address(), english.Plural(int(repeats), "row", ""), strings.Join(table.Key, ", ")))
-	}
-}
-
-// warnOfSurprises says what a load that succeeded may still have got wrong.
-func (r *run) warnOfSurprises() {
-	t := &r.tally
-	for _, table := range r.Source.Tables {
-		r.warnOfRepeats(table)
-		var names []string
-		for _, column := range t.unmatched[table] {
-			if column.Default == nil && r.written[table] > 0 {
-				names = append(names, fmt.Sprintf("%q", column.Name))
-			}
-		}
-		if len(names) > 0 {
-			r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
-				"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
-		}
-	}
-	if t.masked > 0 {
-		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))
-	}
-	if r.cursor != nil {
-		r.warnOfCursor()
-	}
 }

@@ -4,6 +4,7 @@ package stored
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/decant/decant/providers"
@@ -49,20 +50,14 @@ func (r *Reading) Read(item Item) error {
 	return nil
 }
 
-// Entry is a listed file or blob.
-type Entry struct {
-	Name string
-	Size int64
-}
-
-// Wanted drops the entries that fetch skips, and announces how many are left.
-func Wanted(entries []Entry, fetch providers.Fetch) []Entry {
-	var wanted []Entry
-	for _, entry := range entries {
-		if fetch.Skip == nil || !fetch.Skip(entry.Name, entry.Size) {
-			wanted = append(wanted, entry)
+// Wanted drops the files that fetch skips, and announces how many are left.
+func Wanted(files []providers.File, fetch providers.Fetch) []providers.File {
+	wanted := slices.DeleteFunc(files, func(file providers.File) bool {
+		if fetch.SkipFile != nil {
+			return fetch.SkipFile(file)
 		}
-	}
+		return fetch.Skip != nil && fetch.Skip(file.Name, file.Size)
+	})
 	Observe(fetch, providers.Activity{TotalPages: int64(len(wanted))})
 	return wanted
 }

@@ -1,0 +1,52 @@
+package cursor
+
+import "github.com/decant/decant/providers/schema"
+
+// A number or text cursor has no clock to say which values were given during
+// paging. Say that record 1 gets version 21 after its page was read, and record
+// 16 then gets version 22 before its page is. A cursor at 22 would never see 21.
+//
+// Values on the first page, and those that an earlier run saw, were given
+// before any such change. So the cursor is safe up to the greatest of those.
+
+// IsSorted reports whether the records came in the order of their values.
+func (t *Tracker) IsSorted() bool { return !t.unsorted }
+
+// MayHaveOvertaken reports whether the greatest value could lie beyond a change
+// that this listing missed, unless the list is sorted by the cursor.
+func (t *Tracker) MayHaveOvertaken() bool {
+	spec := t.cursor.spec
+	if spec.Type != Number && spec.Type != Text || spec.LookbackBy > 0 || t.beyond == 0 {
+		return false
+	}
+	areWholeNumbers := spec.Type == Number && t.settled.isSet() && t.settled.exact == nil && t.greatest.exact == nil
+	sawEveryValue := areWholeNumbers && t.greatest.whole-t.settled.whole == t.beyond
+	return !sawEveryValue
+}
+
+// SafeResult is the checkpoint to commit in place of Result's when the cursor
+// may have overtaken a change. The next run reads the later values again.
+func (t *Tracker) SafeResult() Checkpoint {
+	checkpoint := *t.slice.notes
+	if t.cursor.before(t.slice.floor, t.settled) {
+		checkpoint = t.cursor.checkpoint(t.settled)
+	}
+	checkpoint.Seen = t.greatest.Value.Text
+	return checkpoint
+}
+
+func (t *Tracker) seenBefore() Position {
+	notes := t.slice.notes
+	if notes.Seen == "" || notes.Type != t.cursor.spec.Type {
+		return Position{}
+	}
+	kind := schema.Text
+	if t.greatest.isSet() {
+		kind = t.greatest.Value.Kind
+	}
+	seen, err := t.cursor.read(schema.Raw{Kind: kind, Text: notes.Seen})
+	if err != nil {
+		return Position{} // which only makes the next run read more
+	}
+	return seen
+}

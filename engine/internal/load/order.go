@@ -1,0 +1,82 @@
+package load
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+// order is what the sequence of a listing's records shows about its pages. A
+// copy of it is a snapshot to go back to.
+type order struct {
+	lastKey  schema.Value
+	keysFall bool // some key came after a greater one
+
+	lastRecord uint64 // a hash
+	overlaps   bool   // a page had the last record of the page before
+}
+
+var recordSeed = maphash.MakeSeed()
+
+// noteRecord looks for a page that overlaps the one before it.
+func (f *fetcher) noteRecord(record format.Record) {
+	f.order.lastRecord = maphash.String(recordSeed, record.Text())
+	if f.page.records > 0 && f.order.lastRecord == f.page.order.lastRecord {
+		f.order.overlaps = true
+	}
+}
+
+func (f *fetcher) warnOfOverlap() {
+	if f.order.overlaps {
+		f.warn("a page repeats the last record of the page before, so a table without a key holds some records twice. " +
+			"The list moved during paging, or the API hides records after it cuts its pages. Give the table a key")
+	}
+}
+
+// versionedTable is the first table block whose records may change and so get
+// a new cursor value, or -1.
+func (r *run) versionedTable() int {
+	if r.Source.Cursor == nil {
+		return -1
+	}
+	return slices.IndexFunc(r.Source.Tables, func(table *config.Table) bool {
+		if table.Parent != nil || table.Mode != providers.Merge {
+			return false
+		}
+		path := table.Columns[keyColumn(table)].Path
+		return path == nil || path.String() != r.Source.Cursor.Path.String()
+	})
+}
+
+// keyColumn is the part of table's key that tells the records of one listing apart.
+func keyColumn(table *config.Table) int {
+	last := table.Key[len(table.Key)-1]
+	return slices.IndexFunc(table.Columns, func(c *config.Column) bool { return c.Name == last })
+}
+
+func (f *fetcher) noteKeys(block int, rows []providers.Row) {
+	if f.order.keysFall || block != f.versionedTable() {
+		return
+	}
+	column := keyColumn(f.Source.Tables[block])
+	previous := f.order.lastKey
+	for i := range rows {
+		key := rows[i].Values[column]
+		f.order.keysFall = f.order.keysFall || previous.Valid && falls(previous, key)
+		previous = key
+	}
+	previous.Text = strings.Clone(previous.Text)
+	f.order.lastKey = previous
+}
+
+// falls reports whether next comes before previous, both as text and as a number written as text.
+func falls(previous, next schema.Value) bool {
+	byText := cmp.Or(cmp.Compare(next.Int, previous.Int), strings.Compare(next.Text, previous.Text))
+	return byText < 0 && len(next.Text) <= len(previous.Text)
+}

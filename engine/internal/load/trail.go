@@ -1,0 +1,190 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/decant/decant/engine/internal/cursor"
+)
+
+// trail is how far a control row's cursor has come in this run. Windows are
+// fetched side by side, so it is the publisher that decides, in their order,
+// which of them the cursor passes.
+type trail struct {
+	committed map[string]string // the checkpoints of this run so far
+	// held is set once a window may lack records. No later one moves the cursor.
+	held bool
+	// ignored are the windows since the last answered one. An ignored status
+	// may mean "no records", or an outage.
+	ignored []ignoredWindow
+}
+
+type ignoredWindow struct {
+	slice      cursor.Slice
+	status     int
+	checkpoint string // that passes it, if any does
+}
+
+func (r *run) trailOf(u *unit) *trail {
+	if r.trails[u] == nil {
+		r.trails[u] = &trail{committed: map[string]string{}}
+	}
+	return r.trails[u]
+}
+
+// stored is the checkpoint that the database should have at key.
+func (r *run) stored(u *unit, key string) string {
+	if value, ok := r.trailOf(u).committed[key]; ok {
+		return value
+	}
+	return r.Checkpoints[key]
+}
+
+// settleCheckpoints returns the checkpoints that c stores, and those that it
+// started from. Its parts have ended.
+func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]string, err error) {
+	checkpoints, startedFrom = map[string]string{}, map[string]string{}
+	for _, p := range c.parts {
+		keys := slices.Collect(maps.Keys(p.checkpoints))
+		if r.cursor != nil && r.program != nil {
+			if err := r.settleCursor(p); err != nil {
+				return nil, nil, err
+			}
+			keys = append(keys, r.Layout.checkpointKey(p.unit)) // also where it stays
+		}
+		for _, key := range keys {
+			if _, known := startedFrom[key]; !known && !r.FullRefresh {
+				startedFrom[key] = r.stored(p.unit, key)
+			}
+		}
+		maps.Copy(checkpoints, p.checkpoints)
+		maps.Copy(r.trailOf(p.unit).committed, p.checkpoints)
+		if p.last {
+			delete(r.trails, p.unit)
+		}
+	}
+	return checkpoints, startedFrom, nil
+}
+
+// settleCursor corrects p's checkpoint for what became of the windows before it.
+func (r *run) settleCursor(p *part) error {
+	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	switch {
+	case t.held && !r.hasKeylessTable():
+		delete(p.checkpoints, key)
+	case p.ignoredStatus != 0 && p.slice.IsWindow():
+		t.ignored = append(t.ignored, ignoredWindow{p.slice, p.ignoredStatus, p.checkpoints[key]})
+		delete(p.checkpoints, key)
+	case p.inDoubt && len(t.ignored) > 0:
+		delete(p.checkpoints, key)
+	default:
+		r.passIgnored(p, len(t.ignored), "twice, though a later one succeeded")
+	}
+	t.held = t.held || p.inDoubt
+	if p.last && len(t.ignored) > 0 {
+		return r.leaveIgnored(p)
+	}
+	return nil
+}
+
+// passIgnored moves the cursor past the first so many ignored windows.
+func (r *run) passIgnored(p *part, count int, how string) {
+	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	passed := t.ignored[:count]
+	t.ignored = t.ignored[count:]
+	if count == 0 {
+		return
+	}
+	if _, moves := p.checkpoints[key]; !moves {
+		for _, window := range passed {
+			if window.checkpoint != "" {
+				p.checkpoints[key] = window.checkpoint
+			}
+		}
+	}
+	p.commit.warnAfterwards(r.inRow(p.unit, fmt.Sprintf("%s %s. The cursor moves on, so if that was an outage, "+
+		"the records of that time are missing until the source is read again with -full-refresh", describeWindows(passed), how)))
+}
+
+// leaveIgnored ends a control row whose last windows were ignored. It passes
+// those that an earlier run found so too, and leaves the rest to the next run.
+func (r *run) leaveIgnored(p *part) error {
+	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	mayPass := !t.held && r.Source.OnIncomplete != "fail"
+	again := 0
+	for mayPass && again < len(t.ignored) && t.ignored[again].slice.WasIgnored() {
+		again++
+	}
+	r.passIgnored(p, again, "in this run and an earlier one")
+	if len(t.ignored) == 0 || t.ignored[0].status == http.StatusNotModified {
+		return nil
+	}
+	p.commit.warnAfterwards(r.inRow(p.unit, describeWindows(t.ignored)+". The cursor stays before that, and the next run asks again"))
+
+	var lastWhole cursor.Slice
+	for _, window := range t.ignored {
+		if window.slice.IsWhole() {
+			lastWhole = window.slice
+		}
+	}
+	if !mayPass || !lastWhole.IsWhole() {
+		return nil
+	}
+	current, moves := p.checkpoints[key]
+	if !moves {
+		current = r.stored(p.unit, key)
+	}
+	checkpoint, err := r.cursor.NoteIgnored(current, lastWhole)
+	checkpoint.For = r.Layout.describe(p.unit)
+	p.checkpoints[key] = checkpoint.String()
+	return err
+}
+
+func describeWindows(windows []ignoredWindow) string {
+	first, last := windows[0], windows[len(windows)-1]
+	return fmt.Sprintf("the ignored status %d answered %s from %s to %s", first.status,
+		english.Plural(len(windows), "window", ""), first.slice.Request.Value.Text, last.slice.Request.Until.Text)
+}
+
+// askAgain fetches and publishes the ignored windows before c, if c shows that
+// the API is answering.
+func (p *publisher) askAgain(ctx context.Context, c *commit) {
+	later := c.parts[0]
+	t := p.trails[later.unit]
+	if t == nil || len(t.ignored) == 0 || t.held || later.isRepeat {
+		return
+	}
+	c.waitForParts()
+	if later.err != nil || later.ignoredStatus != 0 || later.inDoubt {
+		return
+	}
+	windows := t.ignored
+	t.ignored = nil
+	for _, window := range windows {
+		if later.unit.halted.Load() {
+			return
+		}
+		repeat := p.newCommit(c.group, &part{unit: later.unit, slice: window.slice, preSQL: later.preSQL, isRepeat: true})
+		p.workers <- struct{}{}
+		p.runPart(ctx, repeat.parts[0], true)
+		<-p.workers
+		p.take(ctx, repeat)
+		repeat.release()
+	}
+}
+
+// mustWait reports whether c has to be left to the next run: the cursor is held
+// before it, and a table without a key would then get its records twice.
+func (r *run) mustWait(c *commit) bool {
+	p := c.parts[0]
+	if t := r.trails[p.unit]; t == nil || !t.held || !r.hasKeylessTable() {
+		return false
+	}
+	c.waitForParts()
+	return p.err == nil && len(p.checkpoints) > 0
+}

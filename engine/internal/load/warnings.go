@@ -1,0 +1,76 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/decant/decant/config"
+)
+
+// inRow says which control row text is about, where there are any.
+func (r *run) inRow(u *unit, text string) string { return r.Layout.inRow(u, errors.New(text)).Error() }
+
+func (r *run) warnInRow(u *unit, text string) { r.Warn(r.inRow(u, text)) }
+
+// warnOfEmptied reports a replace that removed rows and loaded none.
+func (r *run) warnOfEmptied() {
+	for _, table := range r.Layout.Tables {
+		counts := r.counts[table]
+		loaded := counts.Inserted + counts.Updated + counts.Unchanged
+		if table.parent == nil && r.replaces(table.Declared) && loaded == 0 && counts.Deleted > 0 {
+			r.Warn(fmt.Sprintf("%s: no rows came, so the replace removed %s and loaded none",
+				table.Declared.Address(), english.Plural(int(counts.Deleted), "stored row", "")))
+		}
+	}
+}
+
+// warnOfRepeats exposes a key that does not tell records apart. With a cursor,
+// newest or deletions, several versions of a record are to be expected.
+func (r *run) warnOfRepeats(table *config.Table) {
+	if len(table.Key) == 0 || table.Parent != nil || table.Newest != "" || table.DeleteWhen != nil || r.cursor != nil {
+		return
+	}
+	repeats := r.written[table]
+	for physical, counts := range r.counts {
+		if physical.Declared == table {
+			repeats -= counts.Inserted + counts.Updated + counts.Unchanged
+		}
+	}
+	if repeats > 0 {
+		r.Warn(fmt.Sprintf("%s: %s gave way to a later one with the same key (%s). If they are different records, add a column to the key",
+			table.Address(), english.Plural(int(repeats), "row", ""), strings.Join(table.Key, ", ")))
+	}
+}
+
+// warnOfSurprises says what a load that succeeded may still have got wrong.
+func (r *run) warnOfSurprises() {
+	t := &r.tally
+	r.warnOfEmptied()
+	for block, seen := range t.seen {
+		if warning := seen.RowsWarning(r.Source.Tables[block]); warning != "" {
+			r.Warn(warning)
+		}
+	}
+	for _, table := range r.Source.Tables {
+		r.warnOfRepeats(table)
+		var names []string
+		for _, column := range t.unmatched[table] {
+			if column.Default == nil && r.written[table] > 0 {
+				names = append(names, fmt.Sprintf("%q", column.Name))
+			}
+		}
+		if len(names) > 0 {
+			r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
+				"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
+		}
+	}
+	if t.masked > 0 {
+		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))
+	}
+	if r.cursor != nil {
+		r.warnOfCursor()
+	}
+}
