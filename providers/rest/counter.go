@@ -181,7 +181,7 @@ func (c *counter) reportDoubts() {
 	}
 	switch {
 	case c.shortAt != "" && c.paging.Kind == "offset":
-		c.sender.doubt(providers.Miscounted, "%s: the total is %d, but only %d records came, so records may be missing", c.shortAt, c.total, c.received)
+		c.sender.doubt(providers.Miscounted, "%s: the total is %d records, but only %d came, so records may be missing", c.shortAt, c.total, c.received)
 	case c.shortAt != "":
 		c.sender.doubt(providers.Miscounted, "%s: the total is %d pages, but not all had records, so records may be missing", c.shortAt, c.total)
 	case c.shrinkage != "":

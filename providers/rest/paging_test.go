@@ -151,8 +151,8 @@ func TestTotals(t *testing.T) {
 	})
 	t.Run("too high", func(t *testing.T) {
 		server := serve(t, inTurn(ok(`{"data":[1],"total":9}`), ok(`{"data":[],"total":9}`)))
-		o := paged(server.URL, byOffsetWithTotal()).run(t).loaded(t, 1, 0)
-		contains(t, fmt.Sprint(o.warnings), "records may be missing")
+		o := paged(server.URL, byOffsetWithTotal()).run(t).loaded(t, 1, 0, 0, 0, 0, 0, 0)
+		contains(t, fmt.Sprint(o.warnings), "the total is 9 records, but only 1 came")
 	})
 	t.Run("absent", func(t *testing.T) {
 		o := paged(serve(t, inTurn(ok(oneRecord), ok(`{"data":[]}`))).URL, byOffsetWithTotal()).run(t).loaded(t, 1, 0)

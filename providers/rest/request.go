@@ -88,7 +88,7 @@ func (r request) resumedAt(stored string) (request, error) {
 	const mask = "***"
 	u, err := parseURL(stored, r.url)
 	if err != nil {
-		return r, fmt.Errorf("the cursor's URL %w; start afresh with -full-refresh", err)
+		return r, fmt.Errorf("the cursor's URL %w; start afresh with -full-refresh -target=source.NAME, which removes every stored row that the source no longer returns", err)
 	}
 	configured := r.url
 	if r.url = u; !r.trust.allows(u) {

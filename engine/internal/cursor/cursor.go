@@ -24,6 +24,8 @@ const (
 	File      = "file"
 )
 
+const refreshAdvice = "Load the source again with -full-refresh -target=source.NAME, which removes every stored row that it no longer returns"
+
 // Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
 type Checkpoint struct {
 	For      string    `json:"for,omitempty"` // the control row, for people
@@ -55,7 +57,7 @@ func (c Checkpoint) String() string {
 func ParseCheckpoint(text string) (Checkpoint, error) {
 	var c Checkpoint
 	if err := json.Unmarshal([]byte(text), &c); err != nil {
-		return c, fmt.Errorf("the stored cursor is damaged (%w). Load the source again with -full-refresh", err)
+		return c, fmt.Errorf("the stored cursor is damaged (%w). %s", err, refreshAdvice)
 	}
 	return c, nil
 }
@@ -173,8 +175,8 @@ func (c *Cursor) later(a, b Position) Position {
 
 func (c *Cursor) restore(checkpoint Checkpoint) (Position, error) {
 	if checkpoint.Type != c.spec.Type {
-		return Position{}, fmt.Errorf("the stored cursor is a %s, and the configuration now asks for a %s. "+
-			"Load the source again with -full-refresh", cmp.Or(checkpoint.Type, "value of no type"), c.spec.Type)
+		return Position{}, fmt.Errorf("the stored cursor is a %s, and the configuration now asks for a %s. %s",
+			cmp.Or(checkpoint.Type, "value of no type"), c.spec.Type, refreshAdvice)
 	}
 	raw := schema.Raw{Kind: schema.Text, Text: checkpoint.Value}
 	if checkpoint.IsNumber {

@@ -14,12 +14,21 @@ func Later(a, b string) (later string, known bool) {
 	case first.Type == File: // both say that it was loaded
 		return a, true
 	}
+	second, err := ParseCheckpoint(b)
+	switch {
+	case err != nil:
+		return "", false
+	case first.Unmoved:
+		return b, true
+	case second.Unmoved:
+		return a, true
+	}
 	c := &Cursor{spec: &config.Cursor{Type: first.Type}}
-	from, err := c.restore(a)
+	from, err := c.restore(first)
 	if err != nil {
 		return "", false
 	}
-	to, err := c.restore(b)
+	to, err := c.restore(second)
 	if err != nil {
 		return "", false
 	}

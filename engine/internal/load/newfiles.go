@@ -30,7 +30,7 @@ func (f *fetcher) alreadyLoaded(file providers.File) bool {
 	if err != nil {
 		return true
 	}
-	const advice = "only_new skips it. Give new data a new file name, or load everything again with -full-refresh"
+	advice := "only_new skips it. Give new data a new file name, or load everything again with " + f.refreshAdvice()
 	if earlier.Value != strconv.FormatInt(file.Size, 10) {
 		f.Warn(fmt.Sprintf("%s had %s bytes when it was loaded and has %d now; %s", file.Name, earlier.Value, file.Size, advice))
 		return true

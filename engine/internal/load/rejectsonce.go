@@ -57,7 +57,7 @@ func (r *run) write(ctx context.Context, c *commit, load providers.Load) ([]prov
 	for target, table := range c.tables {
 		if seen := rows.firstPart[table]; len(seen) > 0 {
 			maps.Copy(table.rejects.thisRun, seen)
-			counts[target].Inserted = c.arrival().Rows[target]
+			counts[target].Inserted = c.rowCounts()[target]
 		}
 	}
 	return counts, nil

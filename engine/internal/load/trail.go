@@ -108,7 +108,7 @@ func (r *run) passIgnored(p *part, count int, how string) {
 		}
 	}
 	p.commit.warnAfterwards(r.inRow(p.unit, fmt.Sprintf("%s %s. The cursor moves on, so if that was an outage, "+
-		"the records of that time are missing until the source is read again with -full-refresh", describeWindows(passed), how)))
+		"the records of that time are missing until the source is read again with %s", describeWindows(passed), how, r.refreshAdvice())))
 }
 
 // leaveIgnored ends a control row whose last windows were ignored. It passes
