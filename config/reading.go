@@ -43,7 +43,7 @@ func (s *sourceBlock) readFormat() {
 			o.Namespaces[namespace.Name] = namespace.Value
 		}
 	}
-	if b := s.nested("csv", contents{arguments: "delimiter header skip_rows"}); b != nil {
+	if b := s.nested("csv", contents{arguments: "delimiter header skip_rows quote"}); b != nil {
 		b.readCSV(o)
 	}
 	if s.sure("format") {
@@ -70,6 +70,22 @@ func (b *block) readCSV(o *format.Options) {
 		o.Header = &header
 	}
 	o.SkipRows = b.integer("skip_rows", 0, 0, unbounded)
+	if b.has("quote") {
+		b.readQuote(o)
+	}
+}
+
+func (b *block) readQuote(o *format.Options) {
+	var quote rune
+	text := b.text("quote", "")
+	if text != "" {
+		quote = rune(text[0])
+	}
+	if len(text) > 1 || (format.Options{Delimiter: o.Delimiter, Quote: &quote}).Check() != nil {
+		b.invalid("quote", `This must be one ASCII character that is no delimiter, such as "'", or "" for a file without quoting.`)
+		return
+	}
+	o.Quote = &quote
 }
 
 // completeFormat hands the format its fields, checks what it is asked to find,
@@ -90,6 +106,9 @@ func (s *sourceBlock) completeFormat() {
 		o.Fields = append(o.Fields, s.Cursor.Path)
 	}
 	o.Fields = withoutNil(o.Fields)
+	if s.HTTP != nil {
+		o.Conditions = slices.Concat(s.HTTP.FailWhen, s.HTTP.RetryWhen)
+	}
 	if s.paths() == nil || !s.sure("records", "encoding", "entries") {
 		return
 	}
@@ -103,13 +122,21 @@ func (s *sourceBlock) completeFormat() {
 			t.checkShape(*o)
 		}
 	}
-	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.has("max_response_size") && !s.failed() {
-		o.Stream = s.streamable()
+	if s.failed() {
+		return
+	}
+	selector, err := o.NewSelector(s.projections())
+	if err != nil {
+		return // checkShape has said why
+	}
+	*o = o.ReadBy(selector)
+	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.has("max_response_size") {
+		o.Stream = len(s.tableBlocks) > 0 && selector.Streamable()
 	}
 }
 
-// streamable reports whether no path needs more of a document than one record.
-func (s *sourceBlock) streamable() bool {
+// projections are all the paths that the source's tables and cursor read.
+func (s *sourceBlock) projections() []format.Projection {
 	var projections []format.Projection
 	for _, t := range s.tableBlocks {
 		projection := format.Projection{Parent: slices.Index(s.tableBlocks, t.parent), Rows: t.Rows}
@@ -126,6 +153,5 @@ func (s *sourceBlock) streamable() bool {
 	if c := s.Cursor; c != nil && c.Path != nil && c.Type != tokenCursor {
 		projections = append(projections, format.Projection{Parent: -1, Fields: []format.Field{{Path: c.Path}}})
 	}
-	selector, err := s.Format.NewSelector(projections)
-	return err == nil && len(s.tableBlocks) > 0 && selector.Streamable()
+	return projections
 }

@@ -10,11 +10,13 @@ import (
 	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/schema"
 )
 
-// csvReader is CSV, held as text or arriving as a stream. A lookup reads the first record.
+// csvReader is CSV, held as text or arriving as a stream. A lookup reads the first
+// record, and a condition all of them.
 type csvReader struct {
 	text     string
 	stream   io.Reader
@@ -25,9 +27,47 @@ type csvReader struct {
 
 func (o Options) csvSettings() csvfile.Settings {
 	return csvfile.Settings{
-		Delimiter: o.Delimiter, Header: o.Header, SkipRows: o.SkipRows, Names: csvNames(o.Fields),
+		Delimiter: o.Delimiter, Header: o.Header, SkipRows: o.SkipRows, Quote: o.Quote, Names: csvNames(slices.Concat(o.Fields, testedBy(o.Records))),
 		ByPosition: slices.ContainsFunc(o.Fields, func(p *Path) bool { return len(p.json) > 0 && p.json[0].Kind == jsonpath.Index }),
 	}
+}
+
+// testedBy returns the fields that the filter at records reads, if there is one.
+func testedBy(records *Path) (fields []*Path) {
+	if records != nil && records.isFilter() {
+		for _, field := range records.json[0].Tested {
+			fields = append(fields, &Path{json: field})
+		}
+	}
+	return fields
+}
+
+// lineFilter returns the test that a line of file must pass to be one of the records.
+func lineFilter(file *csvfile.Reader, records *Path) (func(fields []string) bool, error) {
+	names := csvNames(testedBy(records))
+	places := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if places[i], err = file.Locate(name); err != nil {
+			return nil, err
+		}
+	}
+	if records == nil || !records.isFilter() {
+		return func([]string) bool { return true }, nil
+	}
+	var object []byte
+	return func(fields []string) bool {
+		object = append(object[:0], '{')
+		for i, name := range names {
+			if i > 0 {
+				object = append(object, ',')
+			}
+			object = append(jsonscan.AppendQuoted(object, name), ':')
+			object = jsonscan.AppendQuoted(object, fields[places[i]])
+		}
+		object = append(object, '}')
+		return records.json[0].Passes(asText(object))
+	}, nil
 }
 
 func csvNames(paths []*Path) (names []string) {
@@ -77,18 +117,31 @@ func (r *csvReader) walk(w *walk) error {
 	if err != nil {
 		return r.explain(err)
 	}
+	passes, err := lineFilter(file, w.list.path)
+	if err != nil {
+		return r.explain(err)
+	}
 	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
 	w.outline.listed = true
+	var asked []int
+	for _, q := range r.answers.questions {
+		asked = append(asked, placeOf(file, q))
+	}
 	for index := 0; ; index++ {
 		fields, err := file.Next()
 		if fields == nil {
 			return err
 		}
-		for i := 0; index == 0 && i < len(r.answers.paths); i++ {
-			r.answers.values[i] = lookInFields(file, fields, r.answers.paths[i])
+		for i, place := range asked {
+			if place >= 0 && r.answers.values[i].Kind == schema.Missing {
+				r.answers.values[i] = r.answers.questions[i].keeps(schema.Raw{Kind: schema.Text, Text: fields[place]})
+			}
 		}
 		if index == 0 {
 			w.outline.complaint = csvComplaint(file.Header(), fields)
+		}
+		if !passes(fields) {
+			continue
 		}
 		spot := w.matcher.Enter(1, selector.Position{Index: index})
 		if spot.CSV(columns, fields); spot.Wanted() {
@@ -110,29 +163,35 @@ func csvComplaint(header, fields []string) string {
 	return ""
 }
 
-func lookInFields(file *csvfile.Reader, fields []string, p *Path) schema.Raw {
-	if len(p.json) > 0 {
-		if i, err := locate(file, &p.json[0]); err == nil {
-			return schema.Raw{Kind: schema.Text, Text: fields[i]}
+// placeOf returns the field that q reads, or -1.
+func placeOf(file *csvfile.Reader, q question) int {
+	if len(q.json) > 0 {
+		if i, err := locate(file, &q.json[0]); err == nil {
+			return i
 		}
 	}
-	return schema.Raw{}
+	return -1
 }
 
-func (r *csvReader) lookup(p *Path) (schema.Raw, error) {
+func (r *csvReader) lookup(q question) (schema.Raw, error) {
 	switch {
 	case r.stream != nil:
-		return r.answers.lookup(p)
-	case len(p.json) == 0:
-		return schema.Raw{Kind: schema.Text, Text: r.text}, nil
+		return r.answers.lookup(q)
+	case len(q.json) == 0:
+		return q.keeps(schema.Raw{Kind: schema.Text, Text: r.text}), nil
 	}
 	file, err := r.open()
 	if err != nil {
 		return schema.Raw{}, err
 	}
-	fields, err := file.Next()
-	if fields == nil {
-		return schema.Raw{}, err
+	place := placeOf(file, q)
+	for {
+		fields, err := file.Next()
+		if fields == nil || place < 0 {
+			return schema.Raw{}, err
+		}
+		if found := q.keeps(schema.Raw{Kind: schema.Text, Text: fields[place]}); found.Kind != schema.Missing {
+			return found, nil
+		}
 	}
-	return lookInFields(file, fields, p), nil
 }

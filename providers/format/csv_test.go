@@ -92,3 +92,28 @@ func TestCSV(t *testing.T) {
 		e.run(t, format.CSV)
 	}
 }
+
+func TestCSVQuotes(t *testing.T) {
+	const inches = "id\tname\n1\t\"Big pipe\n2\tValve\n3\tTube 12\"\n4\tTap\n"
+	quoted := func(by *rune) query { return query{Options: format.Options{Quote: by}, columns: columns("id", "name")} }
+	unsure, off := quoted(nil), quoted(new(rune(0)))
+	for _, e := range []example{
+		{name: "inch signs", query: unsure, body: inches, fails: "lines 2 to 4 are one record if \" quotes a field, and a record each if it is ordinary text. In a `csv` block, set `quote = \"\"`"},
+		{name: "inch signs between bars", query: unsure, body: strings.ReplaceAll(inches, "\t", "|"), fails: "`quote = "},
+		{name: "inch signs and empty rows", query: unsure, body: strings.ReplaceAll(inches, "\n", "\r\n\r\n"), fails: "`quote = "},
+		{name: "inch signs in the middle", query: unsure, body: "id\tname\tn\n1\t\"Big\t5\n2\t12\"\t6\n", fails: "`quote = "},
+		{name: "inch signs in front", query: unsure, body: "name\tid\n\"Big\t1\n12\"\t2\n", fails: "`quote = "},
+		{name: "inch signs in two columns", query: unsure, body: "id\tname\tn\n1\t\"Big\t5\n2\tx\t6\"\n", fails: "`quote = "},
+		{name: "one inch sign", query: unsure, body: "id\tname\n1\t12\"\n2\tx\n", fails: "`quote = "},
+		{name: "never closed", query: unsure, body: "id\tname\n1\t\"Big\n2\tx\n", fails: "`quote = "},
+		{name: "off", query: off, body: inches, want: "1|\"Big pipe\n2|Valve\n3|Tube 12\"\n4|Tap"},
+		{name: "off, with a delimiter in quotes", query: off, body: "id,name\n1,\"a,b\"\n", fails: "no field can hold ','"},
+		{name: "on", query: quoted(new('"')), body: inches, want: "1|Big pipe\n2\tValve\n3\tTube 12\n4|Tap"},
+		{name: "apostrophes", query: quoted(new('\'')), body: "'id','name'\n1,'it''s 5\", or\nso'\n", want: "1|it's 5\", or\nso"},
+		{name: "a cell of lines", query: unsure, body: "id\tname\n1\t\"a\n\nb\"\n2\t\"c\td\"\n3\t\"e\n\"\n", want: "1|a\n\nb\n2|c\td\n3|e\n"},
+		{name: "a cell of lines in front", query: unsure, body: "name\tid\n\"a\nb\"\t1\n\"\nc\"\t2\n", want: "1|a\nb\n2|\nc"},
+		{name: "an address", query: unsure, body: "id,name\n1,\"5 Main St\nSpringfield, IL\"\n", want: "1|5 Main St\nSpringfield, IL"},
+	} {
+		e.run(t, format.CSV)
+	}
+}

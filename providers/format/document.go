@@ -1,16 +1,17 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"iter"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
+	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/format/internal/xmltree"
@@ -38,16 +39,17 @@ type Document struct {
 type reader interface {
 	// walk matches each record of w.list, and calls w.record after each.
 	walk(w *walk) error
-	lookup(p *Path) (schema.Raw, error)
+	lookup(q question) (schema.Raw, error)
 }
 
 type walk struct {
-	list    recordList
-	matcher *selector.Matcher
-	outward []*xmltree.Path // the XML paths that may leave the record
-	record  func(Record) error
-	ownList bool // list is the source's records
-	outline outline
+	list     recordList
+	expected []jsonpath.Expected // for each of list's steps
+	matcher  *selector.Matcher
+	outward  []*xmltree.Path // the XML paths that may leave the record
+	record   func(Record) error
+	ownList  bool // list is the source's records
+	outline  outline
 }
 
 // whole makes a document's text its one record.
@@ -119,7 +121,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 		if d.Streamed && p.rows != "" {
 			return needsWhole(p.rows)
 		}
-		w := &walk{list: p.list, matcher: p.selector.NewMatcher(), outward: p.outward, ownList: p.rows == ""}
+		w := &walk{list: p.list, expected: p.list.expected(p.selector), matcher: p.selector.NewMatcher(), outward: p.outward, ownList: p.rows == ""}
 		number := 0
 		w.record = func(r Record) error {
 			number++
@@ -159,7 +161,9 @@ func (d *Document) Records() iter.Seq2[string, error] {
 
 func (d *Document) plainWalk(record func(Record) error) *walk {
 	list := d.options.records()
-	return &walk{list: list, matcher: selector.New(list.depth).NewMatcher(), record: record, ownList: true}
+	pathless := selector.New(list.depth)
+	expected := list.expected(cmp.Or(d.options.readBy.own(), pathless))
+	return &walk{list: list, expected: expected, matcher: pathless.NewMatcher(), record: record, ownList: true}
 }
 
 func (d *Document) walk(w *walk) error {
@@ -236,14 +240,20 @@ func (d *Document) Digest() uint64 {
 
 // Lookup returns the first value at p, from the document's root. A streamed
 // document answers for Options.Lookups, and first reads past any records left.
-func (d *Document) Lookup(p *Path) (schema.Raw, error) {
+func (d *Document) Lookup(p *Path) (schema.Raw, error) { return d.ask(question{Path: p}) }
+
+// Find returns the first of all the values at c's path that satisfies c, or a
+// missing one. A streamed document answers for Options.Conditions.
+func (d *Document) Find(c Condition) (schema.Raw, error) { return d.ask(question{c.Path, &c}) }
+
+func (d *Document) ask(q question) (schema.Raw, error) {
 	if d.Streamed {
 		d.readAll()
 		if missing := (*missingError)(nil); d.err != nil && !errors.As(d.err, &missing) {
 			return schema.Raw{}, d.err
 		}
 	}
-	found, err := d.reader.lookup(p)
+	found, err := d.reader.lookup(q)
 	found.Text = strings.Clone(found.Text) // a token kept for later must not hold on to its page
 	return found, err
 }
@@ -251,33 +261,15 @@ func (d *Document) Lookup(p *Path) (schema.Raw, error) {
 // missingError is a document that was read to its end, and had no record list.
 type missingError struct{ error }
 
-// answers are the values that a stream kept for Options.Lookups.
-type answers struct {
-	paths  []*Path
-	values []schema.Raw
-}
-
-func newAnswers(lookups []*Path) answers {
-	return answers{paths: lookups, values: make([]schema.Raw, len(lookups))}
-}
-
-func (a answers) lookup(p *Path) (schema.Raw, error) {
-	i := slices.IndexFunc(a.paths, func(known *Path) bool { return known.String() == p.String() })
-	if i < 0 {
-		return schema.Raw{}, fmt.Errorf("%s was not named before the stream began", p)
-	}
-	return a.values[i], nil
-}
-
 type emptyReader struct{}
 
-func (emptyReader) walk(*walk) error                 { return nil }
-func (emptyReader) lookup(*Path) (schema.Raw, error) { return schema.Raw{}, nil }
+func (emptyReader) walk(*walk) error                    { return nil }
+func (emptyReader) lookup(question) (schema.Raw, error) { return schema.Raw{}, nil }
 
 type textReader string
 
 func (t textReader) walk(w *walk) error { return w.whole(string(t)) }
 
-func (t textReader) lookup(*Path) (schema.Raw, error) {
-	return schema.Raw{Kind: schema.Text, Text: string(t)}, nil
+func (t textReader) lookup(q question) (schema.Raw, error) {
+	return q.keeps(schema.Raw{Kind: schema.Text, Text: string(t)}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -36,6 +37,7 @@ type Options struct {
 	Delimiter       rune   // CSV; 0 finds it
 	Header          *bool  // CSV; nil finds it
 	SkipRows        int    // CSV
+	Quote           *rune  // CSV; nil is ", and 0 turns quoting off
 	Namespaces      map[string]string
 	Stream          bool
 	MaxSize         int64 // bytes after decompression, without Stream; 0 is no limit
@@ -46,6 +48,17 @@ type Options struct {
 	// Lookups are the paths that Document.Lookup will be asked for. A stream
 	// keeps their values as they pass.
 	Lookups []*Path
+	// Conditions are those that Document.Find will be asked for, likewise.
+	Conditions []Condition
+
+	readBy *Selector
+}
+
+// ReadBy returns o for documents that s will read. Only its paths can tell a
+// lone record from an object of records, which Count and Listed need to know.
+func (o Options) ReadBy(s *Selector) Options {
+	o.readBy = s
+	return o
 }
 
 func (o Options) format() Name { return cmp.Or(o.Format, JSON) }
@@ -67,8 +80,14 @@ func (o Options) Check() error {
 		return fmt.Errorf("`entries` = %q is not a valid glob, like \"*.csv\"", o.Entries)
 	case slices.Contains([]rune{'"', '\r', '\n', utf8.RuneError}, o.Delimiter):
 		return fmt.Errorf("%q cannot be a CSV delimiter", o.Delimiter)
-	case o.Records == nil:
-	case o.format() == CSV || o.format() == Text:
+	case o.Quote != nil && (*o.Quote >= utf8.RuneSelf || *o.Quote != 0 && strings.ContainsRune(",;|\t\r\n "+string(o.Delimiter), *o.Quote)):
+		return fmt.Errorf("%q cannot quote CSV fields", *o.Quote)
+	case o.format() == CSV && slices.ContainsFunc(o.questions(), func(q question) bool { return q.isFilter() }):
+		return errCSVFilter
+	case o.Records == nil, o.format() == CSV && o.Records.isFilter():
+	case o.format() == CSV:
+		return errors.New("`records` has no meaning for format \"csv\", unless it picks lines, like \"$[?@.type == 'V']\"; remove it")
+	case o.format() == Text:
 		return fmt.Errorf("`records` has no meaning for format %q; remove it", o.Format)
 	case o.Records.route.Up > 0:
 		return errors.New("`records` cannot step out of the document with ../")

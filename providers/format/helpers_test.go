@@ -23,6 +23,8 @@ type query struct {
 	records, rows string
 	columns       []string
 	lookups       []string
+	// conditions are a path each, then perhaps " is " and what it equals.
+	conditions []string
 }
 
 func columns(paths ...string) []string { return paths }
@@ -60,11 +62,15 @@ func (q query) compile(t fataler) (format.Options, *format.Selector, error) {
 	for _, text := range q.lookups {
 		o.Lookups = append(o.Lookups, q.path(t, text))
 	}
+	for _, text := range q.conditions {
+		path, equals, _ := strings.Cut(text, " is ")
+		o.Conditions = append(o.Conditions, format.Condition{Path: q.path(t, path), Equals: strings.Fields(equals)})
+	}
 	if err := o.Check(); err != nil {
 		return o, nil, err
 	}
 	selector, err := o.NewSelector([]format.Projection{table})
-	return o, selector, err
+	return o.ReadBy(selector), selector, err
 }
 
 // read returns a line for each row, with its values between bars, and then one for each lookup.
@@ -108,6 +114,13 @@ func (q query) each(t fataler, in format.Input, row func(*format.Row), lookup fu
 				return err
 			}
 			lookup(p, found)
+		}
+		for _, c := range o.Conditions {
+			found, err := doc.Find(c)
+			if err != nil {
+				return err
+			}
+			lookup(c.Path, found)
 		}
 	}
 	return nil

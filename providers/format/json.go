@@ -40,11 +40,11 @@ func cutJSON(size int) error {
 	return fmt.Errorf("the JSON is cut off after %d bytes: %w", size, io.ErrUnexpectedEOF)
 }
 
-func (r *jsonReader) lookup(p *Path) (schema.Raw, error) {
-	if len(p.json) == 0 {
-		return r.whole(), nil
+func (r *jsonReader) lookup(q question) (schema.Raw, error) {
+	if len(q.json) == 0 {
+		return q.keeps(r.whole()), nil
 	}
-	return jsonscan.Raw(jsonpath.First(&r.text, r.root, p.json)), nil
+	return q.inJSON(&r.text, r.root, q.json), nil
 }
 
 // whole keeps the white space around an object or array.
@@ -76,6 +76,7 @@ type jsonWalk struct {
 	current jsonscan.Text // the record
 	found   bool          // the first repeating step met a list
 	quiet   bool          // complaints are not looked for
+	line    int           // of NDJSON, from 0
 	err     error
 }
 
@@ -92,13 +93,16 @@ func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, leve
 	if level == 1 && !j.quiet {
 		j.pass.outline.noteObject(t, at, step)
 	}
-	j.noteList(step, t.S[at])
+	lone := step.Many() && step.IsLone(t, at, j.pass.expected[len(j.pass.list.steps)-len(steps)])
+	if !lone {
+		j.noteList(step, t.S[at])
+	}
 	if step.Many() && step.Kind != jsonpath.Search {
-		if j.found = j.found || isList(step, t.S[at], j.pass.list); !j.found {
+		if j.found = j.found || lone || isList(step, t.S[at], j.pass.list); !j.found {
 			return true
 		}
 	}
-	return step.Each(t, at, func(c jsonpath.Child) bool {
+	visit := func(c jsonpath.Child) bool {
 		switch {
 		case !step.Many():
 			return j.descend(t, c.Start, steps[1:], level)
@@ -110,7 +114,15 @@ func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, leve
 		defer around.Leave()
 		around.JSON(t, c.Start)
 		return j.descend(t, c.Start, steps[1:], level+1)
-	})
+	}
+	if !lone {
+		return step.Each(t, at, visit)
+	}
+	only := jsonpath.Child{Start: at, End: t.End(at)}
+	if len(steps) == len(j.pass.list.steps) {
+		only.Index = j.line
+	}
+	return !step.Passes(t.S[only.Start:only.End]) || visit(only)
 }
 
 // isList reports whether a repeating step can apply to the value that begins

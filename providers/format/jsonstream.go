@@ -24,6 +24,7 @@ import (
 type jsonStream struct {
 	answers
 	jsonWalk
+	input   *peeker
 	guard   *limit.Reader
 	decoder *jsontext.Decoder
 	start   *excerpt
@@ -40,16 +41,15 @@ type around struct {
 }
 
 func newJSONStream(text io.Reader, asked answers, start *excerpt) *jsonStream {
-	guard := &limit.Reader{R: text}
-	// The text is valid UTF-8 already; the option admits half a surrogate pair.
-	decoder := jsontext.NewDecoder(guard, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	return &jsonStream{answers: asked, guard: guard, decoder: decoder, start: start}
+	input := &peeker{r: text}
+	guard := &limit.Reader{R: input}
+	return &jsonStream{answers: asked, input: input, guard: guard, decoder: newDecoder(guard), start: start}
 }
 
 func (s *jsonStream) walk(w *walk) error {
 	s.pass = w
 	root := around{spot: w.matcher.Enter(0, selector.Position{})}
-	for i := range s.paths {
+	for i := range s.questions {
 		root.lookups = append(root.lookups, i)
 	}
 	if err := s.enter(root); err != nil {
@@ -69,6 +69,9 @@ func (s *jsonStream) walk(w *walk) error {
 // enter reads the next value, to which the step at.depth applies.
 func (s *jsonStream) enter(at around) error {
 	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
+	if opener == '{' && s.isLone(at.depth) {
+		return s.lone(at)
+	}
 	s.found = s.found || isList(step, opener, s.pass.list)
 	s.noteList(step, opener)
 	if opener != '[' && (opener != '{' || step.Kind == jsonpath.Items) {
@@ -86,8 +89,8 @@ func (s *jsonStream) enter(at around) error {
 		return needsWhole(path)
 	}
 	for _, i := range at.lookups {
-		if len(s.paths[i].json) == at.depth {
-			return needsWhole(s.paths[i].String())
+		if len(s.questions[i].json) == at.depth {
+			return needsWhole(s.questions[i].String())
 		}
 	}
 	if _, err := s.token(); err != nil {
@@ -98,6 +101,26 @@ func (s *jsonStream) enter(at around) error {
 	}
 	_, err := s.token()
 	return err
+}
+
+// isLone reports whether the next value, an object, is the one element of the list that a step expects.
+func (s *jsonStream) isLone(depth int) bool {
+	judge := s.pass.list.steps[depth].Judge(s.pass.expected[depth])
+	if judge == nil {
+		return false
+	}
+	s.input.show(s.decoder, judge)
+	return judge.IsLone()
+}
+
+func (s *jsonStream) lone(at around) error {
+	value, err := s.keep(at)
+	if err != nil {
+		return err
+	}
+	s.emitted++
+	s.descend(&jsonscan.Text{S: value}, 0, s.pass.list.steps[at.depth:], at.level+1)
+	return s.err
 }
 
 func (s *jsonStream) children(at around, inObject bool) error {
@@ -159,7 +182,7 @@ func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
 // following returns the open lookups that lead on into c.
 func (s *jsonStream) following(at around, c jsonpath.Child, repeated bool) (lookups []int) {
 	for _, i := range at.lookups {
-		switch step := &s.paths[i].json[at.depth]; {
+		switch step := &s.questions[i].json[at.depth]; {
 		case step.FromEnd() && !c.InObject:
 			s.values[i] = schema.Raw{} // each element is the last so far
 		case s.values[i].Kind != schema.Missing, !step.Admits(c), repeated && !step.Many():
@@ -171,7 +194,7 @@ func (s *jsonStream) following(at around, c jsonpath.Child, repeated bool) (look
 }
 
 func (s *jsonStream) byName(at around, lookups []int) bool {
-	return slices.ContainsFunc(lookups, func(i int) bool { return s.paths[i].json[at.depth].Kind == jsonpath.Name })
+	return slices.ContainsFunc(lookups, func(i int) bool { return s.questions[i].json[at.depth].Kind == jsonpath.Name })
 }
 
 // keep reads the next value whole, and shows it to the paths that lead into it.
@@ -186,8 +209,8 @@ func (s *jsonStream) keep(at around) (string, error) {
 	}
 	value := string(raw)
 	for _, i := range at.lookups {
-		if steps := s.paths[i].json; at.depth == 0 || steps[at.depth-1].Passes(value) {
-			s.values[i] = jsonscan.Raw(jsonpath.FirstIn(value, steps[at.depth:]))
+		if steps := s.questions[i].json; at.depth == 0 || steps[at.depth-1].Passes(value) {
+			s.values[i] = s.questions[i].inJSON(&jsonscan.Text{S: value}, 0, steps[at.depth:])
 		}
 	}
 	if at.spot.Idle() {

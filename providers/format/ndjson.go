@@ -100,14 +100,14 @@ func (r *ndjsonReader) walk(w *walk) error {
 	listless := false
 	var line jsonscan.Text
 	err := r.lines(func(value string, index int) error {
-		for i, p := range r.answers.paths {
-			lookInLine(&r.answers.values[i], p.json, value, index)
-		}
 		line.S = value
+		for i, q := range r.answers.questions {
+			lookInLine(&r.answers.values[i], q, &line, index)
+		}
 		if index == 0 {
 			noteLine(w, &line)
 		}
-		w.outline.listed = w.outline.listed || index > 0 && len(w.list.steps) == 0
+		w.outline.listed = w.outline.listed || index > 0 && (len(w.list.steps) == 0 || w.list.steps[0].Many())
 		spot := w.matcher.Enter(0, selector.Position{Index: index})
 		defer spot.Leave()
 		spot.JSON(&line, 0)
@@ -118,7 +118,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 		default:
 			return w.record(Record{text: value})
 		}
-		j.found = false
+		j.found, j.line = false, index
 		j.descend(&line, 0, w.list.steps, 1)
 		listless = listless || !j.found
 		return j.err
@@ -145,28 +145,31 @@ func noteLine(w *walk, line *jsonscan.Text) {
 	w.outline.noteObject(line, at, &jsonpath.Step{Kind: jsonpath.Items})
 }
 
-// lookInLine keeps the first value at steps. An index at their start picks the line.
-func lookInLine(found *schema.Raw, steps []jsonpath.Step, value string, index int) {
+// lookInLine keeps the first answer to q. An index at the start of its path picks the line.
+func lookInLine(found *schema.Raw, q question, line *jsonscan.Text, index int) {
+	steps := q.json
 	if len(steps) > 0 && steps[0].Kind == jsonpath.Index {
 		if steps[0].From == -1 || steps[0].From == index {
-			*found = jsonscan.Raw(jsonpath.FirstIn(value, steps[1:]))
+			*found = q.inJSON(line, 0, steps[1:])
 		}
 	} else if found.Kind == schema.Missing {
-		*found = jsonscan.Raw(jsonpath.FirstIn(value, steps))
+		*found = q.inJSON(line, 0, steps)
 	}
 }
 
-func (r *ndjsonReader) lookup(p *Path) (found schema.Raw, err error) {
+func (r *ndjsonReader) lookup(q question) (found schema.Raw, err error) {
 	switch {
 	case r.stream != nil:
-		return r.answers.lookup(p)
-	case len(p.json) == 0:
-		return schema.Raw{Kind: schema.Text, Text: r.text}, nil
-	case p.json[0].Kind == jsonpath.Index && p.json[0].From < -1:
-		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", p)
+		return r.answers.lookup(q)
+	case len(q.json) == 0:
+		return q.keeps(schema.Raw{Kind: schema.Text, Text: r.text}), nil
+	case q.json[0].Kind == jsonpath.Index && q.json[0].From < -1:
+		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", q)
 	}
+	var line jsonscan.Text
 	err = r.lines(func(value string, index int) error {
-		lookInLine(&found, p.json, value, index)
+		line.S = value
+		lookInLine(&found, q, &line, index)
 		return nil
 	})
 	return found, err

@@ -167,7 +167,7 @@ func (o Options) wholeReader(text string, start *excerpt) (reader, error) {
 }
 
 func (o Options) streamReader(text io.Reader, start *excerpt) reader {
-	asked := newAnswers(o.Lookups)
+	asked := newAnswers(o.questions())
 	switch o.format() {
 	case NDJSON:
 		return &ndjsonReader{stream: text, answers: asked, start: start}

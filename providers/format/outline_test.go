@@ -24,6 +24,17 @@ func TestListedAndComplaint(t *testing.T) {
 		{format.JSON, "$.data[*]", `{"data": null, "error": 0, "errors": [ ], "ERROR": false, "Error": ""}`, false, ""},
 		{format.JSON, "$.data.orders", `{"data": {"orders": null}, "errors": [{"m": 1}]}`, false, `"errors": [{"m": 1}]`},
 		{format.JSON, "$.errors[*]", `{"errors": [{"id": 1}]}`, true, ""},
+		{format.JSON, "$.data[*]", `{"data": {"id": 1, "name": "a"}}`, false, ""},
+		{format.JSON, "$.data[*]", `{"data": {"message": "quota"}}`, false, ""},
+		{format.JSON, "$.data[*]", `{"data": {"error": {"code": 7}}}`, false, `"error": {"code": 7}`},
+		{format.JSON, "$[*]", `{"error": "quota"}`, false, `"error": "quota"`},
+		{format.JSON, "$.a[*].b[*]", `{"a": {"n": 1, "b": [{"id": 1}]}}`, true, ""},
+		{format.NDJSON, "$[?@.type == 'V']", "{\"type\": \"A\"}\n{\"type\": \"B\"}", true, ""},
+		{format.NDJSON, "$[?@.type == 'V']", `{"error": "quota"}`, false, `"error": "quota"`},
+		{format.XML, "/r/order", `<r><order id="1"><error>its own</error></order></r>`, true, ""},
+		{format.XML, "/r/list/order", `<r><list/><errors><error code="7"/></errors></r>`, false, "<errors> 7"},
+		{format.XML, "/r/errors/error", `<r><errors><error id="1">its own</error></errors></r>`, true, ""},
+		{format.CSV, "", "id,error\n1,\n", true, ""},
 		{format.NDJSON, "", `{"error": "quota"}`, false, `"error": "quota"`},
 		{format.NDJSON, "", "{\"id\": 1}\n{\"error\": \"cut\"}\n", true, `"error": "cut"`},
 		{format.NDJSON, "$.data", `{"data": null, "error": 7}`, false, `"error": 7`},
@@ -47,6 +58,10 @@ func TestListedAndComplaint(t *testing.T) {
 			}
 			if doc.Listed() != c.listed || doc.Complaint() != c.complaint {
 				t.Errorf("%s, stream=%v: listed %v with the complaint %q; want %v and %q", c.body, stream, doc.Listed(), doc.Complaint(), c.listed, c.complaint)
+			}
+			unread := openOne(t, strings.NewReader(c.body), o)
+			if !stream && (unread.Listed() != c.listed || unread.Complaint() != c.complaint) {
+				t.Errorf("%s, before its rows are read: listed %v with the complaint %q", c.body, unread.Listed(), unread.Complaint())
 			}
 		}
 	}

@@ -58,12 +58,30 @@ func (o Options) parseCSVPath(text string) (*Path, error) {
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("a path into CSV is a header or a position from 1")
 	}
+	if strings.HasPrefix(text, "$[?") {
+		return parseCSVFilter(text)
+	}
 	// Quotes let a header be digits, $ or @.
 	if quoted, err := jsonpath.Parse(text); err == nil && text[0] == '[' && len(quoted.Steps) == 1 && quoted.Steps[0].Kind == jsonpath.Name {
 		return newJSONPath(text, quoted), nil
 	}
 	return o.KeyPath(text), nil
 }
+
+func parseCSVFilter(text string) (*Path, error) {
+	parsed, err := jsonpath.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(parsed.Steps) != 1 || parsed.Steps[0].Typed {
+		return nil, errors.New("a filter of CSV lines compares headers with text in quotes, like $[?@.type == 'V' && @.qty != '0'], and ends the path")
+	}
+	return newJSONPath(text, parsed), nil
+}
+
+var errCSVFilter = errors.New("in CSV a filter picks lines, so only `records` and `rows` can have one")
+
+func (p *Path) isFilter() bool { return len(p.json) == 1 && p.json[0].Kind == jsonpath.Filter }
 
 // KeyPath is the path of one literal key, element or header. In XML it finds
 // an attribute where there is no such element, and in text the whole text.
@@ -132,6 +150,19 @@ func (o Options) records() recordList {
 		}
 	}
 	return list
+}
+
+// expected is, for each of l's steps, what s reads from the values that it selects.
+func (l recordList) expected(s *selector.Selector) []jsonpath.Expected {
+	all := make([]jsonpath.Expected, len(l.steps))
+	level := 0
+	for i := range l.steps {
+		if l.steps[i].Many() {
+			level++
+			all[i] = s.Expected(level).Then(l.steps[i+1:])
+		}
+	}
+	return all
 }
 
 // rowsAt is the list of a table whose rows path begins at the document.

@@ -47,7 +47,7 @@ type projected struct {
 
 // NewSelector merges the paths of projections, so that each record is walked once.
 func (o Options) NewSelector(projections []Projection) (*Selector, error) {
-	s := &Selector{options: o}
+	s := &Selector{options: o.ReadBy(nil)}
 	for _, p := range projections {
 		if err := s.addTable(p.Parent, p.Rows); err != nil {
 			return nil, err
@@ -67,6 +67,19 @@ func (s *Selector) Streamable() bool {
 	return s.options.format() != Text && s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
 		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON || len(p.outward) > 0
 	})
+}
+
+// own returns the paths that read the source's own records, if there are any.
+func (s *Selector) own() *selector.Selector {
+	if s == nil {
+		return nil
+	}
+	for _, p := range s.passes {
+		if p.rows == "" {
+			return p.selector
+		}
+	}
+	return nil
 }
 
 func (s *Selector) addTable(parent int, rows *Path) error {
@@ -155,6 +168,8 @@ func (s *Selector) admit(from projected, p *Path) error {
 		from.pass.outward = append(from.pass.outward, p.xml)
 	}
 	switch {
+	case o.format() == CSV && p.isFilter():
+		return errCSVFilter
 	case list.whole && len(p.json) > 0 && o.format() != JSON:
 		return fmt.Errorf(`with rows = "$", %s is one text with no field %s; read it with path = "@"`, o.format(), p)
 	case o.format() == CSV && o.Header != nil && !*o.Header && len(csvNames([]*Path{p})) > 0:

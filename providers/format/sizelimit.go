@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"unsafe"
 
 	"github.com/dustin/go-humanize"
 )
@@ -42,6 +43,9 @@ func (l *sizeLimit) readAll(r io.Reader) ([]byte, error) {
 	}
 	return buffer.Bytes(), nil
 }
+
+// asText shares data's memory, which must not change while the text is in use.
+func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // readInPieces spares input that fails the copy that io.ReadAll would make of it.
 func readInPieces(r io.Reader) ([]byte, error) {

@@ -67,7 +67,8 @@ func TestStreamEqualsWhole(t *testing.T) {
 		format.JSON: func(t *rapid.T) (query, string) {
 			return query{
 				records: randomJSONPath(t, "$"), lookups: columns(randomJSONPath(t, "$.a", "$.b", "$[*]", "$[-1]")),
-				columns: columns("@", randomJSONPath(t, "@", "$.b", "../a", "../b")),
+				columns:    columns("@", randomJSONPath(t, "@", "$.b", "../a", "../b")),
+				conditions: columns(oneOf(t, "$.a", "$.*") + some(t, 3, "", func() string { return oneOf(t, ".a", ".b", ".*", "[-1]") }) + oneOf(t, "", " is true", " is 1 null")),
 			}, randomJSON(t, 4)
 		},
 		format.NDJSON: func(t *rapid.T) (query, string) {
@@ -77,12 +78,13 @@ func TestStreamEqualsWhole(t *testing.T) {
 		format.XML: func(t *rapid.T) (query, string) {
 			return query{
 				records: randomXPath(t, "/r/a", "/r/*", "//a", "/r"), lookups: columns(randomXPath(t, "/r/c", "//c", "/r/b") + oneOf(t, "/@k", "[@k=2]/@k")),
-				columns: columns("@", randomXPath(t, ".", "../b", "/r/b", "../../c")+oneOf(t, "", "/@k")),
+				conditions: columns(randomXPath(t, "/r/c", "//c", "/r/b") + "/@k is 2"),
+				columns:    columns("@", randomXPath(t, ".", "../b", "/r/b", "../../c")+oneOf(t, "", "/@k")),
 			}, "<r>" + some(t, 4, "\n", func() string { return randomXML(t, 2) }) + "</r>"
 		},
 		format.CSV: func(t *rapid.T) (query, string) {
 			field := func() string { return oneOf(t, "", "é", `"x;""y"""`, "\"two\nlines\"") }
-			return query{columns: columns("b", "@"), lookups: columns("a")},
+			return query{columns: columns("b", "@"), lookups: columns("a"), conditions: columns("a is é")},
 				"a;b\n" + some(t, 12, oneOf(t, "\n", "\r\n"), func() string { return field() + ";" + field() })
 		},
 	}
@@ -98,7 +100,7 @@ func TestStreamEqualsWhole(t *testing.T) {
 			// A null that comes after the records is missing to a stream. Both are stored as NULL.
 			stored := strings.NewReplacer("|null", "|-").Replace
 			if (err != nil) != (wantErr != nil) || err == nil && stored(got) != stored(want) {
-				t.Fatalf("records %s, columns %q, lookups %q in\n%s\nstreamed: %v\n%s\nwhole: %v\n%s", q.records, q.columns, q.lookups, body, err, got, wantErr, want)
+				t.Fatalf("records %s, columns %q, lookups %q, conditions %q in\n%s\nstreamed: %v\n%s\nwhole: %v\n%s", q.records, q.columns, q.lookups, q.conditions, body, err, got, wantErr, want)
 			}
 		}))
 	}

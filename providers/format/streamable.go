@@ -17,9 +17,9 @@ func (o Options) checkStream() error {
 	if err := o.checkStreamedRecords(list); err != nil {
 		return fmt.Errorf("`records` = %q cannot be streamed: %w", list.path, err)
 	}
-	for _, p := range o.Lookups {
-		if !o.streamAnswers(list, p) {
-			return needsWhole(p.String())
+	for _, q := range o.questions() {
+		if !o.streamAnswers(list, q.Path) {
+			return needsWhole(q.String())
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ func explainXML(err error, start *excerpt) error {
 	return err
 }
 
-func (r *xmlReader) lookup(p *Path) (schema.Raw, error) { return p.xml.First(r.document) }
+func (r *xmlReader) lookup(q question) (schema.Raw, error) { return q.inXML().In(r.document) }
 
 func (r *xmlReader) find(records *Path) ([]*xmltree.Node, error) {
 	if records.String() == r.path {
@@ -102,9 +102,9 @@ type xmlStream struct {
 }
 
 func (s *xmlStream) walk(w *walk) error {
-	var lookups []*xmltree.Path
-	for _, p := range s.paths {
-		lookups = append(lookups, p.xml)
+	var lookups []xmltree.Lookup
+	for _, q := range s.questions {
+		lookups = append(lookups, q.inXML())
 	}
 	stream, err := xmltree.NewStream(s.text, w.list.path.xml, w.outward, lookups)
 	if err != nil {

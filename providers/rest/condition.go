@@ -29,6 +29,20 @@ func (a answer) test(c format.Condition) (found schema.Raw, holds bool, err erro
 	return found, err == nil && found.Kind != schema.Missing && c.Holds(found), err
 }
 
+// testAll is test, but any of the path's matches or the header's values can satisfy c.
+func (a answer) testAll(c format.Condition) (found schema.Raw, holds bool, err error) {
+	if c.Path != nil && a.document != nil {
+		found, err = a.document.Find(c)
+		return found, err == nil && found.Kind != schema.Missing, err
+	}
+	for _, value := range a.header.Values(c.Header) {
+		if found := (schema.Raw{Kind: schema.Text, Text: value}); c.Path == nil && c.Holds(found) {
+			return found, true, nil
+		}
+	}
+	return schema.Raw{}, false, nil
+}
+
 // judge applies retry_when and fail_when.
 func (r *reading) judge(a answer) error {
 	for _, rule := range []struct {
@@ -37,7 +51,7 @@ func (r *reading) judge(a answer) error {
 		remedy     remedy
 	}{{"retry_when", r.spec.RetryWhen, throttled}, {"fail_when", r.spec.FailWhen, hopeless}} {
 		for _, c := range rule.conditions {
-			found, holds, err := a.test(c)
+			found, holds, err := a.testAll(c)
 			if err != nil {
 				return err
 			}

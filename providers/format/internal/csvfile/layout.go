@@ -17,6 +17,7 @@ type Settings struct {
 	Delimiter  rune  // 0 finds it
 	Header     *bool // nil finds it
 	SkipRows   int
+	Quote      *rune    // nil is ", and 0 none
 	Names      []string // the declared headers
 	ByPosition bool     // some column is declared by its position
 }
@@ -24,13 +25,14 @@ type Settings struct {
 // layout is where a file's table begins, and how it is delimited.
 type layout struct {
 	delimiter rune
+	quote     quoting
 	padded    bool // a space follows each delimiter
 	offset    int  // of the header, or without one of the first record
 	line      int  // how many lines precede offset
 }
 
 func (l layout) reader(text io.Reader) *csv.Reader {
-	r := csv.NewReader(&widthGuard{r: text, delimiter: l.delimiter})
+	r := csv.NewReader(&widthGuard{r: swappingReader{text, l.quote}, delimiter: l.delimiter})
 	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
 	return r
 }
@@ -80,7 +82,8 @@ func findLayout(sample string, s Settings) (layout, error) {
 		return header.layout, err
 	}
 	found, err := byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
-	if err == nil && s.Header == nil && s.ByPosition && !beginsWithHeader(candidates(sample[found.offset:], found.delimiter)) {
+	found.quote = s.quoting()
+	if err == nil && s.Header == nil && s.ByPosition && !beginsWithHeader(s.candidates(sample[found.offset:], found.delimiter)) {
 		err = errors.New("the columns are declared by position, and the first line could be a header or a record; set `header` to true or false in a `csv` block")
 	}
 	return found, err
@@ -112,7 +115,7 @@ func (s Settings) readings(sample string) (readings [][]candidate) {
 		delimiters = []rune{s.Delimiter}
 	}
 	for _, delimiter := range delimiters {
-		readings = append(readings, candidates(sample, delimiter))
+		readings = append(readings, s.candidates(sample, delimiter))
 	}
 	return readings
 }
@@ -126,8 +129,8 @@ func (s Settings) isHeader(line string) bool {
 
 // candidates reads the first lines with content. One that is not CSV, as a
 // title with a stray quote may be, is passed over.
-func candidates(sample string, delimiter rune) (found []candidate) {
-	at := layout{delimiter: delimiter}
+func (s Settings) candidates(sample string, delimiter rune) (found []candidate) {
+	at := layout{delimiter: delimiter, quote: s.quoting()}
 	for tried := 0; at.offset < len(sample) && tried < linesSearched; {
 		rest := sample[at.offset:]
 		length := strings.IndexByte(rest, '\n') + 1
@@ -139,6 +142,7 @@ func candidates(sample string, delimiter rune) (found []candidate) {
 			at.padded = isPadded(rest[:length], delimiter)
 			r := at.reader(strings.NewReader(rest))
 			if fields, err := r.Read(); err == nil {
+				at.quote.restore(fields)
 				length = int(r.InputOffset())
 				found = append(found, candidate{at, fields})
 			}

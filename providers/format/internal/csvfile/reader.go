@@ -21,6 +21,8 @@ import (
 type Reader struct {
 	csv     *csv.Reader
 	guard   *limit.Reader
+	quote   quoting
+	unsure  bool     // the configuration does not say how fields are quoted
 	skipped int      // lines before those that csv reads
 	header  []string // positions, in a file without one
 	written []string // a header of several names, as it stands in the file
@@ -30,7 +32,7 @@ type Reader struct {
 
 // Open finds the delimiter and the header of text, which is UTF-8.
 func Open(text io.Reader, s Settings) (*Reader, error) {
-	r := &Reader{guard: &limit.Reader{R: text}}
+	r := &Reader{guard: &limit.Reader{R: text}, quote: s.quoting(), unsure: s.Quote == nil}
 	rest, sample, err := r.sample(&s)
 	if err != nil {
 		return nil, err
@@ -104,6 +106,7 @@ func (r *Reader) read() ([]string, error) {
 		var syntax *csv.ParseError
 		switch {
 		case err == nil && hasContent(fields):
+			r.quote.restore(fields)
 			return fields, nil
 		case err == nil:
 		case err == io.EOF:
@@ -125,12 +128,12 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 	if errors.Is(syntax, csv.ErrQuote) {
 		switch _, err := r.csv.Read(); {
 		case err == io.EOF:
-			return fmt.Errorf("CSV line %d ends the file with a quote that is not closed properly: %w", line, io.ErrUnexpectedEOF)
+			return fmt.Errorf("CSV line %d ends the file with a quote that is not closed properly: %w. %s", line, io.ErrUnexpectedEOF, quoteAdvice)
 		case err != nil && !errors.As(err, &syntax):
 			return err
 		}
 	}
-	return fmt.Errorf(`CSV line %d has a stray quote; a field that holds " must be in quotes, with the " doubled`, line)
+	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.quote, quoteAdvice)
 }
 
 // Next returns the next record, with a field for each column, or nil at the
@@ -138,6 +141,9 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 func (r *Reader) Next() ([]string, error) {
 	if first := r.first; first != nil {
 		r.first = nil
+		if err := r.checkQuotes(first); err != nil {
+			return nil, err
+		}
 		return first, nil
 	}
 	fields, err := r.read()
@@ -150,14 +156,43 @@ func (r *Reader) Next() ([]string, error) {
 	// A delimiter too many or too few at the end of a line loses nothing.
 	width := len(r.header)
 	if len(fields) < r.needed || len(fields) > width && hasContent(fields[width:]) {
-		line, _ := r.csv.FieldPos(0)
-		return nil, fmt.Errorf("CSV line %d has %d fields where %d are expected; a field that holds %q must be in quotes",
-			r.skipped+line, len(fields), width, r.csv.Comma)
+		return nil, r.wrongWidth(fields)
+	}
+	if err := r.checkQuotes(fields); err != nil {
+		return nil, err
 	}
 	for len(fields) < width {
 		fields = append(fields, "")
 	}
 	return fields[:width], nil
+}
+
+// line is where the latest record began.
+func (r *Reader) line() int {
+	line, _ := r.csv.FieldPos(0)
+	return r.skipped + line
+}
+
+func (r *Reader) wrongWidth(fields []string) error {
+	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.csv.Comma)
+	switch {
+	case r.quote == noQuote:
+		advice = fmt.Sprintf("; with `quote = \"\"`, no field can hold %q or a line break", r.csv.Comma)
+	case slices.ContainsFunc(fields, func(field string) bool { return strings.ContainsAny(field, "\n"+string(r.csv.Comma)) }):
+		advice += ". " + quoteAdvice
+	}
+	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), len(r.header), advice)
+}
+
+func (r *Reader) checkQuotes(fields []string) error {
+	if !r.unsure {
+		return nil
+	}
+	if lines := swallowedLines(fields, r.csv.Comma); lines > 0 {
+		return fmt.Errorf("CSV lines %d to %d are one record if \" quotes a field, and a record each if it is ordinary text. "+
+			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.line(), r.line()+lines-1)
+	}
+	return nil
 }
 
 // repeatsHeader recognises the seam between files that were joined. In one

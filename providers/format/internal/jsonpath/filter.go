@@ -95,6 +95,7 @@ func (p *parser) group() predicate {
 }
 
 func (p *parser) exists(o operand) predicate {
+	p.filter.Typed = true
 	if o.literal != "" {
 		p.fail("a filter cannot test %s alone; compare it, like [?@.id == 1]", o.literal)
 	}
@@ -104,12 +105,16 @@ func (p *parser) exists(o operand) predicate {
 func (p *parser) operand() operand {
 	switch c := p.peek(); {
 	case p.take("@"):
-		return operand{steps: p.steps()}
+		steps := p.steps()
+		p.filter.Tested = append(p.filter.Tested, fieldOf(steps)...)
+		p.filter.Typed = p.filter.Typed || len(steps) != 1 || steps[0].Kind != Name
+		return operand{steps: steps}
 	case c == '\'' || c == '"':
 		return operand{literal: string(jsonscan.AppendQuoted(nil, p.quoted()))}
 	case c == '$':
 		p.fail("a filter cannot read outside the value it tests; begin with @ instead of $")
 	}
+	p.filter.Typed = true
 	for _, word := range []string{"true", "false", "null"} {
 		if p.take(word) {
 			return operand{literal: word}

@@ -26,6 +26,8 @@ type parser struct {
 	at    int
 	depth int
 	err   error
+
+	filter *Step // the one being read
 }
 
 const quoteAdvice = "write a key with other characters in brackets and quotes, like ['@odata.nextLink']"
@@ -125,13 +127,14 @@ func (p *parser) search() []Step {
 	} else {
 		next = p.shorthand()
 	}
+	next.Members = next.Kind != Name
 	return []Step{{Kind: Search, Name: p.text[start:p.at], next: &next}, next}
 }
 
 // shorthand also takes hyphens inside a name, which RFC 9535 leaves to quotes.
 func (p *parser) shorthand() Step {
 	if p.take("*") {
-		return Step{Kind: Wildcard}
+		return Step{Kind: Wildcard, Members: true}
 	}
 	start := p.at
 	for c := p.peek(); isLetter(c) || p.at > start && (isDigit(c) || c == '-'); c = p.peek() {
@@ -157,8 +160,10 @@ func (p *parser) bracket() (step Step) {
 	case p.take("*"):
 		step = Step{Kind: Wildcard}
 	case p.takeSpaced("?"):
-		step = Step{Kind: Filter, test: p.or()}
-		step.Name = p.text[start:p.at]
+		around := p.filter
+		step, p.filter = Step{Kind: Filter}, &step
+		test := p.or()
+		step.test, step.Name, p.filter = test, p.text[start:p.at], around
 	case isDigit(c) || c == '-' || c == ':':
 		step = p.indexOrSlice()
 	default:

@@ -31,8 +31,15 @@ type Step struct {
 	Kind     Kind
 	Name     string // of a Filter, its text; of a Search, that of the next step
 	From, To int    // an Index has only From
-	test     predicate
-	next     *Step // of a Search
+	// Members is set where an object is never taken for a lone element: on .*,
+	// and after a Search.
+	Members bool
+	// Tested are the names that a Filter reads, each with those that follow it.
+	Tested [][]Step
+	// Typed is set on a Filter that does more than compare named fields with text.
+	Typed bool
+	test  predicate
+	next  *Step // of a Search
 }
 
 // Many reports whether s can select several values.

@@ -70,7 +70,7 @@ func (m *Matcher) selected(n *node, base int32, t *jsonscan.Text, i int) {
 		m.cells[base+n.list] = cell{kind: list}
 	}
 	last := int32(none)
-	step.Each(t, i, func(c jsonpath.Child) bool {
+	visit := func(c jsonpath.Child) bool {
 		if !step.Many() {
 			m.json(n, base, t, c.Start)
 			return false
@@ -79,5 +79,28 @@ func (m *Matcher) selected(n *node, base int32, t *jsonscan.Text, i int) {
 			m.json(n, m.frames[last].cells, t, c.Start)
 		}
 		return last != none
-	})
+	}
+	switch {
+	case isLone(n, t, i):
+		if end := t.End(i); step.Passes(t.S[i:end]) {
+			visit(jsonpath.Child{Start: i, End: end})
+		}
+	case step.Kind == jsonpath.Items && isScalar(t.S[i]) && onlyNamed(n.expected()):
+		// It has no fields, so its row would be blank.
+	default:
+		step.Each(t, i, visit)
+	}
 }
+
+// isLone reports whether the value at i is the one element of the list that n's step expects.
+func isLone(n *node, t *jsonscan.Text, i int) bool {
+	step := &n.step.JSON
+	if isScalar(t.S[i]) {
+		return step.Kind == jsonpath.Wildcard && !step.Members && n.wanted && !jsonpath.IsNothing(t.S[i:t.End(i)])
+	}
+	return step.IsLone(t, i, n.expected())
+}
+
+func isScalar(opener byte) bool { return opener != '[' && opener != '{' }
+
+func onlyNamed(e jsonpath.Expected) bool { return len(e.Fields) > 0 && !e.Whole }

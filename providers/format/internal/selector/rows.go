@@ -3,6 +3,7 @@ package selector
 import (
 	"slices"
 
+	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/schema"
@@ -78,7 +79,8 @@ func (m *Matcher) isEmptyList(l loop) bool {
 	if l.holder == noHolder {
 		return m.cell(within, l.list).hollow
 	}
-	return m.cell(within, l.holder).kind != schema.Missing
+	holder := m.cell(within, l.holder)
+	return holder.kind != schema.Missing && (holder.kind != token || !isScalar(holder.text[0]) || jsonpath.IsNothing(holder.text))
 }
 
 var missing cell

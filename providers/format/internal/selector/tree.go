@@ -7,6 +7,8 @@
 package selector
 
 import (
+	"sync"
+
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/xmltree"
 )
@@ -58,6 +60,9 @@ type node struct {
 	names   []*node
 	buckets [][]*node // names, by hash
 	others  []*node
+
+	expecting sync.Once
+	expects   jsonpath.Expected
 }
 
 func newLevel() *node {
@@ -76,12 +81,15 @@ func (n *node) idle() bool { return !n.wanted && len(n.names) == 0 && len(n.othe
 // child returns the node that step leads to, adding it if it is new.
 func (n *node) child(step Step, path string) *node {
 	isName := step.XML == nil && step.JSON.Kind == jsonpath.Name
+	// A row is known to be one element, so a step that begins at it means its members.
+	step.JSON.Members = step.JSON.Members || n.level == n
 	siblings := &n.others
 	if isName {
 		siblings = &n.names
 	}
 	for _, sibling := range *siblings {
 		if sibling.step.same(&step) {
+			sibling.step.JSON.Members = sibling.step.JSON.Members || step.JSON.Members
 			return sibling
 		}
 	}

@@ -3,6 +3,8 @@ package xmltree
 import (
 	"encoding/xml"
 
+	"github.com/antchfx/xpath"
+
 	"github.com/decant/decant/providers/format/internal/complaint"
 )
 
@@ -17,9 +19,32 @@ type listener struct {
 	depth int // of the open error element, or 0
 	words []byte
 	heard string
+
+	records *pattern // if known; what a record says of errors is its own data
+	states  [deepestComplaint + 1]states
+	muted   int // the depth of the open record, or 0
+}
+
+// isRecord must be asked of each start tag. The root is heard even as a
+// record, and so is an error element that only a wildcard takes for one.
+func (l *listener) isRecord(name xml.Name, depth int) bool {
+	if l.records == nil || depth > deepestComplaint {
+		return false
+	}
+	l.states[0] = 1
+	l.states[depth] = l.records.enter(l.states[depth-1], &Node{kind: xpath.ElementNode, Name: name})
+	isNamed := l.records.steps[len(l.records.steps)-1].test.local != ""
+	return depth > 1 && l.records.isRecord(l.states[depth]) && (isNamed || !complaint.IsName(name.Local))
 }
 
 func (l *listener) start(tag xml.StartElement, depth int) {
+	if l.muted > 0 {
+		return
+	}
+	if l.isRecord(tag.Name, depth) {
+		l.muted, l.depth, l.words = depth, 0, nil
+		return
+	}
 	if l.depth == 0 && l.heard == "" && depth <= deepestComplaint && complaint.IsName(tag.Name.Local) {
 		l.depth = depth
 	}
@@ -40,6 +65,9 @@ func (l *listener) text(text []byte) {
 }
 
 func (l *listener) end(name string, depth int) {
+	if depth == l.muted {
+		l.muted = 0
+	}
 	if depth != l.depth {
 		return
 	}

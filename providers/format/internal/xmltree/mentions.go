@@ -6,7 +6,7 @@ import "strings"
 // "*" stands for all.
 type mentions struct{ fields, lookups map[string]bool }
 
-func mentioned(fields, lookups []*Path) mentions {
+func mentioned(fields []*Path, lookups []Lookup) mentions {
 	// A SOAP fault is kept to tell it from a response without records.
 	m := mentions{fields: map[string]bool{"Fault": true}, lookups: map[string]bool{}}
 	for _, p := range fields {

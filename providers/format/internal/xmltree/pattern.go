@@ -22,7 +22,8 @@ type states uint64
 
 var (
 	// A predicate that is not a comparison or a plain path may be a position.
-	positional = regexp.MustCompile(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
+	positional   = regexp.MustCompile(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
+	asksForFirst = regexp.MustCompile(`\[\s*1\s*\]`)
 	// A lookup may ask for the first or last of something, but count nothing.
 	counting = regexp.MustCompile(`\[\s*([2-9]|\d\d)|\b(position|count|sum)\(|last\(\)\s*[^\s\]]|(preceding|following)[a-z-]*::`)
 )

@@ -152,11 +152,26 @@ func Select(n *Node, steps []*Step) ([]*Node, error) {
 	return nodes, nil
 }
 
-// First returns the first value that p leads to from n.
-func (p *Path) First(n *Node) (schema.Raw, error) {
-	nodes, err := Select(n, p.Steps)
-	if err != nil || len(nodes) == 0 {
+// Lookup asks for the first value at a path, or for the first that Accept takes.
+type Lookup struct {
+	*Path
+	Accept func(schema.Raw) bool
+}
+
+// In answers l from n.
+func (l Lookup) In(n *Node) (schema.Raw, error) {
+	nodes, err := Select(n, l.Steps)
+	if err != nil {
 		return schema.Raw{}, err
 	}
-	return nodes[0].Value()
+	for _, found := range nodes {
+		value, err := found.Value()
+		if value.Kind == schema.Nested && value.Text == "" {
+			value.Text = "<…>" // present, though a stream has dropped its content
+		}
+		if err != nil || l.Accept == nil || l.Accept(value) {
+			return value, err
+		}
+	}
+	return schema.Raw{}, nil
 }

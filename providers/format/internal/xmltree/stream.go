@@ -47,7 +47,8 @@ type Stream struct {
 	*builder
 	tape     *tape
 	pattern  *pattern
-	lookups  []*Path
+	lookups  []Lookup
+	settled  []bool // by lookup
 	mentions mentions
 	states   []states
 	pending  []*Node // the open record, and records inside it
@@ -56,13 +57,15 @@ type Stream struct {
 
 // NewStream prepares to read the records at a path. Fields are the paths
 // that will be followed from them to the outside.
-func NewStream(r io.Reader, records *Path, fields, lookups []*Path) (*Stream, error) {
+func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup) (*Stream, error) {
 	pattern, err := records.pattern()
 	if err != nil {
 		return nil, err
 	}
 	s := &Stream{tape: &tape{r: r}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
+	s.settled = make([]bool, len(lookups))
 	s.builder = newBuilder(s.tape, s.tape.between)
+	s.listener.records = pattern
 	s.document.partial = &partial{open: true}
 	s.mentions = mentioned(fields, lookups)
 	s.SawParent = len(pattern.steps) == 1 && (pattern.steps[0].anyDepth || pattern.filter != nil)
@@ -229,20 +232,23 @@ func (s *Stream) replaceLatest(element *Node, isMentioned bool) error {
 // answer tries the open lookups on what is held, as if that were the document.
 func (s *Stream) answer(atEnd bool) error {
 	var restore func()
-	for i, p := range s.lookups {
-		if s.Answers[i].Kind != schema.Missing || !atEnd && p.awaitsEnd {
+	for i, l := range s.lookups {
+		if s.settled[i] || !atEnd && l.awaitsEnd {
 			continue
 		}
 		if restore == nil {
 			restore = hidePartial(s.document)
 			defer restore()
 		}
-		found, err := p.First(s.document)
+		found, err := l.In(s.document)
 		if err != nil {
 			return err
 		}
-		if found.Kind == schema.Nested && found.Text == "" {
-			found.Text = "<…>" // present, though its content is gone
+		s.settled[i] = found.Kind != schema.Missing
+		if !s.settled[i] && asksForFirst.MatchString(l.outline) {
+			// Once the first has been dropped, a later one would pass for it.
+			first, _ := Lookup{Path: l.Path}.In(s.document) // it has just been followed
+			s.settled[i] = first.Kind != schema.Missing
 		}
 		s.Answers[i] = schema.Raw{Kind: found.Kind, Text: strings.Clone(found.Text)}
 	}

@@ -23,11 +23,12 @@ type Whole struct {
 
 // Parse reads a whole document, which is UTF-8 whatever it declares.
 func Parse(text string, records *Path) (Whole, error) {
-	var toFold *pattern
+	b := newTextBuilder(text)
+	b.listener.records, _ = records.pattern() // records that their tags do not give away stay in the tree
 	if len(text) > largestTree {
-		toFold, _ = records.pattern() // records that their tags do not give away stay in the tree
+		return b.parse(b.listener.records)
 	}
-	return parse(text, toFold)
+	return b.parse(nil)
 }
 
 func newTextBuilder(text string) *builder {
@@ -36,12 +37,12 @@ func newTextBuilder(text string) *builder {
 	return b
 }
 
-func parse(text string, toFold *pattern) (Whole, error) {
+func (b *builder) parse(toFold *pattern) (Whole, error) {
 	type level struct {
 		states states
 		fold   *fold
 	}
-	b := newTextBuilder(text)
+	text := b.document.text
 	around := []level{{1, &fold{}}}
 	var record *Node
 	for {

@@ -1,0 +1,98 @@
+package csvfile
+
+import (
+	"io"
+	"strings"
+)
+
+// quoting is the character that quotes fields. The parser knows only ", so
+// another one trades places with that on the way in, and back in each field.
+type quoting byte
+
+const (
+	usualQuote quoting = '"'
+	noQuote    quoting = 0xFF // which UTF-8 never holds
+)
+
+func (s Settings) quoting() quoting {
+	switch {
+	case s.Quote == nil:
+		return usualQuote
+	case *s.Quote == 0:
+		return noQuote
+	}
+	return quoting(*s.Quote)
+}
+
+func (q quoting) swap(text []byte) {
+	for i, c := range text {
+		switch quoting(c) {
+		case q:
+			text[i] = byte(usualQuote)
+		case usualQuote:
+			text[i] = byte(q)
+		}
+	}
+}
+
+func (q quoting) restore(fields []string) {
+	if q == usualQuote {
+		return
+	}
+	for i, field := range fields {
+		if strings.IndexByte(field, byte(q)) >= 0 || strings.IndexByte(field, byte(usualQuote)) >= 0 {
+			text := []byte(field)
+			q.swap(text)
+			fields[i] = string(text)
+		}
+	}
+}
+
+type swappingReader struct {
+	r     io.Reader
+	quote quoting
+}
+
+func (s swappingReader) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	if s.quote != usualQuote {
+		s.quote.swap(p[:n])
+	}
+	return n, err
+}
+
+const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"
+
+// swallowedLines returns over how many lines a record runs if each of them,
+// quotes aside, is a whole record too, and otherwise 0. Tabs and bars are often
+// written without any quoting, so that an inch sign ends what a " began.
+func swallowedLines(fields []string, delimiter rune) int {
+	if delimiter != '\t' && delimiter != '|' {
+		return 0
+	}
+	lines, delimiters, hasContent := 1, 0, false
+	for i, field := range fields {
+		if i > 0 {
+			delimiters, hasContent = delimiters+1, true
+		}
+		for {
+			text, rest, more := strings.Cut(field, "\n")
+			if lines == 1 && !more {
+				break // a delimiter in quotes on one line is no sign of anything
+			}
+			delimiters += strings.Count(text, string(delimiter))
+			hasContent = hasContent || text != ""
+			if !more {
+				break
+			}
+			if (hasContent || lines == 1) && delimiters != len(fields)-1 {
+				return 0
+			}
+			field, lines, delimiters, hasContent = rest, lines+1, 0, false
+		}
+	}
+	if lines == 1 || delimiters != len(fields)-1 || len(fields) == 1 {
+		return 0
+	}
+	return lines
+}
