@@ -77,7 +77,7 @@ func (b *block) readCSV(o *format.Options) {
 
 func (b *block) readQuote(o *format.Options) {
 	var quote rune
-	text := b.text("quote", "")
+	text := b.textOrEmpty("quote", "")
 	if text != "" {
 		quote = rune(text[0])
 	}
