@@ -74,7 +74,11 @@ func TestAReplaceInPlaceKeepsTheRowsThatComeAgain(t *testing.T) {
 		f.holds(targets[0].Table, "1|5|2|7", "2|4|2|7", "4|5|2|NULL")
 		f.holds(targets[1].Table, "1|10|2|7", "1|12|2|NULL")
 
-		f.equal(f.load(targets), "+0 ~0 =0 -3, +0 ~0 =0 -2")
+		f.load(targets, lines("1|5|3"), lines("1>1|10|3", "1>1|10|3"))
+		f.load(targets, lines("1|5|4"), lines("1>1|10|4", "1>1|10|4"))
+		f.holds(targets[1].Table, "1|10|4|NULL", "1|10|4|NULL")
+
+		f.equal(f.load(targets), "+0 ~0 =0 -1, +0 ~0 =0 -2")
 	})
 }
 

@@ -57,41 +57,49 @@ func (l *loader) dropLosers(ctx context.Context, family []*table) error {
 // removeUnstaged removes what is gone, children first.
 func (l *loader) removeUnstaged(ctx context.Context, family []*table) error {
 	for _, t := range slices.Backward(family) {
-		where, err := l.gone(ctx, t)
+		conditions, err := l.gone(ctx, t)
 		if err != nil {
 			return err
 		}
+		childless := ""
 		for _, child := range t.children {
 			if t.waitsFor(child) {
-				where += " AND NOT " + l.hasChild(t, child)
+				childless += " AND NOT " + l.hasChild(t, child)
 			}
 		}
-		if err := l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where)); err != nil {
-			return err
+		for _, where := range conditions {
+			if err := l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where+childless)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// gone is the condition that a stored row is replaced, and no staged row takes its place.
-// Of a child without a key it asks only whether the parent is gone.
-func (l *loader) gone(ctx context.Context, t *table) (string, error) {
+// gone gives conditions, one of which holds for each stored row that is replaced
+// and has no staged row in its place. Joined by OR, they could not be planned as
+// joins. Of a child without a key they ask only whether the parent is gone.
+func (l *loader) gone(ctx context.Context, t *table) ([]string, error) {
 	owner, key := t, t.key
 	if !t.keyed() {
 		owner, key = t.parent, t.parentKey
 	}
 	if err := l.indexStage(ctx, owner, owner.key); err != nil {
-		return "", err
+		return nil, err
 	}
 	unstaged := "NOT " + exists(owner.stage.name, "s", l.match(owner.staged(owner.key), l.stored(t, key)))
 	if len(t.root().Partition) == 0 {
-		return unstaged, nil
+		return []string{unstaged}, nil
 	}
 	if t.parent == nil {
-		return l.inPartitions(t) + " AND " + unstaged, nil
+		return []string{l.inPartitions(t) + " AND " + unstaged}, nil
 	}
 	parentGone, err := l.gone(ctx, t.parent)
-	return "(" + l.underStored(t, parentGone) + " OR " + l.underParents(t, "") + ") AND " + unstaged, err
+	conditions := []string{l.underParents(t, "") + " AND " + unstaged}
+	for _, where := range parentGone {
+		conditions = append(conditions, l.underStored(t, where)+" AND "+unstaged)
+	}
+	return conditions, err
 }
 
 // changesParents reports whether a row can keep its key and have another parent.
@@ -113,14 +121,7 @@ func (l *loader) hasChild(t, child *table) string {
 
 func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 	if !t.keyed() {
-		if t.parent.published == 0 {
-			return nil
-		}
-		byParent := l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))
-		if err := l.settleKeyless(ctx, t); err != nil {
-			return err
-		}
-		return l.restamp(ctx, t, All(append([]string{byParent}, l.same(t, t.compared)...)))
+		return l.writeKeylessInPlace(ctx, t)
 	}
 	if t.published == 0 {
 		return nil
@@ -142,6 +143,22 @@ func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 		return err
 	}
 	return l.restamp(ctx, t, byKey)
+}
+
+func (l *loader) writeKeylessInPlace(ctx context.Context, t *table) error {
+	if t.parent.published == 0 {
+		return nil
+	}
+	if t.stage.siblings.irregular {
+		// They are too many, or too alike, to pair off for restamp.
+		t.compared = slices.Concat(t.compared, t.positions(t.Incidental))
+		return l.settleKeyless(ctx, t)
+	}
+	if err := l.settleKeyless(ctx, t); err != nil {
+		return err
+	}
+	byParent := l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))
+	return l.restamp(ctx, t, All(append([]string{byParent}, l.same(t, t.compared)...)))
 }
 
 // restamp gives the unchanged rows this run's incidental values, as any Replace does.
