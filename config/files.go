@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,8 +40,11 @@ func Format(filename string, source []byte) ([]byte, []Diagnostic) {
 
 func decodeText(source []byte) (string, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(source))
-	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	if err != nil || !utf8.ValidString(text) {
 		return "", errors.New("its encoding is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8")
+	}
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", fmt.Errorf("its encoding may be UTF-16 without a byte order mark, as line %d holds a NUL character; save it as UTF-8", 1+strings.Count(before, "\n"))
 	}
 	return text, nil
 }

@@ -64,4 +64,5 @@ func TestWhatIsLongButShallowLoads(t *testing.T) {
 		`b = "`+strings.Repeat("${1 + 1}%{if true}-%{endif}", 1100)+"\"\n"+
 		`c = jsondecode("[\"`+strings.Repeat("[", 1100)+`\"]")`+"\n}\n"+
 		strings.Repeat("locals { } # a comment\n", 1100), Options{})
+	mustLoad(t, "/* "+strings.Repeat("(", 100_000)+" */", Options{})
 }

@@ -55,6 +55,20 @@ func CheckHCL(text string, syntax Syntax) error {
 	if len(text) <= Limit {
 		return nil
 	}
+	// Tokens take a hundred times the memory of their text, so look at its start first.
+	for size := 64 << 10; size < len(text); size *= 4 {
+		start := text[:size]
+		if comment := strings.LastIndex(start, "/*"); comment > strings.LastIndex(start, "*/") {
+			start = start[:comment] // cut short, it would be read as code
+		}
+		if err := checkTokens(start, syntax); err != nil {
+			return err
+		}
+	}
+	return checkTokens(text, syntax)
+}
+
+func checkTokens(text string, syntax Syntax) error {
 	lex := hclsyntax.LexConfig
 	if syntax == Template {
 		lex = hclsyntax.LexTemplate
