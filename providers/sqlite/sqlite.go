@@ -27,6 +27,7 @@ import (
 var writerPragmas = []string{
 	"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(1)",
 	"cache_size(-4000)", "temp_store(FILE)", "journal_size_limit(67108864)",
+	"secure_delete(FAST)", // or a credential taken out of a checkpoint would stay in its page
 }
 
 type database struct {
