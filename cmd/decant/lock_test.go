@@ -10,7 +10,9 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/decant/decant/providers/databasetest"
 )
@@ -90,6 +92,48 @@ func TestAnApplyWhoseLockIsCutCommitsNothing(t *testing.T) {
 		api.apply(api.project(db.URL), "-lock-timeout=1m").ends(0)
 		close(api.resume)
 		t.Log(first.ends(1, "database.dw: this run lost its lock", "commits nothing more"))
+		holdsEvents(t, db, 5)
+	})
+}
+
+func TestAnApplyWhoseCheckpointMovedCommitsNothing(t *testing.T) {
+	t.Parallel()
+	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
+		api := serveEvents(t)
+		dir := api.project(db.URL)
+		close(api.resume)
+		api.apply(dir).ends(0)
+
+		later := serveEvents(t)
+		apply := later.apply(later.project(db.URL))
+		<-later.stalled
+		if _, err := db.DB.Exec("DELETE FROM _decant_checkpoints"); err != nil {
+			t.Fatal(err)
+		}
+		close(later.resume)
+		apply.ends(1, "has changed since this run read it")
+	})
+}
+
+func TestAnUnansweredCommitEndsOnASignal(t *testing.T) {
+	onEachServer(t, func(t *testing.T, db databasetest.Database) {
+		api, relay := serveEvents(t), databasetest.NewRelay(t, db)
+		dir := api.project(relay.URL)
+		apply := api.apply(dir)
+		<-api.stalled
+		sent := relay.DropRepliesAtCommit()
+		close(api.resume)
+		<-sent
+		apply.signal(syscall.SIGTERM)
+		hung := time.AfterFunc(20*time.Second, func() { _ = apply.cmd.Process.Kill() })
+		defer hung.Stop()
+		output := apply.ends(1, "did not confirm the commit")
+		t.Log(output)
+		if strings.Contains(output, "was rolled back") {
+			t.Errorf("the commit succeeded, and the output says otherwise:\n%s", output)
+		}
+		holdsEvents(t, db, 5)
+		api.apply(api.project(db.URL), "-lock-timeout=1m").ends(0)
 		holdsEvents(t, db, 5)
 	})
 }

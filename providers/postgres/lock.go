@@ -11,15 +11,17 @@ import (
 // withKey fills in the advisory lock's number, which is "decant" in ASCII.
 var withKey = strings.NewReplacer("KEY", "110386621804148").Replace
 
+// takeLock leaves the session with two shares. Held gives one back and takes it
+// again, which only a holder can, while the other keeps the lock.
+//
+// The heartbeat keeps the session from idling for minutes, so that limit
+// ends only the lock of a run whose machine has vanished.
+var takeLock = withKey(`SELECT CASE WHEN NOT pg_try_advisory_lock(KEY) THEN false
+	WHEN pg_try_advisory_lock_shared(KEY) AND pg_try_advisory_lock_shared(KEY) THEN pg_advisory_unlock(KEY) END
+	FROM (SELECT count(set_config(name, '5min', false)) FROM pg_settings WHERE name = 'idle_session_timeout') AS patience`)
+
 var advisoryLock = sqlrun.LockSQL{
-	// The session ends up with two shares. Held gives one back and takes it
-	// again, which only a holder can, while the other keeps the lock.
-	//
-	// The heartbeat keeps the session from idling for minutes, so that limit
-	// ends only the lock of a run whose machine has vanished.
-	Take: withKey(`SELECT CASE WHEN NOT pg_try_advisory_lock(KEY) THEN false
-		WHEN pg_try_advisory_lock_shared(KEY) AND pg_try_advisory_lock_shared(KEY) THEN pg_advisory_unlock(KEY) END
-		FROM (SELECT count(set_config(name, '5min', false)) FROM pg_settings WHERE name = 'idle_session_timeout') AS patience`),
+	Take: func(time.Duration) string { return takeLock },
 	Held: withKey("SELECT CASE WHEN pg_advisory_unlock_shared(KEY) THEN pg_try_advisory_lock_shared(KEY) ELSE false END"),
 	Claim: map[sqlrun.Scope]string{
 		sqlrun.ForTransaction: withKey("SELECT pg_try_advisory_xact_lock_shared(KEY)"),

@@ -65,7 +65,7 @@ func newFileLock(configured string) (*fileLock, error) {
 }
 
 // try takes all of the locks, or none.
-func (l *fileLock) try() (locked bool, err error) {
+func (l *fileLock) try(time.Duration) (locked bool, err error) {
 	l.inode, locked, err = lockInode(l.path)
 	for _, name := range l.names {
 		if !locked {

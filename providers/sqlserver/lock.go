@@ -16,27 +16,33 @@ const lockVariables = "DECLARE @database NVARCHAR(255) = N'decant:' + DB_NAME();
 const lockGranted = "SELECT CASE WHEN @result >= 0 THEN 1 ELSE 0 END"
 
 const (
-	// briefTry lets an interrupt be heard between tries.
+	// briefTry is the shortest wait for a lock.
 	briefTry = 10 * time.Millisecond
-	// claimWait outlasts the tries of other applies, behind which a claim queues.
+	// claimWait outlasts the tries of an earlier release, behind which a claim queues.
 	claimWait = 3 * time.Second
 )
 
 func getLock(resource, mode, owner string, wait time.Duration) string {
 	return fmt.Sprintf("EXEC @result = sp_getapplock @Resource = %s, @LockMode = '%s', @LockOwner = '%s', @LockTimeout = %d; ",
-		resource, mode, owner, wait.Milliseconds())
+		resource, mode, owner, sqlrun.Milliseconds(wait))
 }
 
 func releaseLock(resource string) string {
 	return "EXEC sp_releaseapplock @Resource = " + resource + ", @LockOwner = 'Session'; "
 }
 
-var applicationLock = sqlrun.LockSQL{
-	Take: lockVariables + getLock("@run", "Exclusive", "Session", briefTry) +
-		"IF @result >= 0 BEGIN " + getLock("@database", "Exclusive", "Session", briefTry) +
+// takeLock waits in the server, which serves the waiting applies in order.
+func takeLock(wait time.Duration) string {
+	wait = max(wait, briefTry)
+	return lockVariables + getLock("@run", "Exclusive", "Session", wait) +
+		"IF @result >= 0 BEGIN " + getLock("@database", "Exclusive", "Session", wait) +
 		"IF @result >= 0 BEGIN " + releaseLock("@database") + getLock("@database", "Shared", "Session", briefTry) + "END; " +
 		"IF @result < 0 " + releaseLock("@run") +
-		"END; " + lockGranted,
+		"END; " + lockGranted
+}
+
+var applicationLock = sqlrun.LockSQL{
+	Take: takeLock,
 	Held: lockVariables + "SELECT CASE WHEN APPLOCK_MODE('public', @database, 'Session') = 'Shared' THEN 1 ELSE 0 END",
 	Claim: map[sqlrun.Scope]string{
 		sqlrun.ForTransaction: lockVariables + getLock("@database", "Shared", "Transaction", claimWait) + lockGranted,

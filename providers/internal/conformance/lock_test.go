@@ -218,3 +218,26 @@ func TestAnUnconfirmedMigrationIsNotRepeated(t *testing.T) {
 		}
 	})
 }
+
+func TestTheWaitForABusyLockEnds(t *testing.T) {
+	each(t, func(f *fixture) {
+		release := f.lock(f.db)
+		other := f.open(providers.Connection{})
+		_, err := other.Lock(f.Context(), 1500*time.Millisecond)
+		f.refuses(err, "waited 1.5s")
+
+		ctx, interrupt := context.WithCancel(f.Context())
+		time.AfterFunc(300*time.Millisecond, interrupt)
+		err = f.ends(func() error {
+			_, err := other.Lock(ctx, time.Hour)
+			return err
+		})
+		if !errors.Is(err, context.Canceled) {
+			f.Fatalf("got %v, want the cancellation", err)
+		}
+		f.must(release())
+		release, err = other.Lock(f.Context(), time.Minute)
+		f.must(err)
+		f.must(release())
+	})
+}

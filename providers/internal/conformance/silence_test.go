@@ -153,3 +153,31 @@ func TestALongCopyIsSplitToFitStatementTimeout(t *testing.T) {
 	f.must(err)
 	f.holds(table, numbered(0, 6000)...)
 }
+
+func TestAnInterruptEndsTheWaitOnAnIdleConnection(t *testing.T) {
+	for name, work := range map[string]func(context.Context, providers.Database) error{
+		"inspect": func(ctx context.Context, db providers.Database) error {
+			_, err := db.Inspect(ctx, []schema.Name{db.Resolve(schema.Name{Table: "unanswered"})})
+			return err
+		},
+		"lock": func(ctx context.Context, db providers.Database) error {
+			_, err := db.Lock(ctx, 0)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachServer(t, func(f *fixture) {
+				relay := f.throughRelay()
+				db := f.open(providers.Connection{})
+				relay.DropReplies()
+				ctx, interrupt := context.WithCancel(f.Context())
+				time.AfterFunc(200*time.Millisecond, interrupt)
+				if f.ends(func() error { return work(ctx, db) }) == nil {
+					f.Error("it succeeded without an answer")
+				}
+				relay.CutAll()
+				f.awaitFreeLock()
+			})
+		})
+	}
+}

@@ -38,10 +38,10 @@ const (
 
 // AwaitLock calls try until it gets the lock, or wait has passed. holder
 // describes who has it instead, or is empty when that cannot be seen.
-func AwaitLock(ctx context.Context, wait time.Duration, try func() (bool, error), holder func() string) error {
+func AwaitLock(ctx context.Context, wait time.Duration, try func(left time.Duration) (bool, error), holder func() string) error {
 	deadline := time.Now().Add(wait)
 	for {
-		locked, err := try()
+		locked, err := try(time.Until(deadline))
 		switch {
 		case err != nil:
 			return fmt.Errorf("cannot lock the database: %w", err)

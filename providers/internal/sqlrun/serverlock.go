@@ -20,11 +20,12 @@ const (
 // that the run's transactions can claim it too, but Take succeeds only when
 // nobody has it in any mode.
 type LockSQL struct {
-	// Take, Held and Claim yield 1 or 0.
-	Take, Held string
-	Claim      map[Scope]string
-	Unclaim    string
-	Release    string
+	// Take, Held and Claim yield 1 or 0. Take may wait, or is tried again.
+	Take    func(wait time.Duration) string
+	Held    string
+	Claim   map[Scope]string
+	Unclaim string
+	Release string
 	// Holder yields a description of the session that has the lock. It may fail.
 	Holder string
 }
@@ -58,8 +59,8 @@ func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
 	}
 	l.hangUp = l.runner.hangUp(l.conn)
 	defer afterGrace(ctx, l.hangUp)()
-	l.runner.Trace(l.sql.Take)
-	try := func() (bool, error) { return l.ask(ctx, l.conn, l.sql.Take) }
+	l.runner.Trace(l.sql.Take(wait))
+	try := func(left time.Duration) (bool, error) { return l.ask(ctx, l.conn, l.sql.Take(left)) }
 	holder := func() string {
 		var description string
 		_ = l.conn.QueryRowContext(ctx, l.sql.Holder).Scan(&description) // not every login may see it
