@@ -50,6 +50,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -66,6 +67,8 @@ var update = flag.Bool("update", false, "rewrite the expected files of stories")
 var examplesDir = filepath.Join("..", "..", "examples")
 
 func TestMain(m *testing.M) {
+	// With the command linked in, a change to it also changes this test, and so is not served from Go's cache.
+	runtime.KeepAlive(main)
 	if err := withBuiltCommand(func() { m.Run() }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

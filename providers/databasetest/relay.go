@@ -90,9 +90,10 @@ func (r *Relay) CutAll() {
 	for _, l := range r.links {
 		l.cut()
 	}
+	r.links = nil
 }
 
-// CutFirst cuts the first connection that was made, which in an apply holds the lock.
+// CutFirst cuts the first connection made since CutAll, which in an apply holds the lock.
 func (r *Relay) CutFirst() {
 	r.mu.Lock()
 	defer r.mu.Unlock()

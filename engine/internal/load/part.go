@@ -28,6 +28,7 @@ type part struct {
 	preSQL func() error // shared by the unit's windows
 	// isRepeat marks a window that is asked for again after an ignored status.
 	isRepeat bool
+	isAlone  bool // it was fetched once all before it had been published
 
 	streams   []stream // for each table block
 	takenBack []spool.Chunk

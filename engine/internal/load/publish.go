@@ -27,7 +27,10 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	if p.stopped && !isAction || c.group[0].halted.Load() {
 		return
 	}
-	p.askAgain(ctx, c)
+	replaced := p.askAgain(ctx, c)
+	if replaced {
+		return
+	}
 	if p.mustWait(c) {
 		c.group[0].halted.Store(true)
 	}

@@ -152,30 +152,39 @@ func describeWindows(windows []ignoredWindow) string {
 }
 
 // askAgain fetches and publishes the ignored windows before c, if c shows that
-// the API is answering.
-func (p *publisher) askAgain(ctx context.Context, c *commit) {
+// the API is answering. It reports whether c itself has been replaced.
+func (p *publisher) askAgain(ctx context.Context, c *commit) (replaced bool) {
 	later := c.parts[0]
 	t := p.trails[later.unit]
 	if t == nil || len(t.ignored) == 0 || t.held || later.isRepeat {
-		return
+		return false
 	}
 	c.waitForParts()
 	if later.err != nil || later.ignoredStatus != 0 || later.inDoubt {
-		return
+		return false
+	}
+	// Beside other requests, it may have been answered just before an outage began.
+	if p.Source.Parallelism > 1 && !later.isAlone {
+		p.fetchAlone(ctx, &part{unit: later.unit, slice: later.slice, preSQL: later.preSQL, last: later.last})
+		return true
 	}
 	windows := t.ignored
 	t.ignored = nil
 	for _, window := range windows {
-		if later.unit.halted.Load() {
-			return
-		}
-		repeat := p.newCommit(c.group, &part{unit: later.unit, slice: window.slice, preSQL: later.preSQL, isRepeat: true})
-		p.workers <- struct{}{}
-		p.runPart(ctx, repeat.parts[0], true)
-		<-p.workers
-		p.take(ctx, repeat)
-		repeat.release()
+		p.fetchAlone(ctx, &part{unit: later.unit, slice: window.slice, preSQL: later.preSQL, isRepeat: true})
 	}
+	return false
+}
+
+// fetchAlone fetches and publishes one window out of turn.
+func (p *publisher) fetchAlone(ctx context.Context, window *part) {
+	window.isAlone = true
+	c := p.newCommit([]*unit{window.unit}, window)
+	p.workers <- struct{}{}
+	p.runPart(ctx, window, true)
+	<-p.workers
+	p.take(ctx, c)
+	c.release()
 }
 
 // mustWait reports whether c has to be left to the next run: the cursor is held

@@ -41,7 +41,24 @@ func Build(ctx context.Context, dir string) (Decant, error) {
 	if err != nil {
 		return Decant{}, fmt.Errorf("building decant (run this inside its checkout): %w\n%s", err, out)
 	}
-	return Decant{Path: path}, nil
+	return Decant{Path: path}, touchSources(ctx)
+}
+
+// touchSources lists the folders that the command is built from. Go's test
+// cache knows only the files that a test's own process has looked at, and
+// would otherwise report a pass for code that has changed since.
+func touchSources(ctx context.Context) error {
+	const ownFolders = "{{if and .Module .Module.Main}}{{println .Dir}}{{println .Module.Dir}}{{end}}"
+	out, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", ownFolders, module+"/cmd/decant").Output()
+	if err != nil {
+		return fmt.Errorf("listing decant's packages: %w", err)
+	}
+	for folder := range strings.FieldsFuncSeq(string(out), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if _, err := os.ReadDir(folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // In returns the same command with another directory and environment.

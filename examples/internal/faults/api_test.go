@@ -22,21 +22,47 @@ const (
 	kill          = "kill"
 	deletedState  = "deleted state"
 	staleState    = "stale state"
+	notReady      = "202"
+	errorObject   = "error object"
+	emptyPage     = "empty page"
+	lostToken     = "lost next token"
+	outage        = "outage"
+	lostLock      = "lost lock"
+	twoApplies    = "two applies"
 )
 
-// api serves the model. While it is unsteady, it changes and fails between requests.
+// weather is how the API behaves during one run.
+type weather struct {
+	fails   bool // and lies
+	changes bool // between requests
+	// The outage covers these requests to the lists that ignore its status, counted from 1.
+	outageFrom, outageUntil int
+	// interfere is called before the request with this number is answered.
+	interfereAt int
+	interfere   func()
+
+	requests, outageRequests int
+}
+
+// api serves the model.
 type api struct {
 	mu sync.Mutex
 	model
-	unsteady bool
-	token    int
-	faults   map[string]int
+	weather
+	token  int
+	faults map[string]int
 }
 
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.mu.Lock()
 	status, body, sent := a.answer(w.Header(), r)
+	a.requests++
+	interfere := a.interfere
+	isDue := a.requests == a.interfereAt
 	a.mu.Unlock()
+	if isDue {
+		interfere()
+	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.WriteHeader(status)
 	_, _ = w.Write(body[:sent]) // the client may have been killed
@@ -48,15 +74,13 @@ func (a *api) answer(header http.Header, r *http.Request) (status int, body []by
 		body = fmt.Appendf(nil, `{"access_token": "made-up-token-%d", "token_type": "Bearer"}`, a.token)
 		return http.StatusOK, body, len(body)
 	}
+	if a.changes && a.random.IntN(3) == 0 {
+		a.change()
+	}
 	fault := ""
-	if a.unsteady {
-		if a.random.IntN(3) == 0 {
-			a.change()
-		}
-		if kinds := []string{serverError, cutBody, expiredToken}; a.random.IntN(8) == 0 {
-			fault = kinds[a.random.IntN(len(kinds))]
-			a.faults[fault]++
-		}
+	if kinds := []string{serverError, cutBody, expiredToken}; a.fails && a.random.IntN(12) == 0 {
+		fault = kinds[a.random.IntN(len(kinds))]
+		a.faults[fault]++
 	}
 	if fault == expiredToken {
 		a.token++
@@ -67,7 +91,11 @@ func (a *api) answer(header http.Header, r *http.Request) (status int, body []by
 	case fault == serverError:
 		return http.StatusInternalServerError, nil, 0
 	}
-	if body = a.page(header, r); fault == cutBody {
+	if status, body := a.lie(r); status != 0 {
+		return status, []byte(body), len(body)
+	}
+	body = a.page(header, r)
+	if fault == cutBody {
 		body = append(body, '\n')
 		return http.StatusOK, body, a.random.IntN(len(body))
 	}
@@ -77,6 +105,41 @@ func (a *api) answer(header http.Header, r *http.Request) (status int, body []by
 		return http.StatusOK, body, len(body) * 9 / 10
 	}
 	return http.StatusOK, body, len(body)
+}
+
+// lie returns an answer that is not the data and is no HTTP error to decant, or status 0.
+func (a *api) lie(r *http.Request) (status int, body string) {
+	path := r.URL.Path
+	isOrders := strings.HasSuffix(path, "/orders")
+	ignores404 := path == "/prices" || path == "/readings"
+	if ignores404 {
+		a.outageRequests++
+	}
+	if ignores404 && a.outageFrom <= a.outageRequests && a.outageRequests < a.outageUntil {
+		a.faults[outage]++
+		return http.StatusNotFound, ""
+	}
+	if !a.fails {
+		return 0, ""
+	}
+	switch chance := a.random.IntN(36); {
+	case chance == 0:
+		a.faults[notReady]++
+		return http.StatusAccepted, []string{`{}`, `{"data": []}`}[a.random.IntN(2)]
+	case chance == 1 && (isOrders || ignores404):
+		a.faults[errorObject]++
+		return http.StatusOK, []string{`{"data": null, "errors": [{"message": "timeout"}]}`, `{"data": {"error": "quota", "code": 7}}`}[a.random.IntN(2)]
+	case chance == 1:
+		a.faults[errorObject]++
+		return http.StatusOK, `{"error": "quota"}`
+	case chance == 2 && isOrders:
+		a.faults[lostToken]++
+		return http.StatusOK, `{"data": [], "next": null, "more": true}`
+	case chance < 12 && path == "/prices":
+		a.faults[emptyPage]++
+		return http.StatusOK, fmt.Sprintf(`{"data": [], "total": %d}`, priceRows)
+	}
+	return 0, ""
 }
 
 func (a *api) page(header http.Header, r *http.Request) []byte {
@@ -101,6 +164,17 @@ func (a *api) page(header http.Header, r *http.Request) []byte {
 			fmt.Fprintf(&body, `,{"edition": %d, "shelf": %d, "label": %q}`, a.stockEdition, shelf, strings.Repeat("x", 1500))
 		}
 		return fmt.Appendf(nil, "[%s]", body.Bytes()[1:])
+	case "/prices":
+		var items []string
+		for item := offset; item < min(offset+pageSize, priceRows); item++ {
+			items = append(items, fmt.Sprintf(`{"edition": %d, "item": %d}`, a.stockEdition, item))
+		}
+		fmt.Fprintf(&body, `{"data": [%s], "total": %d}`, strings.Join(items, ","), priceRows)
+	case "/readings":
+		from, _ := time.Parse(time.RFC3339, r.FormValue("from"))
+		until, _ := time.Parse(time.RFC3339, r.FormValue("until"))
+		isOutside := func(v *record) bool { return v.ChangedAt.Before(from) || !v.ChangedAt.Before(until) }
+		fmt.Fprintf(&body, `{"data": %s}`, asJSON(slices.DeleteFunc(a.readings(), isOutside)))
 	case "/visits":
 		from, _ := time.Parse(time.RFC3339, r.FormValue("from"))
 		fmt.Fprint(&body, asJSON(slices.DeleteFunc(slices.Clone(a.visits), func(v *record) bool { return v.ChangedAt.Before(from) })))
@@ -108,7 +182,7 @@ func (a *api) page(header http.Header, r *http.Request) []byte {
 		changed := slices.DeleteFunc(slices.Clone(a.tickets), func(t *record) bool { return !t.ChangedAt.After(since) })
 		slices.SortFunc(changed, func(x, y *record) int { return x.ChangedAt.Compare(y.ChangedAt) })
 		fmt.Fprint(&body, asJSON(changed[min(offset, len(changed)):min(offset+pageSize, len(changed))]))
-		if a.unsteady && len(changed) > offset+pageSize && a.random.IntN(3) == 0 {
+		if a.changes && len(changed) > offset+pageSize && a.random.IntN(3) == 0 {
 			a.touch(changed[0]) // which moves the next page's first record onto this one
 		}
 	default:
@@ -120,7 +194,7 @@ func (a *api) page(header http.Header, r *http.Request) []byte {
 			changed = changed[:pageSize]
 			next = fmt.Sprint(changed[pageSize-1].ID)
 		}
-		fmt.Fprintf(&body, `{"data": %s, "next": %s}`, asJSON(changed), next)
+		fmt.Fprintf(&body, `{"data": %s, "next": %s, "more": %t}`, asJSON(changed), next, next != "null")
 	}
 	return body.Bytes()
 }

@@ -1,5 +1,6 @@
-// Package faults runs the built command against an API that changes and fails,
-// kills it, and tampers with its state. The tables must end up equal to the API.
+// Package faults runs the built command against an API that changes, fails and
+// lies. It kills the command, cuts its lock, races it and tampers with its state.
+// The tables must end up equal to the API.
 package faults
 
 import (
@@ -11,20 +12,20 @@ import (
 	"math/rand/v2"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/decant/decant/examples/internal/binary"
 	"github.com/decant/decant/providers/databasetest"
 )
 
 var (
-	faultsWanted = flag.Int("faults", 50, "how many faults to inject into each database")
+	faultsWanted = flag.Int("faults", 100, "how many faults to inject into each database")
 	seed         = flag.Uint64("seed", 1, "decides the API's changes and the faults")
 )
 
@@ -36,9 +37,13 @@ type trial struct {
 	api       *api
 	random    *rand.Rand
 	decant    binary.Decant
+	rival     binary.Decant // the same project on another machine
 	db        databasetest.Database
+	relay     *databasetest.Relay // nil for SQLite
 	oldStates [][]byte
 	usualTime time.Duration // of a run without faults
+	// silentLoads counts the tables that the oracle compared after a run with faults.
+	silentLoads int
 }
 
 func TestTablesEqualTheAPIAfterFaults(t *testing.T) {
@@ -47,25 +52,27 @@ func TestTablesEqualTheAPIAfterFaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-		shop := &api{model: model{random: rand.New(rand.NewPCG(*seed, 1))}, faults: map[string]int{}}
+		firstDay := time.Now().UTC().Truncate(time.Hour).AddDate(0, 0, -readingDays)
+		shop := &api{model: model{random: rand.New(rand.NewPCG(*seed, 1)), meters: 1, firstDay: firstDay}, faults: map[string]int{}}
 		server := httptest.NewServer(shop)
 		defer server.Close()
+		env := []string{"DATABASE_URL=" + db.URL, "DECANT_VAR_api=" + server.URL, "DECANT_VAR_first_day=" + firstDay.Format(time.RFC3339)}
 		tr := &trial{
 			T: t, api: shop, random: rand.New(rand.NewPCG(*seed, 2)), db: db,
-			decant: decant.In(t.TempDir(), "DATABASE_URL="+db.URL, "DECANT_VAR_api="+server.URL),
+			decant: decant.In(t.TempDir(), env...), rival: decant.In(t.TempDir(), env...),
 		}
 		tr.setUp()
 		tr.cleanRun()
 		runs := 0
-		for tr.faultCount() < *faultsWanted {
-			tr.faultyRun()
+		for ; tr.faultCount() < *faultsWanted; runs++ {
+			tr.faultyRun(runs%runsBetweenChecks == 0)
 			tr.checkNothingIsHalfDone()
-			if runs++; runs%runsBetweenChecks == 0 {
+			if (runs+1)%runsBetweenChecks == 0 {
 				tr.cleanRun()
 			}
 		}
 		tr.cleanRun()
-		t.Logf("%d faults in %d runs: %v", tr.faultCount(), runs, shop.faults)
+		t.Logf("%d faults in %d runs, %d tables compared after a silent load: %v", tr.faultCount(), runs, tr.silentLoads, shop.faults)
 	})
 }
 
@@ -79,19 +86,24 @@ func (t *trial) must(err error) {
 func (t *trial) setUp() {
 	configuration, err := os.ReadFile("main.hcl")
 	t.must(err)
-	t.must(os.WriteFile(filepath.Join(t.decant.Dir, "main.hcl"), configuration, 0o600))
+	for _, dir := range []string{t.decant.Dir, t.rival.Dir} {
+		t.must(os.WriteFile(filepath.Join(dir, "main.hcl"), configuration, 0o600))
+	}
 	_, err = t.db.DB.Exec("CREATE TABLE audit (company VARCHAR(20) NOT NULL)")
 	t.must(err)
-	t.changeAPI(40, false)
+	if t.db.Provider != "sqlite" {
+		t.relay = databasetest.NewRelay(t, t.db)
+	}
+	t.changeAPI(40, weather{})
 }
 
-func (t *trial) changeAPI(changes int, unsteady bool) {
+func (t *trial) changeAPI(changes int, next weather) {
 	t.api.mu.Lock()
 	defer t.api.mu.Unlock()
 	for range changes {
 		t.api.change()
 	}
-	t.api.unsteady = unsteady
+	t.api.weather = next
 }
 
 func (t *trial) note(fault string) {
@@ -109,61 +121,143 @@ func (t *trial) faultCount() (count int) {
 	return count
 }
 
-var apply = []string{"apply", "-auto-approve", "-lock-timeout=60s"}
+func (t *trial) applyArguments() []string {
+	return []string{"apply", "-auto-approve", "-lock-timeout=5m", fmt.Sprintf("-var=meter=%d", t.api.meters)}
+}
 
 func (t *trial) cleanRun() {
-	t.changeAPI(0, false)
+	t.changeAPI(0, weather{})
 	// A table without a key waits for a record's second to be over.
 	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
-	result, err := t.decant.Run(t.Context(), apply...)
+	result, err := t.decant.Run(t.Context(), t.applyArguments()...)
 	t.must(err)
 	t.usualTime = result.Wall
-	for query, want := range t.api.expected() {
-		slices.Sort(want)
-		if diff := cmp.Diff(want, t.rows(query)); diff != "" {
-			t.Fatalf("%s (-API +table):\n%s", query, diff)
-		}
+	t.checkEqualsModel(result.Stdout+result.Stderr, func(string) bool { return true })
+}
+
+// process is one apply, with all that it prints.
+type process struct {
+	*exec.Cmd
+	output bytes.Buffer
+}
+
+func (t *trial) prepare(decant binary.Decant, args []string) *process {
+	p := &process{Cmd: decant.Command(t.Context(), args...)}
+	p.Stdout, p.Stderr = &p.output, &p.output
+	return p
+}
+
+// faultyRun applies once, or twice at the same time. Only a run that follows a
+// clean one meets an outage: decant takes an ignored status that lasts for two
+// runs at its word.
+func (t *trial) faultyRun(followsCleanRun bool) {
+	next := weather{fails: true, changes: t.random.IntN(2) == 0}
+	if followsCleanRun {
+		t.api.meters++
+		next.outageFrom = 1 + t.random.IntN(4)
+		next.outageUntil = next.outageFrom + t.random.IntN(16)
+	}
+	args := t.faultyArguments()
+	first, rival := t.prepare(t.decant, args), t.prepare(t.rival, args)
+	rivalEnded := t.planRival(&next, first, rival)
+	t.changeAPI(t.random.IntN(60), next)
+	t.tamperWithState()
+	if t.random.IntN(4) == 0 {
+		// A kill seldom lands between rows and their cursor. Only writing a checkpoint needs this column.
+		t.renameCheckpointColumn("source_name", "hidden")
+		defer t.renameCheckpointColumn("hidden", "source_name")
+	}
+
+	t.must(first.Start())
+	killer := time.AfterFunc(time.Duration(t.random.Float64()*1.5*float64(t.usualTime)), func() { _ = first.Process.Kill() })
+	if t.random.IntN(2) == 0 {
+		killer.Stop()
+	}
+	_ = first.Wait() // the exit code and output say more
+	killer.Stop()
+	hadRival := rivalEnded()
+
+	output := first.output.String() + rival.output.String()
+	t.noteWhatStruck(first)
+	if hadRival {
+		t.noteWhatStruck(rival)
+	}
+	// A killed run may have committed what it had no time to warn of.
+	if code := first.ProcessState.ExitCode(); !next.changes && code != -1 {
+		t.checkSilenceIsTruth(output, code == 0)
 	}
 }
 
-func (t *trial) faultyRun() {
-	t.changeAPI(t.random.IntN(60), true)
-	t.tamperWithState()
-	args := append(slices.Clone(apply),
+func (t *trial) faultyArguments() []string {
+	args := append(t.applyArguments(),
 		fmt.Sprintf("-var=retries=%d", t.random.IntN(3)),
 		fmt.Sprintf("-var=parallelism=%d", 1+t.random.IntN(3)),
 		fmt.Sprintf("-parallelism=%d", 1+3*t.random.IntN(2)))
 	if t.random.IntN(3) == 0 {
 		args = append(args, "-var=fail_for="+companies[t.random.IntN(len(companies))])
 	}
-	if t.random.IntN(4) == 0 {
-		// A kill seldom lands between rows and their cursor. Only writing a checkpoint needs this column.
-		t.renameCheckpointColumn("source_name", "hidden")
-		defer t.renameCheckpointColumn("hidden", "source_name")
-	}
-	var output bytes.Buffer
-	cmd := t.decant.Command(t.Context(), args...)
-	cmd.Stdout, cmd.Stderr = &output, &output
-	t.must(cmd.Start())
-	killer := time.AfterFunc(time.Duration(t.random.Float64()*1.5*float64(t.usualTime)), func() { _ = cmd.Process.Kill() })
-	if t.random.IntN(3) == 0 {
-		killer.Stop()
-	}
-	_ = cmd.Wait() // the exit code and output say more
-	killer.Stop()
+	return args
+}
 
-	// Only faults that struck are counted.
-	if strings.Contains(output.String(), "post_sql") {
+// planRival may have a second apply start in the middle of the first, which may
+// just have lost its lock. ended waits for the rival, and reports whether it ran.
+func (t *trial) planRival(next *weather, first, rival *process) (ended func() bool) {
+	if next.outageUntil > 0 || t.random.IntN(3) > 0 {
+		return func() bool { return false }
+	}
+	cutsLock := t.random.IntN(2) == 0 && runtime.GOOS != "windows"
+	if cutsLock && t.relay != nil {
+		t.relay.CutAll()
+		first.Env = append(first.Env, "DATABASE_URL="+t.relay.URL)
+	}
+	var once sync.Once
+	var failure error
+	next.interfereAt = 1 + t.random.IntN(12)
+	next.interfere = func() {
+		once.Do(func() {
+			if cutsLock {
+				failure = t.cutLock()
+			}
+			failure = errors.Join(failure, rival.Start())
+			t.note(twoApplies)
+			time.Sleep(t.usualTime / 2) // the first now holds an answer from before the rival's commits
+		})
+	}
+	return func() bool {
+		once.Do(func() {})
+		t.must(failure)
+		if rival.Process == nil {
+			return false
+		}
+		_ = rival.Wait()
+		return true
+	}
+}
+
+func (t *trial) cutLock() error {
+	t.note(lostLock)
+	if t.relay != nil {
+		t.relay.CutFirst()
+		return nil
+	}
+	file := strings.TrimPrefix(t.db.URL, "sqlite:") + "-lock"
+	return errors.Join(os.WriteFile(file+".new", nil, 0o600), os.Rename(file+".new", file))
+}
+
+// noteWhatStruck counts the faults that only a run's output shows.
+func (t *trial) noteWhatStruck(p *process) {
+	output := p.output.String()
+	if strings.Contains(output, "post_sql") {
 		t.note(failingHook)
 	}
-	if strings.Contains(output.String(), "_decant_checkpoints") {
+	if strings.Contains(output, "_decant_checkpoints") {
 		t.note(failingCursor)
 	}
-	switch code := cmd.ProcessState.ExitCode(); {
+	switch code := p.ProcessState.ExitCode(); {
 	case code == -1:
 		t.note(kill)
-	case code > 1 || strings.Contains(output.String(), "has a bug"):
-		t.Fatalf("exit code %d:\n%s", code, &output)
+	case code > 1 || strings.Contains(output, "has a bug"):
+		t.Fatalf("exit code %d:\n%s", code, output)
 	}
 }
 
@@ -194,37 +288,4 @@ func (t *trial) tamperWithState() {
 		}
 	}
 	t.oldStates = append(t.oldStates, current)
-}
-
-// checkNothingIsHalfDone holds after any run, however it ended.
-func (t *trial) checkNothingIsHalfDone() {
-	for query, want := range map[string]string{
-		"SELECT COUNT(*), COUNT(DISTINCT edition), COUNT(DISTINCT shelf) FROM stock":     fmt.Sprintf("%d|1|%[1]d", stockRows),
-		"SELECT COUNT(*) - COUNT(DISTINCT id) FROM events":                               "0",
-		"SELECT COUNT(*) - COUNT(DISTINCT id) FROM visits":                               "0",
-		"SELECT COUNT(*) FROM order_lines WHERE order_id NOT IN (SELECT id FROM orders)": "0",
-	} {
-		if got := t.rows(query); got[0] != want {
-			t.Fatalf("%s gave %s, want %s", query, got[0], want)
-		}
-	}
-}
-
-func (t *trial) rows(query string) (all []string) {
-	rows, err := t.db.DB.Query(query)
-	t.must(err)
-	defer rows.Close()
-	columns, err := rows.Columns()
-	t.must(err)
-	values, targets := make([]string, len(columns)), make([]any, len(columns))
-	for i := range values {
-		targets[i] = &values[i]
-	}
-	for rows.Next() {
-		t.must(rows.Scan(targets...))
-		all = append(all, strings.Join(values, "|"))
-	}
-	t.must(rows.Err())
-	slices.Sort(all)
-	return all
 }

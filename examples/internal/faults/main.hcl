@@ -4,6 +4,8 @@ variable "api" {}
 variable "retries" { default = 1 }
 variable "parallelism" { default = 1 }
 variable "fail_for" { default = "" }
+variable "meter" {}
+variable "first_day" {}
 
 database "dw" { url = env("DATABASE_URL") }
 
@@ -28,6 +30,11 @@ source "http" "orders" {
   pagination "token" {
     path  = "$.next"
     param = "after"
+
+    stop_when {
+      path   = "$.more"
+      equals = false
+    }
   }
   cursor { path = "changed_at" }
 }
@@ -132,4 +139,56 @@ table "stock" {
   column "edition" { type = "BIGINT" }
   column "shelf" { type = "BIGINT" }
   column "label" { type = "NVARCHAR(2000)" }
+}
+
+# A replace whose pages state a total, from an API that has outages.
+source "http" "prices" {
+  url           = "${var.api}/prices"
+  auth          = auth.shop
+  retries       = var.retries
+  records       = "$.data[*]"
+  parallelism   = var.parallelism
+  ignore_status = [404]
+
+  pagination "offset" {
+    limit      = 4
+    total_path = "$.total"
+  }
+}
+
+table "prices" {
+  source = source.prices
+  mode   = "replace"
+
+  column "edition" { type = "BIGINT" }
+  column "item" { type = "BIGINT" }
+}
+
+# Daily windows from the same API. Each new meter starts at the first day.
+source "http" "readings" {
+  url           = "${var.api}/readings"
+  query         = { from = cursor.value, until = cursor.until }
+  auth          = auth.shop
+  retries       = var.retries
+  records       = "$.data[*]"
+  for_each      = [{ meter = var.meter }]
+  parallelism   = var.parallelism
+  ignore_status = [404]
+
+  cursor {
+    path    = "changed_at"
+    initial = var.first_day
+    window  = "1d"
+  }
+}
+
+table "readings" {
+  source = source.readings
+  key    = ["meter", "id"]
+
+  column "meter" {
+    type  = "INT"
+    value = each.meter
+  }
+  column "id" { type = "BIGINT" }
 }

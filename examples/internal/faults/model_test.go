@@ -33,6 +33,21 @@ type model struct {
 	events          int
 	stockEdition    int
 	lastChange      time.Time
+	meters          int // each has the same readings
+	firstDay        time.Time
+}
+
+const (
+	priceRows   = 14
+	readingDays = 5
+)
+
+// readings has one record for each day.
+func (m *model) readings() (all []*record) {
+	for day := range readingDays {
+		all = append(all, &record{ID: int64(day), ChangedAt: m.firstDay.AddDate(0, 0, day).Add(time.Hour)})
+	}
+	return all
 }
 
 func (m *model) change() {
@@ -88,9 +103,14 @@ func (m *model) now() time.Time {
 // The stock is over a megabyte, below which decant hands on nothing before the body ends.
 const stockRows = 900
 
-// expected gives the rows that each query must return, in any order.
-func (m *model) expected() map[string][]string {
-	var orders, lines, tickets, events, visits, stock []string
+// expectation is the rows that a query of a source's table must return, in any order.
+type expectation struct {
+	source, query string
+	rows          []string
+}
+
+func (m *model) expected() []expectation {
+	var orders, lines, tickets, events, visits, stock, prices, readings []string
 	for _, o := range m.orders {
 		if o.Deleted {
 			continue
@@ -112,12 +132,22 @@ func (m *model) expected() map[string][]string {
 	for shelf := range stockRows {
 		stock = append(stock, fmt.Sprintf("%d|%d", m.stockEdition, shelf))
 	}
-	return map[string][]string{
-		"SELECT id, company, note, total FROM orders": orders,
-		"SELECT order_id, sku FROM order_lines":       lines,
-		"SELECT id, note FROM tickets":                tickets,
-		"SELECT id FROM events":                       events,
-		"SELECT id FROM visits":                       visits,
-		"SELECT edition, shelf FROM stock":            stock,
+	for item := range priceRows {
+		prices = append(prices, fmt.Sprintf("%d|%d", m.stockEdition, item))
+	}
+	for meter := range m.meters {
+		for _, reading := range m.readings() {
+			readings = append(readings, fmt.Sprintf("%d|%d", meter+1, reading.ID))
+		}
+	}
+	return []expectation{
+		{"orders", "SELECT id, company, note, total FROM orders", orders},
+		{"orders", "SELECT order_id, sku FROM order_lines", lines},
+		{"tickets", "SELECT id, note FROM tickets", tickets},
+		{"events", "SELECT id FROM events", events},
+		{"visits", "SELECT id FROM visits", visits},
+		{"stock", "SELECT edition, shelf FROM stock", stock},
+		{"prices", "SELECT edition, item FROM prices", prices},
+		{"readings", "SELECT meter, id FROM readings", readings},
 	}
 }
