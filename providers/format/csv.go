@@ -11,6 +11,7 @@ import (
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/schema"
 )
@@ -79,12 +80,12 @@ func csvNames(paths []*Path) (names []string) {
 	return names
 }
 
-func (r *csvReader) open() (*csvfile.Reader, error) {
+func (r *csvReader) open(turn *limit.Turn) (*csvfile.Reader, error) {
 	text := r.stream
 	if text == nil {
 		text = strings.NewReader(r.text)
 	}
-	file, err := csvfile.Open(text, r.settings)
+	file, err := csvfile.Open(text, r.settings, turn)
 	return file, r.explain(err)
 }
 
@@ -109,7 +110,7 @@ func (r *csvReader) walk(w *walk) error {
 	if w.list.whole {
 		return w.whole(r.text)
 	}
-	file, err := r.open()
+	file, err := r.open(w.turn)
 	if err != nil {
 		return err
 	}
@@ -180,7 +181,7 @@ func (r *csvReader) lookup(q question) (schema.Raw, error) {
 	case len(q.json) == 0:
 		return q.keeps(schema.Raw{Kind: schema.Text, Text: r.text}), nil
 	}
-	file, err := r.open()
+	file, err := r.open(nil)
 	if err != nil {
 		return schema.Raw{}, err
 	}

@@ -50,6 +50,12 @@ type walk struct {
 	record   func(Record) error
 	ownList  bool // list is the source's records
 	outline  outline
+	turn     *limit.Turn
+}
+
+func newWalk(list recordList, paths, shape *selector.Selector) *walk {
+	turn := new(limit.Turn)
+	return &walk{list: list, expected: list.expected(shape), matcher: paths.NewMatcher(turn), turn: turn}
 }
 
 // whole makes a document's text its one record.
@@ -68,7 +74,7 @@ type Record struct {
 
 	selector *Selector
 	pass     *pass
-	present  []bool // by projection
+	matcher  *selector.Matcher
 }
 
 // IsOwn reports whether the record is one of the source's own list, rather than
@@ -80,7 +86,13 @@ func (r Record) IsOwn() bool { return r.pass == nil || r.pass.rows == "" }
 // It answers only while Select hands the record over.
 func (r Record) RowsPath(projection int) (serves, present bool) {
 	serves = r.selector.tables[projection].pass == r.pass
-	return serves, serves && r.present[projection]
+	return serves, serves && r.matcher.Present()[projection]
+}
+
+// Replay hands row the record's rows again. It too works only while Select
+// hands the record over.
+func (r Record) Replay(row func(*Row) error) error {
+	return r.matcher.Rows(func(found *selector.Row) error { return row((*Row)(found)) })
 }
 
 // Text is the record as it was written. A line of CSV is given as a JSON
@@ -116,12 +128,22 @@ type Row struct {
 // hands done the record. A Row is valid during its call, its texts for good.
 // Tables whose rows begin at the document have those as their records.
 func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) error) error {
-	emit := func(r *selector.Row) error { return row((*Row)(r)) }
+	emit := func(r *selector.Row) error {
+		size := 0
+		for i := range r.Values {
+			size += len(r.Values[i].Text)
+		}
+		if size > limit.RecordBytes && d.options.isBounded() {
+			return limit.ErrRowBytes
+		}
+		return row((*Row)(r))
+	}
 	for _, p := range s.passes {
 		if d.Streamed && p.rows != "" {
 			return needsWhole(p.rows)
 		}
-		w := &walk{list: p.list, expected: p.list.expected(p.selector), matcher: p.selector.NewMatcher(), outward: p.outward, ownList: p.rows == ""}
+		w := newWalk(p.list, p.selector, p.selector)
+		w.outward, w.ownList = p.outward, p.rows == ""
 		number := 0
 		w.record = func(r Record) error {
 			number++
@@ -129,12 +151,12 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 			if r.Size() > limit.RecordBytes && !p.list.whole {
 				return fmt.Errorf("record %d: %w", number, limit.ErrRecordBytes)
 			}
-			if err := w.matcher.Rows(emit); errors.Is(err, limit.ErrRows) {
+			if err := w.matcher.Rows(emit); errors.Is(err, limit.ErrRows) || errors.Is(err, limit.ErrRowBytes) {
 				return fmt.Errorf("record %d: %w", number, err)
 			} else if err != nil {
 				return err
 			}
-			r.selector, r.pass, r.present = s, p, w.matcher.Present()
+			r.selector, r.pass, r.matcher = s, p, w.matcher
 			return done(r)
 		}
 		if err := d.walk(w); err != nil {
@@ -147,7 +169,7 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 // Records yields the text of each record, as Record.Text gives it.
 func (d *Document) Records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		err := d.walk(d.plainWalk(func(r Record) error {
+		err := d.walk(d.options.plainWalk(func(r Record) error {
 			if !yield(r.Text(), nil) {
 				return errAbandoned
 			}
@@ -159,11 +181,12 @@ func (d *Document) Records() iter.Seq2[string, error] {
 	}
 }
 
-func (d *Document) plainWalk(record func(Record) error) *walk {
-	list := d.options.records()
+func (o Options) plainWalk(record func(Record) error) *walk {
+	list := o.records()
 	pathless := selector.New(list.depth)
-	expected := list.expected(cmp.Or(d.options.readBy.own(), pathless))
-	return &walk{list: list, expected: expected, matcher: pathless.NewMatcher(), record: record, ownList: true}
+	w := newWalk(list, pathless, cmp.Or(o.readBy.own(), pathless))
+	w.record, w.ownList = record, true
+	return w
 }
 
 func (d *Document) walk(w *walk) error {
@@ -174,6 +197,8 @@ func (d *Document) walk(w *walk) error {
 }
 
 func (d *Document) read(w *walk) error {
+	w.turn.Streamed = d.Streamed
+	defer w.turn.End()
 	err := d.reader.walk(w)
 	if w.ownList {
 		d.outlined.Store(&w.outline)
@@ -216,7 +241,7 @@ func (d *Document) addToDigest(text string) {
 }
 
 func (d *Document) readAll() {
-	_ = d.tally(d.plainWalk(func(Record) error { return nil })) // kept in d.err
+	_ = d.tally(d.options.plainWalk(func(Record) error { return nil })) // kept in d.err
 }
 
 // Count is the number of records; of a streamed document, those read so far.

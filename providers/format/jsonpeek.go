@@ -25,10 +25,10 @@ func (p *peeker) Read(to []byte) (int, error) {
 
 // show shows judge the members of the object that decoder is about to read.
 // A failure ends that early, and comes up again for the decoder itself.
-func (p *peeker) show(decoder *jsontext.Decoder, judge *jsonpath.Judge) {
+func (p *peeker) show(decoder *jsontext.Decoder, judge *jsonpath.Judge, turn *limit.Turn) {
 	buffered := bytes.TrimLeft(decoder.UnreadBuffer(), " \t\r\n,:")
 	rest := io.MultiReader(bytes.NewReader(buffered), bytes.NewReader(p.ahead.Bytes()), io.TeeReader(p.r, &p.ahead))
-	scout := newDecoder(&limit.Reader{R: rest})
+	scout := newDecoder(&limit.Reader{R: rest, Turn: turn})
 	if _, err := scout.ReadToken(); err != nil {
 		return
 	}

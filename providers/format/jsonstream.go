@@ -47,7 +47,7 @@ func newJSONStream(text io.Reader, asked answers, start *excerpt) *jsonStream {
 }
 
 func (s *jsonStream) walk(w *walk) error {
-	s.pass = w
+	s.pass, s.guard.Turn = w, w.turn
 	root := around{spot: w.matcher.Enter(0, selector.Position{})}
 	for i := range s.questions {
 		root.lookups = append(root.lookups, i)
@@ -109,7 +109,7 @@ func (s *jsonStream) isLone(depth int) bool {
 	if judge == nil {
 		return false
 	}
-	s.input.show(s.decoder, judge)
+	s.input.show(s.decoder, judge, s.pass.turn)
 	return judge.IsLone()
 }
 

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,26 +17,37 @@ import (
 
 // ndjsonReader is one JSON value on each line. To paths, $ is the line.
 type ndjsonReader struct {
-	text    string // valid, unless there is a stream
-	split   string // text, with LF at the end of its lines
-	stream  io.Reader
-	answers answers
-	start   *excerpt
+	text     string // valid, unless there is a stream
+	lineEnds string // the characters that end text's lines
+	stream   io.Reader
+	answers  answers
+	start    *excerpt
 }
 
 func newNDJSONReader(text string, start *excerpt) (*ndjsonReader, error) {
-	r := &ndjsonReader{text: text, split: text, start: start}
+	r := &ndjsonReader{text: text, lineEnds: "\n", start: start}
 	if decode.HasCRLines(text) {
-		r.split = strings.ReplaceAll(text, "\r", "\n")
+		r.lineEnds = "\r\n"
 	}
 	number := 0
-	for line := range strings.Lines(r.split) {
+	for line := range r.split {
 		number++
 		if err := r.check(line, number); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// split yields each line of the text, with its end.
+func (r *ndjsonReader) split(yield func(string) bool) {
+	for rest := r.text; rest != ""; {
+		length := cmp.Or(strings.IndexAny(rest, r.lineEnds)+1, len(rest))
+		if !yield(rest[:length]) {
+			return
+		}
+		rest = rest[length:]
+	}
 }
 
 func trimLine(line string) string { return strings.Trim(line, " \t\r\n") }
@@ -51,14 +63,14 @@ func (r *ndjsonReader) check(line string, number int) error {
 		return r.start.explain(fmt.Errorf("invalid NDJSON: %w", err))
 	case !errors.Is(err, io.ErrUnexpectedEOF):
 		return err
-	case strings.HasSuffix(line, "\n"):
+	case strings.HasSuffix(line, "\n"), strings.HasSuffix(line, "\r") && r.lineEnds == "\r\n":
 		return r.start.explain(fmt.Errorf("invalid NDJSON: line %d is not a whole value; for one value over many lines, set `format = \"json\"`", number))
 	}
 	return fmt.Errorf("the NDJSON is cut off in line %d: %w", number, io.ErrUnexpectedEOF)
 }
 
 // lines visits the value on each line that has one.
-func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
+func (r *ndjsonReader) lines(turn *limit.Turn, visit func(value string, index int) error) error {
 	index := 0
 	each := func(line string) error {
 		if line = trimLine(line); line == "" {
@@ -68,14 +80,14 @@ func (r *ndjsonReader) lines(visit func(value string, index int) error) error {
 		return visit(line, index-1)
 	}
 	if r.stream == nil {
-		for line := range strings.Lines(r.split) {
+		for line := range r.split {
 			if err := each(line); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	guard := &limit.Reader{R: r.stream}
+	guard := &limit.Reader{R: r.stream, Turn: turn}
 	buffered := decode.Lines(guard)
 	for number := 1; ; number++ {
 		guard.Mark()
@@ -99,7 +111,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 	j := jsonWalk{pass: w, quiet: true}
 	listless := false
 	var line jsonscan.Text
-	err := r.lines(func(value string, index int) error {
+	err := r.lines(w.turn, func(value string, index int) error {
 		line.S = value
 		for i, q := range r.answers.questions {
 			lookInLine(&r.answers.values[i], q, &line, index)
@@ -167,7 +179,7 @@ func (r *ndjsonReader) lookup(q question) (found schema.Raw, err error) {
 		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", q)
 	}
 	var line jsonscan.Text
-	err = r.lines(func(value string, index int) error {
+	err = r.lines(nil, func(value string, index int) error {
 		line.S = value
 		lookInLine(&found, q, &line, index)
 		return nil

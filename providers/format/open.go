@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/decode"
+	"github.com/decant/decant/providers/internal/hold"
 )
 
 // Input is one response body, file or stored text.
@@ -66,7 +68,10 @@ func (o Options) compression(name string) string {
 type opener struct {
 	in      Input
 	options Options
-	size    sizeLimit // shared by the entries of an archive
+	size    sizeLimit  // shared by the entries of an archive
+	shelf   hold.Shelf // likewise
+
+	isArchive bool
 }
 
 func (op *opener) unzip(yield func(*Document, error) bool) {
@@ -75,8 +80,9 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 		packed := op.size
 		body = packed.of(body)
 	}
+	op.isArchive = true
 	op.in.ContentType = "" // it describes the archive
-	err := decode.Unzip(body, op.options.Entries, stream, func(name string, content io.Reader) bool {
+	err := decode.Unzip(body, op.options.Entries, func(name string, content io.Reader) bool {
 		doc, err := op.open(content)
 		if err != nil {
 			yield(nil, fmt.Errorf("zip entry %q: %w", name, err))
@@ -97,7 +103,7 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 	if doc.Streamed || o.Head > 0 {
 		doc.reader, err = op.stream(body)
 	} else {
-		doc.reader, err = op.readWhole(body)
+		err = op.readWhole(doc, body)
 	}
 	switch {
 	case errors.Is(err, ErrEmpty) && o.RecordsOptional:
@@ -108,20 +114,44 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 	return doc, nil
 }
 
-func (op *opener) readWhole(body io.Reader) (reader, error) {
-	data, err := op.size.readAll(body)
+func (op *opener) readWhole(doc *Document, body io.Reader) (err error) {
+	text, err := op.hold(body)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	text, err := decode.All(data, op.encoding(data))
+	if op.options.isLarge(text) || op.isArchive && op.options.format() == XML {
+		large := newLargeReader(text, op.options, op.in.Scrub)
+		doc.reader = large
+		return large.check(doc)
+	}
+	data, err := text.Bytes()
+	if err == nil {
+		doc.reader, err = op.options.wholeReader(asText(data), op.in.Scrub)
+	}
+	return err
+}
+
+// hold reads body to its end, as UTF-8.
+func (op *opener) hold(body io.Reader) (hold.Body, error) {
+	if buffer, ok := body.(*bytes.Buffer); ok && int64(buffer.Len()) <= min(op.size.left, hold.InMemory) {
+		text, err := decode.All(buffer.Bytes(), op.encoding(buffer.Bytes()))
+		return hold.Of(text), err
+	}
+	var expected int64
+	if file, ok := body.(*io.SectionReader); ok {
+		expected = file.Size()
+	}
+	buffered := bufio.NewReader(&stickyReader{r: op.size.of(body)})
+	first, _ := buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
+	text, err := decode.Stream(buffered, op.encoding(first))
 	if err != nil {
-		return nil, err
+		return hold.Body{}, err
 	}
-	start := &excerpt{text: text, scrub: op.in.Scrub}
-	if err := start.check(op.options.format()); err != nil {
-		return nil, err
+	held, err := op.shelf.Read(op.options.asUTF8(text), expected)
+	if err != nil && !op.isArchive {
+		op.shelf.Close()
 	}
-	return op.options.wholeReader(text, start)
+	return held, err
 }
 
 func (op *opener) stream(body io.Reader) (reader, error) {
@@ -145,34 +175,37 @@ func (op *opener) stream(body io.Reader) (reader, error) {
 		head, err := io.ReadAll(io.LimitReader(text, op.options.Head))
 		return textReader(strings.ToValidUTF8(string(head), "")), err
 	}
-	return op.options.streamReader(text, start), nil
+	return op.options.streamReader(text, newAnswers(op.options.questions()), start), nil
 }
 
 func (op *opener) encoding(first []byte) string {
 	return cmp.Or(op.options.Encoding, decode.Declared(first), decode.Charset(op.in.ContentType))
 }
 
-func (o Options) wholeReader(text string, start *excerpt) (reader, error) {
+func (o Options) wholeReader(text string, scrub func(string) string) (reader, error) {
+	start := &excerpt{text: text, scrub: scrub}
+	if err := start.check(o.format()); err != nil {
+		return nil, err
+	}
 	switch o.format() {
 	case JSON:
 		return newJSONReader(text, o.records(), start)
 	case NDJSON:
 		return newNDJSONReader(text, start)
 	case XML:
-		return newXMLReader(text, o.records(), start)
+		return newXMLReader(text, o, start)
 	case CSV:
 		return &csvReader{text: text, settings: o.csvSettings(), start: start}, nil
 	}
 	return textReader(text), nil
 }
 
-func (o Options) streamReader(text io.Reader, start *excerpt) reader {
-	asked := newAnswers(o.questions())
+func (o Options) streamReader(text io.Reader, asked answers, start *excerpt) reader {
 	switch o.format() {
 	case NDJSON:
 		return &ndjsonReader{stream: text, answers: asked, start: start}
 	case XML:
-		return &xmlStream{text: text, answers: asked, start: start}
+		return &xmlStream{text: text, mostNodes: o.mostNodes(), answers: asked, start: start}
 	case CSV:
 		return &csvReader{stream: text, answers: asked, settings: o.csvSettings(), start: start}
 	}

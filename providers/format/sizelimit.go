@@ -1,13 +1,14 @@
 package format
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
 	"unsafe"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/decant/decant/providers/format/internal/limit"
 )
 
 // sizeLimit fails the reads that pass it.
@@ -33,35 +34,29 @@ func (l *sizeLimit) of(r io.Reader) io.Reader {
 	return l
 }
 
-func (l *sizeLimit) readAll(r io.Reader) ([]byte, error) {
-	buffer, isBuffer := r.(*bytes.Buffer)
-	if !isBuffer {
-		return readInPieces(l.of(r))
+// asUTF8 bounds a text that grows as it is decoded, which can treble it.
+func (o Options) asUTF8(text io.Reader) io.Reader {
+	if o.MaxSize <= 0 || !o.isBounded() {
+		return text
 	}
-	if l.left -= int64(buffer.Len()); l.left < 0 {
-		return nil, l.err
+	o.MaxSize = limit.DocumentBytes
+	decoded := o.sizeLimit()
+	decoded.err = fmt.Errorf("as UTF-8, %w", decoded.err)
+	return decoded.of(text)
+}
+
+// isBounded reports whether the limits that keep decant within 512 MB hold.
+func (o Options) isBounded() bool { return o.MaxSize <= limit.DocumentBytes }
+
+func (o Options) mostNodes() int {
+	if o.isBounded() {
+		return limit.Nodes
 	}
-	return buffer.Bytes(), nil
+	return 0
 }
 
 // asText shares data's memory, which must not change while the text is in use.
 func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-// readInPieces spares input that fails the copy that io.ReadAll would make of it.
-func readInPieces(r io.Reader) ([]byte, error) {
-	const smallest, largest = 4 << 10, 1 << 20
-	var pieces [][]byte
-	for size := int64(smallest); ; size = min(2*size, largest) {
-		piece := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		n, err := piece.ReadFrom(io.LimitReader(r, size))
-		if err != nil {
-			return nil, err
-		}
-		if pieces = append(pieces, piece.Bytes()); n < size {
-			return bytes.Join(pieces, nil), nil
-		}
-	}
-}
 
 func (l *sizeLimit) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)

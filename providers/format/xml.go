@@ -19,16 +19,20 @@ type xmlReader struct {
 	records   func() ([]*xmltree.Node, error)
 	start     *excerpt
 	complaint string
+	bytes     int64 // about how much memory it takes
 }
 
-func newXMLReader(text string, list recordList, start *excerpt) (*xmlReader, error) {
-	whole, err := xmltree.Parse(text, list.path.xml)
+func newXMLReader(text string, o Options, start *excerpt) (*xmlReader, error) {
+	list := o.records()
+	// A lookup can unfold every record, so where a stream would do, all nodes count.
+	budget := xmltree.Budget{Nodes: o.mostNodes(), Unfolded: o.readBy != nil && o.readBy.Streamable() && o.checkStream() == nil}
+	whole, err := xmltree.Parse(text, list.path.xml, budget)
 	if err != nil {
 		return nil, explainXML(err, start)
 	}
 	document := whole.Document
 	records := sync.OnceValues(func() ([]*xmltree.Node, error) { return xmltree.Select(document, list.path.xml.Steps) })
-	return &xmlReader{document, list.path.String(), records, start, whole.Complaint}, nil
+	return &xmlReader{document, list.path.String(), records, start, whole.Complaint, whole.Bytes}, nil
 }
 
 func explainXML(err error, start *excerpt) error {
@@ -84,7 +88,13 @@ func withoutXMLRecords(w *walk, hasParent bool, start *excerpt) error {
 	return nil
 }
 
+// The tree of a larger record is let go before the next is built.
+const largeElement = 256 << 10
+
 func emitXML(w *walk, record *xmltree.Node, index int) error {
+	if len(record.Markup()) > largeElement {
+		defer w.matcher.Forget()
+	}
 	spot := w.matcher.Enter(1, selector.Position{Index: index, Key: record.Name.Local, InObject: true})
 	defer spot.Leave()
 	w.outline.listed = w.outline.listed || !record.IsRoot()
@@ -97,8 +107,9 @@ func emitXML(w *walk, record *xmltree.Node, index int) error {
 // xmlStream is an XML document that is read one record at a time.
 type xmlStream struct {
 	answers
-	text  io.Reader
-	start *excerpt
+	text      io.Reader
+	mostNodes int
+	start     *excerpt
 }
 
 func (s *xmlStream) walk(w *walk) error {
@@ -110,6 +121,7 @@ func (s *xmlStream) walk(w *walk) error {
 	if err != nil {
 		return err
 	}
+	stream.Bound(s.mostNodes, w.turn)
 	hasRecords := false
 	err = stream.Read(func(record *xmltree.Node, index int) error {
 		if !hasRecords {

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"net/url"
@@ -51,11 +52,14 @@ func (r *reply) buffer(limit int64) (bool, error) {
 // keep is buffer for a body that may be large, of which start is then only the
 // beginning. All of it is read from kept.
 func (r *reply) keep(limit int64) (fits bool, err error) {
-	r.held, err = hold.Read(io.LimitReader(r.body, limit+1), r.length)
+	var shelf hold.Shelf
+	r.held, err = shelf.Read(io.LimitReader(r.body, limit+1), r.length)
+	start, startErr := r.held.Start(headSize)
+	err = cmp.Or(err, startErr)
 	fits = err == nil && r.held.Size <= limit
-	r.start, r.whole = r.held.Start, fits && r.held.IsAtHand()
+	r.start, r.whole = start, fits && r.held.IsAtHand()
 	if !fits {
-		r.held.Close()
+		shelf.Close()
 	}
 	return fits, err
 }

@@ -51,6 +51,8 @@ type Extractor struct {
 	bad       []*BadValue
 	standing  cursor.Standing
 	badCursor error
+	outgrown  bool // its rows were too many to keep
+	replaying bool // so they are being made again
 }
 
 // Start begins a control row. Row IDs rise from firstID.
@@ -67,6 +69,7 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 func (e *Extractor) Extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
 	e.standing, e.badCursor = 0, nil
+	e.outgrown = false
 	clear(e.seen)
 	clear(e.found)
 	e.scrub = e.program.secrets.DataScrubber()
@@ -118,12 +121,20 @@ func (e *Extractor) endRecord(record format.Record) error {
 	if e.badCursor != nil && len(e.bad) == 0 {
 		return e.badCursor
 	}
+	if e.outgrown {
+		e.batches.discardRecord()
+	}
 	if e.standing == cursor.Loaded || e.standing == cursor.Early {
 		e.leaveOut()
 	}
 	e.standing, e.badCursor = 0, nil
 	if len(e.bad) > 0 {
 		if err := e.setAside(record); err != nil {
+			return err
+		}
+	}
+	if e.outgrown {
+		if err := e.replay(record); err != nil {
 			return err
 		}
 	}

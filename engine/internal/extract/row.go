@@ -29,6 +29,9 @@ type constant struct {
 }
 
 func (e *Extractor) addRow(t *table, found *format.Row) error {
+	if err := e.makeRoom(); err != nil {
+		return err
+	}
 	to := &e.batches.tables[t.index]
 	row := providers.Row{ID: e.nextID}
 	var parent *providers.Row
@@ -37,15 +40,12 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 		if to.childless = from.childless; to.childless {
 			return nil
 		}
-		parent = &from.rows[len(from.rows)-1]
+		parent = &from.latest
 		row.Parent = parent.ID
 	}
 	e.nextID++
 	row.Delete = t.deleteWhen >= 0 && deletes(t.DeleteWhen, found.Values[t.deleteWhen])
-	e.seen[t.index].Rows++
-	if row.Delete {
-		e.seen[t.index].Deletions++
-	}
+	e.noteRow(t, row.Delete)
 	row.Values, to.childless = e.batches.newValues(len(t.columns)), row.Delete
 	if t.usesRow {
 		e.scope.Row = providers.RowPosition{Index: found.Index, Key: found.Key}
@@ -61,7 +61,7 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 			return err
 		}
 	}
-	to.rows = append(to.rows, row)
+	to.rows, to.latest = append(to.rows, row), row
 	return nil
 }
 
@@ -90,6 +90,7 @@ func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format
 		if raw = found.Values[c.field]; raw.Kind != schema.Missing {
 			e.matched[c.number], e.found[c.number] = true, true
 		}
+		e.batches.texts += len(raw.Text)
 		if raw.IsEmpty() {
 			static = c.fallback
 		}

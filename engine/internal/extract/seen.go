@@ -47,6 +47,16 @@ func (e *Extractor) Seen() []Seen {
 	return all
 }
 
+func (e *Extractor) noteRow(t *table, deletes bool) {
+	if e.replaying {
+		return
+	}
+	e.seen[t.index].Rows++
+	if deletes {
+		e.seen[t.index].Deletions++
+	}
+}
+
 func (e *Extractor) noteRecord(record format.Record) {
 	for _, t := range e.program.projected {
 		if t == nil {

@@ -31,8 +31,8 @@ type Reader struct {
 }
 
 // Open finds the delimiter and the header of text, which is UTF-8.
-func Open(text io.Reader, s Settings) (*Reader, error) {
-	r := &Reader{guard: &limit.Reader{R: text}, quote: s.quoting(), unsure: s.Quote == nil}
+func Open(text io.Reader, s Settings, turn *limit.Turn) (*Reader, error) {
+	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}, quote: s.quoting(), unsure: s.Quote == nil}
 	rest, sample, err := r.sample(&s)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 	rest = decode.Lines(r.guard)
 	var lines strings.Builder
 	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
-		line, err := rest.ReadString('\n')
+		line, err := startOfLine(rest)
 		atEnd := err == io.EOF
 		if err != nil && !atEnd {
 			return nil, "", err
@@ -82,20 +82,38 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 			s.Delimiter = cmp.Or(s.Delimiter, []rune(named[1])[0])
 			r.skipped++
 		case toSkip > 0:
-			toSkip--
-			r.skipped++
+			if strings.HasSuffix(line, "\n") {
+				toSkip--
+				r.skipped++
+			}
 		case kept == 0 && strings.Trim(line, " \t\r\n,;|") == "":
 			r.skipped++
 		default:
 			lines.WriteString(line)
 			kept++
 		}
-		const longestSample = 1 << 20
 		if atEnd || lines.Len() > longestSample || kept > 0 && s.isHeader(line) {
 			break
 		}
 	}
 	return rest, lines.String(), nil
+}
+
+const longestSample = 1 << 20
+
+// startOfLine reads a line, or of a huge one no more than is worth studying.
+func startOfLine(r *bufio.Reader) (string, error) {
+	var line strings.Builder
+	for {
+		piece, err := r.ReadSlice('\n')
+		line.Write(piece)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line.String(), err
+		}
+		if line.Len() > 2*longestSample {
+			return line.String(), nil
+		}
+	}
 }
 
 // read returns the next row with content, or nil at the end.

@@ -2,17 +2,17 @@ package decode
 
 import (
 	"archive/zip"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/decant/decant/providers/internal/hold"
 )
 
 // ErrEmpty is input with nothing in it.
@@ -44,32 +44,18 @@ func (g gunzipped) Read(p []byte) (int, error) {
 
 // Unzip visits the entries that match a glob, in name order, until visit
 // returns false. An archive is read from its end, so one that can only be read
-// in order is first copied: to a temporary file if onDisk is set.
-func Unzip(r io.Reader, glob string, onDisk bool, visit func(name string, content io.Reader) bool) error {
+// in order is first copied.
+func Unzip(r io.Reader, glob string, visit func(name string, content io.Reader) bool) error {
 	if archive, ok := r.(*io.SectionReader); ok {
 		return unzip(archive, archive.Size(), glob, visit)
 	}
-	if !onDisk {
-		all, err := io.ReadAll(r)
-		if err != nil {
-			return err
-		}
-		return unzip(bytes.NewReader(all), int64(len(all)), glob, visit)
-	}
-	file, err := os.CreateTemp("", "decant-*.zip")
-	if err != nil {
-		return fmt.Errorf("keeping the zip archive in a temporary file: %w", err)
-	}
-	// Where an open file can be removed, not even a kill leaves it behind.
-	if os.Remove(file.Name()) != nil {
-		defer os.Remove(file.Name())
-	}
-	defer file.Close()
-	size, err := io.Copy(file, r)
+	var shelf hold.Shelf
+	defer shelf.Close()
+	archive, err := shelf.Read(r, 0)
 	if err != nil {
 		return err
 	}
-	return unzip(file, size, glob, visit)
+	return unzip(archive.Reader(), archive.Size, glob, visit)
 }
 
 func unzip(r io.ReaderAt, size int64, glob string, visit func(string, io.Reader) bool) error {

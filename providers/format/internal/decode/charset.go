@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
@@ -92,21 +91,19 @@ func (s *strict) Transform(dst, src []byte, atEOF bool) (written, read int, err 
 }
 
 // All is Stream for data that is at hand, and that the text may take over.
-func All(data []byte, label string) (string, error) {
+func All(data []byte, label string) ([]byte, error) {
 	_, name := charset.Lookup(cmp.Or(label, "utf-8"))
 	if rest, marked := bytes.CutPrefix(data, []byte("\uFEFF")); marked {
 		data, label, name = rest, "utf-8", "utf-8"
 	}
-	if name != "utf-8" || !utf8.Valid(data) { // else there is nothing to do
-		text, err := Stream(bytes.NewReader(data), label)
-		if err != nil {
-			return "", err
-		}
-		if data, err = io.ReadAll(text); err != nil {
-			return "", err
-		}
+	if name == "utf-8" && utf8.Valid(data) {
+		return data, nil
 	}
-	return unsafe.String(unsafe.SliceData(data), len(data)), nil
+	text, err := Stream(bytes.NewReader(data), label)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(text)
 }
 
 // validReader checks text as it passes, holding back a character that a read cut in two.

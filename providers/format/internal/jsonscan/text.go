@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -117,7 +118,7 @@ func unquote(token string) string {
 		return text
 	}
 	text, _ := jsontext.AppendUnquote(make([]byte, 0, len(token)), token) // its only complaint is the half pair
-	return string(text)
+	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
 // AppendQuoted appends text, which is UTF-8, as a JSON string.

@@ -21,8 +21,9 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("unexpected %q at line %d, column %d", e.Found, e.Line, e.Column)
 }
 
-// Smaller containers are quicker to scan again than to remember.
-const smallestSpan = 64
+// Smaller containers are quicker to scan again than to remember, and a large
+// text remembers only so many at each depth.
+const smallestSpan, mostSpans = 64, 100_000
 
 type validator struct {
 	s         string
@@ -73,7 +74,7 @@ func (v *validator) value(i, depth int) (int, bool) {
 		place := len(v.spans)
 		v.spans = append(v.spans, span{start: i})
 		end, ok := v.container(i, depth+1)
-		if v.spans[place].end = end; end-i < smallestSpan {
+		if v.spans[place].end = end; end-i < max(smallestSpan, len(s)/mostSpans) {
 			v.spans = v.spans[:place]
 		}
 		return end, ok

@@ -9,6 +9,7 @@ import (
 // for reading ahead, so the record's own size is still to be checked.
 type Reader struct {
 	R         io.Reader
+	Turn      *Turn
 	sinceMark int
 }
 
@@ -17,6 +18,9 @@ const readAhead = 64 << 10
 func (r *Reader) Read(p []byte) (int, error) {
 	if r.sinceMark > RecordBytes+readAhead {
 		return 0, ErrRecordBytes
+	}
+	if r.sinceMark > LargeRecord {
+		r.Turn.Take()
 	}
 	n, err := r.R.Read(p[:min(len(p), readAhead)])
 	Grow(int64(r.sinceMark), n)

@@ -37,6 +37,7 @@ type place struct {
 type loop struct {
 	variable, within int
 	list             int32
+	level            *node // that the frames are of
 	holder           int32 // the cell of the value that the list is taken from, or noHolder
 }
 
@@ -58,7 +59,7 @@ type Table struct {
 // field is a cell of a variable's frame, or of the frames reached from it through lists.
 type field struct {
 	variable int
-	lists    []int32
+	lists    []*node
 	cell     int32
 	pick     Pick
 }
@@ -136,7 +137,7 @@ func (t *Table) Outside(p *Path) (level int, outside bool) {
 func (t *Table) addLoop(over place, holder *node) (variable int) {
 	variable = t.selector.variables
 	t.selector.variables++
-	l := loop{variable: variable, within: over.variable, list: over.node.list, holder: holder.cell}
+	l := loop{variable: variable, within: over.variable, list: over.node.list, level: over.node, holder: holder.cell}
 	if step := over.node.step; step.XML != nil || step.JSON.Kind == jsonpath.Search {
 		l.holder = noHolder
 	}
@@ -163,7 +164,7 @@ func (t *Table) AddField(p *Path, pick Pick) (flattens bool, err error) {
 		switch {
 		case !step.Many():
 		case i >= flatSteps:
-			f.lists = append(f.lists, at.node.list)
+			f.lists = append(f.lists, at.node)
 		case depth == len(t.loops):
 			at.variable, t.flatPath = t.addLoop(at, holder), p.Text
 			depth++

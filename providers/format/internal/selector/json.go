@@ -59,9 +59,19 @@ func (m *Matcher) elements(level *node, base int32, t *jsonscan.Text, start int)
 		if last = m.extend(level, base, last, Position{Index: index}); last == none {
 			return t.End(start)
 		}
-		i, more = t.Next(m.json(level, m.frames[last].cells, t, i), false)
+		i, more = t.Next(m.fill(level, last, t, i), false)
 	}
 	return i
+}
+
+// fill matches the value at start into a new frame of level, and returns its end.
+func (m *Matcher) fill(level *node, f int32, t *jsonscan.Text, start int) (end int) {
+	if !m.frames[f].lazy {
+		return m.json(level, m.frames[f].cells, t, start)
+	}
+	end = t.End(start)
+	m.cells[m.frames[f].cells] = cell{kind: token, text: t.S[start:end]}
+	return end
 }
 
 func (m *Matcher) selected(n *node, base int32, t *jsonscan.Text, i int) {
@@ -76,7 +86,7 @@ func (m *Matcher) selected(n *node, base int32, t *jsonscan.Text, i int) {
 			return false
 		}
 		if last = m.extend(n, base, last, Position{c.Index, c.Key, c.InObject}); last != none {
-			m.json(n, m.frames[last].cells, t, c.Start)
+			m.fill(n, last, t, c.Start)
 		}
 		return last != none
 	}

@@ -3,6 +3,7 @@ package selector
 import (
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/xmltree"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -14,6 +15,7 @@ type Matcher struct {
 	frames   []frame
 	current  []int32 // each variable's frame
 	err      error
+	turn     *limit.Turn
 
 	row      Row
 	present  []bool // by table id: the latest record had its rows path
@@ -40,18 +42,21 @@ const (
 
 type frame struct {
 	key      string
+	element  *xmltree.Node // of a lazy frame in XML. In JSON, its one cell has its text.
+	index    int
 	cells    int32
 	next     int32
-	index    int
 	inObject bool
+	lazy     bool
 }
 
 // none is the frame in no list. Its cells are always missing.
 const none = 0
 
-// NewMatcher returns a matcher for one goroutine.
-func (s *Selector) NewMatcher() *Matcher {
+// NewMatcher returns a matcher for one goroutine. A record of many rows waits for turn.
+func (s *Selector) NewMatcher(turn *limit.Turn) *Matcher {
 	return &Matcher{
+		turn:     turn,
 		selector: s,
 		frames:   make([]frame, 1, 16),
 		current:  make([]int32, s.variables),
@@ -60,6 +65,9 @@ func (s *Selector) NewMatcher() *Matcher {
 	}
 }
 
+// ReadsOutside reports whether any path begins outside the record.
+func (m *Matcher) ReadsOutside() bool { return m.selector.ReadsOutside() }
+
 // Position is a value's place in its array or object.
 type Position struct {
 	Index    int
@@ -67,10 +75,15 @@ type Position struct {
 	InObject bool
 }
 
-func (m *Matcher) newFrame(level *node, at Position) int32 {
-	m.frames = append(m.frames, frame{cells: int32(len(m.cells)), index: at.Index, key: at.Key, inObject: at.InObject})
-	m.cells = append(m.cells, make([]cell, level.width)...)
+func (m *Matcher) newFrame(width int32, at Position) int32 {
+	m.frames = append(m.frames, frame{cells: m.newCells(width), index: at.Index, key: at.Key, inObject: at.InObject})
 	return int32(len(m.frames) - 1)
+}
+
+func (m *Matcher) newCells(n int32) (base int32) {
+	base = int32(len(m.cells))
+	m.cells = append(m.cells, make([]cell, n)...)
+	return base
 }
 
 // extend adds a frame of level after last, in the list that belongs to the
@@ -83,7 +96,16 @@ func (m *Matcher) extend(level *node, base, last int32, at Position) int32 {
 		m.err = limit.ErrRows
 		return none
 	}
-	added := m.newFrame(level, at)
+	width, lazy := level.width, len(m.cells) > eagerCells
+	if lazy {
+		m.turn.Take()
+		width = 1
+		if level.step.XML != nil {
+			width = 0
+		}
+	}
+	added := m.newFrame(width, at)
+	m.frames[added].lazy = lazy
 	if last == none {
 		m.cells[base+level.list] = cell{kind: list, first: added}
 	} else {
@@ -91,9 +113,6 @@ func (m *Matcher) extend(level *node, base, last int32, at Position) int32 {
 	}
 	return added
 }
-
-// A row can take several frames: one for each XML step, or JSON filter.
-const mostFrames = 8 * limit.Rows
 
 // Spot is a place in the tree of paths, with the frame that its matches go to.
 type Spot struct {
@@ -105,7 +124,7 @@ type Spot struct {
 // Enter begins the next value of an outer level, where 0 is the document.
 func (m *Matcher) Enter(level int, at Position) Spot {
 	root := m.selector.outer[level].node
-	m.current[level] = m.newFrame(root, at)
+	m.current[level] = m.newFrame(root.width, at)
 	return Spot{m, root, m.current[level]}
 }
 

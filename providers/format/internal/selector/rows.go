@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
@@ -32,7 +33,7 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 		}
 	}
 	m.emitted = 0
-	return m.tables(m.selector.roots, emit)
+	return cmp.Or(m.tables(m.selector.roots, emit), m.err)
 }
 
 // Present tells, by table id, whether the latest record had the table's rows
@@ -64,7 +65,10 @@ func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 	// An empty array that flattens runs once, with the frame none.
 	for {
 		m.current[l.variable] = f
-		if err := m.loop(t, depth+1, emit); err != nil {
+		lazy := m.open(f, l.level)
+		err := m.loop(t, depth+1, emit)
+		m.close(lazy)
+		if err != nil {
 			return err
 		}
 		if f = m.frames[f].next; f == none {
@@ -125,6 +129,9 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 			row.Values[i] = m.pick(f, i)
 		}
 	}
+	if m.err != nil { // met in a lazy frame
+		return m.err
+	}
 	if err := emit(row); err != nil {
 		return err
 	}
@@ -136,7 +143,7 @@ func (m *Matcher) pick(f *field, position int) schema.Raw {
 	from := m.current[f.variable]
 	m.gathered = m.gathered[:0]
 	m.gather(from, f.lists, f.cell)
-	if f.pick == Collect && (len(m.gathered) > 0 || len(f.lists) > 0 && m.cell(from, f.lists[0]).kind == list) {
+	if f.pick == Collect && (len(m.gathered) > 0 || len(f.lists) > 0 && m.cell(from, f.lists[0].list).kind == list) {
 		return m.collected()
 	}
 	if len(m.gathered) == 0 {
@@ -150,15 +157,20 @@ func (m *Matcher) pick(f *field, position int) schema.Raw {
 	return first
 }
 
-func (m *Matcher) gather(f int32, lists []int32, last int32) {
+func (m *Matcher) gather(f int32, lists []*node, last int32) {
 	if len(lists) == 0 {
 		if c := m.cell(f, last); c.kind != schema.Missing {
 			m.gathered = append(m.gathered, *c)
 		}
+		if len(m.gathered) > mostFrames {
+			m.err = limit.ErrRows
+		}
 		return
 	}
-	for f = m.cell(f, lists[0]).first; f != none; f = m.frames[f].next {
+	for f = m.cell(f, lists[0].list).first; f != none && m.err == nil; f = m.frames[f].next {
+		lazy := m.open(f, lists[0])
 		m.gather(f, lists[1:], last)
+		m.close(lazy)
 	}
 }
 

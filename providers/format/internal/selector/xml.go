@@ -39,7 +39,11 @@ func (m *Matcher) xml(n *node, base int32, from *xmltree.Node) {
 			if last = m.extend(level, base, last, Position{index, found.Name.Local, true}); last == none {
 				return
 			}
-			m.xml(level, m.frames[last].cells, found)
+			if m.frames[last].lazy {
+				m.frames[last].element = found
+			} else {
+				m.xml(level, m.frames[last].cells, found)
+			}
 		}
 	}
 }

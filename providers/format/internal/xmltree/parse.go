@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/antchfx/xpath"
@@ -22,14 +23,27 @@ type builder struct {
 	current  *Node
 	starts   []int64 // where each open element began
 	text     []byte  // text and CDATA since the last tag
+	lead     string  // the beginning of that, sharing the markup's memory where it can
 	nodes    uint32
+	guard    tokenGuard
+
+	mostNodes int    // held at once; 0 is no limit
+	released  uint32 // those of nodes that are no longer held
+	peak      int
+	turn      *limit.Turn
+
 	listener listener
 	// markup returns the input between two offsets, or "" if it is gone.
 	markup func(start, end int64) string
 }
 
 func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
-	b := &builder{decoder: xml.NewDecoder(r), document: &Node{kind: xpath.RootNode}, markup: markup}
+	b := &builder{document: &Node{kind: xpath.RootNode}, markup: markup}
+	if short, isText := r.(*strings.Reader); !isText || short.Len() > longToken {
+		b.guard = tokenGuard{r: r, builder: b}
+		r = &b.guard
+	}
+	b.decoder = xml.NewDecoder(r)
 	b.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	b.current = b.document
 	return b
@@ -39,7 +53,11 @@ func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
 // document there is no element and no error.
 func (b *builder) next() (element *Node, started bool, err error) {
 	for {
+		if err := b.checkHeld(); err != nil {
+			return nil, false, err
+		}
 		offset := b.decoder.InputOffset()
+		b.guard.begin(offset)
 		token, err := b.decoder.Token()
 		if err != nil {
 			return nil, false, b.explain(err)
@@ -55,11 +73,36 @@ func (b *builder) next() (element *Node, started bool, err error) {
 		case xml.CharData:
 			b.listener.text(token)
 			if b.current != b.document {
-				b.text = append(b.text, token...)
+				b.gather(token, offset)
 			} else if strings.TrimSpace(string(token)) != "" {
 				return nil, false, b.invalid("text outside the root element")
 			}
 		}
+	}
+}
+
+func (b *builder) checkHeld() error {
+	const manyNodes = 50_000
+	held := int(b.nodes - b.released)
+	b.peak = max(b.peak, held)
+	if held > manyNodes {
+		b.turn.Take()
+	}
+	if b.mostNodes > 0 && held > b.mostNodes {
+		return limit.ErrNodes
+	}
+	return nil
+}
+
+func (b *builder) gather(text xml.CharData, offset int64) {
+	// A stream's markup holds on to more than itself, which only a long text is worth.
+	if len(text) < longToken && b.document.partial != nil || len(b.text) > 0 || b.lead != "" {
+		b.text = append(b.text, text...)
+		return
+	}
+	b.lead = b.markup(offset, b.decoder.InputOffset())
+	if b.lead != string(text) {
+		b.lead = string(text)
 	}
 }
 
@@ -73,6 +116,7 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	b.current.hasElements = true
 	b.addText()
 	element := &Node{kind: xpath.ElementNode, Name: tag.Name, order: b.nextOrder()}
+	element.attributes = slices.Grow(element.attributes, len(tag.Attr))
 	for _, a := range tag.Attr {
 		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
 			element.attributes = append(element.attributes, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()})
@@ -98,8 +142,8 @@ func (b *builder) end() *Node {
 
 // addText leaves out the line breaks and indentation between elements.
 func (b *builder) addText() {
-	text := string(b.text)
-	b.text = b.text[:0]
+	text := b.lead + string(b.text)
+	b.lead, b.text = "", b.text[:0]
 	if text == "" || b.current.hasElements && strings.Contains(text, "\n") && strings.TrimSpace(text) == "" {
 		return
 	}

@@ -159,17 +159,26 @@ type Lookup struct {
 }
 
 // In answers l from n.
-func (l Lookup) In(n *Node) (schema.Raw, error) {
-	nodes, err := Select(n, l.Steps)
-	if err != nil {
-		return schema.Raw{}, err
-	}
-	for _, found := range nodes {
-		value, err := found.Value()
+func (l Lookup) In(n *Node) (schema.Raw, error) { return l.follow(n, l.Steps) }
+
+// follow goes depth first, so that it holds only one folded record's content at a time.
+func (l Lookup) follow(n *Node, steps []*Step) (schema.Raw, error) {
+	if len(steps) == 0 {
+		value, err := n.Value()
 		if value.Kind == schema.Nested && value.Text == "" {
 			value.Text = "<…>" // present, though a stream has dropped its content
 		}
-		if err != nil || l.Accept == nil || l.Accept(value) {
+		if l.Accept != nil && !l.Accept(value) {
+			return schema.Raw{}, err
+		}
+		return value, err
+	}
+	nodes, err := steps[0].Select(nil, n)
+	if err != nil {
+		return schema.Raw{}, err
+	}
+	for _, next := range nodes {
+		if value, err := l.follow(next, steps[1:]); err != nil || value.Kind != schema.Missing {
 			return value, err
 		}
 	}

@@ -53,6 +53,10 @@ type Stream struct {
 	states   []states
 	pending  []*Node // the open record, and records inside it
 	kept     int64
+
+	readsOutside bool
+	beforeRecord uint32 // how many nodes were built before the open or latest record
+	latestNodes  uint32 // how many of the latest record's are still held
 }
 
 // NewStream prepares to read the records at a path. Fields are the paths
@@ -63,6 +67,7 @@ func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup) (*S
 		return nil, err
 	}
 	s := &Stream{tape: &tape{r: r}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
+	s.readsOutside = len(fields) > 0
 	s.settled = make([]bool, len(lookups))
 	s.builder = newBuilder(s.tape, s.tape.between)
 	s.listener.records = pattern
@@ -70,6 +75,11 @@ func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup) (*S
 	s.mentions = mentioned(fields, lookups)
 	s.SawParent = len(pattern.steps) == 1 && (pattern.steps[0].anyDepth || pattern.filter != nil)
 	return s, nil
+}
+
+// Bound sets how many nodes a record may have, or 0, and the turn that a large one waits for.
+func (s *Stream) Bound(nodes int, turn *limit.Turn) {
+	s.mostNodes, s.turn, s.tape.turn = nodes, turn, turn
 }
 
 // Document is what has been kept.
@@ -105,6 +115,8 @@ func (s *Stream) started(element *Node) error {
 		}
 		return nil
 	}
+	s.beforeRecord = element.order - 1
+	s.released = s.beforeRecord - s.latestNodes
 	around := element.parent.partial
 	if slices.ContainsFunc(around.asked, func(t nameTest) bool { return t.matches(element) }) {
 		return fmt.Errorf("a path reads <%s>, but one comes after records that were already loaded without it; remove `stream = true`", element.Name.Local)
@@ -137,7 +149,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 		if err := s.deliver(record); err != nil {
 			return err
 		}
-		return s.replaceLatest(element, s.mentions.lookedUpIn(element))
+		return s.keepAsLatest(element)
 	}
 	state, around := element.partial, element.parent.partial
 	if !around.keepsAll {
@@ -157,13 +169,26 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 		return nil
 	}
 	around.isMentioned = around.isMentioned || state.isMentioned
-	const nodeBytes = 200
 	if s.kept += nodeBytes; !element.hasElements {
 		s.kept += int64(len(element.text))
 		element.text = "" // not needed, and it would hold on to the tape
 	}
 	if s.kept > limit.RecordBytes {
 		return errors.New("the elements outside the records that paths name take more than the limit of 64 MiB")
+	}
+	return nil
+}
+
+// keepAsLatest keeps a record for paths that may yet read it, but of a large one
+// that none can, only the element itself.
+func (s *Stream) keepAsLatest(record *Node) error {
+	isMentioned := s.mentions.lookedUpIn(record)
+	s.latestNodes = s.nodes - s.beforeRecord
+	if err := s.replaceLatest(record, isMentioned); err != nil {
+		return err
+	}
+	if len(record.text) > longToken && !isMentioned && !s.readsOutside && record.parent != s.document {
+		record.first, record.last, record.text, s.latestNodes = nil, nil, "", 0
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 type tape struct {
 	r      io.Reader
 	err    error
+	turn   *limit.Turn
 	held   strings.Builder
 	offset int64 // of held's first byte
 	served int64 // how far the decoder has read
@@ -20,10 +21,13 @@ type tape struct {
 
 const (
 	slack        = 64 << 10 // the decoder reads ahead by less
-	largeElement = 1 << 20
+	largeElement = limit.LargeRecord
 )
 
 func (t *tape) Read(p []byte) (int, error) {
+	if t.served-t.keep > largeElement {
+		t.turn.Take()
+	}
 	switch size := t.served - t.keep; {
 	case size > limit.RecordBytes+slack:
 		return 0, limit.ErrRecordBytes

@@ -19,16 +19,28 @@ type fold struct {
 type Whole struct {
 	Document  *Node
 	Complaint string // what an error element near the root says
+	Bytes     int64  // about how much memory it takes, with its largest record unfolded
 }
 
+// Budget bounds a tree. Passing it is limit.ErrNodes.
+type Budget struct {
+	Nodes    int  // 0 is no limit. The text counts too, as the nodes that it takes the place of.
+	Unfolded bool // count the nodes of all records, rather than of one at a time
+}
+
+const nodeBytes = 160
+
 // Parse reads a whole document, which is UTF-8 whatever it declares.
-func Parse(text string, records *Path) (Whole, error) {
+func Parse(text string, records *Path, budget Budget) (Whole, error) {
 	b := newTextBuilder(text)
+	if budget.Nodes > 0 {
+		b.mostNodes = max(1, budget.Nodes-max(0, len(text)-largestTree)/nodeBytes)
+	}
 	b.listener.records, _ = records.pattern() // records that their tags do not give away stay in the tree
 	if len(text) > largestTree {
-		return b.parse(b.listener.records)
+		return b.parse(b.listener.records, budget)
 	}
-	return b.parse(nil)
+	return b.parse(nil, budget)
 }
 
 func newTextBuilder(text string) *builder {
@@ -37,7 +49,7 @@ func newTextBuilder(text string) *builder {
 	return b
 }
 
-func (b *builder) parse(toFold *pattern) (Whole, error) {
+func (b *builder) parse(toFold *pattern, budget Budget) (Whole, error) {
 	type level struct {
 		states states
 		fold   *fold
@@ -45,16 +57,20 @@ func (b *builder) parse(toFold *pattern) (Whole, error) {
 	text := b.document.text
 	around := []level{{1, &fold{}}}
 	var record *Node
+	var beforeContent uint32
 	for {
 		element, started, err := b.next()
 		outer := around[len(around)-1]
 		switch {
 		case element == nil:
-			return Whole{b.document, b.Complaint()}, err
+			return Whole{b.document, b.Complaint(), int64(len(text)) + int64(b.peak)*nodeBytes}, err
 		case toFold == nil:
 		case element == record:
 			if record = nil; element.hasElements {
 				element.first, element.last, element.fold = nil, nil, outer.fold
+				if !budget.Unfolded {
+					b.released += b.nodes - beforeContent
+				}
 				if element.parent == b.document {
 					element.fold.root = sync.OnceValue(element.unfold)
 				}
@@ -68,7 +84,7 @@ func (b *builder) parse(toFold *pattern) (Whole, error) {
 		default:
 			inner := level{toFold.enter(outer.states, element), outer.fold}
 			if toFold.isRecord(inner.states) {
-				record = element
+				record, beforeContent = element, b.nodes
 				continue
 			}
 			if tag := text[b.starts[len(b.starts)-1]:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {

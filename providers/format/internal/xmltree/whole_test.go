@@ -38,8 +38,8 @@ func TestFoldedRecordsReadLikeOthers(t *testing.T) {
 	}
 	for _, records := range []string{"/r/g/o", "//o", "/*"} {
 		toFold, _ := path(records).pattern()
-		tree, _ := newTextBuilder(text).parse(nil)
-		parsed, err := newTextBuilder(text).parse(toFold)
+		tree, _ := newTextBuilder(text).parse(nil, Budget{})
+		parsed, err := newTextBuilder(text).parse(toFold, Budget{})
 		whole, folded := tree.Document, parsed.Document
 		if err != nil || find(folded, records)[0].first != nil {
 			t.Fatalf("%s: the first record is not folded: %v", records, err)

@@ -1,0 +1,186 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/xmltree"
+	"github.com/decant/decant/providers/internal/hold"
+	"github.com/decant/decant/providers/schema"
+)
+
+// largeReader is a whole document that is in memory only while there is room
+// for it, and is otherwise parsed again from its body when it is needed.
+type largeReader struct {
+	body    hold.Body // UTF-8
+	options Options
+	scrub   func(string) string
+	place   *limit.Place
+
+	mu     sync.Mutex
+	parsed reader
+
+	// asStream says to read the body one record at a time, which needs no room.
+	asStream bool
+	answered atomic.Pointer[answers] // by such a reading
+}
+
+// An XML tree takes up to this many times the bytes of its text.
+const treeGrowth = 40
+
+// isLarge reports whether a document could take more memory than each of many may.
+func (o Options) isLarge(body hold.Body) bool {
+	return !body.IsAtHand() || o.format() == XML && body.Size*treeGrowth > 2*hold.InMemory
+}
+
+func newLargeReader(body hold.Body, o Options, scrub func(string) string) *largeReader {
+	r := &largeReader{body: body, options: o, scrub: scrub}
+	bytes := body.Size
+	if o.format() == XML {
+		bytes *= treeGrowth
+	}
+	// The room must not keep a document that nobody else does.
+	self := weak.Make(r)
+	r.place = limit.NewPlace(bytes, func() {
+		if r := self.Value(); r != nil {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.parsed = nil
+		}
+	})
+	return r
+}
+
+// check parses the document for the first time.
+func (r *largeReader) check(doc *Document) error {
+	if r.options.format() == CSV {
+		r.asStream = true
+		_, _, err := r.start()
+		return err
+	}
+	err := r.use(func(reader) error { return nil })
+	if !errors.Is(err, limit.ErrNodes) {
+		return err
+	}
+	if cause := r.options.checkStream(); cause != nil {
+		return tooLargeForATree(cause)
+	}
+	r.asStream = true
+	doc.readAll()
+	if _, isMissing := errors.AsType[*missingError](doc.err); isMissing {
+		return nil
+	}
+	return doc.err
+}
+
+func (r *largeReader) use(do func(reader) error) error {
+	r.place.Enter()
+	defer r.place.Leave()
+	parsed, err := r.parse()
+	if err != nil {
+		return err
+	}
+	return do(parsed)
+}
+
+func (r *largeReader) parse() (reader, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.parsed != nil {
+		return r.parsed, nil
+	}
+	data, err := r.body.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := r.options.wholeReader(asText(data), r.scrub)
+	if err != nil {
+		return nil, err
+	}
+	if tree, isTree := parsed.(*xmlReader); isTree {
+		r.place.Shrink(tree.bytes)
+	}
+	r.parsed = parsed
+	return parsed, nil
+}
+
+func (r *largeReader) start() (io.Reader, *excerpt, error) {
+	start := &excerpt{scrub: r.scrub}
+	text, err := start.watch(r.body.Reader())
+	if err != nil {
+		return nil, nil, err
+	}
+	return text, start, start.check(r.options.format())
+}
+
+func (r *largeReader) walk(w *walk) error {
+	if !r.asStream || r.options.format() == CSV && (w.list.whole || w.matcher.ReadsOutside()) {
+		return r.use(func(parsed reader) error { return parsed.walk(w) })
+	}
+	if w.list.whole {
+		return tooLargeForATree(needsWhole("$"))
+	}
+	if r.options.format() == XML {
+		if err := w.list.path.xml.CheckStreamedRecords(); err != nil {
+			return tooLargeForATree(err)
+		}
+	}
+	var questions []question
+	if w.ownList && r.answered.Load() == nil {
+		questions = r.options.questions()
+	}
+	asked := newAnswers(questions)
+	err := r.stream(w, asked)
+	if _, isMissing := errors.AsType[*missingError](err); questions != nil && (err == nil || isMissing) {
+		r.answered.Store(&asked)
+	}
+	return err
+}
+
+func (r *largeReader) stream(w *walk, asked answers) error {
+	text, start, err := r.start()
+	if err != nil {
+		return err
+	}
+	w.turn.Streamed = true
+	err = r.options.streamReader(text, asked, start).walk(w)
+	if errors.Is(err, xmltree.ErrNeedsWhole) {
+		return tooLargeForATree(err)
+	}
+	return err
+}
+
+func (r *largeReader) lookup(q question) (found schema.Raw, err error) {
+	if !r.asStream || r.options.format() == CSV && len(q.json) == 0 {
+		err = r.use(func(parsed reader) error {
+			found, err = parsed.lookup(q)
+			return err
+		})
+		return found, err
+	}
+	if known := r.answered.Load(); known != nil && slices.ContainsFunc(known.questions, q.same) {
+		return known.lookup(q)
+	}
+	if !r.options.streamAnswers(r.options.records(), q.Path) {
+		return found, tooLargeForATree(needsWhole(q.String()))
+	}
+	asked, w := newAnswers([]question{q}), r.options.plainWalk(func(Record) error { return nil })
+	defer w.turn.End()
+	err = r.stream(w, asked)
+	if _, isMissing := errors.AsType[*missingError](err); isMissing {
+		err = nil
+	}
+	return asked.values[0], err
+}
+
+// tooLargeForATree explains why a stream's rules hold for a source that did not ask for one.
+func tooLargeForATree(cause error) error {
+	return fmt.Errorf("the XML passes the limit of 2,000,000 nodes held at once, so it can only be read as a stream is; "+
+		"a `max_response_size` above 256 MiB lifts that limit. As a stream: %w", cause)
+}
