@@ -54,8 +54,8 @@ type Tracker struct {
 	pages     int
 	settled   Position // the greatest value that was given before the second page was read
 	beyond    int64    // records of later pages with a greater value than that
-	unsorted  bool // some value came after a greater one
-	changed   bool // a record changed after start
+	unsorted  bool     // some value came after a greater one
+	changed   bool     // a record changed after start
 }
 
 // A value further from the present than this is not a change just made.

@@ -322,4 +322,3 @@ func (f *fetcher) takeBackDocument(doc providers.Document) {
 		f.tracker.BeginPage(doc.Response)
 	}
 }
-
