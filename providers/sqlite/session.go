@@ -63,8 +63,21 @@ func (s *session) end() {
 	s.db.session = nil
 }
 
+func (s *session) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
+	return s.statements.get(text, func() (*sql.Stmt, error) { return s.conn.PrepareContext(ctx, text) })
+}
+
+func (s *session) Query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	statement, err := s.prepare(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	// The query is brief, and one that can be cancelled costs two goroutines.
+	return statement.QueryContext(context.WithoutCancel(ctx), args...)
+}
+
 func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, error) {
-	statement, err := s.statements.get(text, func() (*sql.Stmt, error) { return s.conn.PrepareContext(ctx, text) })
+	statement, err := s.prepare(ctx, text)
 	if err != nil {
 		return 0, err
 	}

@@ -129,7 +129,11 @@ func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys 
 
 func (j job) readPairs(ctx context.Context, into map[string]string, query string, args []any) error {
 	j.Trace(query)
-	rows, err := j.session.Conn().QueryContext(ctx, query, slices.Concat(j.QueryOptions, args)...)
+	ask := j.session.Conn().QueryContext
+	if preparer, ok := j.session.(Preparer); ok {
+		ask = preparer.Query
+	}
+	rows, err := ask(ctx, query, slices.Concat(j.QueryOptions, args)...)
 	if err != nil {
 		return err
 	}
@@ -166,12 +170,12 @@ func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values ma
 			rows = append(rows, fmt.Sprintf("(%d, %s, %s, %s, %s, %s, %s, %s)", checkpointFormat, p(1), p(2), p(3), p(4), p(n-2), p(n-1), p(n)))
 		}
 		if slices.ContainsFunc(keys, mayExist) {
-			if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", old...); err != nil {
+			if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", slices.Concat(j.QueryOptions, old)...); err != nil {
 				return err
 			}
 		}
 		insert := "INSERT INTO " + table + " (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
-		if _, err := j.exec(ctx, insert+strings.Join(rows, ", "), fresh...); err != nil {
+		if _, err := j.exec(ctx, insert+strings.Join(rows, ", "), slices.Concat(j.QueryOptions, fresh)...); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ type Runner struct {
 	// Impatient is set when the server ends a statement, transaction or session
 	// that takes long. A load then begins only once all its rows have arrived.
 	Impatient bool
-	// QueryOptions are the driver's, for the small queries that every commit makes.
+	// QueryOptions are the driver's, for the small statements that every commit makes.
 	QueryOptions []any
 	// Socket finds the network connection under a driver's, where there is one.
 	Socket func(driverConn any) io.Closer
@@ -103,6 +103,11 @@ type Copier interface {
 // staged rows by.
 type Indexer interface {
 	Index(ctx context.Context, stage string, columns []string) error
+}
+
+// Preparer is a Session that parses each of decant's queries only once.
+type Preparer interface {
+	Query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // Nesting is a Session whose hooks can begin and end transactions of their own.
