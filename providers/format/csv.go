@@ -148,10 +148,12 @@ func (r *csvReader) walk(w *walk) error {
 		if spot.CSV(columns, fields); spot.Wanted() {
 			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
 		}
-		if err := w.record(Record{fields: fields, csv: file}); err != nil {
+		record := Record{fields: fields, csv: file}
+		if err := w.record(record); err != nil {
 			return err
 		}
-		spot.Leave()
+		w.leave(spot, record.Size())
+		clear(fields) // the parser would hold on to them while it reads the next line
 	}
 }
 

@@ -31,6 +31,7 @@ type Document struct {
 
 	tallied sync.Once // of a stream, set by its one walk
 	count   int
+	largest int // the size of the largest record
 	digest  maphash.Hash
 	err     error
 }
@@ -56,6 +57,15 @@ type walk struct {
 func newWalk(list recordList, paths, shape *selector.Selector) *walk {
 	turn := new(limit.Turn)
 	return &walk{list: list, expected: list.expected(shape), matcher: paths.NewMatcher(turn), turn: turn}
+}
+
+// leave ends a record. A large one is let go before the next is read.
+func (w *walk) leave(record selector.Spot, size int) {
+	const large = 256 << 10
+	record.Leave()
+	if size > large {
+		w.matcher.Forget()
+	}
 }
 
 // whole makes a document's text its one record.
@@ -166,6 +176,16 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 	return nil
 }
 
+// Use runs do, during which a large document stays in memory. Texts that Select
+// gives hold on to all of it, so they are best let go before do returns. It
+// must not read another document.
+func (d *Document) Use(do func() error) error {
+	if large, ok := d.reader.(*largeReader); ok && !large.asStream && !large.streamsRecords {
+		return large.use(func(reader) error { return do() })
+	}
+	return do()
+}
+
 // Records yields the text of each record, as Record.Text gives it.
 func (d *Document) Records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
@@ -201,7 +221,7 @@ func (d *Document) read(w *walk) error {
 	defer w.turn.End()
 	err := d.reader.walk(w)
 	if w.ownList {
-		d.outlined.Store(&w.outline)
+		d.outlined.Store(new(w.outline)) // a copy, since w holds on to the text
 	}
 	return err
 }
@@ -219,6 +239,7 @@ func (d *Document) tally(w *walk) error {
 		record := w.record
 		w.record = func(r Record) error {
 			d.count++
+			d.largest = max(d.largest, r.Size())
 			d.addToDigest(r.text)
 			for _, field := range r.fields {
 				d.addToDigest(field)

@@ -136,7 +136,8 @@ func (j *jsonWalk) emit(record string, level int, at jsonpath.Child) error {
 	spot := j.pass.matcher.Enter(level, position(at))
 	spot.JSON(&j.current, 0)
 	err := j.pass.record(Record{text: record})
-	spot.Leave()
+	j.current.S = ""
+	j.pass.leave(spot, len(record))
 	return err
 }
 

@@ -28,7 +28,9 @@ type largeReader struct {
 
 	// asStream says to read the body one record at a time, which needs no room.
 	asStream bool
-	answered atomic.Pointer[answers] // by such a reading
+	// streamsRecords says the same of the source's records, where their paths allow it.
+	streamsRecords bool
+	answered       atomic.Pointer[answers] // by such a reading
 }
 
 // An XML tree takes up to this many times the bytes of its text.
@@ -65,6 +67,9 @@ func (r *largeReader) check(doc *Document) error {
 		return err
 	}
 	err := r.use(func(reader) error { return nil })
+	if err == nil {
+		r.streamsRecords = r.isCrowded(doc)
+	}
 	if !errors.Is(err, limit.ErrNodes) {
 		return err
 	}
@@ -77,6 +82,19 @@ func (r *largeReader) check(doc *Document) error {
 		return nil
 	}
 	return doc.err
+}
+
+// isCrowded reports whether the document leaves too little memory for the
+// copies that are made of its largest record on the way to a database.
+func (r *largeReader) isCrowded(doc *Document) bool {
+	const copies = 4
+	o := r.options
+	if r.body.Size*(1+copies) < limit.RoomBytes || o.format() == Text || o.checkStreamedRecords(o.records()) != nil {
+		return false
+	}
+	doc.readAll()
+	return doc.err == nil && doc.largest > limit.LargeRecord && doc.largest <= limit.RecordBytes &&
+		r.body.Size+copies*int64(doc.largest) > limit.RoomBytes
 }
 
 func (r *largeReader) use(do func(reader) error) error {
@@ -120,6 +138,9 @@ func (r *largeReader) start() (io.Reader, *excerpt, error) {
 }
 
 func (r *largeReader) walk(w *walk) error {
+	if r.streamsRecords && w.ownList && !w.matcher.ReadsOutside() && len(w.outward) == 0 {
+		return r.stream(w, answers{})
+	}
 	if !r.asStream || r.options.format() == CSV && (w.list.whole || w.matcher.ReadsOutside()) {
 		return r.use(func(parsed reader) error { return parsed.walk(w) })
 	}

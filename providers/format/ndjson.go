@@ -121,7 +121,10 @@ func (r *ndjsonReader) walk(w *walk) error {
 		}
 		w.outline.listed = w.outline.listed || index > 0 && (len(w.list.steps) == 0 || w.list.steps[0].Many())
 		spot := w.matcher.Enter(0, selector.Position{Index: index})
-		defer spot.Leave()
+		defer w.leave(spot, len(value))
+		if len(value) > limit.LargeRecord {
+			defer func() { line.S = "" }() // no complaint is that long
+		}
 		spot.JSON(&line, 0)
 		switch {
 		case len(w.list.steps) > 0:

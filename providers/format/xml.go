@@ -88,15 +88,9 @@ func withoutXMLRecords(w *walk, hasParent bool, start *excerpt) error {
 	return nil
 }
 
-// The tree of a larger record is let go before the next is built.
-const largeElement = 256 << 10
-
 func emitXML(w *walk, record *xmltree.Node, index int) error {
-	if len(record.Markup()) > largeElement {
-		defer w.matcher.Forget()
-	}
 	spot := w.matcher.Enter(1, selector.Position{Index: index, Key: record.Name.Local, InObject: true})
-	defer spot.Leave()
+	defer w.leave(spot, len(record.Markup()))
 	w.outline.listed = w.outline.listed || !record.IsRoot()
 	if len(record.Markup()) <= limit.RecordBytes { // else it is about to be refused
 		spot.XML(record)

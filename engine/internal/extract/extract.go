@@ -67,6 +67,10 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 // Extract has handed over all of doc's rows when it returns nil. After an
 // error it can be called again; the caller discards what it was handed.
 func (e *Extractor) Extract(doc providers.Document) error {
+	return doc.Use(func() error { return e.extract(doc) })
+}
+
+func (e *Extractor) extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
 	e.standing, e.badCursor = 0, nil
 	e.outgrown = false

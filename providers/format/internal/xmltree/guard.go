@@ -32,6 +32,8 @@ func (g *tokenGuard) Read(p []byte) (int, error) {
 	case g.read < longToken:
 	case g.read > limit.RecordBytes+slack:
 		return 0, limit.ErrRecordBytes
+	case g.crowdsTheTree():
+		return 0, limit.ErrNodes
 	case g.builder.mostNodes > 0 && g.inStartTag():
 		// The decoder holds each attribute too, so they count twice.
 		g.attributes += bytes.Count(p[:n], []byte("="))
@@ -41,6 +43,14 @@ func (g *tokenGuard) Read(p []byte) (int, error) {
 		g.builder.turn.Take()
 	}
 	return n, err
+}
+
+// crowdsTheTree reports whether a document that is held whole has too little
+// memory left for the decoder's copies of the token.
+func (g *tokenGuard) crowdsTheTree() bool {
+	const copies = 3
+	b := g.builder
+	return b.mostNodes > 0 && b.document.partial == nil && int(b.nodes-b.released)+copies*g.read/nodeBytes > b.mostNodes
 }
 
 func (g *tokenGuard) inStartTag() bool {

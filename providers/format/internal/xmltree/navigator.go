@@ -11,7 +11,7 @@ type navigator struct {
 
 func (v *navigator) current() *Node {
 	if v.attribute > 0 {
-		return &v.node.attributes[v.attribute-1]
+		return &v.node.attributes()[v.attribute-1]
 	}
 	return v.node
 }
@@ -61,7 +61,7 @@ func (v *navigator) MoveToParent() bool {
 }
 
 func (v *navigator) MoveToNextAttribute() bool {
-	if v.attribute == len(v.node.attributes) {
+	if v.attribute == len(v.node.attributes()) {
 		return false
 	}
 	v.attribute++

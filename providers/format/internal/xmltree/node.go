@@ -22,7 +22,7 @@ type Node struct {
 	kind xpath.NodeType
 	// text is an attribute's or text's value, and an element's or document's markup.
 	text                            string
-	attributes                      []Node
+	attributeList                   *[]Node // not a slice, which would make every node larger
 	parent, first, last, prev, next *Node
 	// partial is set on what a stream holds only part of.
 	partial *partial
@@ -34,6 +34,13 @@ type Node struct {
 }
 
 const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
+
+func (n *Node) attributes() []Node {
+	if n.attributeList == nil {
+		return nil
+	}
+	return *n.attributeList
+}
 
 // Markup is the element as it was written.
 func (n *Node) Markup() string { return n.text }
@@ -62,8 +69,8 @@ func (n *Node) Value() (schema.Raw, error) {
 	case n.hasElements:
 		return schema.Raw{Kind: schema.Nested, Text: n.text}, nil
 	}
-	for i := range n.attributes {
-		if a := &n.attributes[i]; a.Name == (xml.Name{Space: schemaInstance, Local: "nil"}) && (a.text == "true" || a.text == "1") {
+	for i := range n.attributes() {
+		if a := &n.attributes()[i]; a.Name == (xml.Name{Space: schemaInstance, Local: "nil"}) && (a.text == "true" || a.text == "1") {
 			return schema.Raw{Kind: schema.Null}, nil
 		}
 	}

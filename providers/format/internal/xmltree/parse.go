@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/antchfx/xpath"
@@ -116,10 +115,12 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	b.current.hasElements = true
 	b.addText()
 	element := &Node{kind: xpath.ElementNode, Name: tag.Name, order: b.nextOrder()}
-	element.attributes = slices.Grow(element.attributes, len(tag.Attr))
+	if len(tag.Attr) > 0 {
+		element.attributeList = new(make([]Node, 0, len(tag.Attr)))
+	}
 	for _, a := range tag.Attr {
 		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
-			element.attributes = append(element.attributes, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()})
+			*element.attributeList = append(*element.attributeList, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()})
 		}
 	}
 	b.current.add(element)

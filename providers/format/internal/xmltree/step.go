@@ -78,8 +78,8 @@ func (s *Step) Select(to []*Node, n *Node) ([]*Node, error) {
 
 func (s *Step) attributes(to []*Node, n *Node) []*Node {
 	before := len(to)
-	for i := range n.attributes {
-		a := &n.attributes[i]
+	for i := range n.attributes() {
+		a := &n.attributes()[i]
 		if a.Name.Local == s.test.local && a.Name.Space == s.test.space {
 			return append(to[:before], a) // type rather than xsi:type
 		}

@@ -66,7 +66,7 @@ func (p *past) selectFrom(to []*Node, n *Node) ([]*Node, error) {
 		if err != nil || len(found) > len(to) || n.repeats() {
 			break
 		}
-		onlyWrappers = onlyWrappers && n.holdsOnly(content) && (p.rest[0] != '@' || len(n.attributes) == 0)
+		onlyWrappers = onlyWrappers && n.holdsOnly(content) && (p.rest[0] != '@' || len(n.attributes()) == 0)
 		n = n.parent
 		if found, err = p.step.Select(to, n); len(found) > len(to) && (!onlyWrappers || i < len(p.wrappers)-1) {
 			return nil, fmt.Errorf("<%[1]s> has no %[2]s, but <%[3]s> around it has; write %[4]s%[2]s to read that, or put [*] after %[1]s in `rows` to read only <%[1]s>",
