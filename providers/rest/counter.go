@@ -36,7 +36,7 @@ type counter struct {
 	total, received int64
 	emptyInRow      int
 	shortAt         string // the first page that ended short of the total
-	promisedAt      string // the latest page, if its flag said more and no records have followed
+	isPastTotal     bool   // and goes on only because the flag says more
 	shrinkage       string
 }
 
@@ -121,7 +121,7 @@ func (c *counter) advance(p *page) (more bool, err error) {
 	if p.records == 0 {
 		return c.passEmpty(p), nil
 	}
-	c.emptyInRow, c.promisedAt = 0, ""
+	c.emptyInRow, c.isPastTotal = 0, false
 	if p.number > 1 && p.records != c.size {
 		c.fetchSingly()
 	}
@@ -136,8 +136,8 @@ func (c *counter) advance(p *page) (more bool, err error) {
 		return false, nil
 	case p.number == c.paging.MaxPages && c.position < c.end:
 		return false, tooManyPages(c.paging)
-	case c.position == c.end && p.promisesMore(c.paging):
-		c.promisedAt = p.name
+	case c.position == c.end && p.promise != "":
+		c.isPastTotal = true
 		return true, nil
 	}
 	// A total that has been passed was wrong, so only an empty page ends the listing.
@@ -147,10 +147,6 @@ func (c *counter) advance(p *page) (more bool, err error) {
 // passEmpty reports whether paging goes on after a page without records.
 func (c *counter) passEmpty(p *page) bool {
 	c.emptyInRow++
-	c.promisedAt = ""
-	if p.promisesMore(c.paging) {
-		c.promisedAt = p.name
-	}
 	if c.totalPromises(p) {
 		c.shortAt = cmp.Or(c.shortAt, p.name)
 	}
@@ -159,7 +155,7 @@ func (c *counter) passEmpty(p *page) bool {
 	}
 	c.fetchSingly()
 	c.position += c.span(cmp.Or(c.size, c.paging.Size, 1))
-	if c.promisedAt != "" {
+	if p.promise != "" {
 		return c.emptyInRow <= mostEmptyUnderFlag
 	}
 	return c.position < c.end && c.emptyInRow <= mostEmptyBeforeTotal
@@ -172,12 +168,12 @@ func (c *counter) fetchSingly() {
 	}
 }
 
-func (c *counter) isProbing() bool { return c.emptyInRow > 0 || c.promisedAt != "" }
+func (c *counter) isProbing() bool { return c.emptyInRow > 0 || c.isPastTotal }
 
-func (c *counter) reportDoubts() {
-	if c.promisedAt != "" {
+func (c *counter) reportDoubts(promise string) {
+	if promise != "" {
 		c.sender.doubt(providers.CutShort, "%s: %s says that there is more, but no more records came",
-			c.promisedAt, place(c.paging.StopWhen.Path, c.paging.StopWhen.Header))
+			promise, place(c.paging.StopWhen.Path, c.paging.StopWhen.Header))
 	}
 	switch {
 	case c.shortAt != "" && c.paging.Kind == "offset":

@@ -24,6 +24,7 @@ type follower struct {
 	// downloads is set when the first page too came from a host without the
 	// credentials: the API redirects each page to a signed address.
 	downloads bool
+	deadEnd   string // what the last page had in place of a link or token
 }
 
 func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
@@ -56,7 +57,14 @@ func (f *follower) isRepeat(req request) bool {
 
 func (f *follower) mayEndWith(int) bool { return false }
 func (f *follower) isProbing() bool     { return false }
-func (f *follower) reportDoubts()       {}
+
+func (f *follower) reportDoubts(promise string) {
+	if promise != "" {
+		stopWhen := f.spec.Pagination.StopWhen
+		f.sender.doubt(providers.CutShort, "%s: %s says that there is more, but the next page cannot be asked for, because %s",
+			promise, place(stopWhen.Path, stopWhen.Header), f.deadEnd)
+	}
+}
 
 func (f *follower) advance(p *page) (more bool, err error) {
 	if p.stop {
@@ -66,10 +74,7 @@ func (f *follower) advance(p *page) (more bool, err error) {
 	at := format.Condition{Path: paging.Path, Header: cmp.Or(paging.Header, "Link")}
 	// A header can spell null only as text.
 	if p.marker.IsEmpty() || p.marker == (schema.Raw{Kind: schema.Bool, Text: "false"}) || paging.Path == nil && p.marker.Text == "null" {
-		if p.promisesMore(paging) {
-			f.sender.doubt(providers.CutShort, "%s: the next page cannot be asked for, because %s, although %s",
-				p.name, f.state(at, p.marker), f.state(*paging.StopWhen, p.stopFlag))
-		}
+		f.deadEnd = f.state(at, p.marker)
 		return false, nil
 	}
 	switch {

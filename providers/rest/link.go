@@ -35,8 +35,22 @@ func (r *reading) checkLink(req request, answered *url.URL, p *page) {
 			"If that host should have them, add %q to trusted_hosts", p.name, host)
 		return
 	}
-	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
+	r.warnOfHost(answered)
+}
+
+// checkRedirect warns when the first request was sent on to the same path at a
+// host without the credentials. A signed download, which needs none, has another path.
+func (r *reading) checkRedirect(req request, p *page) {
+	if p.number == 1 && req.trust.allows(req.url) && p.url.Path == req.url.Path && r.losesCredentials(req, p.url) {
+		r.warnOfHost(p.url)
+	}
+}
+
+func (r *reading) warnOfHost(u *url.URL) {
+	host := asTrustedHost(u)
+	_, warned := r.distrusted.LoadOrStore(host, true)
+	if !warned {
 		r.sender.warn("the API's links lead to %s, which gets no credentials and so may hide records. "+
-			"If it should have them, add %q to trusted_hosts", answered.Host, host)
+			"If it should have them, add %q to trusted_hosts", u.Host, host)
 	}
 }

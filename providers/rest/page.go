@@ -33,6 +33,8 @@ type page struct {
 	marker   schema.Raw // the next link, the token or the total
 	stopFlag schema.Raw // what stop_when found
 	stop     bool
+	// promise names the page whose flag said that there is more, until records or a flag settle that.
+	promise string
 }
 
 // fetchPage requests a page, the first until the source's own poll is content.
@@ -64,6 +66,9 @@ func (r *reading) fetchPage(ctx context.Context, req request, number int) (*page
 		err = r.repeat(ctx, req, request)
 	} else {
 		_, err = request()
+	}
+	if err == nil {
+		r.checkRedirect(req, p)
 	}
 	return p, err
 }

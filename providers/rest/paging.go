@@ -3,6 +3,7 @@ package rest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"net/http"
@@ -64,8 +65,8 @@ type pager interface {
 	// isProbing reports whether the page that is due may well lie past the end,
 	// where an API may answer with an error, or with an earlier page again.
 	isProbing() bool
-	// reportDoubts is called when the listing has ended.
-	reportDoubts()
+	// reportDoubts is called when the listing has ended, with the promise that still stands, if any.
+	reportDoubts(promise string)
 }
 
 func (r *reading) readPages(ctx context.Context, first request) error {
@@ -80,23 +81,36 @@ func (r *reading) readPages(ctx context.Context, first request) error {
 	}
 
 	var seen loopGuard
+	var promise string
 	for number, more := 1, true; more; number++ {
 		p, err := pages.fetch(ctx, number)
 		if err == nil {
 			err = r.checkPage(p, pages, &seen)
 		}
-		if err != nil && pages.isProbing() && ctx.Err() == nil && !r.hasStreamedRecords(p) {
+		if err != nil && pages.isProbing() && mayBePastEnd(err) && ctx.Err() == nil && !r.hasStreamedRecords(p) {
 			break
 		}
 		if err != nil {
 			return err
 		}
+		if p.promisesMore(r.spec.Pagination) {
+			promise = p.name
+		} else if p.records > 0 || p.stop {
+			promise = ""
+		}
+		p.promise = promise
 		if more, err = r.takePage(p, pages); err != nil {
 			return err
 		}
 	}
-	pages.reportDoubts()
+	pages.reportDoubts(promise)
 	return nil
+}
+
+// mayBePastEnd tells an API that refuses a page from one that is down or refuses the caller.
+func mayBePastEnd(err error) bool {
+	f, isRequest := errors.AsType[*failure](err)
+	return !isRequest || f.remedy == hopeless && f.status != http.StatusUnauthorized && f.status != http.StatusForbidden
 }
 
 // hasStreamedRecords reports whether it is too late to disregard p, which may be nil.
@@ -140,7 +154,7 @@ func (r *reading) takePage(p *page, pages pager) (more bool, err error) {
 }
 
 func (r *reading) warnOfIgnoredEnd(p *page) {
-	if p.number > 1 && p.status != r.spec.Pagination.EndStatus {
+	if p.number > 1 && p.promise == "" && p.status != r.spec.Pagination.EndStatus {
 		r.sender.warn("%s: the ignored status %d ends the paging, so any later records are missing. "+
 			"If the API answers so past its last page, set end_status = %[2]d in pagination", p.name, p.status)
 	}

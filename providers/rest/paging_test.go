@@ -70,7 +70,18 @@ func TestPagingByWhatPagesSay(t *testing.T) {
 			paging: untilNoMore,
 			pages:  []string{`{"data":[1],"has_more":true}`},
 			uris:   []string{"/api/v3/jobs?x=1"}, counts: []int{1},
-			warning: "$.next is absent, although $.has_more is true",
+			warning: "$.has_more says that there is more, but the next page cannot be asked for, because $.next is absent",
+		},
+		"a promise outlasts an empty page without a flag": {
+			paging: untilNoMore,
+			pages:  []string{`{"data":[1],"next":"a","has_more":true}`, `{"data":[]}`},
+			uris:   []string{"/api/v3/jobs?x=1", "/api/v3/jobs?x=1&after=a"}, counts: []int{1, 0},
+			warning: "page 1: $.has_more says that there is more",
+		},
+		"a last page with records may leave the flag out": {
+			paging: untilNoMore,
+			pages:  []string{`{"data":[1],"next":"a","has_more":true}`, `{"data":[2]}`},
+			uris:   []string{"/api/v3/jobs?x=1", "/api/v3/jobs?x=1&after=a"}, counts: []int{1, 1},
 		},
 		"relative links": {
 			paging: byLink(),
@@ -153,6 +164,11 @@ func TestTotals(t *testing.T) {
 		server := serve(t, inTurn(ok(`{"data":[1],"total":9}`), ok(`{"data":[],"total":9}`)))
 		o := paged(server.URL, byOffsetWithTotal()).run(t).loaded(t, 1, 0, 0, 0, 0, 0, 0)
 		contains(t, fmt.Sprint(o.warnings), "the total is 9 records, but only 1 came")
+	})
+	t.Run("a server that fails past an empty page is no end", func(t *testing.T) {
+		const empty = `{"data":[],"total":9}`
+		server := serve(t, inTurn(ok(`{"data":[1],"total":9}`), ok(empty), ok(empty), respond(500, "")))
+		paged(server.URL, byOffsetWithTotal()).run(t).failed(t, "status 500")
 	})
 	t.Run("absent", func(t *testing.T) {
 		o := paged(serve(t, inTurn(ok(oneRecord), ok(`{"data":[]}`))).URL, byOffsetWithTotal()).run(t).loaded(t, 1, 0)
@@ -242,6 +258,25 @@ func TestIgnoredStatusWhilePaging(t *testing.T) {
 			}
 			l.run(t).loaded(t) // now it is the first page
 		})
+	}
+}
+
+func TestAFlagThatSaidMoreOutlastsAnAnswerWithoutOne(t *testing.T) {
+	for _, status := range []int{http.StatusNoContent, http.StatusNotFound} {
+		paging := byOffset()
+		paging.StopWhen, paging.EndStatus = new(when("$.more", "false")), http.StatusNotFound
+		server := serve(t, inTurn(ok(`{"data":[1],"more":true}`), respond(status, "")))
+		o := paged(server.URL, paging).run(t).loaded(t, 1)
+		contains(t, fmt.Sprint(o.warnings), "page 1: $.more says that there is more, but no more records came")
+	}
+}
+
+func TestARedirectToTheSameListOnAnotherHostWarns(t *testing.T) {
+	other := serve(t, ok(oneRecord))
+	for target, warns := range map[string]bool{"/repos": true, "/signed/download": false} {
+		l := load{url: serve(t, respond(http.StatusTemporaryRedirect, "", "Location", other.URL+target)).URL + "/repos"}
+		l.Auth = &providers.Auth{Kind: "bearer", Token: "made-up-token"}
+		equal(t, len(l.run(t).loaded(t, 1).warnings) > 0, warns)
 	}
 }
 

@@ -106,8 +106,7 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 		return err
 	}
 	if fetch.ResumeURL != "" && r.losesCredentials(first, first.url) {
-		r.sender.warn("the stored cursor is a link to %s, which gets no credentials and so may hide records. "+
-			"If it should have them, add %q to trusted_hosts", first.url.Host, asTrustedHost(first.url))
+		r.warnOfHost(first.url)
 	}
 	if s.spec.Pagination != nil {
 		return r.readPages(ctx, first)

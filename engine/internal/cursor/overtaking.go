@@ -1,6 +1,10 @@
 package cursor
 
-import "github.com/decant/decant/providers/schema"
+import (
+	"hash/maphash"
+
+	"github.com/decant/decant/providers/schema"
+)
 
 // A number or text cursor has no clock to say which values were given during
 // paging. Say that record 1 gets version 21 after its page was read, and record
@@ -19,10 +23,26 @@ func (t *Tracker) MayHaveOvertaken() bool {
 	if spec.Type != Number && spec.Type != Text || spec.LookbackBy > 0 || t.beyond == 0 {
 		return false
 	}
-	areWholeNumbers := spec.Type == Number && t.settled.isSet() && t.settled.exact == nil && t.greatest.exact == nil
-	sawEveryValue := areWholeNumbers && t.greatest.whole-t.settled.whole == t.beyond
-	return !sawEveryValue
+	return !t.sawEveryValue()
 }
+
+// sawEveryValue reports whether the later pages had each whole number between
+// the settled value and the greatest exactly once, which leaves none to miss.
+func (t *Tracker) sawEveryValue() bool {
+	areWholeNumbers := t.cursor.spec.Type == Number && t.settled.isSet() && t.settled.exact == nil && t.greatest.exact == nil
+	if !areWholeNumbers || t.greatest.whole-t.settled.whole != t.beyond {
+		return false
+	}
+	var sum uint64
+	for step := range t.beyond {
+		sum += hashOf(t.greatest.whole - step)
+	}
+	return sum == t.beyondSum
+}
+
+var valueSeed = maphash.MakeSeed()
+
+func hashOf(value int64) uint64 { return maphash.Comparable(valueSeed, value) }
 
 // SafeResult is the checkpoint to commit in place of Result's when the cursor
 // may have overtaken a change. The next run reads the later values again.

@@ -54,6 +54,7 @@ type Tracker struct {
 	pages     int
 	settled   Position // the greatest value that was given before the second page was read
 	beyond    int64    // records of later pages with a greater value than that
+	beyondSum uint64   // of the hashes of their values
 	unsorted  bool     // some value came after a greater one
 	changed   bool     // a record changed after start
 }
@@ -107,6 +108,7 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 	}
 	if t.pages > 0 && c.spec.Type != Timestamp && c.before(t.settled, position) {
 		t.beyond++
+		t.beyondSum += hashOf(position.whole)
 	}
 	switch {
 	case t.slice.until.isSet() && c.before(t.slice.until, position):

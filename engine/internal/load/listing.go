@@ -174,7 +174,9 @@ func (r *run) warnOfIgnored(c *commit, counts []providers.Counts) {
 		text += fmt.Sprintf(", here and for %d more", len(ignored)-1)
 	}
 	for i, table := range c.tables {
-		if table.parent == nil && r.replaces(table.Declared) && counts[i].Deleted > 0 {
+		// A table that keeps its size had no rows from there: some details are never found.
+		changesSize := counts[i].Deleted != counts[i].Inserted
+		if table.parent == nil && r.replaces(table.Declared) && counts[i].Deleted > 0 && changesSize {
 			r.warnInRow(ignored[0].unit, fmt.Sprintf("%s, so any rows that %s had from there are removed", text, table.Declared.Address()))
 		}
 	}
