@@ -109,7 +109,7 @@ func memoryCases() []memoryCase {
 	cell := repeating("1,", "x", 60*megabyte, "\n")
 	text := func(size int) body { return repeating(`{"id":1,"a":"\n`, "x", size, `"}`) }
 	manyRows := repeating(`[{"id":1,"a":[`, "1,", 1_800_000-2, "1]}]")
-	manyElements := repeating("<o><id>1</id>", "<a>1</a>", 7_200_000, "</o>")
+	manyElements := repeating("<o><id>1</id>", "<a>1</a>", 8*999_000, "</o>")
 	return []memoryCase{
 		{name: "gzip encoding of 2 GB", table: id, body: bomb, gzipEncoded: true, refusal: "max_response_size"},
 		{name: "XML record of 10 MB of elements", source: xml, table: id, body: repeating("<r><o>", "<a/>", 10*megabyte, "</o></r>"), refusal: "2,000,000"},
@@ -137,8 +137,8 @@ func memoryCases() []memoryCase {
 		{thorough: true, name: "XML text of 60 MB", file: true, source: xml, table: long, body: repeating("<r><o><id>1</id><a>&amp;", "x", 60*megabyte, "</a></o></r>"), rows: 1},
 		{thorough: true, name: "XML text of 250 MB", source: xml, table: long, body: repeating("<r><o><a>", "x", 250*megabyte, "</a></o></r>"), refusal: "64 MiB"},
 		{thorough: true, name: "XML tag of 60 MB", source: xml, table: id, body: repeating("<r><o", ` a=""`, 60*megabyte, "/></r>"), refusal: "2,000,000"},
-		{thorough: true, name: "XML records of 900,000 rows", file: true, source: xml, table: flat, body: joined(literally("<r>"), manyElements, manyElements, literally("</r>")), rows: 1_800_000},
-		{thorough: true, name: "XML record of 900,000 rows, not streamed", source: xml, table: flat, body: joined(literally("<r>"), manyElements, literally("</r>")), rows: 900_000},
+		{thorough: true, name: "XML records of 999,000 rows", file: true, source: xml, table: flat, body: joined(literally("<r>"), manyElements, manyElements, literally("</r>")), rows: 2 * 999_000},
+		{thorough: true, name: "XML record of 999,000 rows, not streamed", source: xml, table: flat, body: joined(literally("<r>"), manyElements, literally("</r>")), rows: 999_000},
 		{thorough: true, name: "XML record of 7 MB of elements in parallel", source: xml + parallel, table: id, body: repeating("<r><o><id>1</id>", "<a/>", 7*megabyte, "</o></r>"), rows: 4},
 		{thorough: true, name: "record of 900,000 wide rows", table: wide, body: repeating(`[{"a":[`, `{"c0":1},`, 9*899_999, `{}]}]`), rows: 900_000},
 		{thorough: true, name: "records of 900,000 rows in parallel", source: parallel, table: flat, body: manyRows, rows: 3_600_000},

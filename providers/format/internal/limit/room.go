@@ -59,12 +59,13 @@ func (p *Place) admit() int64 {
 	return 0
 }
 
-// makeRoom drops idle occupants, oldest first, until there are bytes to spare.
+// makeRoom reports whether there are bytes to spare. It drops idle occupants,
+// oldest first, to half the room: a full one keeps the garbage collector busy.
 func makeRoom(bytes int64) bool {
-	for roomUsed+bytes > RoomBytes {
+	for roomUsed+bytes > RoomBytes/2 {
 		idle := slices.IndexFunc(occupants, func(p *Place) bool { return p.users == 0 })
 		if idle < 0 {
-			return false
+			return roomUsed+bytes <= RoomBytes
 		}
 		occupants[idle].drop()
 		roomUsed -= occupants[idle].bytes

@@ -1,6 +1,8 @@
 package selector
 
 import (
+	"slices"
+
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 )
@@ -46,8 +48,7 @@ func (m *Matcher) close(before opened) {
 // Forget lets go of the records matched so far, which the memory that is kept
 // for the next would otherwise hold on to.
 func (m *Matcher) Forget() {
-	clear(m.cells[len(m.cells):cap(m.cells)])
-	clear(m.frames[len(m.frames):cap(m.frames)])
+	m.cells, m.frames = slices.Clone(m.cells), slices.Clone(m.frames)
 	clear(m.row.Values[:cap(m.row.Values)])
 	m.gathered, m.buffer = nil, nil
 	clear(m.lastXML)

@@ -1,6 +1,8 @@
 package selector
 
 import (
+	"slices"
+
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/xmltree"
@@ -76,6 +78,10 @@ type Position struct {
 }
 
 func (m *Matcher) newFrame(width int32, at Position) int32 {
+	// One step to the end spares a huge record the copies of growing by quarters.
+	if len(m.frames) == cap(m.frames) && len(m.frames) > limit.Rows/4 {
+		m.frames = slices.Grow(m.frames, limit.Rows)
+	}
 	m.frames = append(m.frames, frame{cells: m.newCells(width), index: at.Index, key: at.Key, inObject: at.InObject})
 	return int32(len(m.frames) - 1)
 }
