@@ -9,10 +9,16 @@ import (
 	"github.com/decant/decant/config/internal/expr"
 )
 
-// readsClock reports whether x calls timestamp(), itself or through locals.
+// readsClock reports whether x calls timestamp(), itself or through locals or template files.
 func (l *loader) readsClock(x hclsyntax.Expression) bool {
-	isTimestamp := func(call *hclsyntax.FunctionCallExpr) bool { return call.Name == "timestamp" }
-	return slices.ContainsFunc(callsIn(x), isTimestamp) || slices.ContainsFunc(x.Variables(), l.localReadsClock)
+	reads := false
+	for _, call := range callsIn(x) {
+		reads = reads || call.Name == "timestamp"
+		if call.Name == "templatefile" { // only evaluating x says which files it reads
+			_, _ = l.env.Compile(x, expr.Each{})(expr.Frame{ReadClock: &reads}) // its errors are reported by compile
+		}
+	}
+	return reads || slices.ContainsFunc(x.Variables(), l.localReadsClock)
 }
 
 // localReadsClock goes by the innermost member of a local that the reference names.

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,11 @@ func eachNamed(v expr.Value, found func(name string, item expr.Value)) {
 			}
 			eachNamed(item, found)
 		}
+		for _, piece := range variant.Pieces() {
+			if piece.Encodes != nil {
+				eachNamed(*piece.Encodes, found)
+			}
+		}
 	}
 }
 
@@ -30,24 +36,53 @@ func eachNamed(v expr.Value, found func(name string, item expr.Value)) {
 func (c *Control) noteSentColumns(r *request) {
 	eachNamed(r.headers.preview, func(name string, item expr.Value) {
 		suspicion := secret.Judge(name)
-		if suspicion >= secret.Likely { // a parameter may filter by token, but a header does not
+		if suspicion >= secret.Likely { // a parameter may filter by token or key, but a header does not
 			suspicion = secret.Certain
+		} else if suspicion == secret.Faint {
+			suspicion = secret.Likely
 		}
 		c.noteSent(item.Columns(), suspicion)
 	})
 	for _, p := range []part{r.query, r.body} {
 		eachNamed(p.preview, func(name string, item expr.Value) {
 			if !item.IsObject() {
-				c.noteSent(item.Columns(), secret.Judge(name))
+				c.noteSent(item.Columns(), judgeParameter(name))
 			}
 		})
 	}
 	for _, variant := range r.url.preview.Variants() {
-		c.noteSentInURL(variant.Pieces())
+		c.noteSentInText(variant.Pieces(), secret.InURL)
+	}
+	for _, variant := range r.body.preview.Variants() {
+		c.noteSentInText(variant.Pieces(), inBody)
 	}
 }
 
-func (c *Control) noteSentInURL(pieces []expr.Value) {
+// judgeParameter takes a bare "key", unlike project_key, for a likely credential.
+func judgeParameter(name string) secret.Suspicion {
+	if strings.EqualFold(name, "key") {
+		return secret.Likely
+	}
+	return secret.Judge(name)
+}
+
+// bodyFields match a name and its value in a body that is written as text: an
+// XML element, and a JSON member, XML attribute or form field.
+var bodyFields = []*regexp.Regexp{
+	regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*[^<>/])?>\s*(?:<!\[CDATA\[)?([^<]*)`),
+	regexp.MustCompile(`([\w.-]+)[\]"]?\s*[:=]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s&;,<>"{\[][^\s&;,<>"]*)`),
+}
+
+func inBody(text string, found func(name, value string)) {
+	for _, field := range bodyFields {
+		for _, match := range field.FindAllStringSubmatch(text, -1) {
+			found(match[1], match[2])
+		}
+	}
+}
+
+// noteSentInText goes by the names that eachField finds in the text of pieces.
+func (c *Control) noteSentInText(pieces []expr.Value, eachField func(string, func(name, value string))) {
 	placeholder := func(i int) string { return fmt.Sprintf("${%d}", i) }
 	var text strings.Builder
 	for i, piece := range pieces {
@@ -56,14 +91,14 @@ func (c *Control) noteSentInURL(pieces []expr.Value) {
 		}
 		text.WriteString(piece.Text)
 	}
-	secret.InURL(text.String(), func(name, value string) {
+	eachField(text.String(), func(name, value string) {
 		var columns []string
 		for i, piece := range pieces {
 			if strings.Contains(value, placeholder(i)) {
 				columns = append(columns, piece.Columns()...)
 			}
 		}
-		c.noteSent(columns, secret.Judge(name))
+		c.noteSent(columns, judgeParameter(name))
 	})
 }
 

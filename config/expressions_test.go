@@ -126,6 +126,7 @@ func TestLocalsReadTheRun(t *testing.T) {
 func TestALocalThatHoldsTheTimeDescribesTheRun(t *testing.T) {
 	for value, want := range map[string]bool{
 		"local.now": true, "local.day": true, "local.all.at": true, `local.all["at"]`: true, "jsonencode(local.all)": true,
+		"local.filled": true, `templatefile("outer.tpl", { f = "now.tpl" })`: true, `templatefile("outer.tpl", { f = "plain.tpl" })`: false,
 		"local.all.region": false, "local.region": false,
 	} {
 		config := mustLoad(t, `
@@ -134,12 +135,20 @@ locals {
   day    = substr(local.now, 0, 10)
   all    = { at = local.day, region = "eu" }
   region = local.all.region
+  filled = templatefile("now.tpl", {})
 }
 source "file" "s" { path = "a.json" }
 table "t" {
   source = source.s
   column "c" { value = `+value+` }
-}`, Options{})
+}
+-- outer.tpl --
+${templatefile(f, {})}
+-- now.tpl --
+at ${upper(timestamp())}
+-- plain.tpl --
+timestamp()
+`, Options{})
 		wantEqual(t, value, config.Sources[0].Tables[0].Columns[0].Value.UsesRun, want)
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 type placeholder struct {
 	written, name string
 	inSQL         bool
-	// inProse is set where it may be meant, as in a message's "Hello {name}".
+	// inProse is set where it may be meant, as in a message's "Hello {name}" or PostgreSQL's array '{name}'.
 	inProse bool
 	at      hcl.Range
 }
@@ -25,6 +26,8 @@ var (
 	braced = regexp.MustCompile(`\{(?:each\.)?([\pL_][\pL\pN_]*)\}`)
 	// afterField matches what a GraphQL selection follows: a field's name or its arguments.
 	afterField = regexp.MustCompile(`[\pL\pN_)]\s*$`)
+	// arrayLiteral matches the ' before a {name} that PostgreSQL's operators take for a path or an array.
+	arrayLiteral = regexp.MustCompile(`(#>>?|#-|@>|<@|&&|\?[|&])\s*'$`)
 	// selectionBegun matches a brace that begins no JSON object.
 	selectionBegun = regexp.MustCompile(`\{\s*[\pL_][\pL\pN_]*\s*[^\pL\pN_.}]`)
 )
@@ -34,18 +37,19 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 	if s.Control == nil {
 		return
 	}
-	inSQL := name == "sql"
+	inSQL, inTable := name == "sql", slices.Contains(tableArguments, name)
 	var written strings.Builder
 	a.preview.Leaves(func(leaf expr.Value) {
 		written.WriteString(leaf.Text)
 	})
 	whole, offset := written.String(), 0
+	code := quotedOrRun.ReplaceAllStringFunc(whole, blankComment)
 	a.preview.Leaves(func(leaf expr.Value) {
 		start := offset
 		if offset += len(leaf.Text); !leaf.Known() || leaf.Sensitive() {
 			return
 		}
-		mayBeGraphQL := !slices.Contains([]string{"sql", "headers", "path", "pattern"}, name)
+		mayBeGraphQL := !slices.Contains([]string{"sql", "headers", "path", "pattern"}, name) && !inTable
 		for _, match := range braced.FindAllStringSubmatchIndex(leaf.Text, -1) {
 			p := placeholder{written: leaf.Text[match[0]:match[1]], name: leaf.Text[match[2]:match[3]], inSQL: inSQL, at: at}
 			before := leaf.Text[max(0, match[0]-longestField):match[0]]
@@ -56,12 +60,31 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 			isSelection := p.inProse && (!strings.HasSuffix(before, " ") || selectionBegun.MatchString(whole))
 			// SQL that binds the column knows how, and may be filling in a template itself.
 			isBound := inSQL && strings.Contains(strings.ToLower(whole), "@"+strings.ToLower(p.name))
+			if inSQL {
+				after := leaf.Text[match[1]:]
+				if code[start+match[0]] != '{' || arrayLiteral.MatchString(before) {
+					continue
+				}
+				p.inProse = s.Database != nil && s.Database.Provider == "postgres" && strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'")
+			}
+			p.inProse = p.inProse || inTable
 			if !isSelection && !isBound {
 				s.Control.placeholders = append(s.Control.placeholders, p)
 			}
 		}
 	})
 }
+
+// blankComment takes a match of quotedOrRun.
+func blankComment(text string) string {
+	if strings.HasPrefix(text, "--") || strings.HasPrefix(text, "/*") {
+		return strings.Repeat(" ", len(text))
+	}
+	return text
+}
+
+// tableArguments are those of a table or column that can use a control column.
+var tableArguments = []string{"schema", "name", "value", "default"}
 
 // longestField is how far to look back from a placeholder.
 const longestField = 64
@@ -71,7 +94,7 @@ func (p placeholder) advice() string {
 	if p.inSQL {
 		right = fmt.Sprintf("@%[1]s, without quotes, to pass it as a parameter, or ${ident(each.%[1]s)} to use it as a name", p.name)
 	}
-	return fmt.Sprintf(`%s would be sent as it stands, braces and all. For the control column, write %s. If the braces are meant, write the first as ${"{"}`, p.written, right)
+	return fmt.Sprintf(`%s would be taken as it stands, braces and all. For the control column, write %s. If the braces are meant, write the first as ${"{"}`, p.written, right)
 }
 
 // checkPlaceholders reports those that name a column which is known before a load.
@@ -79,6 +102,15 @@ func (s *sourceBlock) checkPlaceholders() {
 	for _, p := range s.requestParts {
 		if p.node != nil {
 			s.notePlaceholders(p.name, p.argument, p.in.at(p.name))
+		}
+	}
+	for _, t := range s.tableBlocks {
+		for _, b := range append(slices.Collect(maps.Values(t.columnBlocks)), t.block) {
+			for _, name := range tableArguments {
+				if a := b.evaluated[name]; a.node != nil {
+					s.notePlaceholders(name, a, b.at(name))
+				}
+			}
 		}
 	}
 	for _, p := range s.Control.placeholders {

@@ -79,7 +79,9 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 		each = s.source.each
 	}
 	node := l.env.Compile(x, each)
-	preview, err := node(expr.Frame{})
+	readClock := a.uses["timestamp()"]
+	preview, err := node(expr.Frame{ReadClock: &readClock})
+	a.uses["timestamp()"] = readClock
 	if !l.failOn(err, x.Range(), "") {
 		a.node, a.preview = node, preview
 	}

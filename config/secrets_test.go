@@ -183,7 +183,19 @@ func TestControlColumnsAreJudgedByHowTheyAreSent(t *testing.T) {
 		`url = "https://${each.c}:${each.d}@h/"`:                                           shown,
 		`headers = { Authorization = { a = "Bearer key-of-a" }[each.c] }`:                  shown,
 		`headers = { X-Tenant = each.c, Idempotency-Key = each.c, X-Next-Token = each.c }`: shown,
-		`query = { key = each.c, code = each.c }`:                                          shown,
+		`body { json = jsonencode({ user = each.d, password = each.c }) }`:                 everywhere,
+		`body { json = jsonencode({ user = each.c, password = each.d }) }`:                 shown,
+		`body { json = "{\"a\": {\"api_key\": \"${each.c}\", \"b\": ${each.d}}}" }`:        everywhere,
+		`body { json = "{\"api_key\": \"${each.d}\", \"b\": \"${each.c}\"}" }`:             shown,
+		`body { xml = "<r><w:Password Type='t'><![CDATA[${each.c}]]></w:Password></r>" }`:  everywhere,
+		`body { xml = "<r user='${each.d}' password='${each.c}'/>" }`:                      everywhere,
+		`body { xml = "<password>${each.d}</password><user>${each.c}</user>" }`:            shown,
+		`body { text = "id=${each.d}&client_secret=${urlencode(each.c)}" }`:                everywhere,
+		`body { text = "client_secret=${each.d}&id=${each.c}" }`:                           shown,
+		`headers = { X-Key = each.c }`:                                                     inMessages,
+		`query = { key = each.c }`:                                                         inMessages,
+		`url = "https://h/?key=${each.c}"`:                                                 inMessages,
+		`query = { project_key = each.c, code = each.c }`:                                  shown,
 	} {
 		if !strings.HasPrefix(request, "url") {
 			request += "\n" + `url = "https://h/"`

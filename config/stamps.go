@@ -51,7 +51,7 @@ func (l *loader) sqlVariants(sql expr.Value) (texts []string) {
 	return texts
 }
 
-// warnOfStaleStamps warns of a post_sql that takes a merged row with an old
+// warnOfStaleStamps warns of a post_sql that takes a kept row with an old
 // stamp for one that the API no longer has.
 func (s *sourceBlock) warnOfStaleStamps() {
 	for _, t := range s.Tables {
@@ -61,7 +61,7 @@ func (s *sourceBlock) warnOfStaleStamps() {
 		}
 		for _, column := range t.Columns {
 			isStamp := column.Value != nil && (column.Value.UsesRun || column.Value.UsesResponse) && !slices.Contains(t.Key, column.Name)
-			if isStamp && root.Mode == providers.Merge {
+			if isStamp && root.Mode != providers.Replace && len(root.Key) > 0 {
 				s.warnOfStaleStamp(t, column)
 			}
 		}
@@ -79,7 +79,7 @@ func (s *sourceBlock) warnOfStaleStamp(t *Table, stamp *Column) {
 	removesOld := regexp.MustCompile(`(?is)\b(delete|update)\b[^;]*(\b|_)(` + names + `)\b[^;]*\bwhere\b[^;]*(` + isOld + `)`)
 	for _, hook := range s.PostSQL {
 		if slices.ContainsFunc(hook.texts, removesOld.MatchString) {
-			s.warn(hook.at, "Unchanged rows keep their old stamp", "A merge writes %s only to the rows of %s that are new or changed, "+
+			s.warn(hook.at, "Unchanged rows keep their old stamp", "A merge writes %s only to the rows of %s that are new or changed, and an append with a key only to new ones, "+
 				`so this SQL also hits every row that the API sent unchanged. To drop the rows that the API no longer has, use mode = "replace".`, stamp.Name, t.Address())
 		}
 	}

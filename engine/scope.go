@@ -149,6 +149,9 @@ func addressesOf(sources []*config.Source) []string {
 }
 
 func unknownAddress(prefix, address string, known []string) error {
+	if len(known) == 0 {
+		return fmt.Errorf("%s%s is not in the configuration, which is empty", prefix, address)
+	}
 	const closeEnough = 3
 	for _, candidate := range known {
 		if strings.HasSuffix(candidate, "."+address) || levenshtein.Distance(address, candidate, nil) < closeEnough {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -79,6 +80,7 @@ func (c call) ident() (Value, error) {
 func (c call) jsonencode() (Value, error) {
 	piece := derived(c.args[0])
 	if !c.args[0].WhollyKnown() {
+		piece.Encodes = new(c.args[0])
 		return piece, nil
 	}
 	piece.Kind, piece.Text, piece.IsJSON = schema.Text, string(c.args[0].AppendJSON(nil)), true
@@ -227,6 +229,13 @@ func (c call) file() (Value, error) {
 		}
 		return Value{Kind: schema.Text, Text: text, Origin: like.Origin}, nil
 	})
+}
+
+func (c call) timestamp() (Value, error) {
+	if c.frame.ReadClock != nil {
+		*c.frame.ReadClock = true
+	}
+	return String(c.env.Now.UTC().Format(time.RFC3339)), nil
 }
 
 const deepestTemplate = 16

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -53,7 +52,7 @@ func builtins() map[string]builtin {
 		"replace":      {3, 3, call.replace},
 		"sensitive":    {1, 1, func(c call) (Value, error) { return c.args[0].Secret(), nil }},
 		"templatefile": {2, 2, call.templatefile},
-		"timestamp":    {0, 0, func(c call) (Value, error) { return String(c.env.Now.UTC().Format(time.RFC3339)), nil }},
+		"timestamp":    {0, 0, call.timestamp},
 		"tostring":     {1, 1, call.tostring},
 		"upper":        {1, 1, changeCase(strings.ToUpper)},
 		"urlencode":    {1, 1, call.urlencode},
@@ -88,7 +87,7 @@ func (c *compiler) call(x *hclsyntax.FunctionCallExpr) Node {
 		return try(c.compileAll(x.Args))
 	case x.Name == "can" && len(x.Args) == 1:
 		return can(c.compile(x.Args[0]))
-	case x.Name == "ident" || x.Name == "templatefile":
+	case x.Name == "ident" || x.Name == "templatefile" || x.Name == "timestamp" && c.inTemplate:
 		c.frameReads++
 	}
 	env := c.Env

@@ -48,6 +48,8 @@ type Frame struct {
 	// Quote and TableName serve ident() and table.NAME.sql_name.
 	Quote     func(identifier string) string
 	TableName func(label string) (string, error)
+	// ReadClock, unless nil, is set by a timestamp() in a template file.
+	ReadClock *bool
 
 	bound *binding
 	depth int // of templatefile calls

@@ -34,6 +34,8 @@ type Value struct {
 	Text   string   // while unknown, the expression as written
 	Hidden []string // the secrets that it was made from
 	reads  []string // while unknown, the control columns that it will be made from
+	// Encodes is, while unknown, what jsonencode will make it from.
+	Encodes *Value
 
 	parts *parts
 }

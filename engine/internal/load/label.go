@@ -2,12 +2,16 @@ package load
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"regexp"
+	"slices"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -27,7 +31,7 @@ func (l *Layout) withoutCredentials(label string) string {
 	}))
 }
 
-// maskStoredLabels rewrites the checkpoints whose labels show a credential. A
+// maskStoredLabels rewrites the checkpoints whose labels or values show a credential. A
 // cursor that stays where it is, or whose row is gone, would keep it for ever.
 func (r *run) maskStoredLabels(ctx context.Context) error {
 	change := relabelling{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
@@ -36,9 +40,10 @@ func (r *run) maskStoredLabels(ctx context.Context) error {
 		if err != nil { // reported where it is used
 			continue
 		}
-		if label := r.Layout.withoutCredentials(checkpoint.For); label != checkpoint.For {
-			checkpoint.For = label
-			change.Checkpoints[key], change.StartedFrom[key] = checkpoint.String(), stored
+		clean := r.withoutStoredCredential(checkpoint)
+		clean.For = r.Layout.withoutCredentials(checkpoint.For)
+		if clean != checkpoint {
+			change.Checkpoints[key], change.StartedFrom[key] = clean.String(), stored
 		}
 	}
 	if len(change.Checkpoints) == 0 {
@@ -51,7 +56,25 @@ func (r *run) maskStoredLabels(ctx context.Context) error {
 	}
 	r.Checkpoints = maps.Clone(r.Checkpoints)
 	maps.Copy(r.Checkpoints, change.Checkpoints)
-	return r.Committed(r.Checkpoints)
+	var err error
+	_, r.spans, err = r.Layout.spans(r.Checkpoints, r.Run.StartedAt)
+	return errors.Join(err, r.Committed(r.Checkpoints))
+}
+
+// withoutStoredCredential gives up a cursor whose value holds a credential,
+// unless starting again could repeat rows or miss deletions.
+func (r *run) withoutStoredCredential(c cursor.Checkpoint) cursor.Checkpoint {
+	if !r.Layout.secrets.HoldsCredential(c.Value + " " + c.Seen) {
+		return c
+	}
+	const found = "the stored cursor holds a credential, which backups may show too, so change that credential. "
+	needsCursor := func(t *config.Table) bool { return extract.IsKeyless(t) || t.DeleteWhen != nil }
+	if slices.ContainsFunc(r.Source.Tables, needsCursor) {
+		r.Warn(found + "The cursor is kept, as a table has no key or has delete_when. To forget it, use " + r.refreshAdvice())
+		return c
+	}
+	r.Warn(found + "The cursor is dropped, and starts again from its initial value")
+	return cursor.Checkpoint{Type: c.Type, Unmoved: true}
 }
 
 // relabelling is the providers.Rows of a commit that has only checkpoints.
