@@ -4,6 +4,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/decant/decant/providers/format"
 )
 
@@ -125,6 +128,9 @@ func (s *sourceBlock) completeFormat() {
 	if s.failed() {
 		return
 	}
+	for _, t := range s.tableBlocks {
+		t.UsesRowKey = mentionsRowKey(t.syntax.Body)
+	}
 	selector, err := o.NewSelector(s.projections())
 	if err != nil {
 		return // checkShape has said why
@@ -135,11 +141,22 @@ func (s *sourceBlock) completeFormat() {
 	}
 }
 
+func mentionsRowKey(body *hclsyntax.Body) (found bool) {
+	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics { // it has only the visitor's
+		if x, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && x.Traversal.RootName() == "row" && len(x.Traversal) > 1 {
+			step, isName := x.Traversal[1].(hcl.TraverseAttr)
+			found = found || isName && step.Name == "key"
+		}
+		return nil
+	})
+	return found
+}
+
 // projections are all the paths that the source's tables and cursor read.
 func (s *sourceBlock) projections() []format.Projection {
 	var projections []format.Projection
 	for _, t := range s.tableBlocks {
-		projection := format.Projection{Parent: slices.Index(s.tableBlocks, t.parent), Rows: t.Rows}
+		projection := format.Projection{Parent: slices.Index(s.tableBlocks, t.parent), Rows: t.Rows, Keyed: t.UsesRowKey}
 		for _, column := range t.Columns {
 			if column.Path != nil {
 				projection.Fields = append(projection.Fields, format.Field{Path: column.Path, Collect: column.Collect})

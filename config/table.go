@@ -27,6 +27,7 @@ type Table struct {
 	Newest     string
 	Partition  []string
 	DeleteWhen *format.Condition
+	UsesRowKey bool // a column reads row.key
 
 	// Rejects, set with on_bad_row = "reject" and inherited by children, takes
 	// this table's bad records. Its label and name end in _rejects, and its

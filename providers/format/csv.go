@@ -123,7 +123,7 @@ func (r *csvReader) walk(w *walk) error {
 		return r.explain(err)
 	}
 	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
-	w.outline.listed = true
+	w.found, w.outline.listed = true, true
 	var asked []int
 	for _, q := range r.answers.questions {
 		asked = append(asked, placeOf(file, q))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/format/internal/xmltree"
@@ -28,6 +29,8 @@ type Document struct {
 	scrub   func(string) string
 
 	outlined atomic.Pointer[outline] // set by any walk of the source's records
+
+	lists sync.Map // each *pass from the document that found its list
 
 	tallied sync.Once // of a stream, set by its one walk
 	count   int
@@ -51,6 +54,7 @@ type walk struct {
 	record   func(Record) error
 	ownList  bool // list is the source's records
 	outline  outline
+	found    bool // list is in the document
 	turn     *limit.Turn
 }
 
@@ -97,6 +101,28 @@ func (r Record) IsOwn() bool { return r.pass == nil || r.pass.rows == "" }
 func (r Record) RowsPath(projection int) (serves, present bool) {
 	serves = r.selector.tables[projection].pass == r.pass
 	return serves, serves && r.matcher.Present()[projection]
+}
+
+// HasNullRows reports whether the Rows path of a projection that RowsPath says
+// the record serves led to null.
+func (r Record) HasNullRows(projection int) bool { return r.matcher.Null()[projection] }
+
+// Complaint is Document.Complaint for the members or fields of a record in JSON or CSV.
+func (r Record) Complaint(scrub func(string) string) string {
+	var found outline
+	if r.csv != nil {
+		found.complaint = csvComplaint(r.csv.Header(), r.fields)
+	} else if name := r.selector.options.format(); (name == JSON || name == NDJSON) && r.text != "" {
+		found.noteObject(&jsonscan.Text{S: r.text}, 0, &jsonpath.Step{Kind: jsonpath.Items})
+	}
+	return (&excerpt{text: found.complaint, scrub: scrub}).String()
+}
+
+// HadList reports, after Select, whether the document had the list of a
+// projection whose Rows begin at the document, even empty or null.
+func (d *Document) HadList(s *Selector, projection int) bool {
+	_, had := d.lists.Load(s.tables[projection].pass)
+	return had && s.tables[projection].isRoot
 }
 
 // Replay hands row the record's rows again. It too works only while Select
@@ -171,6 +197,9 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 		}
 		if err := d.walk(w); err != nil {
 			return err
+		}
+		if w.found && !w.ownList {
+			d.lists.Store(p, true)
 		}
 	}
 	return nil

@@ -101,6 +101,7 @@ func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, leve
 		if j.found = j.found || lone || isList(step, t.S[at], j.pass.list); !j.found {
 			return true
 		}
+		j.pass.found = true
 	}
 	visit := func(c jsonpath.Child) bool {
 		switch {

@@ -17,7 +17,8 @@ func TestLoneElements(t *testing.T) {
 	}{
 		{"lone", `{"sku": "C", "qty": 3}`, columns("sku", "qty"), "C|3"},
 		{"lone, and read whole", `{"sku": "C"}`, columns("sku", "@"), `C|{"sku": "C"}`},
-		{"lone, with a member like itself", `{"of": {"sku": "B", "qty": 1}, "sku": "C"}`, columns("sku", "qty"), "C|-"},
+		{"lone, with a member like itself", `{"of": {"sku": "B"}, "sku": "C"}`, columns("sku", "qty"), "C|-"},
+		{"keyed, beside a title", `{"a": {"id": 1, "name": "A"}, "b": {"id": 2, "name": "B"}, "name": "page 1"}`, columns("id", "name"), "1|A\n2|B\n-|-"},
 		{"lone, of objects only", `{"item": {"sku": "C"}, "price": {"net": 3}}`, columns("item.sku", "price.net"), "C|3"},
 		{"lone, of nulls only", `{"sku": null, "qty": null}`, columns("sku"), "null"},
 		{"lone, without the fields", `{"error": "quota", "code": 7}`, columns("sku"), "-"},

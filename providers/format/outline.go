@@ -1,6 +1,8 @@
 package format
 
 import (
+	"strings"
+
 	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -19,7 +21,7 @@ func (d *Document) Listed() bool { return d.outline().listed }
 
 // Complaint is a short excerpt of an error that the document reports in place
 // of its records or beside them, without secrets; or "". That is a member,
-// element or field named error or errors which is not null, false, 0 or empty.
+// element or field named error or errors which is not empty, nor a word like OK.
 // A streamed document answers once its records have been read.
 func (d *Document) Complaint() string {
 	return (&excerpt{text: d.outline().complaint, scrub: d.scrub}).String()
@@ -40,12 +42,29 @@ func (o *outline) noteMember(name, value string) {
 	if o.complaint != "" || !complaint.IsName(name) {
 		return
 	}
-	if found := jsonscan.Raw(value); complaint.IsValue(found.Text) && (value[0] == '"' || !isHollowJSON(value)) {
+	if complains(value) {
 		o.complaint = `"` + name + `": ` + value[:min(len(value), maskedBytes)]
 	}
 }
 
-func isHollowJSON(value string) bool { return (value[0] == '[' || value[0] == '{') && isHollow(value) }
+// complains reports whether the JSON of an error member says that something
+// went wrong. In an object, a code that says otherwise has the last word.
+func complains(value string) bool {
+	if value[0] != '{' && value[0] != '[' {
+		return complaint.IsValue(jsonscan.Raw(value).Text)
+	}
+	found := false
+	jsonpath.Members(&jsonscan.Text{S: value}, 0, func(c jsonpath.Child) bool {
+		member := value[c.Start:c.End]
+		if strings.EqualFold(c.Key, "code") && !jsonpath.IsNothing(member) && !complains(member) {
+			found = false
+			return false
+		}
+		found = found || complains(member)
+		return true
+	})
+	return found
+}
 
 // noteObject looks for a complaint in the value at i, if that is an object.
 // A member that next leads through holds the records, whatever it is called.

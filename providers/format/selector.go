@@ -13,6 +13,7 @@ type Projection struct {
 	Parent int   // the index of an earlier Projection, or -1
 	Rows   *Path // nil: the record, or the parent's row
 	Fields []Field
+	Keyed  bool // Row.Key is read, so an object in place of a list is keyed by id
 }
 
 // Field is one value of a row. Unless Collect or First is set, a wildcard in
@@ -41,7 +42,8 @@ type pass struct {
 type projected struct {
 	pass     *pass
 	table    *selector.Table
-	depth    int // of its rows inside an XML record
+	depth    int  // of its rows inside an XML record
+	isRoot   bool // it has no parent
 	wrappers xmltree.Wrappers
 }
 
@@ -56,6 +58,9 @@ func (o Options) NewSelector(projections []Projection) (*Selector, error) {
 			if _, err := s.addField(field); err != nil {
 				return nil, err
 			}
+		}
+		if p.Keyed {
+			s.tables[len(s.tables)-1].table.ReadsKey()
 		}
 	}
 	return s, nil
@@ -113,7 +118,7 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 		}
 	}
 	table, err := to.pass.selector.AddTable(len(s.tables), to.table, route)
-	to.table = table
+	to.table, to.isRoot = table, parent < 0
 	s.tables = append(s.tables, to)
 	return err
 }

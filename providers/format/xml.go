@@ -84,6 +84,7 @@ func withoutXMLRecords(w *walk, hasParent bool, start *excerpt) error {
 	if !hasParent && !w.list.optional {
 		return start.missing(w.list)
 	}
+	w.found = hasParent
 	w.outline.listed = hasParent && w.list.path.xml.NamesParent() && w.outline.complaint == ""
 	return nil
 }

@@ -41,18 +41,21 @@ type Extractor struct {
 	statics []constant // by expression.number
 
 	// These last for one document.
-	origin  string
-	scrub   func(string) string
-	batches *batches
-	seen    []Seen // by table.index
-	found   []bool // by column.number
+	origin    string
+	scrub     func(string) string
+	batches   *batches
+	seen      []Seen // by table.index
+	found     []bool // by column.number
+	blanks    int64
+	complaint string
 
 	// These last for one record.
-	bad       []*BadValue
-	standing  cursor.Standing
-	badCursor error
-	outgrown  bool // its rows were too many to keep
-	replaying bool // so they are being made again
+	bad        []*BadValue
+	standing   cursor.Standing
+	badCursor  error
+	recognised bool // a column matched in it
+	outgrown   bool // its rows were too many to keep
+	replaying  bool // so they are being made again
 }
 
 // Start begins a control row. Row IDs rise from firstID.
@@ -73,7 +76,7 @@ func (e *Extractor) Extract(doc providers.Document) error {
 func (e *Extractor) extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
 	e.standing, e.badCursor = 0, nil
-	e.outgrown = false
+	e.outgrown, e.recognised, e.blanks, e.complaint = false, false, 0, ""
 	clear(e.seen)
 	clear(e.found)
 	e.scrub = e.program.secrets.DataScrubber()
@@ -88,6 +91,11 @@ func (e *Extractor) extract(doc providers.Document) error {
 	}()
 	if err := doc.Select(e.program.selector, e.row, e.endRecord); err != nil {
 		return err
+	}
+	for _, t := range e.program.projected {
+		if t != nil && doc.HadList(e.program.selector, t.projection) {
+			e.seen[t.index].HasRowsPath = true
+		}
 	}
 	return e.batches.flush(e.out.Rows)
 }
@@ -128,6 +136,7 @@ func (e *Extractor) endRecord(record format.Record) error {
 	if e.outgrown {
 		e.batches.discardRecord()
 	}
+	e.noteBlank(record)
 	if e.standing == cursor.Loaded || e.standing == cursor.Early {
 		e.leaveOut()
 	}

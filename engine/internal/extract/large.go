@@ -34,6 +34,6 @@ func (e *Extractor) replay(record format.Record) error {
 		}
 		return e.addRow(t, found)
 	})
-	e.Masked, e.replaying, e.outgrown = masked, false, false
+	e.Masked, e.replaying, e.outgrown, e.recognised = masked, false, false, false
 	return err
 }

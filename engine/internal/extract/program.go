@@ -14,6 +14,7 @@ import (
 // Program is the compiled paths of a source's tables, shared by its workers.
 type Program struct {
 	selector  *format.Selector
+	format    format.Name
 	secrets   *secret.Set
 	tables    []*table // as in the source
 	projected []*table // by projection; nil for the cursor's
@@ -24,15 +25,16 @@ type Program struct {
 
 type table struct {
 	*config.Table
-	index      int
-	projection int
-	parent     *table
-	family     *table // the topmost ancestor
-	rejects    *table
-	columns    []column
-	parentKey  []int // for each leading column, the parent's column that it repeats
-	deleteWhen int   // a field, or -1
-	usesRow    bool
+	index        int
+	projection   int
+	parent       *table
+	family       *table // the topmost ancestor
+	rejects      *table
+	columns      []column
+	parentKey    []int // for each leading column, the parent's column that it repeats
+	deleteWhen   int   // a field, or -1
+	usesRow      bool
+	declaresPath bool // into the record
 }
 
 type column struct {
@@ -41,6 +43,7 @@ type column struct {
 	field            int // in its projection, or -1
 	value, fallback  *expression
 	isText, inKey    bool
+	readsRecord      bool
 	identifies       bool // it is part of the key or the partition
 	identifiesDelete bool // a row to delete needs it
 }
@@ -53,7 +56,7 @@ type expression struct {
 // Compile merges the paths of source's tables, and of its cursor unless that
 // is a token. Secrets are masked in messages before values are cut short.
 func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
-	p := &Program{secrets: cmp.Or(secrets, &secret.Set{})}
+	p := &Program{format: source.Format.Format, secrets: cmp.Or(secrets, &secret.Set{})}
 	compiled := map[*config.Table]*table{}
 	var projections []format.Projection
 	for i, declared := range source.Tables {
@@ -80,7 +83,8 @@ func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
 
 // project lays out t's columns, and returns where their values are found.
 func (p *Program) project(t *table) format.Projection {
-	projection := format.Projection{Parent: -1, Rows: t.Rows}
+	projection := format.Projection{Parent: -1, Rows: t.Rows, Keyed: t.UsesRowKey}
+	t.declaresPath = t.Rows != nil && readsRecord(t.Rows, p.format)
 	if t.family = t; t.parent != nil {
 		projection.Parent, t.family = t.parent.projection, t.parent.family
 		for _, name := range t.parent.Key {
@@ -94,7 +98,8 @@ func (p *Program) project(t *table) format.Projection {
 		c.identifiesDelete = c.inKey || c.Name == t.Newest
 		c.value, c.fallback = p.expression(t, declared.Value), p.expression(t, declared.Default)
 		if declared.Path != nil && declared.Value == nil {
-			c.field = len(projection.Fields)
+			c.field, c.readsRecord = len(projection.Fields), readsRecord(declared.Path, p.format)
+			t.declaresPath = t.declaresPath || c.readsRecord
 			projection.Fields = append(projection.Fields, format.Field{Path: declared.Path, Collect: declared.Collect})
 		}
 		t.columns = append(t.columns, c)

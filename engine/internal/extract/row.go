@@ -45,6 +45,7 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	}
 	e.nextID++
 	row.Delete = t.deleteWhen >= 0 && deletes(t.DeleteWhen, found.Values[t.deleteWhen])
+	e.recognised = e.recognised || row.Delete
 	e.noteRow(t, row.Delete)
 	row.Values, to.childless = e.batches.newValues(len(t.columns)), row.Delete
 	if t.usesRow {
@@ -66,7 +67,7 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 }
 
 // deletes tests delete_when. Without equals, a flag that is off is no deletion,
-// whether it comes as false or 0 or, from CSV and XML, as such a text.
+// whether it comes as false or 0 or, from CSV and XML, as such a text or as no.
 func deletes(when *format.Condition, flag schema.Raw) bool {
 	if len(when.Equals) == 0 && isOff(flag.Text) {
 		return false
@@ -77,8 +78,8 @@ func deletes(when *format.Condition, flag schema.Raw) bool {
 var zero = regexp.MustCompile(`^[+-]?0+([.,]0+)?([eE][+-]?\d+)?$`)
 
 func isOff(flag string) bool {
-	flag = strings.TrimSpace(flag)
-	return flag == "" || strings.EqualFold(flag, "false") || zero.MatchString(flag)
+	flag = strings.ToLower(strings.TrimSpace(flag))
+	return slices.Contains([]string{"", "false", "f", "no", "n"}, flag) || zero.MatchString(flag)
 }
 
 // fill gives a column its value. One that does not fit is noted for the end of the record.
@@ -89,6 +90,7 @@ func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format
 	if c.field >= 0 {
 		if raw = found.Values[c.field]; raw.Kind != schema.Missing {
 			e.matched[c.number], e.found[c.number] = true, true
+			e.recognised = e.recognised || c.readsRecord
 		}
 		e.batches.texts += len(raw.Text)
 		if raw.IsEmpty() {

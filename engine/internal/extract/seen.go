@@ -19,8 +19,9 @@ type Seen struct {
 	// Rejected counts the records that a bad value took out of this table and
 	// its descendants. It is kept for a table without a parent.
 	Rejected int64
-	// HasRowsPath is whether a record had the table's rows path, even empty or null.
+	// HasRowsPath is whether a record, or for rows from the document that, had the rows path, even empty or null.
 	HasRowsPath bool
+	NullLists   int64 // records in which it was null
 	// Declared are the columns that read a field, and Matched those of them
 	// that some row had. A path like @, which always matches, is in neither.
 	Declared, Matched []*config.Column
@@ -65,6 +66,9 @@ func (e *Extractor) noteRecord(record format.Record) {
 		if serves, present := record.RowsPath(t.projection); serves {
 			seen := &e.seen[t.index]
 			seen.Records++
+			if record.HasNullRows(t.projection) {
+				seen.NullLists++
+			}
 			seen.HasRowsPath = seen.HasRowsPath || present
 		}
 	}
@@ -75,6 +79,7 @@ func (s Seen) Plus(other Seen) Seen {
 	s.Records += other.Records
 	s.Rows += other.Rows
 	s.Deletions += other.Deletions
+	s.NullLists += other.NullLists
 	s.Rejected += other.Rejected
 	s.HasRowsPath = s.HasRowsPath || other.HasRowsPath
 	if s.Declared == nil {

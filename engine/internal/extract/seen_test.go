@@ -92,10 +92,47 @@ table "t" {
 	}
 	for source, body := range map[string]string{
 		"":    `[{"id": 1, "gone": false}, {"id": 2, "gone": 0}, {"id": 3, "gone": 0.0}, {"id": 4, "gone": true}, {"id": 5, "gone": "2026-01-01"}]`,
-		asCSV: "id,gone\n1,FALSE\n2,0\n3,\n4,1\n5,0.5\n",
+		asCSV: "id,gone\n1,No\n2,0\n3,\n4,1\n5,0.5\n",
 		asXML: `<r><o id="1"><gone>false</gone></o><o id="2"><gone> 0 </gone></o><o id="3"><gone/></o><o id="4"><gone>true</gone></o><o id="5"><gone>10</gone></o></r>`,
 	} {
 		setUp(t, source, table("")).load(body).want("t", "#1|1", "#2|2", "#3|3", "#4 delete|4", "#5 delete|5")
 	}
 	setUp(t, "", table("equals = false")).load(`[{"id": 1, "gone": false}, {"id": 2, "gone": true}]`).want("t", "#1 delete|1", "#2|2")
+}
+
+func TestBlankRecords(t *testing.T) {
+	f := setUp(t, `format = "ndjson"`, `
+table "t" {
+  source = source.s
+  column "id" {}
+}`).load("{\"id\": 1, \"error\": \"its own\"}\n{}\nnull\n{\"error\": \"timeout\"}\n")
+	f.want("t", "#1|1", "#2|NULL", "#3|NULL")
+	if count, complaint := f.extractor.Blanks(); count != 3 || complaint != `"error": "timeout"` {
+		t.Errorf("%d blanks, with the complaint %q", count, complaint)
+	}
+}
+
+func TestListsThatAreNullOrMissing(t *testing.T) {
+	f := setUp(t, "", family("")).load(`[{"id": 1, "items": null}, {"id": 2, "items": []}, {"id": 3}]`)
+	if nulls := f.extractor.Seen()[1].NullLists; nulls != 1 {
+		t.Errorf("%d null lists", nulls)
+	}
+	f = setUp(t, "", "table \"t\" {\nsource = source.s\nrows = \"$.data[*]\"\ncolumn \"id\" {}\n}")
+	for body, want := range map[string]bool{`{"message": "quota"}`: false, `{"data": []}`: true, `{"data": null}`: true} {
+		if got := f.load(body).extractor.Seen()[0].HasRowsPath; got != want {
+			t.Errorf("%s: HasRowsPath is %v", body, got)
+		}
+	}
+}
+
+func TestRowKeyDeclaresAnObjectKeyed(t *testing.T) {
+	for source, rows := range map[string]string{`records = "$.d[*]"`: "", "": `rows = "d[*]"`} {
+		setUp(t, source, `
+table "t" {
+  source = source.s
+  `+rows+`
+  column "key" { value = row.key }
+  column "name" {}
+}`).load(`{"d": {"theme": "dark", "name": "Shop", "owner": {"name": "Ann"}}}`).want("t", "#1|theme|NULL", "#2|name|NULL", "#3|owner|Ann")
+	}
 }

@@ -1,7 +1,10 @@
 // Package complaint recognises the place where a document reports an error.
 package complaint
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsName reports whether a member, element or field is named for errors.
 func IsName(name string) bool {
@@ -9,8 +12,9 @@ func IsName(name string) bool {
 }
 
 // IsValue reports whether text says that something went wrong. APIs that always
-// send the member leave it empty, false or 0 when nothing did.
+// send the member leave it empty, or say that all is well, when nothing did.
 func IsValue(text string) bool {
-	text = strings.TrimSpace(text)
-	return text != "" && text != "0" && !strings.EqualFold(text, "false")
+	return !slices.ContainsFunc(allIsWell, func(word string) bool { return strings.EqualFold(strings.TrimSpace(text), word) })
 }
+
+var allIsWell = []string{"", "0", "200", "false", "ok", "success", "none", "no error", "no errors"}

@@ -12,6 +12,7 @@ import (
 type Expected struct {
 	Fields [][]Step // each is names only
 	Whole  bool     // the element is also read otherwise than by name
+	Keyed  bool     // so is its key
 }
 
 // Names returns the names that steps begin with.
@@ -31,6 +32,7 @@ type Judge struct {
 	plain      bool // a member cannot be an element with fields
 	members    int
 	size       int
+	filters    bool // by the fields, so one that holds a plain value leaves no doubt
 	settled    bool // as lone
 }
 
@@ -41,7 +43,7 @@ func (s *Step) Judge(e Expected) *Judge {
 		return nil
 	case s.Kind == Wildcard:
 	case s.Kind == Filter && len(s.Tested) > 0:
-		e = Expected{Fields: slices.Concat(s.Tested, e.Fields)}
+		e = Expected{Fields: slices.Concat(s.Tested, e.Fields), Keyed: e.Keyed}
 	case s.Kind == Index && (s.From == 0 || s.From == -1), s.Kind == Slice && s.From <= 0 && s.To > 0:
 		e.Whole = true // only an object with an expected field
 	default:
@@ -50,7 +52,7 @@ func (s *Step) Judge(e Expected) *Judge {
 	if len(e.Fields) == 0 {
 		return nil
 	}
-	return &Judge{Expected: e}
+	return &Judge{Expected: e, filters: s.Kind == Filter}
 }
 
 // Begin is shown a member before its value, which begins with opener, is read.
@@ -58,7 +60,9 @@ func (s *Step) Judge(e Expected) *Judge {
 func (j *Judge) Begin(name string, opener byte) bool {
 	if opener != '{' && opener != 'n' {
 		j.plain = true
-		j.settled = slices.ContainsFunc(j.Fields, func(field []Step) bool { return field[0].Name == name })
+		isField := slices.ContainsFunc(j.Fields, func(field []Step) bool { return field[0].Name == name })
+		// An array may be too large to read past.
+		j.settled = isField && !j.Keyed && (j.filters || opener == '[')
 	}
 	return !j.settled
 }
@@ -88,6 +92,8 @@ func (j *Judge) IsLone() bool {
 	switch {
 	case j.settled:
 		return true
+	case j.Keyed && (j.Whole || j.inner > 0 || j.own == 0):
+		return false
 	case j.own != j.inner:
 		return j.own > j.inner
 	}
@@ -144,5 +150,5 @@ func fieldOf(steps []Step) [][]Step {
 // Then adds the steps that lead on from each element.
 func (e Expected) Then(steps []Step) Expected {
 	field := fieldOf(steps)
-	return Expected{Fields: slices.Concat(field, e.Fields), Whole: e.Whole || len(steps) > 0 && field == nil}
+	return Expected{Fields: slices.Concat(field, e.Fields), Keyed: e.Keyed, Whole: e.Whole || len(steps) > 0 && field == nil}
 }

@@ -15,9 +15,18 @@ func (s *Selector) Expected(level int) jsonpath.Expected {
 	return s.outer[level].node.expected()
 }
 
+// ReadsKey notes that t reads the key of its innermost level.
+func (t *Table) ReadsKey() {
+	innermost := t.levels[len(t.levels)-1].node
+	if len(t.loops) > 0 {
+		innermost = t.loops[len(t.loops)-1].level
+	}
+	innermost.keyed = true
+}
+
 func (n *node) expected() jsonpath.Expected {
 	n.expecting.Do(func() {
-		n.expects = jsonpath.Expected{Whole: n.wanted || len(n.others) > 0}
+		n.expects = jsonpath.Expected{Keyed: n.keyed, Whole: n.wanted || len(n.others) > 0}
 		for _, name := range n.names {
 			n.expects.Fields = name.addFields(n.expects.Fields, nil)
 		}

@@ -20,6 +20,7 @@ type Matcher struct {
 	turn     *limit.Turn
 
 	row      Row
+	null     []bool // by table id: the latest record had null at its rows path
 	present  []bool // by table id: the latest record had its rows path
 	emitted  int
 	gathered []cell
@@ -62,6 +63,7 @@ func (s *Selector) NewMatcher(turn *limit.Turn) *Matcher {
 		selector: s,
 		frames:   make([]frame, 1, 16),
 		current:  make([]int32, s.variables),
+		null:     make([]bool, s.ids),
 		present:  make([]bool, s.ids),
 		row:      Row{Values: make([]schema.Raw, s.widest)},
 	}

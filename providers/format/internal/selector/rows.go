@@ -25,6 +25,7 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 		return m.err
 	}
 	clear(m.present)
+	clear(m.null)
 	// A large record's rows are counted first, so that too many cost no memory.
 	const large = 100
 	if m.emitted = 0; len(m.frames) > large {
@@ -39,6 +40,9 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 // Present tells, by table id, whether the latest record had the table's rows
 // path, even with nothing in it.
 func (m *Matcher) Present() []bool { return m.present }
+
+// Null tells likewise whether that path led to null.
+func (m *Matcher) Null() []bool { return m.null }
 
 func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
 	for _, t := range tables {
@@ -60,6 +64,7 @@ func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 	f := m.cell(m.current[l.within], l.list).first
 	if f == none && depth < t.rowLoops {
 		m.present[t.id] = m.present[t.id] || m.isEmptyList(l)
+		m.null[t.id] = m.null[t.id] || l.holder != noHolder && m.cell(m.current[l.within], l.holder).text == "null"
 		return nil
 	}
 	// An empty array that flattens runs once, with the frame none.

@@ -61,6 +61,7 @@ type node struct {
 	buckets [][]*node // names, by hash
 	others  []*node
 
+	keyed     bool // a table reads the key of each of its values
 	expecting sync.Once
 	expects   jsonpath.Expected
 }

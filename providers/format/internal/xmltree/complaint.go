@@ -45,13 +45,13 @@ func (l *listener) start(tag xml.StartElement, depth int) {
 		l.muted, l.depth, l.words = depth, 0, nil
 		return
 	}
-	if l.depth == 0 && l.heard == "" && depth <= deepestComplaint && complaint.IsName(tag.Name.Local) {
+	if l.depth == 0 && l.heard == "" && depth <= deepestComplaint && (complaint.IsName(tag.Name.Local) || tag.Name.Local == "Fault") {
 		l.depth = depth
 	}
-	if l.depth == 0 {
-		return
-	}
 	for _, a := range tag.Attr {
+		if l.depth == 0 && l.heard == "" && depth < deepestComplaint && complaint.IsName(a.Name.Local) && complaint.IsValue(a.Value) {
+			l.heard = a.Name.Local + ": " + a.Value[:min(len(a.Value), longestComplaint)]
+		}
 		if a.Name.Space == "" && a.Name.Local != "xmlns" {
 			l.text([]byte(a.Value))
 		}
