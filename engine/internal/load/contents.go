@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 
 	"github.com/decant/decant/config"
@@ -22,52 +21,8 @@ type contents struct {
 	failure         string // describes the first error that stood in place of records
 	notReady        string // the origin of the first 202 without usable records
 	acceptedRecords bool   // some 202 had records
-}
-
-// shape is how well one document fits the declared tables.
-type shape struct {
-	declared, matched int // paths
-	rows, deletions   int64
-	keepsWhole        bool // a column takes the record as it is, so any record fits
-	readsError        bool // a column takes the member that looks like a complaint
-}
-
-var errorMember = regexp.MustCompile(`(?i)\berrors?\b`)
-
-func shapeOf(tables []*config.Table, all []extract.Seen) shape {
-	var s shape
-	for block, seen := range all {
-		table := tables[block]
-		if table.Parent == nil {
-			s.rows += seen.Rows
-			s.deletions += seen.Deletions
-		}
-		if table.Rows != nil && seen.Records > 0 {
-			s.declared++
-		}
-		if table.Rows != nil && seen.HasRowsPath {
-			s.matched++
-			s.readsError = s.readsError || errorMember.MatchString(table.Rows.String())
-		}
-		if seen.Rows == 0 {
-			continue
-		}
-		s.declared += len(seen.Declared)
-		s.matched += len(seen.Matched)
-		s.keepsWhole = s.keepsWhole || keepsWhole(table)
-		for _, column := range seen.Matched {
-			s.readsError = s.readsError || errorMember.MatchString(column.Path.String())
-		}
-	}
-	return s
-}
-
-func keepsWhole(table *config.Table) bool {
-	return slices.ContainsFunc(table.Columns, func(c *config.Column) bool { return c.Path != nil && c.Value == nil && c.Path.IsWhole() })
-}
-
-func (s shape) matchesNothing() bool {
-	return s.declared > 0 && s.matched == 0 && s.deletions == 0 && !s.keepsWhole
+	aside           string // describes the first error that stood beside a list
+	hasGaps         bool   // beside such an error, a record or one of its lists was null
 }
 
 // noteDocument adds the document just extracted to the listing's contents. It
@@ -75,45 +30,82 @@ func (s shape) matchesNothing() bool {
 func (f *fetcher) noteDocument(doc providers.Document, records int) {
 	seen := f.extractor.Seen()
 	fit := shapeOf(f.Source.Tables, seen)
-	isAccepted := doc.Response.Status == http.StatusAccepted
-	complaint := f.complaintOf(doc, records, fit)
-	isStrayObject := !doc.Listed() && records > 0 && fit.matchesNothing() && (isAccepted || !f.mayBeDetail())
-
+	notReady, failure := "", ""
 	switch {
-	case isAccepted && (complaint != "" || fit.matchesNothing()):
-		f.takeBackDocument(doc)
-		f.contents.notReady = cmp.Or(f.contents.notReady, doc.Origin)
-	case complaint != "":
-		f.takeBackDocument(doc)
-		f.contents.failure = cmp.Or(f.contents.failure, fmt.Sprintf("%s has an error in place of records: %s", doc.Origin, complaint))
-	case isStrayObject:
-		f.takeBackDocument(doc)
-		f.contents.failure = cmp.Or(f.contents.failure, doc.Origin+" has one object in place of records, with none of the declared paths. "+
-			"decant preview shows what the source answers")
+	case isNotReady(doc, records, fit):
+		notReady = doc.Origin
+	case f.isError(doc, fit):
+		failure = fmt.Sprintf("%s has an error in place of records: %s", doc.Origin, doc.Complaint())
+	case f.isStray(doc, fit):
+		failure = doc.Origin + " has none of the declared paths, so it is not taken for records. decant preview shows what the source answers"
 	default:
 		f.contents.add(doc, records, seen)
+		f.noteErrorsAmongRecords(doc, fit)
+		return
 	}
+	if !fit.isOnlyKeptWhole() {
+		f.takeBackDocument(doc)
+	}
+	f.contents.notReady = cmp.Or(f.contents.notReady, notReady)
+	f.contents.failure = cmp.Or(f.contents.failure, failure)
 }
 
-// complaintOf is the error that doc reports, unless it also has real records.
-func (f *fetcher) complaintOf(doc providers.Document, records int, fit shape) string {
-	if fit.readsError || fit.deletions > 0 || records > 1 && fit.rows > 0 && !fit.matchesNothing() {
-		return ""
+// isNotReady reports whether doc is a 202 that has something other than records.
+func isNotReady(doc providers.Document, records int, fit shape) bool {
+	if doc.Response.Status != http.StatusAccepted || records == 0 {
+		return false
 	}
-	// An error object may share a field or two with the records, such as an id or a code.
-	fitsPoorly := 2*fit.matched < fit.declared && !fit.keepsWhole
-	lacksList := !doc.Listed() && f.Source.Format.Records != nil && fit.matched == 0
-	isOneOfList := doc.Listed() && fit.matched > 0
-	if fit.rows == 0 || lacksList || fitsPoorly && !isOneOfList {
-		return doc.Complaint()
+	if doc.Listed() {
+		return fit.matchesNothing()
 	}
-	return ""
+	return fit.fitsPoorly()
+}
+
+// isError reports whether doc has an error where its list should be.
+func (f *fetcher) isError(doc providers.Document, fit shape) bool {
+	if doc.Listed() || doc.Complaint() == "" || fit.readsError && (f.mayBeDetail() || fit.columns == 0) {
+		return false
+	}
+	if fit.mostRows == 0 {
+		hasEmptyList := fit.listsFound > 0 && fit.nullLists == 0
+		return !hasEmptyList
+	}
+	return fit.fitsPoorly()
+}
+
+// isStray reports whether doc would give nothing but blank rows.
+func (f *fetcher) isStray(doc providers.Document, fit shape) bool {
+	if !fit.matchesNothing() || fit.columns == 0 {
+		return false
+	}
+	// Real records may all lack one optional field.
+	if doc.Listed() {
+		return fit.columns > 1 && !fit.keepsWhole
+	}
+	return !f.mayBeDetail() && (fit.columns > 1 || !fit.keepsWhole)
 }
 
 // mayBeDetail reports whether a lone object is what the source expects, so that
 // one without any declared path may be a record whose fields are all absent.
 func (f *fetcher) mayBeDetail() bool {
-	return f.Source.Control != nil && f.pagination() == nil
+	return f.Source.Control != nil && f.cursor == nil && f.pagination() == nil
+}
+
+// noteErrorsAmongRecords looks at a document whose rows are kept.
+func (f *fetcher) noteErrorsAmongRecords(doc providers.Document, fit shape) {
+	c := &f.contents
+	blanks, inRecord := f.extractor.Blanks()
+	if inRecord != "" {
+		c.failure = cmp.Or(c.failure, fmt.Sprintf("%s has an error in place of a record: %s", doc.Origin, inRecord))
+		return
+	}
+	// In a lone record, an error member is one of its fields.
+	hasList := doc.Listed() || fit.listsFound > 0
+	if !hasList || fit.readsError || doc.Complaint() == "" {
+		return
+	}
+	c.aside = cmp.Or(c.aside, fmt.Sprintf("%s reports an error beside its records: %s", doc.Origin, doc.Complaint()))
+	c.hasGaps = c.hasGaps || blanks > 0 || fit.nullLists > 0
 }
 
 func (c *contents) add(doc providers.Document, records int, seen []extract.Seen) {
@@ -144,7 +136,8 @@ func describeReject(rejects *config.Table, row providers.Row) string {
 func (c *contents) isBlank(tables []*config.Table, block int) bool {
 	if c.seen[block].Rows == 0 {
 		// Some APIs leave an empty list out, so other tables must have found nothing either.
-		return c.seen[block].Records > 0 && shapeOf(tables, c.seen).matchesNothing()
+		all := shapeOf(tables, c.seen)
+		return c.seen[block].Records > 0 && all.matchesNothing() && !all.keepsWhole
 	}
 	family := make([]extract.Seen, len(tables))
 	for i, table := range tables {
@@ -154,7 +147,7 @@ func (c *contents) isBlank(tables []*config.Table, block int) bool {
 	}
 	fit := shapeOf(tables, family)
 	if tables[block].Rows != nil {
-		fit.declared, fit.matched = fit.declared-1, fit.matched-1 // rows found the list, but that is no value
+		fit.lists, fit.listsFound = fit.lists-1, fit.listsFound-1 // rows found the list, but that is no value
 	}
-	return fit.matchesNothing()
+	return fit.matchesNothing() && !fit.keepsWhole
 }

@@ -61,7 +61,7 @@ table "items" {
 	if len(p.source.Tables[0].Key) > 0 {
 		key = "PRIMARY KEY"
 	}
-	_, err := p.direct.DB.Exec("CREATE TABLE items (id INT " + key + ")")
+	_, err := p.direct.DB.Exec("CREATE TABLE items (id INT " + key + ", name NVARCHAR(255), status NVARCHAR(255), raw NVARCHAR(255), error NVARCHAR(255))")
 	p.must(err)
 	p.db, err = sqlite.Open(t.Context(), providers.Connection{URL: p.direct.URL})
 	p.must(err)

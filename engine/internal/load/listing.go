@@ -63,7 +63,11 @@ func (f *fetcher) judge(movesCursor bool) (mayMove bool, err error) {
 		return false, err
 	}
 	// An error in place of a page hides records, which a later run must ask for.
-	return f.contents.failure == "" || f.Source.HTTP == nil || f.Source.OnIncomplete == "warn", nil
+	holdsCursor := f.contents.failure != "" && f.Source.HTTP != nil && f.Source.OnIncomplete != "warn"
+	if holdsCursor && movesCursor {
+		f.warn("the cursor stays before that answer, so the next run asks again")
+	}
+	return !holdsCursor, nil
 }
 
 // decide applies on_incomplete.
@@ -107,6 +111,9 @@ func (f *fetcher) documentSigns(movesCursor bool) []sign {
 		// With a key, the cursor can stay while the rows load, and the next run repeats them harmlessly.
 		cannotRepeat := movesCursor && f.Source.HTTP != nil && f.hasKeylessTable()
 		signs = append(signs, sign{text: f.contents.failure, fails: f.replacesAny() || cannotRepeat})
+	}
+	if f.contents.aside != "" {
+		signs = append(signs, sign{text: f.contents.aside, fails: f.replacesAny() && (f.contents.hasGaps || f.rows == 0)})
 	}
 	return signs
 }

@@ -57,7 +57,7 @@ func TestEachSignAgainstWhatIsAtStake(t *testing.T) {
 			for _, setting := range []string{"null", `"fail"`, `"warn"`} {
 				t.Run(sign.name+"/"+stake.name+"/"+setting, func(t *testing.T) {
 					p := newProject(t, api, sign.paging+"\non_incomplete = "+setting+stake.source, stake.table)
-					_, err := p.direct.DB.Exec("INSERT INTO items VALUES (9)")
+					_, err := p.direct.DB.Exec("INSERT INTO items (id) VALUES (9)")
 					p.must(err)
 
 					warnings, err := p.load()

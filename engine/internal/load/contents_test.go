@@ -1,0 +1,75 @@
+package load
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestWhichAnswersMayReplaceATable(t *testing.T) {
+	const (
+		name   = `column "name" {}` + "\n"
+		status = `column "status" {}` + "\n"
+		raw    = `column "raw" { path = "@" }` + "\n"
+		errors = `column "error" {}` + "\n"
+		kept   = "9"
+	)
+	for _, c := range []struct {
+		what, columns string
+		status        int
+		body, want    string
+		warns         string
+	}{
+		{"202 beside a raw column", name + raw, 202, `{"data": {}, "x": 1}`, kept, ""},
+		{"202 that shares a field", name + status, 202, `{"data": {"status": "processing"}}`, kept, ""},
+		{"202 with one real record", name + status, 202, `{"data": {"id": 1, "name": "a", "status": "paid"}}`, "1", ""},
+		{"an error beside a raw column", name + raw, 200, `{"data": {"error": "quota"}}`, kept, ""},
+		{"an error that shares a field", name, 200, `{"data": {"error": "quota", "id": 7}}`, kept, ""},
+		{"an error, for a table with such a column", name + errors, 200, `{"data": {"error": "quota"}}`, kept, ""},
+		{"records that have errors", name + errors, 200, `{"data": [{"id": 1, "name": "a", "error": "bounced"}]}`, "1", ""},
+		{"an error among the records", name, 200, `{"data": [{"id": 1, "name": "a"}, {"error": "timeout"}]}`, kept, ""},
+		{"a null record beside errors", name, 200, `{"data": [{"id": 1, "name": "a"}, null], "errors": ["late"]}`, kept, ""},
+		{"whole records beside errors", name, 200, `{"data": [{"id": 1, "name": "a"}], "errors": ["late"]}`, "1", "beside its records"},
+		{"no records beside an error", name, 200, `{"data": [], "error": "quota"}`, kept, ""},
+		{"an error that says all is well", name, 200, `{"data": [{"id": 1, "name": "a"}], "error": {"code": "ok", "message": ""}}`, "1", ""},
+		{"records without the one column", "", 200, `{"data": [{"key": 1}]}`, kept, ""},
+	} {
+		t.Run(c.what, func(t *testing.T) {
+			api := func(w http.ResponseWriter, _ *http.Request) {
+				w.WriteHeader(c.status)
+				fmt.Fprint(w, c.body)
+			}
+			p := newProject(t, api, "", "mode = \"replace\"\n"+c.columns)
+			_, err := p.direct.DB.Exec("INSERT INTO items (id) VALUES (9)")
+			p.must(err)
+
+			warnings, err := p.load()
+
+			if got := p.ids(); got != c.want || (err != nil) != (c.want == kept) {
+				t.Errorf("the table has %q, want %q; error %v", got, c.want, err)
+			}
+			if !strings.Contains(warnings, c.warns) || c.warns == "" && warnings != "" {
+				t.Errorf("the warnings are %q, want %q", warnings, c.warns)
+			}
+		})
+	}
+}
+
+func TestALastPageThatSaysNoMoreRecordsEndsTheListing(t *testing.T) {
+	api := func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("page") == "1" {
+			fmt.Fprint(w, `{"data": [{"id": 1, "at": "2020-01-01"}]}`)
+			return
+		}
+		fmt.Fprint(w, `{"data": [], "error": "No more records"}`)
+	}
+	for table, cursor := range map[string]string{`mode = "replace"`: "", "": "query = { since = cursor.value }\ncursor { path = \"at\" }"} {
+		p := newProject(t, api, "pagination \"page\" {}\n"+cursor, table)
+		_, err := p.load()
+		p.must(err)
+		if p.ids() != "1" || (len(p.checkpoints) > 0) != (cursor != "") {
+			t.Errorf("the table has %q, and the checkpoints are %v", p.ids(), p.checkpoints)
+		}
+	}
+}
