@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/decant/decant/config/internal/render"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -25,18 +27,14 @@ type authBlock struct {
 	mayTrustHosts bool // trusted_hosts is given, or may be
 }
 
-func (l *loader) readAuths() []*providers.Auth {
-	var auths []*providers.Auth
-	for _, syntax := range l.blocks["auth"] {
-		auth := &providers.Auth{Label: labelOf(syntax), Kind: syntax.Labels[0]}
-		b := l.openKind(syntax, contents{arguments: "rate_limit trusted_hosts"}, authKinds)
-		if b != nil {
-			b.readAuth(auth)
-		}
-		auths = append(auths, auth)
-		l.auths[auth.Label] = &authBlock{auth, b == nil || len(auth.TrustedHosts) > 0 || !b.sure("trusted_hosts")}
+func (l *loader) readAuth(syntax *hclsyntax.Block) *providers.Auth {
+	auth := &providers.Auth{Label: labelOf(syntax), Kind: syntax.Labels[0]}
+	b := l.openKind(syntax, contents{arguments: "rate_limit trusted_hosts"}, authKinds)
+	if b != nil {
+		b.readAuth(auth)
 	}
-	return auths
+	l.auths[auth.Label] = &authBlock{auth, b == nil || len(auth.TrustedHosts) > 0 || !b.sure("trusted_hosts")}
+	return auth
 }
 
 func (b *block) readAuth(auth *providers.Auth) {

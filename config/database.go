@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 const (
@@ -28,34 +30,32 @@ func providerOf(url string) string {
 	return ""
 }
 
-func (l *loader) readDatabases() []*Database {
-	var databases []*Database
-	for _, syntax := range l.blocks["database"] {
-		b := l.open(syntax, contents{arguments: "url lock_timeout checkpoints"})
-		db := &Database{
-			Label:       labelOf(syntax),
-			URL:         strings.TrimSpace(b.text("url", "")),
-			LockTimeout: b.duration("lock_timeout", defaultLockTimeout),
-			Checkpoints: b.flag("checkpoints", true),
-		}
-		b.require("url")
-		switch db.Provider = providerOf(db.URL); {
-		case db.Provider == sqlite && len(db.URL) == len("sqlite:"):
-			b.invalid("url", `Name the file, as in "sqlite:decant.db".`)
-		case db.Provider == sqlite:
-			b.warnOfEscapes("url", db.URL)
-		case db.Provider == "" && b.sure("url"):
-			b.invalid("url", "This names no database that decant knows. Begin it with sqlserver://, postgres:// or sqlite:, or give an ADO connection string with Server=.")
-		default:
-			l.hideConnection(db.URL)
-		}
-		databases, l.databases[db.Label] = append(databases, db), db
+func (l *loader) readDatabase(syntax *hclsyntax.Block) *Database {
+	b := l.open(syntax, contents{arguments: "url lock_timeout checkpoints"})
+	db := &Database{
+		Label:       labelOf(syntax),
+		URL:         strings.TrimSpace(b.text("url", "")),
+		LockTimeout: b.duration("lock_timeout", defaultLockTimeout),
+		Checkpoints: b.flag("checkpoints", true),
 	}
-	if len(databases) == 0 {
-		databases = []*Database{{Label: "default", Provider: sqlite, URL: "sqlite:decant.db", LockTimeout: defaultLockTimeout, Checkpoints: true}}
-		l.databases["default"] = databases[0]
+	b.require("url")
+	switch db.Provider = providerOf(db.URL); {
+	case db.Provider == sqlite && len(db.URL) == len("sqlite:"):
+		b.invalid("url", `Name the file, as in "sqlite:decant.db".`)
+	case db.Provider == sqlite:
+		b.warnOfEscapes("url", db.URL)
+	case db.Provider == "" && b.sure("url"):
+		b.invalid("url", "This names no database that decant knows. Begin it with sqlserver://, postgres:// or sqlite:, or give an ADO connection string with Server=.")
+	default:
+		l.hideConnection(db.URL)
 	}
-	return databases
+	l.databases[db.Label] = db
+	return db
+}
+
+// defaultDatabase serves a configuration without a database block.
+func defaultDatabase() *Database {
+	return &Database{Label: "default", Provider: sqlite, URL: "sqlite:decant.db", LockTimeout: defaultLockTimeout, Checkpoints: true}
 }
 
 // database returns the database that b names, or the only one there is.

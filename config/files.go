@@ -86,24 +86,26 @@ func listFiles(dir string) (configuration, variables []string, err error) {
 
 // fileCache serves file() and templatefile(), so that a run sees one version of each file.
 type fileCache struct {
-	dir   string
 	mu    sync.Mutex
-	texts map[string]string
+	texts map[fileName]string
 }
 
-func (c *fileCache) read(path string) (string, error) {
+// fileName is a path as written, and the folder of the module that wrote it.
+type fileName struct{ dir, path string }
+
+func (c *fileCache) read(name fileName) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text, ok := c.texts[path]; ok {
+	if text, ok := c.texts[name]; ok {
 		return text, nil
 	}
-	full := path
+	path := name.path
 	if !filepath.IsAbs(path) {
-		full = filepath.Join(c.dir, path)
+		path = filepath.Join(name.dir, path)
 	}
-	text, err := readText(full)
+	text, err := readText(path)
 	if err == nil {
-		c.texts[path] = text
+		c.texts[name] = text
 	}
 	return text, err
 }

@@ -14,32 +14,46 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/address"
 )
 
-// loader is one call of Load. After a mistake it decodes on, with what the
-// mistake spoiled left unknown, so that no rule reports it a second time.
-type loader struct {
+// shared is what the modules of one Load have in common. After a mistake Load
+// decodes on, with what the mistake spoiled left unknown, so that no rule
+// reports it a second time.
+type shared struct {
 	report
 	Options
-	env   *expr.Env
-	cache *fileCache
+	now          time.Time
+	cache        *fileCache
+	declarations *graph
+
+	// declaredSecrets holds the values of variables marked sensitive.
+	declaredSecrets map[string]bool
+	inputs          map[string]expr.Value // from -var and -var-file
+
+	// These have the declarations of all modules, as they are evaluated.
+	config     *Config
+	allSources []*sourceBlock
+	allTables  []*tableBlock
+}
+
+// loader is the scope of one module: its blocks, and what their references can name.
+type loader struct {
+	*shared
+	module address.Module
+	dir    string
 
 	// blocks are the top-level blocks by type, in the order written.
 	blocks map[string][]*hclsyntax.Block
 	// unreadable holds the types of which a block could not be read, so that
 	// a reference to nothing may be no mistake.
 	unreadable map[string]bool
-
 	// strayTables is set when a table's source is in doubt.
 	strayTables bool
-
-	// declaredSecrets holds the values of variables marked sensitive.
-	declaredSecrets map[string]bool
-
 	// clockReaders says of each local, and of its members, whether it calls timestamp().
 	clockReaders map[string]bool
 
-	inputs    map[string]expr.Value // from -var and -var-file
+	env       *expr.Env // variables and locals
 	databases map[string]*Database
 	auths     map[string]*authBlock
 	sources   map[string]*sourceBlock
@@ -59,63 +73,95 @@ var topLevel = map[string][]string{
 // Load reads a configuration. It is nil when any diagnostic is an error.
 func Load(opts Options) (*Config, []Diagnostic) {
 	opts.Dir = cmp.Or(opts.Dir, ".")
-	l := &loader{
-		report: newReport(opts.Secrets), Options: opts,
-		cache:  &fileCache{dir: opts.Dir, texts: map[string]string{}},
-		blocks: map[string][]*hclsyntax.Block{}, unreadable: map[string]bool{}, clockReaders: map[string]bool{},
-		inputs: map[string]expr.Value{}, databases: map[string]*Database{}, auths: map[string]*authBlock{},
-		sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{}, declaredSecrets: map[string]bool{},
+	s := &shared{
+		report: newReport(opts.Secrets), Options: opts, now: time.Now(), cache: &fileCache{texts: map[fileName]string{}},
+		declaredSecrets: map[string]bool{}, inputs: map[string]expr.Value{},
 	}
-	l.env = &expr.Env{
-		Vars: map[string]expr.Value{}, Locals: map[string]expr.Value{}, RunLocals: map[string]expr.Node{},
-		Getenv: l.getenv, ReadFile: l.cache.read, Source: l.source,
-		Lenient: opts.ValidateOnly, Now: time.Now(),
+	s.declarations, s.config = newGraph(&s.report), &Config{Secrets: s.secrets}
+
+	root := s.newLoader(address.Module{}, opts.Dir)
+	if variableFiles, found := root.readFiles(); found {
+		root.readVariables(variableFiles)
+		root.declare()
+		s.declarations.run()
+		for _, source := range s.allSources {
+			source.complete()
+			source.completeControl()
+			source.warnOfStaleStamps()
+		}
+		root.checkPhysicalNames(s.allTables)
+		s.config.Sources = s.loadOrder(s.allSources)
 	}
-	config := l.load()
-	if l.failed() {
-		return nil, l.diagnostics()
+	if s.failed() {
+		return nil, s.diagnostics()
 	}
-	config.anchorPaths(opts.Dir)
-	return config, l.diagnostics()
+	s.config.Inputs, s.config.Fingerprint = root.savedInputs(), root.fingerprint()
+	s.config.anchorPaths(opts.Dir)
+	return s.config, s.diagnostics()
 }
 
-func (l *loader) load() *Config {
-	names, variableFiles, err := listFiles(l.Dir)
+func (s *shared) newLoader(module address.Module, dir string) *loader {
+	return &loader{
+		shared: s, module: module, dir: dir,
+		blocks: map[string][]*hclsyntax.Block{}, unreadable: map[string]bool{}, clockReaders: map[string]bool{},
+		databases: map[string]*Database{}, auths: map[string]*authBlock{}, sources: map[string]*sourceBlock{}, tables: map[string]*tableBlock{},
+		env: &expr.Env{
+			Vars: map[string]expr.Value{}, Locals: map[string]expr.Value{}, RunLocals: map[string]expr.Node{},
+			Getenv: s.getenv, Source: s.source, Lenient: s.ValidateOnly, Now: s.now,
+			ReadFile: func(path string) (string, error) { return s.cache.read(fileName{dir, path}) },
+		},
+	}
+}
+
+// readFiles collects the module's blocks, and returns the files that set variables unasked.
+func (l *loader) readFiles() (variableFiles []string, found bool) {
+	names, variableFiles, err := listFiles(l.dir)
 	if l.failOn(err, hcl.Range{}, "Cannot read directory") {
-		return nil
+		return nil, false
 	}
 	if len(names) == 0 {
-		dir, _ := filepath.Abs(l.Dir) // only for the message
+		dir, _ := filepath.Abs(l.dir) // only for the message
 		l.fail(hcl.Range{}, "No configuration files", "There is no *.hcl file in %s. Run decant in the configuration's directory, name it with -chdir, or start one with decant init.", dir)
-		return nil
 	}
 	for _, name := range names {
-		l.collect(l.parseFile(name, filepath.Join(l.Dir, name)))
+		l.collect(l.parseFile(name, filepath.Join(l.dir, name)))
 	}
-
-	l.readVariables(variableFiles)
-	l.readLocals()
-	config := &Config{Secrets: l.secrets, Databases: l.readDatabases(), Auths: l.readAuths()}
-	tables := l.declareTables()
-	sources := l.readSources()
-	l.readTables(tables)
-	for _, source := range sources {
-		source.complete()
-		source.completeControl()
-		source.warnOfStaleStamps()
-	}
-	l.checkPhysicalNames(tables)
-	config.Sources = l.orderSources(sources)
-	config.Inputs, config.Fingerprint = l.savedInputs(), l.fingerprint()
-	return config
+	return variableFiles, len(names) > 0
 }
 
-func (l *loader) getenv(name string) (string, bool) {
-	for _, entry := range slices.Backward(l.Environ) {
+// declare adds the module's declarations to the graph. Its variables have their values by now.
+func (l *loader) declare() {
+	each := func(kind address.Kind, read func(*hclsyntax.Block)) {
+		for _, syntax := range l.blocks[string(kind)] {
+			l.declarations.add(l.module.Address(kind, labelOf(syntax)), func() { read(syntax) })
+		}
+	}
+	l.declareLocals()
+	each(address.Database, func(syntax *hclsyntax.Block) { l.config.Databases = append(l.config.Databases, l.readDatabase(syntax)) })
+	if len(l.blocks["database"]) == 0 {
+		db := defaultDatabase()
+		l.config.Databases, l.databases[db.Label] = append(l.config.Databases, db), db
+	}
+	each(address.Auth, func(syntax *hclsyntax.Block) { l.config.Auths = append(l.config.Auths, l.readAuth(syntax)) })
+	each(address.Source, func(syntax *hclsyntax.Block) {
+		if source := l.readSource(syntax); source != nil {
+			l.allSources = append(l.allSources, source)
+		}
+	})
+	// SQL may name a table that is read after it, so all are known beforehand.
+	for _, syntax := range l.blocks["table"] {
+		table := l.declareTable(syntax)
+		l.allTables = append(l.allTables, table)
+		l.declarations.add(table.address(), table.read)
+	}
+}
+
+func (s *shared) getenv(name string) (string, bool) {
+	for _, entry := range slices.Backward(s.Environ) {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
 			// CI sets a secret that it withholds to nothing, and validate needs none.
-			return value, value != "" || !l.ValidateOnly
+			return value, value != "" || !s.ValidateOnly
 		}
 	}
 	return "", false

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/address"
 )
 
-// readLocals evaluates each local after those it refers to.
-func (l *loader) readLocals() {
+func (l *loader) declareLocals() {
 	written := map[string]*hclsyntax.Attribute{}
 	for _, b := range l.blocks["locals"] {
 		for _, nested := range b.Body.Blocks {
@@ -25,23 +25,18 @@ func (l *loader) readLocals() {
 			written[name], l.env.Locals[name] = attr, expr.Value{}
 		}
 	}
-	needs := func(name string) (needed []edge[string]) {
-		for _, reference := range written[name].Expr.Variables() {
-			if other := stepName(reference, 1); reference.RootName() == "local" && written[other] != nil {
-				needed = append(needed, edge[string]{other, reference.SourceRange()})
-			}
-		}
-		return needed
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		l.declarations.add(l.module.Address(address.Local, name), func() { l.readLocal(name, written[name].Expr) })
 	}
-	address := func(name string) string { return "local." + name }
-	for _, name := range inOrder(l, slices.Sorted(maps.Keys(written)), needs, address) {
-		a := l.compile(written[name].Expr, scope{roots: "run"})
-		l.env.Locals[name] = a.preview
-		if a.node != nil {
-			l.noteClock(address(name), written[name].Expr)
-		}
-		if a.uses["run"] {
-			l.env.RunLocals[name] = a.node
-		}
+}
+
+func (l *loader) readLocal(name string, x hclsyntax.Expression) {
+	a := l.compile(x, scope{roots: "run"})
+	l.env.Locals[name] = a.preview
+	if a.node != nil {
+		l.noteClock(address.Local.Named(name).String(), x)
+	}
+	if a.uses["run"] {
+		l.env.RunLocals[name] = a.node
 	}
 }

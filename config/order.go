@@ -5,71 +5,93 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+
+	"github.com/decant/decant/internal/address"
 )
 
-// edge is a reference to something that must come first.
-type edge[T any] struct {
-	to T
-	at hcl.Range
+// A graph evaluates declarations, each once and after those that it needs.
+// They say what that is while they are evaluated, by calling need.
+type graph struct {
+	*report
+	steps   map[address.Address]*step
+	pending []*step // in the order added
+	trail   []*step // begun and not finished, each needed by the one before
 }
 
-// inOrder returns each item after those it needs, and reports cycles.
-func inOrder[T comparable](l *loader, items []T, needs func(T) []edge[T], address func(T) string) []T {
-	var ordered, trail []T
-	done := map[T]bool{}
-	var place func(T)
-	place = func(item T) {
-		if done[item] {
-			return
-		}
-		trail = append(trail, item)
-		for _, need := range needs(item) {
-			start := slices.Index(trail, need.to)
-			if start < 0 {
-				place(need.to)
-				continue
-			}
-			var cycle []string
-			for _, member := range trail[start:] {
-				cycle = append(cycle, address(member))
-			}
-			l.fail(need.at, "Cycle", "Each of these needs the next, so none can come first: %s -> %s. Remove one of the references.", strings.Join(cycle, " -> "), cycle[0])
-		}
-		trail, done[item], ordered = trail[:len(trail)-1], true, append(ordered, item)
+type step struct {
+	address         address.Address
+	evaluate        func()
+	begun, finished bool
+}
+
+func newGraph(r *report) *graph { return &graph{report: r, steps: map[address.Address]*step{}} }
+
+func (g *graph) add(a address.Address, evaluate func()) {
+	g.steps[a] = &step{address: a, evaluate: evaluate}
+	g.pending = append(g.pending, g.steps[a])
+}
+
+// run evaluates all that was added, in that order unless one needs another first.
+func (g *graph) run() {
+	for i := 0; i < len(g.pending); i++ { // a step may add more
+		g.need(g.pending[i].address, hcl.Range{})
 	}
-	for _, item := range items {
-		place(item)
+}
+
+// need evaluates a declaration now, unless that has been done or there is none.
+// It fails if the reference at that place closes a cycle.
+func (g *graph) need(a address.Address, at hcl.Range) (ok bool) {
+	s := g.steps[a]
+	switch {
+	case s == nil || s.finished:
+		return true
+	case s.begun:
+		var cycle []string
+		for _, member := range g.trail[slices.Index(g.trail, s):] {
+			cycle = append(cycle, member.address.String())
+		}
+		g.fail(at, "Cycle", "Each of these needs the next, so none can come first: %s -> %s. Remove one of the references.", strings.Join(cycle, " -> "), a)
+		return false
 	}
+	s.begun, g.trail = true, append(g.trail, s)
+	s.evaluate()
+	s.finished, g.trail = true, g.trail[:len(g.trail)-1]
+	return true
+}
+
+// loadOrder returns each source after those that must load before it.
+func (s *shared) loadOrder(sources []*sourceBlock) (ordered []*Source) {
+	loads := newGraph(&s.report)
+	for _, source := range sources {
+		loads.add(source.address(), func() {
+			source.readDependencies(loads)
+			ordered = append(ordered, source.Source)
+		})
+	}
+	loads.run()
 	return ordered
 }
 
-func (l *loader) orderSources(sources []*sourceBlock) []*Source {
-	var ordered []*Source
-	for _, s := range inOrder(l, sources, (*sourceBlock).dependencies, (*sourceBlock).Address) {
-		ordered = append(ordered, s.Source)
-	}
-	return ordered
-}
-
-// dependencies reads depends_on, adds the sources of the tables that s names
-// in SQL, and fills DependsOn.
-func (s *sourceBlock) dependencies() (needed []edge[*sourceBlock]) {
-	need := func(other *sourceBlock, at hcl.Range) {
+// readDependencies fills DependsOn, from depends_on and from the tables that s names in SQL.
+func (s *sourceBlock) readDependencies(loads *graph) {
+	after := func(other *sourceBlock, at hcl.Range) {
 		if other != nil && !slices.Contains(s.DependsOn, other.Source) {
-			needed, s.DependsOn = append(needed, edge[*sourceBlock]{other, at}), append(s.DependsOn, other.Source)
+			s.DependsOn = append(s.DependsOn, other.Source)
+			loads.need(other.address(), at)
 		}
 	}
 	for _, x := range s.listed("depends_on") {
-		if written := strings.TrimPrefix(s.source(x.Range()), `"`); strings.HasPrefix(written, "source") {
-			need(resolve(s.loader, x, "source", s.sources), x.Range())
+		written := strings.TrimPrefix(s.source(x.Range()), `"`)
+		if strings.HasPrefix(written, "source") {
+			after(resolve(s.loader, x, "source", s.sources), x.Range())
 		} else if table := resolve(s.loader, x, "table", s.tables); table != nil {
-			need(table.from, x.Range())
+			after(table.from, x.Range())
 		}
 	}
 	for _, use := range s.tableUses {
-		if use.check(s); use.table.from != s {
-			need(use.table.from, use.at)
+		use.check(s)
+		if use.table.from != s {
+			after(use.table.from, use.at)
 		}
 	}
-	return needed
 }

@@ -42,7 +42,7 @@ func (t *tableBlock) readRejects() {
 
 	t.ownRejects, t.Rejects, rejects.from = rejects, rejects.Table, t.from
 	*rejects.Table = Table{
-		Label: rejects.Label, Source: t.Source, NameUsesEach: t.NameUsesEach,
+		Label: rejects.Label, inModule: t.inModule, Source: t.Source, NameUsesEach: t.NameUsesEach,
 		Mode: providers.Append, MaxRejects: -1, IsRejects: true, Managed: true, PreventDestroy: t.PreventDestroy,
 		schemaName: t.schemaName,
 		tableName: t.identifier(t.at("on_bad_row"), "name of the table of rejects", func(f expr.Frame) (expr.Value, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/address"
 )
 
 // scope says what an expression may refer to. Every scope but that of a
@@ -50,6 +51,9 @@ func (l *loader) compile(x hclsyntax.Expression, s scope) argument {
 	valid := true
 	for _, reference := range x.Variables() {
 		root, name := reference.RootName(), stepName(reference, 1)
+		if root == "local" {
+			l.declarations.need(l.module.Address(address.Local, name), reference.SourceRange()) // in a cycle it stays unknown
+		}
 		valid = l.checkReference(reference, s) && valid
 		a.uses[root], a.uses[root+"."+name] = true, true
 		if root == "local" && l.env.RunLocals[name] != nil {
@@ -206,6 +210,7 @@ func referTo[T any](b *block, name, blockType string, declared map[string]*T) *T
 	return target
 }
 
+// resolve evaluates the block that x names, if that is yet to be done, and returns it.
 func resolve[T any](l *loader, x hclsyntax.Expression, blockType string, declared map[string]*T) *T {
 	reference, diags := hcl.AbsTraversalForExpr(x)
 	if diags.HasErrors() || len(reference) != 2 || reference.RootName() != blockType {
@@ -217,7 +222,11 @@ func resolve[T any](l *loader, x hclsyntax.Expression, blockType string, declare
 		l.fail(x.Range(), "Invalid reference", "Write this as %s.%s, without quotes.", blockType, meant)
 		return nil
 	}
-	target := declared[stepName(reference, 1)]
+	name := stepName(reference, 1)
+	if !l.declarations.need(l.module.Address(address.Kind(blockType), name), x.Range()) {
+		return nil
+	}
+	target := declared[name]
 	if target == nil {
 		l.checkDeclared(reference, blockType, slices.Sorted(maps.Keys(declared)))
 	}

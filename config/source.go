@@ -3,6 +3,7 @@ package config
 import (
 	"time"
 
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -32,10 +33,14 @@ type Source struct {
 	DependsOn       []*Source // named or implied
 
 	Tables []*Table // parents before their children, tables of rejects last
+
+	inModule address.Module
 }
 
 // Address is how commands and messages name the source.
-func (s *Source) Address() string { return "source." + s.Label }
+func (s *Source) Address() string { return s.address().String() }
+
+func (s *Source) address() address.Address { return s.inModule.Address(address.Source, s.Label) }
 
 // Control is a control block, or with no Query a for_each.
 type Control struct {

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/render"
 	"github.com/decant/decant/providers"
@@ -42,19 +44,17 @@ type sourceBlock struct {
 	tableBlocks     []*tableBlock
 }
 
-func (l *loader) readSources() []*sourceBlock {
-	var sources []*sourceBlock
-	for _, syntax := range l.blocks["source"] {
-		b := l.openKind(syntax, sourceContents, sourceKinds)
-		if b == nil {
-			l.unreadable["source"] = true
-			continue
-		}
-		s := &sourceBlock{block: b, Source: &Source{Label: labelOf(syntax), Kind: syntax.Labels[0]}}
-		s.read()
-		sources, l.sources[s.Label] = append(sources, s), s
+// readSource returns nil for a kind that does not exist.
+func (l *loader) readSource(syntax *hclsyntax.Block) *sourceBlock {
+	b := l.openKind(syntax, sourceContents, sourceKinds)
+	if b == nil {
+		l.unreadable["source"] = true
+		return nil
 	}
-	return sources
+	s := &sourceBlock{block: b, Source: &Source{Label: labelOf(syntax), Kind: syntax.Labels[0], inModule: l.module}}
+	s.read()
+	l.sources[s.Label] = s
+	return s
 }
 
 func (s *sourceBlock) read() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -41,11 +42,14 @@ type Table struct {
 	PreventDestroy bool
 	Managed        bool
 
+	inModule              address.Module
 	schemaName, tableName expr.Node
 }
 
 // Address is how commands and messages name the table.
-func (t *Table) Address() string { return "table." + t.Label }
+func (t *Table) Address() string { return t.address().String() }
+
+func (t *Table) address() address.Address { return t.inModule.Address(address.Table, t.Label) }
 
 // Definition is the table as declared for one control row. Its name is not
 // yet resolved by a database.

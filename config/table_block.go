@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/suggest"
 )
@@ -29,44 +30,27 @@ type tableBlock struct {
 	ownRejects, rejectsOf *tableBlock
 }
 
-// declareTables makes the tables known to the SQL that names them.
-func (l *loader) declareTables() (tables []*tableBlock) {
-	for _, syntax := range l.blocks["table"] {
-		t := &tableBlock{block: l.open(syntax, tableContents), Table: &Table{Label: labelOf(syntax)}, columnBlocks: map[*Column]*block{}}
-		tables, l.tables[t.Label] = append(tables, t), t
+// declareTable makes a table known to the SQL that names it, and also its
+// table of rejects unless a block has that label.
+func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
+	t := &tableBlock{block: l.open(syntax, tableContents), Table: &Table{Label: labelOf(syntax), inModule: l.module}, columnBlocks: map[*Column]*block{}}
+	l.tables[t.Label] = t
+	if label := t.Label + rejectsSuffix; t.has("on_bad_row") && l.tables[label] == nil {
+		l.tables[label] = &tableBlock{block: t.block, Table: &Table{Label: label, IsRejects: true, inModule: l.module}, rejectsOf: t}
 	}
-	for _, t := range tables {
-		if label := t.Label + rejectsSuffix; t.has("on_bad_row") && l.tables[label] == nil {
-			l.tables[label] = &tableBlock{block: t.block, Table: &Table{Label: label, IsRejects: true}, rejectsOf: t}
-		}
-	}
-	return tables
+	return t
 }
 
-// readTables reads parents before their children.
-func (l *loader) readTables(tables []*tableBlock) {
-	parentOf := func(t *tableBlock) []edge[*tableBlock] {
-		if t.parent = referTo(t.block, "parent", "table", l.tables); t.parent == nil {
-			return nil
-		}
-		if t.parent.IsRejects {
-			t.invalid("parent", "A table of rejects cannot have children.")
-			t.parent = nil
-			return nil
-		}
-		return []edge[*tableBlock]{{t.parent, t.at("parent")}}
-	}
-	read := map[*tableBlock]bool{}
-	for _, t := range inOrder(l, tables, parentOf, (*tableBlock).Address) {
-		if t.parent != nil && !read[t.parent] { // it closes a cycle
-			t.parent, t.unsure["parent"] = nil, true
-		}
-		t.read()
-		read[t] = true
+func (t *tableBlock) readParent() {
+	t.parent = referTo(t.block, "parent", "table", t.tables)
+	if t.parent != nil && t.parent.IsRejects {
+		t.invalid("parent", "A table of rejects cannot have children.")
+		t.parent = nil
 	}
 }
 
 func (t *tableBlock) read() {
+	t.readParent()
 	t.from = referTo(t.block, "source", "source", t.sources)
 	t.exactlyOne("source", "parent")
 	if t.parent != nil {

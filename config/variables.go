@@ -43,7 +43,7 @@ func (l *loader) readVariables(autoFiles []string) {
 		}
 	}
 	for _, name := range autoFiles {
-		l.readVariableFile(name, filepath.Join(l.Dir, name), variables, false)
+		l.readVariableFile(name, filepath.Join(l.dir, name), variables, false)
 	}
 	for name, text := range l.Saved {
 		if v := variables[name]; v != nil {
@@ -56,7 +56,8 @@ func (l *loader) readVariables(autoFiles []string) {
 			continue
 		}
 		name, text, ok := strings.Cut(input.Assignment, "=")
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case !ok:
 			l.fail(hcl.Range{}, "Invalid -var", "Write -var NAME=VALUE.")
 		case variables[name] != nil:
@@ -178,7 +179,8 @@ func (v *variable) settle() expr.Value {
 		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
 	}
 	if value.IsNull() && !v.nullable {
-		if value = v.fallback; !value.Known() || value.IsNull() {
+		value = v.fallback
+		if !value.Known() || value.IsNull() {
 			v.fail(v.givenAt, "Invalid value for variable", "%s is null, and var.%s has nullable = false.", v.origin, v.name)
 		}
 	}
