@@ -37,6 +37,7 @@ type counter struct {
 	emptyInRow      int
 	shortAt         string // the first page that ended short of the total
 	isPastTotal     bool   // and goes on only because the flag says more
+	silentAt        string // the first page that had neither the promised records nor a flag
 	shrinkage       string
 }
 
@@ -147,6 +148,9 @@ func (c *counter) advance(p *page) (more bool, err error) {
 // passEmpty reports whether paging goes on after a page without records.
 func (c *counter) passEmpty(p *page) bool {
 	c.emptyInRow++
+	if p.promise != "" && p.promise != p.name {
+		c.silentAt = cmp.Or(c.silentAt, p.name)
+	}
 	if c.totalPromises(p) {
 		c.shortAt = cmp.Or(c.shortAt, p.name)
 	}
@@ -180,6 +184,8 @@ func (c *counter) reportDoubts(promise string) {
 		c.sender.doubt(providers.Miscounted, "%s: the total is %d records, but only %d came, so records may be missing", c.shortAt, c.total, c.received)
 	case c.shortAt != "":
 		c.sender.doubt(providers.Miscounted, "%s: the total is %d pages, but not all had records, so records may be missing", c.shortAt, c.total)
+	case c.silentAt != "" && promise == "":
+		c.sender.doubt(providers.Miscounted, "%s had neither records nor the flag of stop_when, so its records may be missing", c.silentAt)
 	case c.shrinkage != "":
 		c.sender.doubt(providers.Miscounted, "%s. When a record leaves the list, the rest move up, so records may be missing", c.shrinkage)
 	}

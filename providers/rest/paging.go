@@ -44,6 +44,10 @@ func (p *page) promisesMore(paging *providers.Pagination) bool {
 	if p.stop || paging.StopWhen == nil {
 		return false
 	}
+	isFieldOfRecord := paging.StopWhen.Path != nil && strings.Contains(paging.StopWhen.Path.String(), "*")
+	if isFieldOfRecord {
+		return false
+	}
 	switch strings.ToLower(p.stopFlag.Text) {
 	case "true", "false", "yes", "no", "y", "n":
 		return true

@@ -271,6 +271,20 @@ func TestAFlagThatSaidMoreOutlastsAnAnswerWithoutOne(t *testing.T) {
 	}
 }
 
+func TestAPageWithoutRecordsOrFlagBetweenOthersWarns(t *testing.T) {
+	paging := byOffset()
+	paging.StopWhen = new(when("$.more", "false"))
+	server := serve(t, inTurn(ok(`{"data":[1],"more":true}`), respond(204, ""), ok(`{"data":[3],"more":false}`)))
+	contains(t, fmt.Sprint(paged(server.URL, paging).run(t).loaded(t, 1, 1).warnings), "page 2 had neither records nor the flag")
+}
+
+func TestAFieldOfTheRecordsPromisesNoMorePages(t *testing.T) {
+	paging := byOffset()
+	paging.StopWhen = new(when("$.data[*].last", "true"))
+	server := serve(t, inTurn(ok(`{"data":[{"last":false}]}`), ok(`{"data":[]}`)))
+	same(t, paged(server.URL, paging).run(t).loaded(t, 1, 0).warnings)
+}
+
 func TestARedirectToTheSameListOnAnotherHostWarns(t *testing.T) {
 	other := serve(t, ok(oneRecord))
 	for target, warns := range map[string]bool{"/repos": true, "/signed/download": false} {

@@ -143,8 +143,9 @@ func (c *commit) isUnchanged() bool {
 	return !slices.ContainsFunc(c.parts, func(p *part) bool { return !errors.Is(p.err, errUnchanged) })
 }
 
-// release frees the spooled rows, once the parts have ended.
-func (c *commit) release() {
+// release frees c's spooled rows, once its parts have ended.
+func (r *run) release(c *commit) {
+	r.waitingBytes.Add(-int64(c.spooled))
 	for _, p := range c.parts {
 		for _, s := range p.streams {
 			c.store.Release(s.chunks)

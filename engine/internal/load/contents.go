@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/extract"
@@ -32,7 +31,7 @@ func (f *fetcher) noteDocument(doc providers.Document, records int) {
 	fit := shapeOf(f.Source.Tables, seen)
 	notReady, failure := "", ""
 	switch {
-	case isNotReady(doc, records, fit):
+	case f.isNotReady(doc, records, fit):
 		notReady = doc.Origin
 	case f.isError(doc, fit):
 		failure = fmt.Sprintf("%s has an error in place of records: %s", doc.Origin, doc.Complaint())
@@ -51,14 +50,16 @@ func (f *fetcher) noteDocument(doc providers.Document, records int) {
 }
 
 // isNotReady reports whether doc is a 202 that has something other than records.
-func isNotReady(doc providers.Document, records int, fit shape) bool {
+func (f *fetcher) isNotReady(doc providers.Document, records int, fit shape) bool {
 	if doc.Response.Status != http.StatusAccepted || records == 0 {
 		return false
 	}
 	if doc.Listed() {
 		return fit.matchesNothing()
 	}
-	return fit.fitsPoorly()
+	// A job's receipt may have an id and a status, as the records do.
+	lacksAField := fit.mostRows <= 1 && fit.columnsFound < fit.columns
+	return fit.fitsPoorly() || lacksAField && !f.mayBeDetail()
 }
 
 // isError reports whether doc has an error where its list should be.
@@ -122,13 +123,6 @@ func (c *contents) add(doc providers.Document, records int, seen []extract.Seen)
 		c.notReady = cmp.Or(c.notReady, doc.Origin)
 	}
 	c.acceptedRecords = c.acceptedRecords || records > 0
-}
-
-func describeReject(rejects *config.Table, row providers.Row) string {
-	text := func(name string) string {
-		return row.Values[slices.IndexFunc(rejects.Columns, func(c *config.Column) bool { return c.Name == name })].Text
-	}
-	return fmt.Sprintf("from %s, has in column %q: %s", text("request"), text("column_name"), text("reason"))
 }
 
 // isBlank reports whether the listing had records, and none had any path of

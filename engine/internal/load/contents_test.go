@@ -23,6 +23,7 @@ func TestWhichAnswersMayReplaceATable(t *testing.T) {
 	}{
 		{"202 beside a raw column", name + raw, 202, `{"data": {}, "x": 1}`, kept, ""},
 		{"202 that shares a field", name + status, 202, `{"data": {"status": "processing"}}`, kept, ""},
+		{"202 that is a job's receipt", name + status, 202, `{"data": {"id": 991, "status": "queued"}}`, kept, ""},
 		{"202 with one real record", name + status, 202, `{"data": {"id": 1, "name": "a", "status": "paid"}}`, "1", ""},
 		{"an error beside a raw column", name + raw, 200, `{"data": {"error": "quota"}}`, kept, ""},
 		{"an error that shares a field", name, 200, `{"data": {"error": "quota", "id": 7}}`, kept, ""},

@@ -10,8 +10,12 @@ import (
 )
 
 // Each worker may be this many commits ahead of the database, so that one slow
-// control row does not idle the others.
-const commitsAheadPerWorker = 8
+// control row does not idle the others. Large commits are not run so far ahead,
+// as their rows wait in the temporary file.
+const (
+	commitsAheadPerWorker = 8
+	mostBytesAhead        = 4 << 20
+)
 
 // errAbandoned ends a part that another's failure made pointless.
 var errAbandoned = errors.New("abandoned after another failure")
@@ -35,11 +39,16 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 	}
 	places := make(chan struct{}, ahead)
 	queue := make(chan *commit, ahead)
+	released := make(chan struct{}, 1)
 	r.workers = make(chan struct{}, max(1, r.Source.Parallelism))
 	go func() {
 		defer close(queue)
 		for c := range r.commits(fetchCtx, groups) {
-			if places <- struct{}{}; r.stopping() {
+			for len(places) > r.Source.Parallelism && r.waitingBytes.Load() > mostBytesAhead {
+				<-released
+			}
+			places <- struct{}{}
+			if r.stopping() {
 				return
 			}
 			queue <- c
@@ -57,8 +66,12 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 	for c := range queue {
 		publisher.take(ctx, c)
 		c.waitForParts()
-		c.release()
+		r.release(c)
 		<-places
+		select {
+		case released <- struct{}{}:
+		default: // the dispatcher has yet to take the last signal
+		}
 	}
 	// The part that stopped the rest may belong to a commit that was passed over.
 	if r.stopping() && len(r.errors) == 0 {

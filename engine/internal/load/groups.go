@@ -61,7 +61,7 @@ func (r *run) partition(table *config.Table, u *unit) ([]schema.Value, error) {
 	var values []schema.Value
 	scope := &providers.Scope{Run: r.Run, Each: u.each}
 	for _, name := range table.Partition {
-		column := table.Columns[slices.IndexFunc(table.Columns, func(c *config.Column) bool { return c.Name == name })]
+		column := table.Columns[columnIndex(table, name)]
 		raw, err := column.Value.Eval(scope)
 		if err == nil && raw.IsEmpty() && column.Default != nil {
 			raw, err = column.Default.Eval(scope)

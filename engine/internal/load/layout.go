@@ -166,3 +166,7 @@ func Mode(table *config.Table, fullRefresh bool) providers.Mode {
 	}
 	return table.Mode
 }
+
+func columnIndex(table *config.Table, name string) int {
+	return slices.IndexFunc(table.Columns, func(c *config.Column) bool { return c.Name == name })
+}

@@ -51,16 +51,18 @@ type Result struct {
 
 type run struct {
 	Job
-	program       *extract.Program // nil for an action
-	cursor        *cursor.Cursor
-	spans         []cursor.Span // for each unit, with a cursor
-	pre, post     hooks
-	parts         int
-	commitsOnce   bool
-	pagesInFlight int
-	tally         tally
-	workers       chan struct{} // holds one token for each fetch in flight
-	stopCause     atomic.Pointer[error]
+	program          *extract.Program // nil for an action
+	cursor           *cursor.Cursor
+	spans            []cursor.Span // for each unit, with a cursor
+	pre, post        hooks
+	parts            int
+	commitsOnce      bool
+	pagesInFlight    int
+	hooksReadRejects bool
+	waitingBytes     atomic.Int64 // spooled, and not yet released
+	tally            tally
+	workers          chan struct{} // holds one token for each fetch in flight
+	stopCause        atomic.Pointer[error]
 
 	resolveOnce  sync.Once
 	resolvedKeys map[string]string // the checkpoint key of each loaded file, by its resolved name
@@ -130,6 +132,7 @@ func (r *run) prepare() ([][]*unit, error) {
 		r.parts += span.Windows - 1
 	}
 	r.commitsOnce = len(groups) == 1 && (r.parts == 1 || !r.windowsCommitAlone(groups[0]))
+	r.hooksReadRejects = r.readsRejectsByRun()
 	r.pagesInFlight = max(1, r.Source.Parallelism/max(1, r.parts))
 	return groups, nil
 }

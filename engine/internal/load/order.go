@@ -56,8 +56,7 @@ func (r *run) versionedTable() int {
 
 // keyColumn is the part of table's key that tells the records of one listing apart.
 func keyColumn(table *config.Table) int {
-	last := table.Key[len(table.Key)-1]
-	return slices.IndexFunc(table.Columns, func(c *config.Column) bool { return c.Name == last })
+	return columnIndex(table, table.Key[len(table.Key)-1])
 }
 
 func (f *fetcher) noteKeys(block int, rows []providers.Row) {

@@ -243,7 +243,7 @@ func (f *fetcher) spool(block int, rows []providers.Row) error {
 			return err
 		}
 		if f.contents.firstReject == "" {
-			f.contents.firstReject = describeReject(table, rows[0])
+			f.contents.firstReject = rejectIn(table, rows[0]).String()
 		}
 	}
 	f.noteKeys(block, rows)
@@ -269,6 +269,7 @@ func (f *fetcher) seal(block int) error {
 	if err != nil {
 		return err
 	}
+	f.waitingBytes.Add(int64(chunk.Size))
 	c, s := f.part.commit, &f.part.streams[block]
 	c.update(func() {
 		s.chunks = append(s.chunks, chunk)

@@ -22,10 +22,7 @@ func (r *run) checkRejects(rejects *config.Table, count int64, latest []provider
 	}
 	example := ""
 	if len(latest) > 0 {
-		text := func(name string) string {
-			return latest[0].Values[slices.IndexFunc(rejects.Columns, func(c *config.Column) bool { return c.Name == name })].Text
-		}
-		example = fmt.Sprintf(". One of them, from %s, has in column %q: %s", text("request"), text("column_name"), text("reason"))
+		example = ". One of them, " + rejectIn(rejects, latest[0]).String()
 	}
 	return fmt.Errorf("%s: more records were rejected than max_rejects = %d allows%s", table.Address(), table.MaxRejects, example)
 }

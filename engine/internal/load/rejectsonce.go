@@ -6,8 +6,10 @@ import (
 	"hash/maphash"
 	"iter"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/spool"
@@ -19,16 +21,28 @@ import (
 // A table of rejects has no index, so it is read once in a run, when the first
 // reject comes, rather than searched in every commit.
 
-// reject is the values of rejectColumns.
-type reject [5]string
+// reject is what a row of a table of rejects says.
+type reject struct{ table, column, reason, record, request string }
 
-var rejectColumns = reject{"table_name", "column_name", "reason", "record", "request"}
+var rejectColumns = []string{"table_name", "column_name", "reason", "record", "request"}
+
+func rejectOf(text func(column string) string) reject {
+	return reject{text("table_name"), text("column_name"), text("reason"), text("record"), text("request")}
+}
+
+func rejectIn(rejects *config.Table, row providers.Row) reject {
+	return rejectOf(func(name string) string { return row.Values[columnIndex(rejects, name)].Text })
+}
+
+func (r reject) String() string {
+	return fmt.Sprintf("from %s, has in column %q: %s", r.request, r.column, r.reason)
+}
 
 var rejectSeed = maphash.MakeSeed()
 
 func (r reject) hash(withRequest bool) uint64 {
 	if !withRequest {
-		r[len(r)-1] = ""
+		r.request = ""
 	}
 	return maphash.Comparable(rejectSeed, r)
 }
@@ -41,13 +55,16 @@ type sighting struct {
 
 // knownRejects is what a table of rejects holds.
 type knownRejects struct {
-	earlierRuns map[uint64]struct{} // each with and without its request; nil until read
+	earlierRuns map[uint64][]string // the requests that brought each; nil until read
 	thisRun     map[sighting]int
 }
 
 // write is Database.Load without the rejects that are stored already. They
 // still count as inserted, since this run rejected their records too.
 func (r *run) write(ctx context.Context, c *commit, load providers.Load) ([]providers.Counts, error) {
+	if r.hooksReadRejects {
+		return r.Database.Load(ctx, load)
+	}
 	rows := &withoutKnownRejects{Rows: load.Rows, ctx: ctx, run: r, commit: c, firstPart: map[*Table]map[sighting]int{}}
 	load.Rows = rows
 	counts, err := r.Database.Load(ctx, load)
@@ -113,7 +130,9 @@ func (w *withoutKnownRejects) unknown(table *Table, p *part, rows []providers.Ro
 		if _, ok := firstPart[seen]; !ok {
 			firstPart[seen] = p.index
 		}
-		_, stored := known.earlierRuns[this.hash(w.run.requestTellsApart(p.unit))]
+		stored := slices.ContainsFunc(known.earlierRuns[this.hash(false)], func(earlier string) bool {
+			return w.run.asksForTheSame(p.unit, earlier, this.request)
+		})
 		_, committed := known.thisRun[seen]
 		if !stored && !committed && firstPart[seen] == p.index {
 			unknown = append(unknown, row)
@@ -122,47 +141,68 @@ func (w *withoutKnownRejects) unknown(table *Table, p *part, rows []providers.Ro
 	return unknown
 }
 
-// requestTellsApart reports whether the same text from another request is another
-// record. It is not where a record comes again on another page, or under a later cursor.
-func (r *run) requestTellsApart(u *unit) bool {
-	source := r.Source
-	switch {
-	case source.OnlyNew:
-		return true
-	case source.Cursor != nil:
-		isNewControlRow := source.Control != nil && !r.FullRefresh && !r.spans[u.number-1].Resumed
-		return isNewControlRow
+// asksForTheSame reports whether an earlier request was u's too. A record comes
+// again on another page or under a later cursor, but the same text in another
+// file, or for another control row, is another record.
+func (r *run) asksForTheSame(u *unit, earlier, request string) bool {
+	readsFiles := r.Source.HTTP == nil && r.Source.Query == nil
+	isNewControlRow := r.Source.Control != nil && r.cursor != nil && !r.FullRefresh && !r.spans[u.number-1].Resumed
+	if readsFiles || isNewControlRow {
+		return earlier == request
 	}
-	return source.Control != nil || source.Files != nil || source.Blobs != nil
+	var controlWords []string
+	for _, field := range u.each {
+		controlWords = append(controlWords, wordsOf(field.Value.Text)...)
+	}
+	// Each control value that the request shows must follow the same word in the earlier one.
+	earlierText := " " + strings.Join(wordsOf(earlier), " ") + " "
+	previous := ""
+	for _, word := range wordsOf(request) {
+		if slices.Contains(controlWords, word) && !strings.Contains(earlierText, previous+" "+word+" ") {
+			return false
+		}
+		previous = " " + word
+	}
+	return true
 }
 
-func rejectIn(rejects *config.Table, row providers.Row) (values reject) {
-	for position, column := range rejects.Columns {
-		if i := slices.Index(rejectColumns[:], column.Name); i >= 0 {
-			values[i] = row.Values[position].Text
-		}
+func wordsOf(text string) []string {
+	if unescaped, err := url.QueryUnescape(text); err == nil {
+		text = unescaped
 	}
-	return values
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// readsRejectsByRun reports whether a hook seems to pick rejects by their run,
+// and so needs every run to store its own.
+func (r *run) readsRejectsByRun() bool {
+	var each []providers.Field
+	if len(r.Layout.units) > 0 {
+		each = r.Layout.units[0].each
+	}
+	statements, _ := r.render(slices.Concat(r.Source.PreSQL, r.Source.PostSQL), each) // a failure is reported where it runs
+	return slices.ContainsFunc(statements, func(s providers.Statement) bool {
+		sql := strings.ToLower(s.SQL)
+		return strings.Contains(sql, "_rejects") && (strings.Contains(sql, "run_id") || strings.Contains(sql, "rejected_at"))
+	})
 }
 
 // readRejects only warns of a failure: a login may be allowed to insert rejects and not to read them.
-func (r *run) readRejects(ctx context.Context, table *Table) map[uint64]struct{} {
+func (r *run) readRejects(ctx context.Context, table *Table) map[uint64][]string {
 	var columns []string
 	for _, name := range rejectColumns {
 		columns = append(columns, r.Database.Quote(name))
 	}
 	query := providers.Statement{SQL: "SELECT " + strings.Join(columns, ", ") + " FROM " + r.Database.QuoteTable(table.Definition.Name)}
-	hashes := map[uint64]struct{}{}
+	requests := map[uint64][]string{}
 	err := r.Database.Query(ctx, query, func([]string) error { return nil }, func(row []schema.Raw) error {
-		var stored reject
-		for i, value := range row {
-			stored[i] = value.Text
-		}
-		hashes[stored.hash(true)], hashes[stored.hash(false)] = struct{}{}, struct{}{}
+		stored := rejectOf(func(name string) string { return row[slices.Index(rejectColumns, name)].Text })
+		hash := stored.hash(false)
+		requests[hash] = append(requests[hash], stored.request)
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {
 		r.Warn(fmt.Sprintf("cannot read %s, so it may get a record again that it holds already: %v", table.Definition.Name, err))
 	}
-	return hashes
+	return requests
 }

@@ -184,7 +184,7 @@ func (p *publisher) fetchAlone(ctx context.Context, window *part) {
 	p.runPart(ctx, window, true)
 	<-p.workers
 	p.take(ctx, c)
-	c.release()
+	p.release(c)
 }
 
 // mustWait reports whether c has to be left to the next run: the cursor is held
