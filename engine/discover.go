@@ -10,6 +10,8 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -78,7 +80,7 @@ type discovery struct {
 // Discover samples a source and drafts its tables. It writes nothing, and
 // needs a Config only for opts.Source.
 func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery, error) {
-	e.adoptSecrets()
+	e.open()
 	declared, err := config.DeclaredNames(opts.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)
@@ -116,12 +118,12 @@ func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery
 
 // declaredSource samples a source with its own requests, auth and paging.
 func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
-	i := slices.IndexFunc(d.Config.Sources, func(s *config.Source) bool { return s.Address() == d.opts.Source })
-	if i < 0 {
-		return nil, unknownAddress("", d.opts.Source, d.addresses())
+	declared, err := d.open().Source(d.opts.Source)
+	if err != nil {
+		return nil, err
 	}
-	source := *d.Config.Sources[i]
-	if err := refuseChanges(&source, d.opts.AllowSend); err != nil {
+	source := *declared
+	if err := peek.RefuseChanges(&source, d.opts.AllowSend); err != nil {
 		return nil, err
 	}
 	if source.HTTP != nil {
@@ -129,12 +131,12 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 		spec.Action, source.HTTP = false, &spec // it may be a search that has no tables yet
 	}
 	source.Format.Fields = nil
-	reader, fetch, err := d.firstFetch(ctx, &source)
+	reader, fetch, err := peek.FirstFetch(ctx, d.open(), &source)
 	if err != nil {
 		return nil, err
 	}
 	d.Draft.Label, d.Format = source.Label, source.Format.Format
-	d.setting = discover.Setting{Name: source.Label, Incremental: isIncremental(&source)}
+	d.setting = discover.Setting{Name: source.Label, Incremental: project.IsIncremental(&source)}
 	if source.Control != nil {
 		if d.setting.Each = source.Control.Key; len(d.setting.Each) == 0 && len(fetch.Scope.Each) > 0 {
 			d.setting.Each = []string{fetch.Scope.Each[0].Name}
@@ -151,7 +153,7 @@ func (d *discovery) declaredSource(ctx context.Context) (*reading, error) {
 			return list
 		}
 	}
-	return read, readFirst(ctx, reader, d.observed(fetch, source.Address()), func(document providers.Document) error {
+	return read, peek.Read(ctx, reader, fetch, func(document providers.Document) error {
 		if read.pages == 0 && saysMore(&source, document) {
 			d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
 		}

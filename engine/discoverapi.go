@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 
 	"github.com/decant/decant/config"
@@ -52,9 +53,9 @@ func (d *discovery) api(ctx context.Context) (*reading, error) {
 }
 
 func apiSource(r *discover.Request, guess discover.Guess, o format.Options) *config.Source {
-	request := providers.Request{Method: get, URL: guess.URL, Query: r.Query, Headers: r.Headers}
+	request := providers.Request{Method: http.MethodGet, URL: guess.URL, Query: r.Query, Headers: r.Headers}
 	return &config.Source{Kind: "http", Format: o, HTTP: &providers.HTTP{
-		Method: get, Auth: r.Auth, Retries: 1, Pagination: guess.Pagination,
+		Method: http.MethodGet, Auth: r.Auth, Retries: 1, Pagination: guess.Pagination,
 		Request: func(providers.Scope) (providers.Request, error) { return request, nil },
 	}}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -28,7 +30,7 @@ func (d *discovery) survey(ctx context.Context, source *config.Source, read *rea
 	if err != nil {
 		return err
 	}
-	return read.from(ctx, reader, d.observed(providers.Fetch{}, "source."+d.Draft.Label))
+	return read.from(ctx, reader, peek.Observed(d.open(), providers.Fetch{}, address.Source.Named(d.Draft.Label).String()))
 }
 
 // firstPage reads the first document as text, to find its format and its records. u is nil for a file.
@@ -46,9 +48,9 @@ func (d *discovery) firstPage(ctx context.Context, open opening, u *url.URL) (fi
 		return first, err
 	}
 	found := false
-	err = readFirst(ctx, reader, d.observed(providers.Fetch{}, "source."+d.Draft.Label), func(document providers.Document) error {
+	err = peek.Read(ctx, reader, peek.Observed(d.open(), providers.Fetch{}, address.Source.Named(d.Draft.Label).String()), func(document providers.Document) error {
 		found, first.Headers = true, document.Response.Headers
-		return cmp.Or(d.study(&first, document), errSampled)
+		return cmp.Or(d.study(&first, document), peek.ErrEnough)
 	})
 	if err == nil && !found {
 		err = errors.New("the response has no content, so there are no fields to find")

@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
 
 const (
-	// mostSampled bounds the records of a survey, and so its time and the memory for finding keys.
-	mostSampled = 200_000
 	// identified is how many records of a page tell it from another page.
 	identified = 1000
 )
@@ -47,7 +46,7 @@ func newReading(f format.Name, mostPages int) *reading {
 }
 
 func (r *reading) from(ctx context.Context, reader providers.Source, fetch providers.Fetch) error {
-	return readFirst(ctx, reader, fetch, func(document providers.Document) error { return r.add(ctx, document) })
+	return peek.Read(ctx, reader, fetch, func(document providers.Document) error { return r.add(ctx, document) })
 }
 
 func (r *reading) add(ctx context.Context, document providers.Document) error {
@@ -63,8 +62,8 @@ func (r *reading) add(ctx context.Context, document providers.Document) error {
 		if err := r.addRecord(document, text); err != nil {
 			return err
 		}
-		if r.partial = r.survey.Records() >= mostSampled; r.partial {
-			return errSampled
+		if r.partial = r.survey.Records() >= peek.MostRecords; r.partial {
+			return peek.ErrEnough
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -75,7 +74,7 @@ func (r *reading) add(ctx context.Context, document providers.Document) error {
 		return errWrongGuess
 	}
 	if r.partial = r.pages >= r.mostPages; r.partial {
-		return errSampled
+		return peek.ErrEnough
 	}
 	return nil
 }

@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"errors"
-	"fmt"
-	"strings"
+	"context"
 
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/planning"
+	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -81,66 +82,59 @@ func (p *Plan) tables() []schema.TableChange {
 }
 
 // Counts is how many tables the plan adds, changes and destroys.
-func (p *Plan) Counts() (add, change, destroy int) { return count(p.tables()) }
-
-func count(tables []schema.TableChange) (add, change, destroy int) {
-	for _, table := range tables {
-		switch table.Action {
-		case schema.Create:
-			add++
-		case schema.Update:
-			change++
-		case schema.Drop:
-			destroy++
-		case schema.Replace:
-			add, destroy = add+1, destroy+1
-		}
-	}
-	return add, change, destroy
-}
+func (p *Plan) Counts() (add, change, destroy int) { return reconcile.Count(p.tables()) }
 
 // Failed reports whether the plan or one of its tables has errors.
-func (p *Plan) Failed() bool { return len(p.Errors)+len(tableErrors(p.tables())) > 0 }
-
-func tableErrors(tables []schema.TableChange) []string {
-	var messages []string
-	for _, table := range tables {
-		for _, message := range table.Errors {
-			messages = append(messages, table.Address+": "+message)
-		}
-	}
-	return messages
-}
+func (p *Plan) Failed() bool { return len(p.Errors)+len(reconcile.Errors(p.tables())) > 0 }
 
 // Refusals lists the data losses that need -allow-destroy and do not have it.
 // Such a plan can be shown and saved, but Apply refuses it.
-func (p *Plan) Refusals() []string { return refusals(p.tables(), p.Options) }
+func (p *Plan) Refusals() []string { return reconcile.Refusals(p.tables(), p.Options.AllowDestroy) }
 
-func refusals(tables []schema.TableChange, opts Options) []string {
-	var losses []string
-	note := func(what string, hazards []schema.Hazard) {
-		for _, hazard := range hazards {
-			if hazard.Risk == schema.LosesData && !opts.AllowDestroy {
-				losses = append(losses, what+": "+hazard.Detail)
-			}
-		}
+// Plan reads the databases, writes nothing and calls no API. A plan that
+// cannot be applied is returned all the same, to be shown: see Failed.
+func (e *Engine) Plan(ctx context.Context, opts Options) (*Plan, error) {
+	work, err := planning.Connect(ctx, e.open(), planning.Options(opts), true)
+	if err != nil {
+		return nil, err
 	}
-	for _, table := range tables {
-		note(table.Address, table.Hazards)
-		for _, change := range table.Changes {
-			note(fmt.Sprintf("%s, %s %q", table.Address, change.Object, change.Name), change.Hazards)
-		}
+	if err := work.Plan(ctx); err != nil {
+		return nil, err
 	}
-	return losses
+	return describe(work), nil
 }
 
-// obstacles is an error that lists why changes cannot be made, or nil.
-func obstacles(messages []string, tables []schema.TableChange, opts Options) error {
-	if messages = append(messages, tableErrors(tables)...); len(messages) > 0 {
-		return errors.New(strings.Join(messages, "\n"))
+func describe(work *planning.Work) *Plan {
+	plan := &Plan{
+		Options: Options(work.Options), Warnings: work.Warnings, Errors: work.Errors,
+		Inputs: work.Config.Inputs, ConfigFingerprint: work.Config.Fingerprint,
 	}
-	if losses := refusals(tables, opts); len(losses) > 0 {
-		return fmt.Errorf("these changes lose data, and need -allow-destroy:\n%s", strings.Join(losses, "\n"))
+	for _, db := range work.Databases {
+		plan.Databases = append(plan.Databases, DatabasePlan{
+			Label: db.Declared.Label, Provider: db.Declared.Provider, Tables: db.Changes.Tables, Deferred: db.Deferred,
+			Script: db.Changes.Script, Fingerprint: db.DB.Identity() + "/" + db.Changes.Fingerprint,
+		})
 	}
-	return nil
+	for _, source := range work.Loads {
+		plan.Loads = append(plan.Loads, describeLoad(source))
+	}
+	return plan
+}
+
+func describeLoad(source *planning.Source) LoadPlan {
+	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil, After: source.After, Resume: source.Resume}
+	if source.ControlRows == nil {
+		plan.ControlRows = -1
+	} else if plan.HasControl {
+		plan.ControlRows = len(source.ControlRows.Rows)
+	}
+	for _, table := range source.Tables {
+		if !table.IsRejects {
+			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, source.Refresh)})
+		}
+	}
+	for _, stored := range source.AtStake {
+		plan.AtStake = append(plan.AtStake, StoredRows(stored))
+	}
+	return plan
 }

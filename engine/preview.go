@@ -2,11 +2,8 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/decant/decant/config"
-	"github.com/decant/decant/providers"
+	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -20,76 +17,38 @@ type Preview struct {
 	Unmatched []string // columns whose path no record had
 }
 
+// Misfit is the first value that does not fit a column, and how many do not.
+type Misfit struct {
+	Table, Column string
+	Count         int
+	Record        int
+	Value, Reason string
+}
+
+// ErrMayChangeAPI is wrapped by Preview and Discover when they are not allowed
+// to send a POST or run a job.
+var ErrMayChangeAPI = peek.ErrMayChangeAPI
+
 // Preview fetches one response and writes nothing. A limit of 0 is none.
 // allowSend lets it send a POST or run a job.
 func (e *Engine) Preview(ctx context.Context, address string, limit int, allowSend bool) (*Preview, error) {
-	i := slices.IndexFunc(e.Config.Sources, func(s *config.Source) bool { return tableAt(s, address) != nil })
-	if i < 0 {
-		if slices.Contains(e.addresses(), address) {
-			return nil, fmt.Errorf("preview takes a table; for the fields of a source, run decant discover %s", address)
-		}
-		return nil, unknownAddress("", address, e.addresses())
-	}
-	source := e.Config.Sources[i]
-	table := tableAt(source, address)
-	if err := refuseChanges(source, allowSend); err != nil {
-		return nil, err
-	}
-	reader, fetch, err := e.firstFetch(ctx, source)
+	p, err := peek.Table(ctx, e.open(), address, limit, allowSend)
 	if err != nil {
 		return nil, err
 	}
-	preview := &Preview{}
-	for _, column := range table.Columns {
-		preview.Columns = append(preview.Columns, column.Name)
-	}
-	trial, err := e.newTrial(source, fetch, func(index int, rows []providers.Row) error {
-		if source.Tables[index] != table {
-			return nil
-		}
-		return preview.add(table, rows, limit)
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = readFirst(ctx, reader, e.observed(fetch, source.Address()), trial.extractOnly)
-	if err != nil {
-		return nil, err
-	}
-	preview.Misfits = slices.DeleteFunc(trial.misfits, func(m Misfit) bool { return family(tableAt(source, m.Table)) != family(table) })
-	if len(preview.Rows) > 0 {
-		for _, column := range trial.Unmatched()[table] {
-			preview.Unmatched = append(preview.Unmatched, column.Name)
-		}
-	}
-	return preview, nil
+	return &Preview{Columns: p.Columns, Rows: p.Rows, More: p.More, Misfits: misfits(p.Misfits), Unmatched: p.Unmatched}, nil
 }
 
-func (p *Preview) add(table *config.Table, rows []providers.Row, limit int) error {
-	for _, row := range rows {
-		if row.Delete {
-			continue
-		}
-		if p.More = limit > 0 && len(p.Rows) == limit; p.More {
-			return errSampled
-		}
-		shown := make([]schema.Raw, len(row.Values))
-		for i, value := range row.Values {
-			shown[i] = asStored(value, table.Columns[i].Type)
-		}
-		p.Rows = append(p.Rows, shown)
+func misfits(found []peek.Misfit) (all []Misfit) {
+	for _, misfit := range found {
+		all = append(all, Misfit(misfit))
 	}
-	return nil
+	return all
 }
 
-func asStored(v schema.Value, t schema.Type) schema.Raw {
-	if !v.Valid {
-		return schema.Raw{Kind: schema.Null}
-	}
-	switch t.Kind {
-	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Decimal, schema.Float, schema.Money, schema.Bit:
-		return schema.Raw{Kind: schema.Number, Text: v.Format(t)}
-	default:
-		return schema.Raw{Kind: schema.Text, Text: v.Format(t)}
-	}
+// Query yields the first rows of table.X, the control rows of source.X, or the
+// rows of a SELECT on the database with that label, which may be empty when
+// there is only one. A limit of 0 is none.
+func (e *Engine) Query(ctx context.Context, what, database string, limit int, header func([]string) error, row func([]schema.Raw) error) error {
+	return peek.Query(ctx, e.open(), what, database, limit, header, row)
 }

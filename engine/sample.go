@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/providers"
 )
 
@@ -39,12 +41,12 @@ type NewColumns struct {
 // Sample fetches the first response of each source that plan covers. Apart
 // from signing in it sends only GETs, and it starts no job and runs no hook.
 func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
-	scope, err := e.newScope(plan.Options)
+	scope, err := planning.Select(e.open(), planning.Options(plan.Options))
 	if err != nil {
 		return nil, err
 	}
 	var samples []Sample
-	for _, part := range scope.sources {
+	for _, part := range scope.Sources {
 		// With all its tables, or what the others read would seem new.
 		source := e.Config.Sources[slices.IndexFunc(e.Config.Sources, func(s *config.Source) bool { return s.Label == part.Label })]
 		sample := Sample{Source: source.Address(), Skipped: reasonToSkip(source)}
@@ -63,8 +65,8 @@ func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 func reasonToSkip(source *config.Source) string {
 	switch spec := source.HTTP; {
 	case spec == nil:
-	case sideEffect(spec) != "":
-		return "it " + sideEffect(spec)
+	case peek.SideEffect(spec) != "":
+		return "it " + peek.SideEffect(spec)
 	case spec.Auth != nil && spec.Auth.OAuth2 != nil && slices.Contains([]string{"refresh_token", "authorization_code"}, spec.Auth.OAuth2.Grant):
 		return "signing in could use up its refresh token"
 	}
@@ -72,7 +74,7 @@ func reasonToSkip(source *config.Source) string {
 }
 
 func (e *Engine) sample(ctx context.Context, source *config.Source, sample *Sample) error {
-	reader, fetch, err := e.firstFetch(ctx, source)
+	reader, fetch, err := peek.FirstFetch(ctx, e.open(), source)
 	if err != nil && (source.Control != nil || source.Query != nil) {
 		sample.Skipped = "its first request is not known yet: " + e.Secrets.Scrub(err.Error())
 		return nil
@@ -80,9 +82,9 @@ func (e *Engine) sample(ctx context.Context, source *config.Source, sample *Samp
 		return err
 	}
 	extracted := 0
-	trial, err := e.newTrial(source, fetch, func(_ int, rows []providers.Row) error {
-		if extracted += len(rows); extracted >= mostSampled {
-			return errSampled
+	trial, err := peek.NewTrial(e.open(), source, fetch, func(_ int, rows []providers.Row) error {
+		if extracted += len(rows); extracted >= peek.MostRecords {
+			return peek.ErrEnough
 		}
 		return nil
 	})
@@ -90,20 +92,21 @@ func (e *Engine) sample(ctx context.Context, source *config.Source, sample *Samp
 		return err
 	}
 	read := newReading(source.Format.Format, 1)
-	err = readFirst(ctx, reader, e.observed(fetch, source.Address()), func(document providers.Document) error {
+	err = peek.Read(ctx, reader, fetch, func(document providers.Document) error {
 		sample.Origin = document.Origin
-		if err := trial.extractOnly(document); document.Streamed || !errors.Is(err, errSampled) {
+		if err := trial.ExtractOnly(document); document.Streamed || !errors.Is(err, peek.ErrEnough) {
 			return err
 		}
 		return read.add(ctx, document)
 	})
 	if err == nil && read.pages == 0 && sample.Origin != "" { // a stream can be read only once
+		fetch.Observe = nil // its warnings have been given
 		err = read.from(ctx, reader, fetch)
 	}
 	if err != nil {
 		return err
 	}
-	if sample.Records, sample.Misfits = read.survey.Records(), trial.misfits; sample.Records > 0 {
+	if sample.Records, sample.Misfits = read.survey.Records(), misfits(trial.Misfits); sample.Records > 0 {
 		sample.compare(source, read, trial.Unmatched())
 	}
 	return nil

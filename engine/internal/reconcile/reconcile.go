@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,15 +75,8 @@ func (r *Result) migrates() bool {
 	return len(m.Drop)+len(m.Alter)+len(m.Rename)+len(m.Create)+len(m.Index) > 0
 }
 
-func (r *Result) refusal() error {
-	var errs []error
-	for _, table := range r.Tables {
-		for _, reason := range table.Errors {
-			errs = append(errs, fmt.Errorf("%s: %s", table.Address, reason))
-		}
-	}
-	return errors.Join(errs...)
-}
+// refusal leaves data loss aside, as consent to that is the caller's to check.
+func (r *Result) refusal() error { return Obstacles(nil, r.Tables, true) }
 
 // fingerprint covers what every login that can plan sees alike, so that a plan
 // saved with a read-only one is not stale to the one that applies it.

@@ -1,4 +1,4 @@
-package engine
+package planning
 
 import (
 	"context"
@@ -7,19 +7,27 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
 
 // This file has what a plan says of the stored rows that a load replaces.
 
+// StoredRows is engine.StoredRows.
+type StoredRows struct {
+	Address              string
+	Rows                 int64
+	InPlace, Partitioned bool
+}
+
 // storedTables gives the live tables of each block whose rows outlast the schema changes.
 type storedTables map[*config.Table][]*providers.LiveTable
 
 // describeStoredRows counts the rows that a full refresh puts at stake, and
 // warns of the foreign keys that a replace would hit.
-func (p *planning) describeStoredRows(ctx context.Context, source *sourceWork, plan *LoadPlan) error {
-	replaces := func(table *config.Table) bool { return load.Mode(table, source.refresh) == providers.Replace }
+func (p *Work) describeStoredRows(ctx context.Context, source *Source) error {
+	replaces := func(table *config.Table) bool { return load.Mode(table, source.Refresh) == providers.Replace }
 	if !slices.ContainsFunc(source.Tables, replaces) {
 		return nil
 	}
@@ -31,35 +39,35 @@ func (p *planning) describeStoredRows(ctx context.Context, source *sourceWork, p
 		if !replaces(table) {
 			continue
 		}
-		inPlace := load.InPlace(table, source.refresh)
+		inPlace := load.InPlace(table, source.Refresh)
 		if !inPlace {
 			p.warnOfForeignKeys(source, table, stored)
 		}
-		if !source.refresh {
+		if !source.Refresh {
 			continue
 		}
-		stake := StoredRows{Address: table.Address(), InPlace: inPlace, Partitioned: len(family(table).Partition) > 0}
+		stake := StoredRows{Address: table.Address(), InPlace: inPlace, Partitioned: len(project.Family(table).Partition) > 0}
 		for _, live := range stored[table] {
-			rows, _, err := source.db.CountValues(ctx, live.Name, nil)
+			rows, _, err := source.DB.CountValues(ctx, live.Name, nil)
 			if err != nil {
 				return fmt.Errorf("counting the rows of %s: %w", live.Name, err)
 			}
 			stake.Rows += rows
 		}
-		plan.AtStake = append(plan.AtStake, stake)
+		source.AtStake = append(source.AtStake, stake)
 	}
 	return nil
 }
 
-func (p *planning) findStoredTables(ctx context.Context, source *sourceWork) (storedTables, error) {
-	work := p.workOn(source.db)
+func (p *Work) findStoredTables(ctx context.Context, source *Source) (storedTables, error) {
+	work := p.WorkOn(source.DB)
 	stored := storedTables{}
-	for _, table := range source.layout.Tables {
-		if live := work.result.Surviving[table.Definition.Name]; live != nil {
+	for _, table := range source.Layout.Tables {
+		if live := work.Changes.Surviving[table.Definition.Name]; live != nil {
 			stored[table.Declared] = append(stored[table.Declared], live)
 		}
 	}
-	if source.control != nil {
+	if source.ControlRows != nil {
 		return stored, nil
 	}
 	// Until the control rows are known, the tables that they named before stand in.
@@ -68,7 +76,7 @@ func (p *planning) findStoredTables(ctx context.Context, source *sourceWork) (st
 			continue
 		}
 		var names []schema.Name
-		for _, remembered := range work.kept {
+		for _, remembered := range work.Kept {
 			if remembered.Address == table.Address() {
 				names = append(names, remembered.Definition.Name)
 			}
@@ -76,7 +84,7 @@ func (p *planning) findStoredTables(ctx context.Context, source *sourceWork) (st
 		if len(names) == 0 {
 			continue
 		}
-		snapshot, err := source.db.Inspect(ctx, names)
+		snapshot, err := source.DB.Inspect(ctx, names)
 		if err != nil {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
@@ -97,9 +105,9 @@ var deleteEffects = map[providers.DeleteRule]string{
 	providers.SetDefault: "then resets the references to them in %s (ON DELETE SET DEFAULT)",
 }
 
-func (p *planning) warnOfForeignKeys(source *sourceWork, table *config.Table, stored storedTables) {
+func (p *Work) warnOfForeignKeys(source *Source, table *config.Table, stored storedTables) {
 	advice := `With mode = "merge" and a key, rows that come again stay in place.`
-	if source.refresh {
+	if source.Refresh {
 		advice = "With a key, rows that come again stay in place."
 	}
 	for _, live := range stored[table] {

@@ -1,4 +1,4 @@
-package engine
+package planning
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -21,24 +22,23 @@ import (
 const mostForeseen = 10
 
 // warnOfAnotherDatabase explains a plan that drops nothing because the host or file has another name now.
-func (e *Engine) warnOfAnotherDatabase(p *planning, work *databaseWork) {
-	if len(e.State.Database(work.db.Identity()).Tables) == 0 && slices.ContainsFunc(e.State.Databases, func(other *state.Database) bool {
-		return other.Label == work.declared.Label && len(other.Tables) > 0
-	}) {
+func (p *Work) warnOfAnotherDatabase(work *Database) {
+	hadTables := func(other *state.Database) bool { return other.Label == work.Declared.Label && len(other.Tables) > 0 }
+	if len(p.State.Database(work.DB.Identity()).Tables) == 0 && slices.ContainsFunc(p.State.Databases, hadTables) {
 		p.Warnings = append(p.Warnings, fmt.Sprintf(
-			"database.%s was last applied to another server, database or file. The state knows no tables in this one, so nothing is dropped.", work.declared.Label))
+			"%s was last applied to another server, database or file. The state knows no tables in this one, so nothing is dropped.", work.Address()))
 	}
 }
 
 // warnOfSecondStart is for a source without checkpoints, as when it has a new label or a new cursor.
-func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
-	for _, table := range source.layout.Tables {
-		if !extract.IsKeyless(table.Declared) || p.workOn(source.db).result.Surviving[table.Definition.Name] == nil {
+func (p *Work) warnOfSecondStart(ctx context.Context, source *Source) {
+	for _, table := range source.Layout.Tables {
+		if !extract.IsKeyless(table.Declared) || p.WorkOn(source.DB).Changes.Surviving[table.Definition.Name] == nil {
 			continue
 		}
 		hasRows := false
 		// A table that cannot be read under this name yet goes without the warning.
-		_ = source.db.Query(ctx, providers.Statement{SQL: source.db.SelectFirst(table.Definition.Name, 1)},
+		_ = source.DB.Query(ctx, providers.Statement{SQL: source.DB.SelectFirst(table.Definition.Name, 1)},
 			func([]string) error { return nil }, func([]schema.Raw) error { hasRows = true; return nil })
 		if hasRows {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
@@ -49,7 +49,7 @@ func (p *planning) warnOfSecondStart(ctx context.Context, source *sourceWork) {
 }
 
 // warnOfDeferredChanges tries block on the tables that its control rows named before.
-func (p *planning) warnOfDeferredChanges(ctx context.Context, work *databaseWork, block *config.Table) error {
+func (p *Work) warnOfDeferredChanges(ctx context.Context, work *Database, block *config.Table) error {
 	if p.Options.LoadOnly {
 		return nil // they would be refused
 	}
@@ -58,14 +58,14 @@ func (p *planning) warnOfDeferredChanges(ctx context.Context, work *databaseWork
 		definition.Columns = append(definition.Columns, column.Column)
 	}
 	var input reconcile.Input
-	for _, table := range work.kept {
+	for _, table := range work.Kept {
 		if table.Address == block.Address() {
 			definition.Name = table.Definition.Name
-			input.Declared = append(input.Declared, declare(work.db, &load.Table{Declared: block, Definition: definition}, p.Options))
+			input.Declared = append(input.Declared, Declare(work.DB, &load.Table{Declared: block, Definition: definition}, p.Options))
 			input.Remembered = append(input.Remembered, table)
 		}
 	}
-	result, err := reconcile.Plan(ctx, work.db, input)
+	result, err := reconcile.Plan(ctx, work.DB, input)
 	if err != nil {
 		return err
 	}
@@ -104,11 +104,11 @@ func inBrief(table schema.TableChange) string {
 	return strings.Join(append(parts, table.Errors...), "; ")
 }
 
-// warnOfSplitFamilies speaks up where a child or its parent starts empty, and no load will bring them in step.
-func (p *planning) warnOfSplitFamilies(source *sourceWork) {
+// warnOfSplitFamilies is for a child or parent that starts empty while the other keeps its rows.
+func (p *Work) warnOfSplitFamilies(source *Source) {
 	isNew, isKept := map[string]bool{}, map[string]bool{}
-	surviving := p.workOn(source.db).result.Surviving
-	for _, table := range source.layout.Tables {
+	surviving := p.WorkOn(source.DB).Changes.Surviving
+	for _, table := range source.Layout.Tables {
 		if surviving[table.Definition.Name] == nil {
 			isNew[table.Declared.Address()] = true
 		} else {
@@ -119,7 +119,7 @@ func (p *planning) warnOfSplitFamilies(source *sourceWork) {
 		if table.Parent == nil || table.IsRejects {
 			continue
 		}
-		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(family(table), source.refresh)
+		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(project.Family(table), source.Refresh)
 		switch {
 		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
 			p.Warnings = append(p.Warnings, fmt.Sprintf(

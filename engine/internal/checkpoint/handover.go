@@ -1,4 +1,4 @@
-package engine
+package checkpoint
 
 import (
 	"cmp"
@@ -15,9 +15,9 @@ import (
 	"github.com/decant/decant/state"
 )
 
-// homes is what the database and the state each hold of one stream. A
-// database's checkpoints setting says where it advances, and that setting can
-// change. So a run that advances it in the state notes a handover there, and
+// homes is what the database and the state each hold under one ID. A
+// database's checkpoints setting says where they advance, and that setting can
+// change. So a run that advances them in the state notes a handover there, and
 // also in the database if that has older checkpoints.
 type homes struct {
 	database, state                 map[string]string
@@ -76,83 +76,84 @@ func canReload(source *config.Source) bool {
 	})
 }
 
-// readHomes returns every stream that is stored under source's label.
-func (e *Engine) readHomes(ctx context.Context, source *config.Source, db providers.Database) (map[providers.Stream]homes, error) {
-	stored, err := db.Checkpoints(ctx, source.Label)
+// readHomes reads all that is stored under the source's label.
+func (s *Set) readHomes(ctx context.Context) error {
+	stored, err := s.db.Checkpoints(ctx, s.ID.Source)
 	// A login that keeps no checkpoints there need not be allowed to read them.
-	if err != nil && source.Database.Checkpoints {
-		return nil, fmt.Errorf("cannot read the checkpoints: %w", err)
+	if err != nil && s.source.Database.Checkpoints {
+		return fmt.Errorf("cannot read the checkpoints: %w", err)
 	}
-	streams := map[providers.Stream]homes{}
+	s.homes = map[providers.Stream]homes{}
 	for id, values := range stored {
-		streams[id] = homes{databaseHandover: state.TakeHandover(values), database: values}
+		s.homes[id] = homes{databaseHandover: state.TakeHandover(values), database: values}
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	remembered := e.State.Database(db.Identity())
+	s.project.Lock()
+	defer s.project.Unlock()
+	remembered := s.project.State.Database(s.db.Identity())
 	for id, values := range remembered.Cursors {
-		if id.Source == source.Label && len(values) > 0 {
-			h := streams[id]
+		if id.Source == s.ID.Source && len(values) > 0 {
+			h := s.homes[id]
 			h.state = maps.Clone(values)
-			streams[id] = h
+			s.homes[id] = h
 		}
 	}
 	for id, handover := range remembered.Handovers {
-		if id.Source == source.Label {
-			h := streams[id]
+		if id.Source == s.ID.Source {
+			h := s.homes[id]
 			h.stateHandover = handover
-			streams[id] = h
+			s.homes[id] = h
 		}
 	}
-	return streams, nil
+	return nil
 }
 
-// keepInDatabase makes values all that both homes hold of a stream.
-func (e *Engine) keepInDatabase(ctx context.Context, db providers.Database, s *stream, id providers.Stream, values map[string]string) error {
+// keepInDatabase makes values all that both homes hold under id.
+func (s *Set) keepInDatabase(ctx context.Context, id providers.Stream, values map[string]string) error {
 	old := s.homes[id]
 	if len(values) > 0 || old.inDatabase() {
 		rows := onlyCheckpoints{Checkpoints: values, StartedFrom: old.database}
-		if _, err := db.Load(ctx, providers.Load{Stream: id, Reset: true, Rows: rows}); err != nil {
-			return fmt.Errorf("source.%s: cannot update the checkpoints: %w", id.Source, err)
+		if _, err := s.db.Load(ctx, providers.Load{Stream: id, Reset: true, Rows: rows}); err != nil {
+			return fmt.Errorf("%s: cannot update the checkpoints: %w", s.source.Address(), err)
 		}
 	}
 	s.homes[id] = homes{database: values, state: values}
-	return e.remember(db, s, id, true)
+	return s.remember(id, true)
 }
 
 // keepInState hands s over to the state file, or counts one more apply there.
-func (e *Engine) keepInState(ctx context.Context, db providers.Database, s *stream) error {
-	h := s.homes[s.id]
+func (s *Set) keepInState(ctx context.Context) error {
+	h := s.homes[s.ID]
 	if h.stateHandover.ID == "" || h.inDatabase() && !h.stateIsCurrent() {
 		h.stateHandover = state.Handover{ID: uuid.NewString()}
 	}
 	h.stateHandover.Applies++
-	h.state = s.values
-	s.homes[s.id] = h
+	h.state = s.Values
+	s.homes[s.ID] = h
 	leftBehind := h.inDatabase() || slices.ContainsFunc(s.stale, func(id providers.Stream) bool { return s.homes[id].inDatabase() })
 	// The state goes first: it may be ahead of the database's note, never behind.
-	if err := e.remember(db, s, s.id, leftBehind || len(s.stale) > 0 || s.owesRefresh()); err != nil || !leftBehind {
+	saveNow := leftBehind || len(s.stale) > 0 || s.OwesRefresh()
+	if err := s.remember(s.ID, saveNow); err != nil || !leftBehind {
 		return err
 	}
 	note := onlyCheckpoints{Checkpoints: map[string]string{state.HandoverKey: h.stateHandover.String()}, StartedFrom: h.database}
-	if _, err := db.Load(ctx, providers.Load{Stream: s.id, Rows: note}); err != nil {
-		return fmt.Errorf("source.%s: cannot note in _decant_checkpoints that its cursors there are out of date; "+
-			"allow this login to write to that table, or delete the source's rows from it: %w", s.id.Source, err)
+	if _, err := s.db.Load(ctx, providers.Load{Stream: s.ID, Rows: note}); err != nil {
+		return fmt.Errorf("%s: cannot note in _decant_checkpoints that its cursors there are out of date; "+
+			"allow this login to write to that table, or delete the source's rows from it: %w", s.source.Address(), err)
 	}
 	h.databaseHandover = h.stateHandover
-	s.homes[s.id] = h
+	s.homes[s.ID] = h
 	return nil
 }
 
-// remember copies a stream to the state. Without save it is written with the next change.
-func (e *Engine) remember(db providers.Database, s *stream, id providers.Stream, save bool) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	remembered, h := e.State.Database(db.Identity()), s.homes[id]
+// remember copies what id holds to the state. Without save it is written with the next change.
+func (s *Set) remember(id providers.Stream, save bool) error {
+	s.project.Lock()
+	defer s.project.Unlock()
+	remembered, h := s.project.State.Database(s.db.Identity()), s.homes[id]
 	remembered.Cursors[id] = maps.Clone(h.state)
 	remembered.SetHandover(id, h.stateHandover)
 	if !save {
 		return nil
 	}
-	return e.State.Save()
+	return s.project.State.Save()
 }

@@ -1,4 +1,4 @@
-package engine
+package planning
 
 import (
 	"context"
@@ -13,52 +13,48 @@ import (
 	"github.com/decant/decant/state"
 )
 
-func (e *Engine) planDatabase(ctx context.Context, p *planning, work *databaseWork) (err error) {
-	plan := DatabasePlan{Label: work.declared.Label, Provider: work.declared.Provider}
+func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 	input := reconcile.Input{Destroy: p.Options.Destroy}
 	namedByRows := map[string]*config.Table{}
 	owners := map[schema.Name]string{}
-	for _, source := range p.sources {
-		if source.db != work.db {
+	for _, source := range p.Sources {
+		if source.DB != work.DB {
 			continue
 		}
-		for _, table := range source.layout.Tables {
+		for _, table := range source.Layout.Tables {
 			name := load.Folded(table.Definition.Name)
 			if owner, taken := owners[name]; taken {
 				p.Errors = append(p.Errors, fmt.Sprintf("%s and %s would both be the table %s: rename one.", owner, table.Declared.Address(), table.Definition.Name))
 				continue
 			}
 			owners[name] = table.Declared.Address()
-			input.Declared = append(input.Declared, declare(work.db, table, p.Options))
+			input.Declared = append(input.Declared, Declare(work.DB, table, p.Options))
 		}
 		for _, table := range source.Tables {
 			if !table.NameUsesEach {
 				continue
 			}
 			namedByRows[table.Address()] = table
-			if source.control == nil && !p.Options.Destroy {
-				plan.Deferred = append(plan.Deferred, table.Address())
+			if source.ControlRows == nil && !p.Options.Destroy {
+				work.Deferred = append(work.Deferred, table.Address())
 			}
 		}
 	}
-	e.warnOfAnotherDatabase(p, work)
-	work.kept = p.recall(&input, e.State.Database(work.db.Identity()).Tables, namedByRows)
-	if work.result, err = reconcile.Plan(ctx, work.db, input); err != nil {
+	p.warnOfAnotherDatabase(work)
+	work.Kept = p.recall(&input, p.State.Database(work.DB.Identity()).Tables, namedByRows)
+	if work.Changes, err = reconcile.Plan(ctx, work.DB, input); err != nil {
 		return err
 	}
-	for _, address := range plan.Deferred {
+	for _, address := range work.Deferred {
 		if err := p.warnOfDeferredChanges(ctx, work, namedByRows[address]); err != nil {
 			return err
 		}
 	}
-	plan.Tables, plan.Script = work.result.Tables, work.result.Script
-	plan.Fingerprint = work.db.Identity() + "/" + work.result.Fingerprint
-	p.Databases = append(p.Databases, plan)
 	return nil
 }
 
 // recall adds to input the remembered tables that the plan covers, and returns the others.
-func (p *planning) recall(input *reconcile.Input, remembered []state.Table, namedByRows map[string]*config.Table) (kept []state.Table) {
+func (p *Work) recall(input *reconcile.Input, remembered []state.Table, namedByRows map[string]*config.Table) (kept []state.Table) {
 	known, claimed := map[schema.Name]bool{}, map[schema.Name]bool{}
 	for _, table := range remembered {
 		known[load.Folded(table.Definition.Name)] = true
@@ -72,8 +68,9 @@ func (p *planning) recall(input *reconcile.Input, remembered []state.Table, name
 		}
 	}
 	for _, table := range remembered {
-		switch block := namedByRows[table.Address]; {
-		case claimed[load.Folded(table.Definition.Name)], block == nil && p.scope.covers(table.Address):
+		block := namedByRows[table.Address]
+		switch {
+		case claimed[load.Folded(table.Definition.Name)], block == nil && p.selection.covers(table.Address):
 			input.Remembered = append(input.Remembered, table)
 		case block == nil:
 			kept = append(kept, table)
@@ -91,7 +88,8 @@ func (p *planning) recall(input *reconcile.Input, remembered []state.Table, name
 	return kept
 }
 
-func declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
+// Declare is what the configuration asks of one physical table.
+func Declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
 	block := table.Declared
 	declared := reconcile.Declared{
 		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{}, Partition: block.Partition,

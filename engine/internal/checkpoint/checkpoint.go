@@ -1,0 +1,214 @@
+// Package checkpoint finds and keeps the checkpoints of a source, in its
+// database and in the state, as its tables and settings change.
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// refreshOwed is the checkpoint that stands in for all others from when a table
+// is made anew until its full refresh commits. If that fails, no later run can
+// mistake the table for complete.
+const refreshOwed = "full-refresh-owed"
+
+// Set is the checkpoints of one source. They hold for a set of physical
+// tables, and carry over when one of those is renamed or removed.
+type Set struct {
+	ID     providers.Stream // what they are stored under: the source and its tables
+	Values map[string]string
+
+	project *project.Project
+	source  *config.Source
+	db      providers.Database
+	// stale lists the IDs of earlier sets of tables, which still have checkpoints.
+	stale []providers.Stream
+	// behind lists the addresses of tables that Values do not hold for.
+	behind []string
+	// doubt is set when Values may be older than the rows, and some table would then get rows twice.
+	doubt doubt
+	homes map[providers.Stream]homes // of every ID with the source's label
+}
+
+// member is how an ID lists a table.
+func member(db providers.Dialect, table *config.Table, name schema.Name) string {
+	if table.NameUsesEach {
+		return table.Address() // the checkpoint's key has the physical name
+	}
+	return load.Folded(db.Resolve(name)).String()
+}
+
+// Read finds source's checkpoints, in the database and in the state.
+func Read(ctx context.Context, p *project.Project, source *config.Source, db providers.Database) (*Set, error) {
+	names := map[*config.Table][]string{} // the present name first
+	var members []string
+	for _, table := range source.Tables {
+		if table.IsRejects {
+			continue
+		}
+		var definition schema.Table
+		if !table.NameUsesEach {
+			var err error
+			if definition, err = table.Definition(nil); err != nil {
+				return nil, err
+			}
+		}
+		names[table] = []string{member(db, table, definition.Name)}
+		if table.RenamedFrom != nil {
+			names[table] = append(names[table], member(db, table, *table.RenamedFrom))
+		}
+		members = append(members, names[table][0])
+	}
+	slices.Sort(members)
+	tables, _ := json.Marshal(members) // strings always marshal
+	s := &Set{ID: providers.Stream{Source: source.Label, Tables: string(tables)}, project: p, source: source, db: db}
+	if err := s.readHomes(ctx); err != nil {
+		return nil, err
+	}
+	s.Values, s.doubt = s.homes[s.ID].current(source.Database.Checkpoints)
+	s.inherit(names)
+	if canReload(source) {
+		s.doubt = ""
+	}
+	if len(s.Values) == 0 {
+		s.behind = nil
+	}
+	return s, nil
+}
+
+// inherit finds the checkpoints of earlier sets of tables, and takes the first unless s has its own.
+func (s *Set) inherit(names map[*config.Table][]string) {
+	for _, id := range slices.SortedFunc(maps.Keys(s.homes), func(a, b providers.Stream) int { return strings.Compare(a.Tables, b.Tables) }) {
+		var theirs, lacking []string
+		if id == s.ID || json.Unmarshal([]byte(id.Tables), &theirs) != nil {
+			continue
+		}
+		for table, own := range names {
+			if !slices.ContainsFunc(own, func(name string) bool { return slices.Contains(theirs, name) }) {
+				lacking = append(lacking, table.Address())
+			}
+		}
+		if len(lacking) == len(names) {
+			continue // another configuration's, with a source of the same label
+		}
+		values, doubt := s.homes[id].current(s.source.Database.Checkpoints)
+		if len(values) == 0 && doubt == "" {
+			continue
+		}
+		s.stale = append(s.stale, id)
+		if len(s.Values) == 0 && s.doubt == "" {
+			s.Values, s.doubt, s.behind = values, doubt, lacking
+		}
+	}
+}
+
+// NoteCreated finds the tables that start empty though their control rows have advanced.
+func (s *Set) NoteCreated(layout *load.Layout, changes []schema.TableChange) {
+	created := map[schema.Name]bool{}
+	for _, change := range changes {
+		if change.Action == schema.Create || change.Action == schema.Replace {
+			created[load.Folded(change.Name)] = true
+		}
+	}
+	for table := range layout.Advanced(s.Values) {
+		if !table.Declared.IsRejects && created[load.Folded(table.Definition.Name)] {
+			s.behind = append(s.behind, table.Declared.Address())
+		}
+	}
+}
+
+// OwesRefresh reports whether only a full refresh can make the tables right.
+func (s *Set) OwesRefresh() bool { return len(s.behind) > 0 || s.doubt != "" }
+
+// Refusal says why the source cannot resume without -full-refresh, or is nil.
+func (s *Set) Refusal() error {
+	refresh := fmt.Sprintf("-full-refresh -target=%s, which removes every stored row that the source no longer returns", s.source.Address())
+	if _, owed := s.Values[refreshOwed]; owed {
+		return fmt.Errorf("a table was made anew and its full refresh has not finished: run again with %s", refresh)
+	}
+	if s.doubt != "" {
+		return fmt.Errorf("it could load rows twice: %s, or load the source from its start with %s", s.doubt, refresh)
+	}
+	if len(s.behind) == 0 {
+		return nil
+	}
+	slices.Sort(s.behind)
+	return fmt.Errorf("it has already advanced, so %s would miss all earlier records. Load the source from its start with %s",
+		strings.Join(slices.Compact(s.behind), " and "), refresh)
+}
+
+// Settle stores the checkpoints under their present ID, and where the database's setting now wants them.
+func (s *Set) Settle(ctx context.Context) error {
+	if s.OwesRefresh() {
+		s.Values = map[string]string{refreshOwed: cursor.Checkpoint{Type: refreshOwed}.String()}
+	}
+	var err error
+	switch {
+	case !s.source.Database.Checkpoints:
+		err = s.keepInState(ctx)
+	case s.OwesRefresh() || len(s.stale) > 0 || s.homes[s.ID].handedOver():
+		err = s.keepInDatabase(ctx, s.ID, s.Values)
+	}
+	if err != nil {
+		return err
+	}
+	return s.remove(ctx, s.stale)
+}
+
+// Remove deletes the checkpoints from the database and the state.
+func (s *Set) Remove(ctx context.Context) error { return s.remove(ctx, append(s.stale, s.ID)) }
+
+func (s *Set) remove(ctx context.Context, ids []providers.Stream) error {
+	for _, id := range ids {
+		if err := s.keepInDatabase(ctx, id, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Recorder returns a function that copies each commit's checkpoints to the state.
+func (s *Set) Recorder(from map[string]string) func(committed map[string]string) error {
+	values := map[string]string{}
+	maps.Copy(values, from)
+	var nextSave time.Time
+	return func(committed map[string]string) error {
+		s.project.Lock()
+		defer s.project.Unlock()
+		maps.Copy(values, committed)
+		s.project.State.Database(s.db.Identity()).Cursors[s.ID] = values
+		if s.source.Database.Checkpoints || time.Now().Before(nextSave) {
+			return nil
+		}
+		// Only the state file has these checkpoints, so it is saved during the load. Pausing
+		// nine times as long as a save took keeps saving to a tenth of the load's time.
+		began := time.Now()
+		err := s.project.State.Save()
+		nextSave = time.Now().Add(9 * time.Since(began))
+		return err
+	}
+}
+
+// onlyCheckpoints is the providers.Rows of a Load without tables.
+type onlyCheckpoints providers.Arrival
+
+func (onlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
+	return func(func([]providers.Row, error) bool) {}
+}
+
+func (c onlyCheckpoints) Wait() (providers.Arrival, error) {
+	return providers.Arrival(c), nil
+}

@@ -1,0 +1,107 @@
+// Package peek reads the start of a source or table without loading anything, for
+// discover, preview, query and plan -sample.
+package peek
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+// MostRecords bounds what is examined, and so the time and the memory that it takes.
+const MostRecords = 200_000
+
+// noticeableWait is the longest wait that passes without a word.
+const noticeableWait = time.Second
+
+// ErrEnough ends a read that has seen enough.
+var ErrEnough = errors.New("the sample is complete")
+
+// ErrMayChangeAPI is engine.ErrMayChangeAPI.
+var ErrMayChangeAPI = errors.New("which may change the API's data or use up an export")
+
+// RefuseChanges keeps a look at a source from changing the API. Only its user
+// can tell a search from any other POST, or knows that a job can be run again.
+func RefuseChanges(source *config.Source, allowed bool) error {
+	spec, reads := source.HTTP, source.Format
+	switch {
+	case spec == nil:
+	case spec.Method != http.MethodGet && spec.Method != http.MethodPost:
+		return fmt.Errorf("%s sends %s, which changes the API's data, so only decant apply sends it", source.Address(), spec.Method)
+	case spec.Action && reads.Records == nil && reads.Format == format.JSON && spec.Pagination == nil:
+		return fmt.Errorf("%s is an action, a POST without tables, so only decant apply sends it. "+
+			"If it is a search, say in its block where the records are, as in records = \"$.data[*]\"", source.Address())
+	case !allowed && SideEffect(spec) != "":
+		return fmt.Errorf("%s %s, %w", source.Address(), SideEffect(spec), ErrMayChangeAPI)
+	}
+	return nil
+}
+
+// SideEffect says what a source does beyond plain GETs.
+func SideEffect(spec *providers.HTTP) string {
+	switch {
+	case spec.Start != nil:
+		return "starts a job"
+	case spec.Method != http.MethodGet:
+		return "sends " + spec.Method
+	case spec.Poll != nil:
+		return "waits for a job"
+	}
+	return ""
+}
+
+// FirstFetch opens a source, and prepares its first control row as a first run would fetch it.
+func FirstFetch(ctx context.Context, p *project.Project, source *config.Source) (providers.Source, providers.Fetch, error) {
+	run := project.NewRun()
+	control, err := readControl(ctx, p, source, run)
+	if err != nil {
+		return nil, providers.Fetch{}, err
+	}
+	if len(control.Rows) == 0 {
+		return nil, providers.Fetch{}, fmt.Errorf("%s has no control rows, so there is no request to make", source.Address())
+	}
+	fetch, err := load.FirstFetch(source.Cursor, control.Rows[0], run)
+	if err != nil {
+		return nil, fetch, err
+	}
+	var db providers.Database
+	if source.Query != nil {
+		if db, err = p.Database(ctx, source.Database, true); err != nil {
+			return nil, fetch, err
+		}
+	}
+	reader, err := p.Providers.OpenSource(source, db)
+	return reader, Observed(p, fetch, source.Address()), err
+}
+
+// Observed passes on a read's warnings, and says why it waits.
+func Observed(p *project.Project, fetch providers.Fetch, source string) providers.Fetch {
+	fetch.Observe = func(activity providers.Activity) {
+		if activity.Warning != "" {
+			p.Warn(source, activity.Warning)
+		} else if activity.Wait > noticeableWait {
+			p.Warn(source, fmt.Sprintf("waiting %s: %s", activity.Wait.Round(noticeableWait), activity.WaitReason))
+		}
+	}
+	return fetch
+}
+
+// Read reads a source until deliver returns ErrEnough.
+func Read(ctx context.Context, reader providers.Source, fetch providers.Fetch, deliver func(providers.Document) error) error {
+	return unlessEnough(reader.Read(ctx, fetch, deliver))
+}
+
+func unlessEnough(err error) error {
+	if !errors.Is(err, ErrEnough) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package peek
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Preview has the fields of engine.Preview.
+type Preview struct {
+	Columns, Unmatched []string
+	Rows               [][]schema.Raw
+	More               bool
+	Misfits            []Misfit
+}
+
+// Table extracts a table's rows from the first response of its source. A limit of 0 is none.
+func Table(ctx context.Context, p *project.Project, address string, limit int, allowSend bool) (*Preview, error) {
+	table := p.Table(address)
+	if table == nil {
+		if _, err := p.Source(address); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("preview takes a table; for the fields of a source, run decant discover %s", address)
+	}
+	source := table.Source
+	if err := RefuseChanges(source, allowSend); err != nil {
+		return nil, err
+	}
+	reader, fetch, err := FirstFetch(ctx, p, source)
+	if err != nil {
+		return nil, err
+	}
+	preview := &Preview{}
+	for _, column := range table.Columns {
+		preview.Columns = append(preview.Columns, column.Name)
+	}
+	trial, err := NewTrial(p, source, fetch, func(index int, rows []providers.Row) error {
+		if source.Tables[index] != table {
+			return nil
+		}
+		return preview.add(table, rows, limit)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := Read(ctx, reader, fetch, trial.ExtractOnly); err != nil {
+		return nil, err
+	}
+	preview.Misfits = slices.DeleteFunc(trial.Misfits, func(m Misfit) bool { return project.Family(p.Table(m.Table)) != project.Family(table) })
+	if len(preview.Rows) > 0 {
+		for _, column := range trial.Unmatched()[table] {
+			preview.Unmatched = append(preview.Unmatched, column.Name)
+		}
+	}
+	return preview, nil
+}
+
+func (p *Preview) add(table *config.Table, rows []providers.Row, limit int) error {
+	for _, row := range rows {
+		if row.Delete {
+			continue
+		}
+		if limit > 0 && len(p.Rows) == limit {
+			p.More = true
+			return ErrEnough
+		}
+		shown := make([]schema.Raw, len(row.Values))
+		for i, value := range row.Values {
+			shown[i] = asStored(value, table.Columns[i].Type)
+		}
+		p.Rows = append(p.Rows, shown)
+	}
+	return nil
+}
+
+func asStored(v schema.Value, t schema.Type) schema.Raw {
+	if !v.Valid {
+		return schema.Raw{Kind: schema.Null}
+	}
+	switch t.Kind {
+	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Decimal, schema.Float, schema.Money, schema.Bit:
+		return schema.Raw{Kind: schema.Number, Text: v.Format(t)}
+	default:
+		return schema.Raw{Kind: schema.Text, Text: v.Format(t)}
+	}
+}

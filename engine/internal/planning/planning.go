@@ -1,0 +1,241 @@
+// Package planning works out what an apply would do: which tables change, and which sources load from where.
+package planning
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/checkpoint"
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+// Options is engine.Options.
+type Options struct {
+	Targets, Replace                                         []string
+	Destroy, AllowDestroy, SchemaOnly, LoadOnly, FullRefresh bool
+}
+
+// Work is a plan, with what it takes to carry it out.
+type Work struct {
+	*project.Project
+	Options   Options
+	Run       providers.Run
+	Databases []*Database
+	Sources   []*Source // each after those it depends on
+	Loads     []*Source // those of Sources that will load
+
+	Warnings, Errors []string
+	selection        *Selection
+}
+
+// Database is the work on one database.
+type Database struct {
+	Declared *config.Database
+	DB       providers.Database
+	Changes  *reconcile.Result
+	Deferred []string      // addresses of tables whose names are known after apply
+	Kept     []state.Table // remembered, and outside the plan
+}
+
+// Address is how messages name the database.
+func (d *Database) Address() address.Address { return address.Database.Named(d.Declared.Label) }
+
+// Source is the work on one source.
+type Source struct {
+	*config.Source
+	DB, ControlDB providers.Database
+	Refresh       bool     // -full-refresh applies to it
+	After         []string // addresses of the sources in the plan that it depends on
+
+	ControlRows *load.Control // nil when they are known only after apply
+	controlErr  error
+	Layout      *load.Layout
+	Checkpoints *checkpoint.Set // of an incremental source
+	Resume      []string
+	AtStake     []StoredRows
+}
+
+// Connect opens the databases that the selected sources, or the state, have tables in.
+func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bool) (*Work, error) {
+	selection, err := Select(of, opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &Work{Project: of, Options: opts, Run: project.NewRun(), Warnings: selection.warnings, selection: selection}
+	for _, declared := range p.Config.Databases {
+		if !p.touches(declared) {
+			continue
+		}
+		db, err := p.Database(ctx, declared, readOnly)
+		if err != nil {
+			return nil, err
+		}
+		if p.WorkOn(db) != nil {
+			continue
+		}
+		work := &Database{Declared: declared, DB: db}
+		for _, other := range p.Databases {
+			if other.DB.Identity() == db.Identity() {
+				return nil, fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
+					other.Address(), work.Address())
+			}
+		}
+		p.Databases = append(p.Databases, work)
+	}
+	for _, source := range selection.Sources {
+		work := &Source{Source: source, Refresh: opts.FullRefresh && selection.names(source)}
+		for _, first := range source.DependsOn {
+			if selection.addresses[first.Address()] {
+				work.After = append(work.After, first.Address())
+			}
+		}
+		if work.DB, err = p.Database(ctx, source.Database, readOnly); err != nil {
+			return nil, err
+		}
+		if control := source.Control; control != nil && control.Query != nil && !opts.Destroy {
+			if work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database); err != nil {
+				return nil, err
+			}
+		}
+		p.Sources = append(p.Sources, work)
+	}
+	return p, nil
+}
+
+func (p *Work) touches(declared *config.Database) bool {
+	if slices.ContainsFunc(p.selection.Sources, func(source *config.Source) bool { return source.Database == declared }) {
+		return true
+	}
+	return slices.ContainsFunc(p.State.Databases, func(remembered *state.Database) bool {
+		return (remembered.Label == declared.Label || len(p.Config.Databases) == 1) &&
+			slices.ContainsFunc(remembered.Tables, func(table state.Table) bool { return p.selection.covers(table.Address) })
+	})
+}
+
+// Plan reads the databases and writes nothing. What keeps the plan from being applied goes to Errors.
+func (p *Work) Plan(ctx context.Context) error {
+	for _, source := range p.Sources {
+		if err := p.layOut(ctx, source); err != nil {
+			p.Errors = append(p.Errors, fmt.Sprintf("%s: %v", source.Address(), err))
+			if source.Layout, err = load.NewLayout(source.Source, nil, source.DB, p.Secrets); err != nil {
+				return err
+			}
+			source.ControlRows = nil
+		}
+	}
+	for _, work := range p.Databases {
+		if err := p.planDatabase(ctx, work); err != nil {
+			return fmt.Errorf("%s: %w", work.Address(), err)
+		}
+	}
+	for _, source := range p.Sources {
+		if err := p.planLoad(ctx, source); err != nil {
+			p.Errors = append(p.Errors, fmt.Sprintf("%s: %v", source.Address(), err))
+		}
+	}
+	if p.Options.LoadOnly && reconcile.Pending(p.changes()) {
+		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. Apply those first, or leave the flag out.")
+	}
+	for i := range p.Errors {
+		p.Errors[i] = p.Secrets.Scrub(p.Errors[i])
+	}
+	for i := range p.Warnings {
+		p.Warnings[i] = p.Secrets.Scrub(p.Warnings[i])
+	}
+	return context.Cause(ctx)
+}
+
+// layOut reads the control rows, unless this run may yet change them, and names the tables.
+func (p *Work) layOut(ctx context.Context, source *Source) (err error) {
+	loadedFirst := source.ControlDB != nil && len(source.After) > 0 && !p.Options.SchemaOnly
+	if !p.Options.Destroy && !loadedFirst {
+		source.ControlRows, source.controlErr = load.ReadControl(ctx, source.Control, source.ControlDB, p.Run, p.Secrets)
+	}
+	if source.controlErr != nil {
+		source.ControlRows = nil
+	}
+	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, p.Secrets)
+	return err
+}
+
+func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
+	if project.IsIncremental(source.Source) {
+		if source.Checkpoints, err = checkpoint.Read(ctx, p.Project, source.Source, source.DB); err != nil {
+			return err
+		}
+		source.Checkpoints.NoteCreated(source.Layout, p.WorkOn(source.DB).Changes.Tables)
+	}
+	if p.Options.Destroy {
+		return nil
+	}
+	if source.controlErr != nil {
+		if add, change, _ := reconcile.Count(p.changes()); add+change == 0 && !p.Options.SchemaOnly {
+			return source.controlErr
+		}
+		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: its control rows are known after apply, if the changes above mend this: %v",
+			source.Address(), source.controlErr))
+	}
+	p.warnOfSplitFamilies(source)
+	if source.Checkpoints != nil {
+		if source.Resume, err = p.resume(ctx, source); err != nil {
+			return err
+		}
+	}
+	if p.Options.SchemaOnly {
+		return nil
+	}
+	if err := p.describeStoredRows(ctx, source); err != nil {
+		return err
+	}
+	p.Loads = append(p.Loads, source)
+	return nil
+}
+
+// resume says where each control row resumes, or why the source cannot.
+func (p *Work) resume(ctx context.Context, source *Source) ([]string, error) {
+	if !source.Refresh {
+		if err := source.Checkpoints.Refusal(); err != nil {
+			return nil, err
+		}
+		if len(source.Checkpoints.Values) == 0 {
+			p.warnOfSecondStart(ctx, source)
+		}
+	}
+	if source.ControlRows == nil {
+		return []string{"where it resumes is known after apply"}, nil
+	}
+	return source.Layout.Resume(source.StartsFrom(), p.Run.StartedAt)
+}
+
+// StartsFrom returns the checkpoints that the load of an incremental source begins with.
+func (s *Source) StartsFrom() map[string]string {
+	if s.Refresh {
+		return nil
+	}
+	return s.Checkpoints.Values
+}
+
+func (p *Work) changes() (tables []schema.TableChange) {
+	for _, work := range p.Databases {
+		tables = append(tables, work.Changes.Tables...)
+	}
+	return tables
+}
+
+// WorkOn is nil for a database outside the plan.
+func (p *Work) WorkOn(db providers.Database) *Database {
+	for _, work := range p.Databases {
+		if work.DB == db {
+			return work
+		}
+	}
+	return nil
+}

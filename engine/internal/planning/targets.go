@@ -1,0 +1,115 @@
+package planning
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/internal/address"
+)
+
+// Selection is the part of a configuration that a plan covers.
+type Selection struct {
+	Sources  []*config.Source // in the configuration's order, perhaps with fewer tables
+	targets  []string         // none: everything
+	warnings []string
+	// addresses has those of the sources and their tables.
+	addresses map[string]bool
+}
+
+// covers reports whether a table block, present or deleted, is in the plan.
+func (s *Selection) covers(table string) bool {
+	return len(s.targets) == 0 || s.addresses[table] || slices.Contains(s.targets, table)
+}
+
+// names reports whether source was asked for, rather than brought along to load first.
+func (s *Selection) names(source *config.Source) bool {
+	targeted := func(table *config.Table) bool { return slices.Contains(s.targets, table.Address()) }
+	return len(s.targets) == 0 || slices.Contains(s.targets, source.Address()) || slices.ContainsFunc(source.Tables, targeted)
+}
+
+// Select follows -target: to a table's relatives, and to the sources that must load first.
+func Select(p *project.Project, opts Options) (*Selection, error) {
+	s := &Selection{Sources: p.Config.Sources, targets: opts.Targets}
+	if len(opts.Targets) > 0 {
+		known := project.Addresses(p.Config.Sources)
+		for _, db := range p.State.Databases {
+			for _, table := range db.Tables {
+				known = append(known, table.Address)
+			}
+		}
+		for _, target := range opts.Targets {
+			if !slices.Contains(known, target) {
+				return nil, fmt.Errorf("-target=%w", project.UnknownAddress(target, known))
+			}
+		}
+		s.narrow(opts.Destroy)
+	}
+	s.addresses = map[string]bool{}
+	for _, selected := range project.Addresses(s.Sources) {
+		s.addresses[selected] = true
+	}
+	for _, replaced := range opts.Replace {
+		if p.Table(replaced) == nil {
+			tables := slices.DeleteFunc(project.Addresses(p.Config.Sources), address.Source.Matches)
+			return nil, fmt.Errorf("-replace=%w", project.UnknownAddress(replaced, tables))
+		}
+		if !s.covers(replaced) {
+			return nil, fmt.Errorf("-replace=%s lies outside every -target: add -target=%[1]s", replaced)
+		}
+	}
+	return s, nil
+}
+
+func (s *Selection) narrow(destroy bool) {
+	needed := map[*config.Source]bool{}
+	var kept []*config.Source
+	for _, source := range slices.Backward(s.Sources) {
+		part := source
+		if !needed[source] && !slices.Contains(s.targets, source.Address()) {
+			part = s.targetedPart(source, destroy)
+		}
+		if part == nil {
+			continue
+		}
+		// A source "sql" is targeted to parse what has landed, without landing more.
+		if !destroy && source.Query == nil {
+			for _, first := range source.DependsOn {
+				needed[first] = true
+			}
+		}
+		kept = append(kept, part)
+	}
+	slices.Reverse(kept)
+	s.Sources = kept
+}
+
+// targetedPart is source with only the tables that the targets need, or nil.
+func (s *Selection) targetedPart(source *config.Source, destroy bool) *config.Source {
+	wanted := func(table *config.Table) bool {
+		if destroy {
+			// Dropping a table takes its children, and leaves its parent.
+			for table != nil && !slices.Contains(s.targets, table.Address()) {
+				table = table.Parent
+			}
+			return table != nil
+		}
+		return slices.ContainsFunc(source.Tables, func(target *config.Table) bool {
+			return slices.Contains(s.targets, target.Address()) && project.Family(target) == project.Family(table)
+		})
+	}
+	part := *source
+	part.Tables = slices.DeleteFunc(slices.Clone(source.Tables), func(table *config.Table) bool { return !wanted(table) })
+	switch {
+	case len(part.Tables) == 0:
+		return nil
+	case len(part.Tables) == len(source.Tables):
+		return source
+	case !destroy && (project.IsIncremental(source) || len(source.PreSQL)+len(source.PostSQL) > 0):
+		s.warnings = append(s.warnings, fmt.Sprintf(
+			"-target takes all tables of %s, as they share its cursor, files or hooks.", source.Address()))
+		return source
+	}
+	return &part
+}

@@ -1,0 +1,74 @@
+package project
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/decant/decant/config"
+)
+
+// Source returns the source at an address.
+func (p *Project) Source(address string) (*config.Source, error) {
+	for _, source := range p.Config.Sources {
+		if source.Address() == address {
+			return source, nil
+		}
+	}
+	return nil, UnknownAddress(address, Addresses(p.Config.Sources))
+}
+
+// Table returns the table at an address, or nil.
+func (p *Project) Table(address string) *config.Table {
+	for _, source := range p.Config.Sources {
+		for _, table := range source.Tables {
+			if table.Address() == address {
+				return table
+			}
+		}
+	}
+	return nil
+}
+
+// Addresses lists those of sources and their tables.
+func Addresses(sources []*config.Source) []string {
+	var addresses []string
+	for _, source := range sources {
+		addresses = append(addresses, source.Address())
+		for _, table := range source.Tables {
+			addresses = append(addresses, table.Address())
+		}
+	}
+	return addresses
+}
+
+// UnknownAddress is the error for an address that is not among known.
+func UnknownAddress(address string, known []string) error {
+	if len(known) == 0 {
+		return fmt.Errorf("%s is not in the configuration, which is empty", address)
+	}
+	const closeEnough = 3
+	for _, candidate := range known {
+		if strings.HasSuffix(candidate, "."+address) || levenshtein.Distance(address, candidate, nil) < closeEnough {
+			return fmt.Errorf("%s is not in the configuration. Did you mean %s?", address, candidate)
+		}
+	}
+	return fmt.Errorf("%s is not in the configuration, which has: %s", address, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
+}
+
+// IsIncremental reports whether source has checkpoints.
+func IsIncremental(source *config.Source) bool { return source.Cursor != nil || source.OnlyNew }
+
+// Family returns the top table of those that load together: a parent, its children and their rejects.
+func Family(table *config.Table) *config.Table {
+	if table.IsRejects {
+		tables := table.Source.Tables
+		table = tables[slices.IndexFunc(tables, func(t *config.Table) bool { return t.Rejects == table })]
+	}
+	for table.Parent != nil {
+		table = table.Parent
+	}
+	return table
+}

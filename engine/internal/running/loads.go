@@ -1,0 +1,204 @@
+package running
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/engine/internal/planning"
+	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/state"
+)
+
+const (
+	// spoolMemory is how many bytes of rows wait in memory; the rest wait in a file.
+	spoolMemory = 2 << 20
+	// errorsKept bounds a source's errors in the history; each is reported as it is found.
+	errorsKept = 100
+)
+
+// loading is the loads of one apply.
+type loading struct {
+	runner
+	spool *spool.Store
+	ancestry
+}
+
+// loadSources runs independent sources side by side, and skips the dependants of one that fails.
+func (r runner) loadSources(ctx context.Context) error {
+	l := loading{runner: r, spool: spool.NewStore(spoolMemory), ancestry: newAncestry(r.Config.Sources)}
+	defer l.spool.Close()
+	results := make([]state.SourceRun, len(r.Sources))
+	done := make([]chan struct{}, len(r.Sources))
+	places := make(chan struct{}, max(1, r.Parallelism))
+	var running sync.WaitGroup
+	for i, source := range r.Sources {
+		done[i] = make(chan struct{})
+		running.Go(func() {
+			defer close(done[i])
+			result := &results[i]
+			*result = state.SourceRun{Address: source.Address(), Outcome: state.Skipped}
+			defer func() { r.Finished(*result) }()
+			for j, first := range r.Sources[:i] {
+				if !l.follows(source.Source, first.Source) {
+					continue
+				}
+				<-done[j]
+				if results[j].Outcome != state.Succeeded {
+					result.Errors = []string{fmt.Sprintf("it depends on %s, which did not load", first.Address())}
+					return
+				}
+			}
+			places <- struct{}{}
+			defer func() { <-places }()
+			if ctx.Err() != nil {
+				result.Errors = []string{"the run was interrupted before it began"}
+				return
+			}
+			*result = l.loadSource(ctx, source)
+		})
+	}
+	running.Wait()
+	for i := range results {
+		if errs := results[i].Errors; len(errs) > errorsKept {
+			results[i].Errors = append(errs[:errorsKept:errorsKept], fmt.Sprintf("and %d more", len(errs)-errorsKept))
+		}
+	}
+	r.record.Sources = results
+	if slices.ContainsFunc(results, func(result state.SourceRun) bool { return result.Outcome != state.Succeeded }) {
+		return ErrLoadsFailed
+	}
+	return nil
+}
+
+// hasRival reports whether another source may use source's database at the same time.
+func (l loading) hasRival(source *planning.Source) bool {
+	return slices.ContainsFunc(l.Sources, func(other *planning.Source) bool {
+		return other != source && other.DB == source.DB && !l.follows(source.Source, other.Source) && !l.follows(other.Source, source.Source)
+	})
+}
+
+func (l loading) loadSource(ctx context.Context, source *planning.Source) state.SourceRun {
+	started := time.Now()
+	l.Started(source.Address())
+	var result load.Result
+	if job, err := l.prepare(ctx, source); err != nil {
+		result.Errors = []error{err}
+	} else {
+		result = load.Run(ctx, job)
+	}
+	run := state.SourceRun{
+		Address: source.Address(), Outcome: state.Succeeded, Duration: time.Since(started),
+		Requests: result.Requests, Retries: result.Retries, Tables: result.Tables,
+	}
+	for _, err := range result.Errors {
+		run.Outcome = state.Failed
+		run.Errors = append(run.Errors, l.Secrets.Scrub(err.Error()))
+	}
+	return run
+}
+
+func (l loading) prepare(ctx context.Context, source *planning.Source) (job load.Job, err error) {
+	defer load.CatchPanic(&err)
+	if source.ControlRows == nil {
+		if err := l.catchUp(ctx, source); err != nil {
+			return job, err
+		}
+	}
+	source.Layout.NoteLive(l.WorkOn(source.DB).Changes.Surviving)
+	address := source.Address()
+	var controlRows int64
+	if source.Control != nil {
+		controlRows = int64(len(source.ControlRows.Rows))
+	}
+	job = load.Job{
+		Source: source.Source, Database: source.DB, Layout: source.Layout, Run: l.Run, Secrets: l.Secrets, Spool: l.spool,
+		FullRefresh: source.Refresh, Shared: l.Parallelism > 1 && l.hasRival(source),
+		Committed: func(map[string]string) error { return nil },
+		Warn:      func(message string) { l.Warn(address, l.Secrets.Scrub(message)) },
+		Report:    func(progress load.Progress) { l.Progressed(address, controlRows, progress) },
+	}
+	if checkpoints := source.Checkpoints; checkpoints != nil {
+		job.Checkpoints = source.StartsFrom()
+		job.Committed = checkpoints.Recorder(job.Checkpoints)
+		if source.Database.Checkpoints {
+			job.Stream = checkpoints.ID
+		}
+		if warning := source.Layout.Respelled(job.Checkpoints); warning != "" {
+			job.Warn(warning)
+		}
+	}
+	l.Lock() // Providers need not be safe for concurrent use
+	defer l.Unlock()
+	job.Reader, err = l.Providers.OpenSource(source.Source, source.DB)
+	return job, err
+}
+
+// catchUp reads the control rows that the plan could not, and plans and alters the tables named after them.
+func (l loading) catchUp(ctx context.Context, source *planning.Source) (err error) {
+	if source.ControlRows, err = load.ReadControl(ctx, source.Control, source.ControlDB, l.Run, l.Secrets); err != nil {
+		return err
+	}
+	if source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, l.Secrets); err != nil {
+		return err
+	}
+	input, err := l.deferredTables(source)
+	if err != nil || len(input.Declared) == 0 {
+		return err
+	}
+	result, err := reconcile.Plan(ctx, source.DB, input)
+	if err != nil {
+		return err
+	}
+	if err := reconcile.Obstacles(nil, result.Tables, l.Options.AllowDestroy); err != nil {
+		return err
+	}
+	if l.Options.LoadOnly && reconcile.Pending(result.Tables) {
+		return errors.New("-load-only was given, and the tables named after its control rows have changes pending. Apply once without the flag")
+	}
+	source.Layout.NoteLive(result.Surviving)
+	if s := source.Checkpoints; s != nil {
+		s.NoteCreated(source.Layout, result.Tables)
+		if err := s.Refusal(); err != nil && !source.Refresh {
+			return err
+		}
+		if err := s.Settle(ctx); err != nil {
+			return err
+		}
+	}
+	return l.migrate(ctx, l.WorkOn(source.DB), result, func(remembered []state.Table) []state.Table {
+		return slices.DeleteFunc(remembered, func(table state.Table) bool {
+			return slices.ContainsFunc(input.Remembered, func(planned state.Table) bool { return planned.Definition.Name == table.Definition.Name })
+		})
+	})
+}
+
+func (l loading) deferredTables(source *planning.Source) (input reconcile.Input, err error) {
+	l.Lock()
+	defer l.Unlock()
+	remembered := map[schema.Name]state.Table{}
+	for _, table := range l.State.Database(source.DB.Identity()).Tables {
+		remembered[load.Folded(table.Definition.Name)] = table
+	}
+	for _, table := range source.Layout.Tables {
+		if !table.Declared.NameUsesEach {
+			continue
+		}
+		input.Declared = append(input.Declared, planning.Declare(source.DB, table, l.Options))
+		known, ok := remembered[load.Folded(table.Definition.Name)]
+		if !ok {
+			continue
+		}
+		if known.Address != table.Declared.Address() {
+			return input, fmt.Errorf("a control row names the table %s for %s, and it belongs to %s", table.Definition.Name, table.Declared.Address(), known.Address)
+		}
+		input.Remembered = append(input.Remembered, known)
+	}
+	return input, nil
+}
