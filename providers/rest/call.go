@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"net/url"
@@ -52,7 +51,7 @@ type call struct {
 	request request
 	step    string // such as "page 2"
 	retries int
-	ignore  []int // statuses that go to handle like a success
+	ignore  []int // statuses that go to read like a success
 	stream  bool
 	// private is a request for a token: both bodies are secret.
 	private bool
@@ -60,19 +59,21 @@ type call struct {
 	grantHint string
 	// irrevocable lets an attempt finish after the run is cancelled.
 	irrevocable bool
-	// handle reads a successful reply. A *failure may have it called again.
-	handle func(*reply) error
 
 	attempts int
 	sentAt   time.Time
+	reply    *reply // to the latest attempt; nil if none came
 	budget   budget
-	wait     time.Duration
-	token    *token // sent with the latest hop
+	wait     time.Duration // before the next attempt
+	token    *token        // sent with the latest hop
 	rejected int
 	renewed  bool
 }
 
-func (c *call) do(ctx context.Context) error {
+// do makes attempts until one succeeds or none is left. In each, RoundTrip sends
+// the request and its redirects, receive checks the status, and read takes the
+// body. If any of them fails, checkRetry decides whether to try again.
+func (c *call) do(ctx context.Context, read func(*reply) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -84,69 +85,60 @@ func (c *call) do(ctx context.Context) error {
 			return err
 		}
 	}
-	client := retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: c, CheckRedirect: checkRedirect},
-		RetryMax:     math.MaxInt, // settle keeps the budgets
-		CheckRetry:   c.settle,
-		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.wait },
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
-	}
-	_, err := client.Do(req) //nolint:bodyclose // settle closes it
-	return err
-}
-
-// settle finishes an attempt, its body included, and reports whether to make another.
-func (c *call) settle(ctx context.Context, response *http.Response, err error) (bool, error) {
-	c.attempts++
-	var r *reply
-	if err == nil {
-		r = newReply(response, c.sentAt)
+	req.SetResponseHandler(func(response *http.Response) error {
 		defer response.Body.Close()
-		if err = c.receive(r); err == nil {
-			c.throttle.noteServed()
-			return false, nil
-		}
-	} else if sending, ok := errors.AsType[*url.Error](err); ok {
-		err = sending.Err // without the URL and its secrets
+		c.reply = newReply(response, c.sentAt)
+		return c.receive(c.reply, read)
+	})
+	client := retryablehttp.Client{
+		HTTPClient:     &http.Client{Transport: c, CheckRedirect: checkRedirect},
+		RequestLogHook: func(_ retryablehttp.Logger, _ *http.Request, retry int) { c.attempts, c.reply = retry+1, nil },
+		CheckRetry:     c.checkRetry,
+		RetryMax:       math.MaxInt, // failures and rate limits have a budget each, which checkRetry keeps
+		Backoff:        func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return c.wait },
+		ErrorHandler:   retryablehttp.PassthroughErrorHandler,
 	}
-
-	if other, ok := errors.AsType[foreign](err); ok {
-		return false, other.error
+	if _, err := client.Do(req); err != nil { //nolint:bodyclose // the handler closes it
+		return err
 	}
-	if ctx.Err() != nil {
-		return false, fmt.Errorf("%s: %w", c.name(), ctx.Err())
-	}
-	f := failureOf(err)
-	if r != nil && r.status == http.StatusUnauthorized {
-		if again, err := c.renewToken(ctx); again || err != nil {
-			c.wait = 0
-			return again, err
-		}
-	}
-	return c.retry(f, r)
+	c.throttle.noteServed()
+	return nil
 }
 
-func failureOf(err error) *failure {
-	if f, ok := errors.AsType[*failure](err); ok {
-		return f
-	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return &failure{cause: err, remedy: transient} // the document is cut short, though HTTP saw nothing amiss
-	}
-	return &failure{cause: err}
-}
-
-func (c *call) receive(r *reply) error {
+// receive hands read a reply whose status is successful or ignored.
+func (c *call) receive(r *reply, read func(*reply) error) error {
 	r.ignored = slices.Contains(c.ignore, r.status) && (r.status != http.StatusUnauthorized || !c.mayRenew())
 	if !r.ignored && r.status >= http.StatusOK && r.status < http.StatusMultipleChoices {
-		return c.handle(r)
+		return read(r)
 	}
 	// The status is the failure, so a body that breaks off is quoted as far as it came.
 	_, _ = r.buffer(headSize)
 	if r.ignored {
-		return c.handle(r)
+		return read(r)
 	}
 	return c.statusFailure(r)
+}
+
+// checkRetry reports whether an attempt that ended in err is followed by
+// another. If it is not, the error is the call's.
+func (c *call) checkRetry(ctx context.Context, _ *http.Response, err error) (bool, error) {
+	if err == nil {
+		return false, nil
+	}
+	if noToken, ok := errors.AsType[*tokenError](err); ok {
+		return false, noToken // its own request has had its retries
+	}
+	if ctx.Err() != nil {
+		return false, fmt.Errorf("%s: %w", c.name(), ctx.Err())
+	}
+	if c.reply != nil && c.reply.status == http.StatusUnauthorized && c.mayRenew() {
+		err := c.renewToken(ctx)
+		return err == nil, err
+	}
+	if sending, ok := errors.AsType[*url.Error](err); ok && c.reply == nil {
+		err = sending.Err // without the URL and its secrets
+	}
+	return c.retry(failureOf(err), c.reply)
 }
 
 func (c *call) mayRenew() bool {
@@ -154,11 +146,9 @@ func (c *call) mayRenew() bool {
 }
 
 // renewToken replaces a rejected token. A call asks for a new one only once.
-func (c *call) renewToken(ctx context.Context) (again bool, err error) {
-	if !c.mayRenew() {
-		return false, nil
-	}
+func (c *call) renewToken(ctx context.Context) (err error) {
 	c.rejected++
+	c.wait = 0
 	_, c.renewed, err = c.auth.tokens.replace(ctx, c.sender, c.token)
-	return err == nil, err
+	return err
 }

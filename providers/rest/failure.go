@@ -41,8 +41,15 @@ func (f *failure) Error() string {
 
 func (f *failure) Unwrap() error { return f.cause }
 
-// foreign carries an error that is not the request's through a call unchanged.
-type foreign struct{ error }
+func failureOf(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return &failure{cause: err, remedy: transient} // the document is cut short, though HTTP saw nothing amiss
+	}
+	return &failure{cause: err}
+}
 
 // name is how messages name the call: "GET https://shop.example/orders, page 2".
 func (c *call) name() string {

@@ -86,7 +86,7 @@ func (c *call) dress(bare *http.Request) (*http.Request, error) {
 	if c.auth != nil && len(c.limiters) > 0 {
 		// Workers that took their turns and then waited for a token would all go at once.
 		if _, err := c.auth.currentToken(req.Context(), c.sender); err != nil {
-			return nil, foreign{err}
+			return nil, err
 		}
 	}
 	if err := c.awaitTurn(req.Context()); err != nil || c.auth == nil {
@@ -94,7 +94,7 @@ func (c *call) dress(bare *http.Request) (*http.Request, error) {
 	}
 	var err error
 	if c.token, err = c.auth.currentToken(req.Context(), c.sender); err != nil {
-		return nil, foreign{err}
+		return nil, err
 	}
 	c.auth.sign(&req, c.token)
 	return &req, nil

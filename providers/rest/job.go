@@ -52,7 +52,7 @@ func (r *reading) awaitJob(ctx context.Context) error {
 func (r *reading) runStep(ctx context.Context, c *call, options format.Options, mustParse bool, use func(answer) error) error {
 	options.Format, options.Stream = cmp.Or(options.Format, format.JSON), false
 	options.MaxSize = cmp.Or(options.MaxSize, r.options.MaxSize)
-	c.handle = func(reply *reply) (err error) {
+	return c.do(ctx, func(reply *reply) (err error) {
 		if err := readWhole(reply, options.MaxSize); err != nil {
 			return err
 		}
@@ -70,8 +70,7 @@ func (r *reading) runStep(ctx context.Context, c *call, options format.Options, 
 			return err
 		}
 		return use(a)
-	}
-	return c.do(ctx)
+	})
 }
 
 // parseOne parses a buffered reply that is no archive.

@@ -35,7 +35,10 @@ func (l *session) rotates() bool { return false }
 
 func (l *session) issue(ctx context.Context, s *sender, _ string) (token, error) {
 	var t token
-	err := s.tokenCall(l.request, func(r *reply) error {
+	err := s.tokenCall(l.request).do(ctx, func(r *reply) error {
+		if _, err := r.buffer(mostTokenSize); err != nil {
+			return err
+		}
 		var found schema.Raw
 		// The parser's messages could quote the token.
 		if document, err := s.parseOne(r, format.Options{Format: format.JSON, MaxSize: mostTokenSize}); err == nil {
@@ -50,6 +53,6 @@ func (l *session) issue(ctx context.Context, s *sender, _ string) (token, error)
 		s.secrets.AddCredential(found.Text)
 		t = token{Access: found.Text, RenewAt: renewalTime(r.sentAt, l.spec.ExpiresAfter)}
 		return checkSendable(t)
-	}).do(ctx)
+	})
 	return t, err
 }

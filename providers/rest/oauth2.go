@@ -147,15 +147,18 @@ func (o *oauth) post(ctx context.Context, s *sender, form url.Values, clientAuth
 	req.body = []byte(body)
 
 	var t token
-	c := s.tokenCall(req, func(r *reply) (err error) {
-		t, err = readToken(r, s)
-		return err
-	})
+	c := s.tokenCall(req)
 	c.irrevocable = o.rotates()
 	if form.Has("refresh_token") {
 		c.grantHint = "The refresh token has expired or was used elsewhere; restore the newest token file, or " + o.reauthorize()
 	}
-	err := c.do(ctx)
+	err := c.do(ctx, func(r *reply) (err error) {
+		if _, err := r.buffer(mostTokenSize); err != nil {
+			return err
+		}
+		t, err = readToken(r, s)
+		return err
+	})
 	return t, err
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -24,8 +25,12 @@ type page struct {
 	bare *providers.BareAnswer
 	// documents wait to be delivered. Streamed ones already have been.
 	documents []providers.Document
-	// pending says what a poll found instead of what it waits for.
+	// poll is set when the page is polled for; pending says what was found instead of what it waits for.
+	poll    *providers.Poll
 	pending string
+	// rejected is the error of whoever was handed a streamed document. It is not
+	// the request's, and never retried, though a database's may look like a cut body.
+	rejected error
 
 	// The rest is filled in for pagination.
 	records  int
@@ -39,38 +44,36 @@ type page struct {
 
 // fetchPage requests a page, the first until the source's own poll is content.
 // Unless the source streams, several can be fetched at once.
-func (r *reading) fetchPage(ctx context.Context, req request, number int) (*page, error) {
-	var p *page
-	var poll *providers.Poll
-	if number == 1 {
-		poll = r.ownPoll
-	}
-	request := func() (string, error) {
-		c := &call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
-		if r.spec.Pagination != nil {
-			c.step = "page " + strconv.Itoa(number)
-			if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {
-				c.ignore = append([]int{end}, c.ignore...)
-			}
-		}
-		p = &page{name: c.name()}
-		c.handle = func(reply *reply) error {
-			*p = page{name: p.name, number: number, status: reply.status, ignored: reply.ignored, url: reply.url}
-			return r.receivePage(p, reply, poll)
-		}
-		err := c.do(ctx)
-		return p.pending, err
-	}
-	var err error
-	if poll != nil {
-		err = r.repeat(ctx, req, request)
+func (r *reading) fetchPage(ctx context.Context, req request, number int) (p *page, err error) {
+	if number == 1 && r.ownPoll != nil {
+		err = r.repeat(ctx, req, func() (pending string, err error) {
+			p, err = r.requestPage(ctx, req, number, r.ownPoll)
+			return p.pending, err
+		})
 	} else {
-		_, err = request()
+		p, err = r.requestPage(ctx, req, number, nil)
 	}
 	if err == nil {
 		r.checkRedirect(req, p)
 	}
 	return p, err
+}
+
+// requestPage makes one call. It returns a page beside an error too.
+func (r *reading) requestPage(ctx context.Context, req request, number int, poll *providers.Poll) (*page, error) {
+	c := &call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
+	if r.spec.Pagination != nil {
+		c.step = "page " + strconv.Itoa(number)
+		if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {
+			c.ignore = append([]int{end}, c.ignore...)
+		}
+	}
+	p := &page{name: c.name()}
+	err := c.do(ctx, func(reply *reply) error {
+		*p = page{name: p.name, number: number, status: reply.status, ignored: reply.ignored, url: reply.url, poll: poll}
+		return r.receivePage(p, reply)
+	})
+	return p, cmp.Or(err, p.rejected)
 }
 
 func (r *reading) hand(document providers.Document) error {

@@ -13,53 +13,57 @@ import (
 )
 
 // receivePage fills in p from one attempt's reply.
-func (r *reading) receivePage(p *page, reply *reply, poll *providers.Poll) error {
+func (r *reading) receivePage(p *page, reply *reply) error {
 	headers := answer{header: reply.header}
 	if reply.ignored || reply.status == http.StatusNoContent {
-		return r.receiveNothing(p, reply, poll)
+		return r.receiveNothing(p, reply)
 	}
-	if poll != nil && poll.Until.Path == nil {
+	if p.poll != nil && p.poll.Until.Path == nil {
 		// While a header says to wait, the body may be anything.
-		if err := r.inspect(p, headers, poll); err != nil || p.pending != "" {
+		if err := r.inspect(p, headers); err != nil || p.pending != "" {
 			return err
 		}
 	}
 	if r.spec.Action && !r.judgedByBody && r.spec.Pagination == nil {
 		// The action is done; a body that breaks off is no reason to do it again.
 		_, _ = reply.buffer(headSize)
-		return r.inspect(p, headers, poll)
+		return r.inspect(p, headers)
 	}
-	options := r.options
-	var err error
-	if !options.Stream {
-		err = readWhole(reply, options.MaxSize)
-	} else if r.judgedByBody {
-		// Errors and progress reports are short, and must not be taken for records.
-		_, err = reply.buffer(headSize)
-		options.Stream = !reply.whole
-	} else {
-		err = r.judge(headers)
-	}
+	stream, err := r.fetchBody(reply)
 	if err != nil {
 		return err
 	}
-	if reply.whole && len(reply.start) == 0 && poll != nil && poll.Until.Path != nil {
-		return r.inspect(p, headers, poll)
+	if reply.whole && len(reply.start) == 0 && p.poll != nil && p.poll.Until.Path != nil {
+		return r.inspect(p, headers)
 	}
-	return r.receiveDocuments(p, reply, options, poll)
+	return r.parseBody(p, reply, stream)
+}
+
+// fetchBody reads all of the body, unless it reports that it is to be streamed.
+func (r *reading) fetchBody(reply *reply) (stream bool, err error) {
+	switch {
+	case !r.options.Stream:
+		return false, readWhole(reply, r.options.MaxSize)
+	case r.judgedByBody:
+		// Errors and progress reports are short, and must not be taken for records.
+		whole, err := reply.buffer(headSize)
+		return !whole, err
+	}
+	return true, r.judge(answer{header: reply.header})
 }
 
 // receiveNothing takes an answer that has no document, and so no records.
-func (r *reading) receiveNothing(p *page, reply *reply, poll *providers.Poll) error {
+func (r *reading) receiveNothing(p *page, reply *reply) error {
 	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.name, Ignored: p.ignored && p.number == 1}
-	return r.inspect(p, answer{header: reply.header}, poll)
+	return r.inspect(p, answer{header: reply.header})
 }
 
-// receiveDocuments parses the body: one document, or those of an archive.
-func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options, poll *providers.Poll) error {
-	headers := answer{header: reply.header}
+// parseBody receives one document, or those of an archive.
+func (r *reading) parseBody(p *page, reply *reply, stream bool) error {
+	options := r.options
+	options.Stream = stream
 	streamed := 0
-	for document, err := range format.Open(r.sender.inputOf(reply, options.Stream), options) {
+	for document, err := range format.Open(r.sender.inputOf(reply, stream), options) {
 		switch {
 		case err == nil:
 			if streamed > 0 {
@@ -68,18 +72,19 @@ func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options
 			if document.Streamed {
 				streamed++
 			}
-			err = r.receiveDocument(p, reply, document, poll)
+			err = r.receiveDocument(p, reply, document)
 		case r.spec.Action && r.spec.Pagination == nil,
 			// A later page of lines can say that there are none only by being empty.
 			p.number > 1 && errors.Is(err, format.ErrEmpty) && (options.Format == format.NDJSON || options.Format == format.CSV):
-			return r.receiveNothing(p, reply, poll)
+			return r.receiveNothing(p, reply)
 		default:
-			err = cmp.Or(r.judge(headers), err)
+			err = cmp.Or(r.judge(answer{header: reply.header}), err)
 		}
 		if streamed > 1 && (err != nil || p.pending != "") {
-			return lastAttempt(err, p.pending)
+			// Earlier entries of the archive were delivered for good, so there is no other attempt.
+			return &failure{cause: cmp.Or(err, errors.New(p.pending))}
 		}
-		if err != nil || p.pending != "" {
+		if err != nil || p.pending != "" || p.rejected != nil {
 			return err
 		}
 	}
@@ -89,15 +94,9 @@ func (r *reading) receiveDocuments(p *page, reply *reply, options format.Options
 	return nil
 }
 
-// lastAttempt ends an archive of which some entries were delivered for good.
-func lastAttempt(err error, pending string) error {
-	if _, ok := errors.AsType[foreign](err); ok {
-		return err
-	}
-	return &failure{cause: cmp.Or(err, errors.New(pending))}
-}
-
-func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document, poll *providers.Poll) error {
+// receiveDocument keeps a document for deliverPage. A streamed one cannot wait,
+// and is delivered while its body arrives.
+func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document) error {
 	document := providers.Document{Document: parsed, Origin: p.name, Response: r.response(reply)}
 	if parsed.Entry != "" {
 		document.Response.Name = r.sender.secrets.ScrubKnown(parsed.Entry)
@@ -105,10 +104,14 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 	}
 	if parsed.Streamed {
 		if err := r.hand(document); err != nil {
-			return blameStream(err, parsed)
+			if broken := faultOfStream(err, parsed); broken != nil {
+				return broken
+			}
+			p.rejected = err
+			return nil
 		}
 	}
-	if err := r.inspect(p, answer{reply.header, parsed}, poll); err != nil || p.pending != "" {
+	if err := r.inspect(p, answer{reply.header, parsed}); err != nil || p.pending != "" {
 		return err
 	}
 	if !parsed.Streamed && !r.spec.Action {
@@ -117,34 +120,31 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 	return nil
 }
 
-// blameStream tells a body that broke from the receiver's own errors, which
-// are never retried, though a database's may look like a cut body too.
-func blameStream(err error, streamed *format.Document) error {
+// faultOfStream returns what was wrong with the body, if that caused the receiver's err.
+func faultOfStream(err error, streamed *format.Document) error {
 	if _, ok := errors.AsType[*failure](err); ok {
 		return err
 	}
-	if _, streamErr := streamed.Count(); streamErr != nil && errors.Is(err, streamErr) {
-		return streamErr
+	if _, fault := streamed.Count(); errors.Is(err, fault) {
+		return fault
 	}
-	return foreign{err}
+	return nil
 }
 
 // inspect applies the conditions to a, and notes in p what pagination needs.
-func (r *reading) inspect(p *page, a answer, poll *providers.Poll) (err error) {
+func (r *reading) inspect(p *page, a answer) (err error) {
 	if !p.ignored {
 		if err := r.judge(a); err != nil {
 			return err
 		}
 	}
-	if poll != nil {
-		if p.pending, err = r.checkPoll(a); err != nil || p.pending != "" {
-			return err
-		}
+	if p.poll != nil {
+		p.pending, err = r.checkPoll(a)
 	}
-	if paging := r.spec.Pagination; paging != nil && !p.ignored {
-		return p.notePaging(paging, a)
+	if err != nil || p.pending != "" || p.ignored || r.spec.Pagination == nil {
+		return err
 	}
-	return nil
+	return p.notePaging(r.spec.Pagination, a)
 }
 
 func readWhole(reply *reply, limit int64) error {

@@ -107,7 +107,7 @@ func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *
 		return nil, false, k.failed
 	}
 	if t, issued, err = k.obtain(ctx, s, stale); err != nil {
-		err = fmt.Errorf("auth.%s: %w", k.label, err)
+		err = &tokenError{k.label, err}
 		if ctx.Err() == nil {
 			k.failed, k.failedAt, k.final = err, time.Now(), isFinal(err)
 		}
@@ -116,6 +116,15 @@ func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *
 	k.current.Store(t)
 	return t, issued, nil
 }
+
+// tokenError is why an auth block has no token.
+type tokenError struct {
+	label string
+	cause error
+}
+
+func (e *tokenError) Error() string { return fmt.Sprintf("auth.%s: %v", e.label, e.cause) }
+func (e *tokenError) Unwrap() error { return e.cause }
 
 // isFinal reports whether the issuer has answered, and would answer the same again.
 func isFinal(err error) bool {

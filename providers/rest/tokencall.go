@@ -20,21 +20,10 @@ const (
 
 // tokenCall is a request for a token. It uses the connections and timeout of
 // the source that needs one, but not its credentials or rate limit.
-func (s *sender) tokenCall(req request, read func(*reply) error) *call {
+func (s *sender) tokenCall(req request) *call {
 	plain := *s
 	plain.auth, plain.limiters, plain.throttle = nil, nil, &throttle{}
-	return &call{
-		sender:  &plain,
-		request: req.withPublicHeader("Accept", "application/json"),
-		retries: tokenRetries,
-		private: true,
-		handle: func(r *reply) error {
-			if _, err := r.buffer(mostTokenSize); err != nil {
-				return err
-			}
-			return read(r)
-		},
-	}
+	return &call{sender: &plain, request: req.withPublicHeader("Accept", "application/json"), retries: tokenRetries, private: true}
 }
 
 func newTokenRequest(spec providers.Request, trustedHosts []origin, secrets *secret.Set) (request, error) {
