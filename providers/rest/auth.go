@@ -3,7 +3,6 @@ package rest
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -19,7 +19,7 @@ import (
 type authenticator struct {
 	label        string
 	limiters     []*rate.Limiter
-	trustedHosts []origin
+	trustedHosts []web.Origin
 
 	// The credential goes in a header or the query: value, then the token if there is one.
 	header, query string
@@ -28,7 +28,7 @@ type authenticator struct {
 }
 
 func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator, error) {
-	hosts, err := parseTrustedHosts(spec.TrustedHosts)
+	hosts, err := web.ParseTrustedHosts(spec.TrustedHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator
 	var from issuer
 	switch spec.Kind {
 	case "basic":
-		a.value = basicAuth(spec.Username, spec.Password, secrets)
+		a.value = web.BasicAuth(spec.Username, spec.Password, secrets)
 	case "bearer", "api_key":
 		key := strings.TrimSpace(spec.Token)
 		if key == "" {
@@ -56,23 +56,12 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator
 		err = fmt.Errorf("%q is not a kind of auth", spec.Kind)
 	}
 	if err == nil && a.query == "" {
-		_, err = headerValue(a.header, a.value)
+		_, err = web.HeaderValue(a.header, a.value)
 	}
 	if from != nil && err == nil {
 		a.tokens = newTokenKeeper(spec, from, secrets)
 	}
 	return a, err
-}
-
-// basicAuth returns the header's value, and makes its parts known as secrets.
-func basicAuth(username, password string, secrets *secret.Set) string {
-	encoded := base64.StdEncoding.EncodeToString([]byte(username + ":" + password))
-	secrets.AddCredential(strings.TrimRight(encoded, "="))
-	secrets.AddCredential(password)
-	if len(password) <= 1 {
-		secrets.AddCredential(username) // an API key, beside an empty or dummy password
-	}
-	return "Basic " + encoded
 }
 
 // currentToken is nil for an auth block whose credential is fixed.
@@ -91,6 +80,6 @@ func (a *authenticator) sign(req *http.Request, t *token) {
 	if a.query == "" {
 		req.Header.Set(a.header, value)
 	} else if req.URL.Query().Get(a.query) != value {
-		req.URL.RawQuery = setParam(req.URL.RawQuery, a.query, value)
+		req.URL.RawQuery = web.SetParam(req.URL.RawQuery, a.query, value)
 	}
 }

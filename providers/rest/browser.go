@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
 
@@ -68,7 +69,7 @@ func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) 
 
 // authorize gets the user's consent, and returns the form that redeems it.
 func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (url.Values, error) {
-	if _, err := parseURL(o.AuthURL, nil); err != nil {
+	if _, err := web.ParseURL(o.AuthURL, nil); err != nil {
 		return nil, fmt.Errorf("auth_url %w", err)
 	}
 	listener, redirect, err := listenForRedirect(ctx, cmp.Or(o.RedirectURL, defaultRedirectURL))
@@ -114,10 +115,10 @@ func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (u
 // listenForRedirect returns address with a free port in place of port 0.
 func listenForRedirect(ctx context.Context, address string) (net.Listener, string, error) {
 	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" || !isLoopback(u) {
+	if err != nil || u.Scheme != "http" || !web.IsLoopback(u) {
 		return nil, "", errors.New("redirect_url must be an http:// address of this machine, such as http://127.0.0.1:8085/callback")
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(u.Hostname(), originOf(u).port))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")))
 	if err != nil {
 		return nil, "", fmt.Errorf("%w. Stop what uses that port, or choose another in redirect_url", err)
 	}

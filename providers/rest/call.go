@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/time/rate"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
 
@@ -48,7 +49,7 @@ func (s *sender) doubt(kind providers.Doubt, layout string, args ...any) {
 // call is one request with its redirects and retries.
 type call struct {
 	*sender
-	request request
+	request web.Request
 	step    string // such as "page 2"
 	retries int
 	ignore  []int // statuses that go to read like a success
@@ -78,10 +79,10 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 		return err
 	}
 	// RoundTrip adds the headers, so that a redirect has none to copy.
-	bare := &http.Request{Method: c.request.method, URL: c.request.url, Header: http.Header{}}
+	bare := &http.Request{Method: c.request.Method, URL: c.request.URL, Header: http.Header{}}
 	req := &retryablehttp.Request{Request: bare.WithContext(ctx)}
-	if len(c.request.body) > 0 {
-		if err := req.SetBody(c.request.body); err != nil {
+	if len(c.request.Body) > 0 {
+		if err := req.SetBody(c.request.Body); err != nil {
 			return err
 		}
 	}

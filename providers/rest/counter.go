@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -23,7 +24,7 @@ const (
 type counter struct {
 	*reading
 	paging *providers.Pagination
-	first  request
+	first  web.Request
 
 	position int64 // the offset or page number that is due
 	end      int64 // the position after the last, by the latest total; 0 while unknown
@@ -41,7 +42,7 @@ type counter struct {
 	shrinkage       string
 }
 
-func newCounter(r *reading, first request) *counter {
+func newCounter(r *reading, first web.Request) *counter {
 	paging := r.spec.Pagination
 	return &counter{
 		reading:  r,
@@ -96,7 +97,7 @@ func (c *counter) fetchDue(ctx context.Context, number int) (*page, error) {
 }
 
 func (c *counter) fetchAt(ctx context.Context, position int64, number int) (*page, error) {
-	req, err := c.first.withParam(c.paging.In, c.paging.Param, numberValue(position))
+	req, err := c.first.WithParam(c.paging.In, c.paging.Param, numberValue(position))
 	if err == nil {
 		req, err = withSize(req, c.paging)
 	}

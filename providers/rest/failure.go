@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+
+	"github.com/decant/decant/internal/web"
 )
 
 // remedy is what sending a request again can do about a failure.
@@ -53,7 +55,7 @@ func failureOf(err error) *failure {
 
 // name is how messages name the call: "GET https://shop.example/orders, page 2".
 func (c *call) name() string {
-	name := c.request.method + " " + c.showURL(c.request.url)
+	name := c.request.Method + " " + c.showURL(c.request.URL)
 	if c.step != "" {
 		name += ", " + c.step
 	}
@@ -65,7 +67,7 @@ func (c *call) name() string {
 func (c *call) describe(f *failure, r *reply, last bool) *failure {
 	var text strings.Builder
 	text.WriteString(c.name())
-	if r != nil && *r.url != *c.request.url {
+	if r != nil && *r.url != *c.request.URL {
 		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.url))
 	}
 	text.WriteString(": ")
@@ -125,9 +127,9 @@ func (c *call) statusFailure(r *reply) *failure {
 
 func (c *call) accessHint(r *reply) string {
 	switch {
-	case !c.request.trust.allows(r.url):
-		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", asTrustedHost(r.url))
-	case c.auth == nil && len(c.request.configured) > 0:
+	case !c.request.Trust.Allows(r.url):
+		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", web.AsTrustedHost(r.url))
+	case c.auth == nil && len(c.request.Configured) > 0:
 		return "Check the credentials in headers or, if there are none, give the source an auth block"
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"

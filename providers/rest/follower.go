@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
-	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -19,7 +17,7 @@ import (
 // follower pages by what each page says comes next: a link or a token.
 type follower struct {
 	*reading
-	first, due request
+	first, due web.Request
 	sent       loopGuard
 	// downloads is set when the first page too came from a host without the
 	// credentials: the API redirects each page to a signed address.
@@ -41,18 +39,18 @@ func (f *follower) fetch(ctx context.Context, number int) (*page, error) {
 	}
 	switch {
 	case number == 1:
-		f.downloads = !req.trust.allows(p.url)
+		f.downloads = !req.Trust.Allows(p.url)
 	case f.downloads:
-		f.checkLink(req, req.url, p)
+		f.checkLink(req, req.URL, p)
 	default:
 		f.checkLink(req, p.url, p)
 	}
 	return p, nil
 }
 
-func (f *follower) isRepeat(req request) bool {
+func (f *follower) isRepeat(req web.Request) bool {
 	param := f.spec.Pagination.Param
-	return f.sent.repeats(maphash.Comparable(seed, [3]string{req.url.String(), string(req.body), req.public.Get(param)}))
+	return f.sent.repeats(maphash.Comparable(seed, [3]string{req.URL.String(), string(req.Body), req.Public.Get(param)}))
 }
 
 func (f *follower) mayEndWith(int) bool { return false }
@@ -82,11 +80,11 @@ func (f *follower) advance(p *page) (more bool, err error) {
 		return false, fmt.Errorf("%s, which is no %s. Point path at the value that names the next page",
 			f.state(at, p.marker), strings.ReplaceAll(paging.Kind, "_", " "))
 	case paging.Kind == "token":
-		if f.due, err = f.first.withParam(paging.In, paging.Param, p.marker); err != nil {
+		if f.due, err = f.first.WithParam(paging.In, paging.Param, p.marker); err != nil {
 			return false, err
 		}
 	default:
-		if f.due.url, err = parseURL(p.marker.Text, p.url); err != nil {
+		if f.due.URL, err = web.ParseURL(p.marker.Text, p.url); err != nil {
 			return false, fmt.Errorf("the next link %q %w", f.sender.excerpt([]byte(p.marker.Text)), err)
 		}
 	}
@@ -97,28 +95,4 @@ func (f *follower) advance(p *page) (more bool, err error) {
 		return false, tooManyPages(paging)
 	}
 	return true, nil
-}
-
-// The grammar of RFC 8288: a target, then parameters whose quoted values may hold anything.
-var (
-	linkValue = regexp.MustCompile(`<([^>]*)>((?:[^,"<]|"(?:[^"\\]|\\.)*")*)`)
-	linkParam = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
-)
-
-// nextLink finds rel="next" in a Link header, or takes a header that is just a URL.
-func nextLink(header http.Header, name string) schema.Raw {
-	for _, line := range header.Values(name) {
-		if !strings.Contains(line, "<") {
-			return schema.Raw{Kind: schema.Text, Text: line}
-		}
-		for _, link := range linkValue.FindAllStringSubmatch(line, -1) {
-			for _, param := range linkParam.FindAllStringSubmatch(link[2], -1) {
-				relations := strings.Fields(strings.ToLower(strings.Trim(param[2], `"' `)))
-				if strings.EqualFold(param[1], "rel") && slices.Contains(relations, "next") {
-					return schema.Raw{Kind: schema.Text, Text: link[1]}
-				}
-			}
-		}
-	}
-	return schema.Raw{}
 }

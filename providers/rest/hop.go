@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
 
@@ -59,28 +60,28 @@ func (c *call) RoundTrip(bare *http.Request) (*http.Response, error) {
 // once the rate limits let it go.
 func (c *call) dress(bare *http.Request) (*http.Request, error) {
 	req, u := *bare, *bare.URL
-	u.RawQuery = escapeUnsendable(u.RawQuery)
+	u.RawQuery = web.EscapeUnsendable(u.RawQuery)
 	req.URL = &u
 	req.Header = http.Header{"User-Agent": {c.userAgent}} // and no Referer
-	maps.Copy(req.Header, c.request.public)
-	if req.Body != nil && c.request.contentType != "" {
-		req.Header.Set("Content-Type", c.request.contentType)
+	maps.Copy(req.Header, c.request.Public)
+	if req.Body != nil && c.request.ContentType != "" {
+		req.Header.Set("Content-Type", c.request.ContentType)
 	}
 	c.token = nil
 
-	if !c.request.trust.allows(&u) {
-		if req.Body != nil && (c.private || c.holdsSecret(string(c.request.body))) {
+	if !c.request.Trust.Allows(&u) {
+		if req.Body != nil && (c.private || c.holdsSecret(string(c.request.Body))) {
 			return nil, &failure{
 				cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", u.Host),
-				hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", asTrustedHost(&u)),
+				hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", web.AsTrustedHost(&u)),
 			}
 		}
 		u.RawQuery = c.withoutEchoedSecrets(u.RawQuery)
 		return &req, c.awaitTurn(req.Context())
 	}
 
-	maps.Copy(req.Header, c.request.configured)
-	if originOf(&u) == originOf(c.request.url) {
+	maps.Copy(req.Header, c.request.Configured)
+	if web.OriginOf(&u) == web.OriginOf(c.request.URL) {
 		req.Host = req.Header.Get("Host")
 	}
 	if c.auth != nil && len(c.limiters) > 0 {

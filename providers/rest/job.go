@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -84,7 +85,7 @@ func (s *sender) parseOne(reply *reply, options format.Options) (*format.Documen
 }
 
 // repeat sends a poll's request until it reports nothing pending.
-func (r *reading) repeat(ctx context.Context, req request, send func() (pending string, err error)) error {
+func (r *reading) repeat(ctx context.Context, req web.Request, send func() (pending string, err error)) error {
 	poll := r.spec.Poll
 	for sent := 1; ; sent++ {
 		pending, err := send()
@@ -92,7 +93,7 @@ func (r *reading) repeat(ctx context.Context, req request, send func() (pending 
 			return err
 		}
 		if sent > poll.Repeats {
-			late := fmt.Sprintf("%s %s: not ready at request %d of %[3]d: %s", req.method, r.sender.showURL(req.url), sent, pending)
+			late := fmt.Sprintf("%s %s: not ready at request %d of %[3]d: %s", req.Method, r.sender.showURL(req.URL), sent, pending)
 			if poll.WarnOnTimeout {
 				return fmt.Errorf("%w: %s", providers.ErrSkipped, late)
 			}

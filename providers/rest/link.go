@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
 
@@ -11,11 +12,11 @@ import (
 var harmlessHeaders = []string{"Accept", "Accept-Charset", "Accept-Encoding", "Accept-Language", "Cache-Control", "Content-Type", "User-Agent"}
 
 // losesCredentials reports whether req would have had credentials at u, were u's host trusted.
-func (r *reading) losesCredentials(req request, u *url.URL) bool {
-	if req.trust.allows(u) {
+func (r *reading) losesCredentials(req web.Request, u *url.URL) bool {
+	if req.Trust.Allows(u) {
 		return false
 	}
-	for name := range req.configured {
+	for name := range req.Configured {
 		if !slices.Contains(harmlessHeaders, name) {
 			return true
 		}
@@ -25,11 +26,11 @@ func (r *reading) losesCredentials(req request, u *url.URL) bool {
 
 // checkLink follows the answer to a link that the API gave. Many APIs answer a
 // caller without credentials with status 200, and with only their public records.
-func (r *reading) checkLink(req request, answered *url.URL, p *page) {
+func (r *reading) checkLink(req web.Request, answered *url.URL, p *page) {
 	if !r.losesCredentials(req, answered) {
 		return
 	}
-	host := asTrustedHost(answered)
+	host := web.AsTrustedHost(answered)
 	if p.records == 0 {
 		r.sender.doubt(providers.CutShort, "%s: the API's link led to a host that gets no credentials, and brought no records. "+
 			"If that host should have them, add %q to trusted_hosts", p.name, host)
@@ -40,14 +41,14 @@ func (r *reading) checkLink(req request, answered *url.URL, p *page) {
 
 // checkRedirect warns when the first request was sent on to the same path at a
 // host without the credentials. A signed download, which needs none, has another path.
-func (r *reading) checkRedirect(req request, p *page) {
-	if p.number == 1 && req.trust.allows(req.url) && p.url.Path == req.url.Path && r.losesCredentials(req, p.url) {
+func (r *reading) checkRedirect(req web.Request, p *page) {
+	if p.number == 1 && req.Trust.Allows(req.URL) && p.url.Path == req.URL.Path && r.losesCredentials(req, p.url) {
 		r.warnOfHost(p.url)
 	}
 }
 
 func (r *reading) warnOfHost(u *url.URL) {
-	host := asTrustedHost(u)
+	host := web.AsTrustedHost(u)
 	_, warned := r.distrusted.LoadOrStore(host, true)
 	if !warned {
 		r.sender.warn("the API's links lead to %s, which gets no credentials and so may hide records. "+

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -15,10 +16,10 @@ import (
 // session issues the tokens of an auth "login".
 type session struct {
 	spec    *providers.Login
-	request request
+	request web.Request
 }
 
-func newSession(spec *providers.Login, trustedHosts []origin, secrets *secret.Set) (*session, error) {
+func newSession(spec *providers.Login, trustedHosts []web.Origin, secrets *secret.Set) (*session, error) {
 	configured := spec.Request
 	configured.Method = cmp.Or(configured.Method, http.MethodPost)
 	req, err := newTokenRequest(configured, trustedHosts, secrets)
@@ -27,7 +28,7 @@ func newSession(spec *providers.Login, trustedHosts []origin, secrets *secret.Se
 
 func (l *session) identity() (grant, settings string) {
 	r := l.request
-	settings = digest("login", r.method, r.url.String(), fmt.Sprint(r.configured), string(r.body), l.spec.TokenPath.String(), l.spec.ExpiresAfter.String())
+	settings = digest("login", r.Method, r.URL.String(), fmt.Sprint(r.Configured), string(r.Body), l.spec.TokenPath.String(), l.spec.ExpiresAfter.String())
 	return settings, settings
 }
 

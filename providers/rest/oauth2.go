@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -22,13 +23,13 @@ import (
 type oauth struct {
 	*providers.OAuth2
 	label    string
-	endpoint request
+	endpoint web.Request
 	signer   *signer // of jwt_bearer
 	// clientAuth is the configured way, or the one found to work.
 	clientAuth string
 }
 
-func newOAuth2(spec *providers.Auth, trustedHosts []origin, secrets *secret.Set) (*oauth, error) {
+func newOAuth2(spec *providers.Auth, trustedHosts []web.Origin, secrets *secret.Set) (*oauth, error) {
 	settings := *spec.OAuth2
 	settings.Grant = cmp.Or(settings.Grant, "client_credentials")
 	settings.RefreshToken = strings.TrimSpace(settings.RefreshToken)
@@ -138,13 +139,13 @@ func (o *oauth) post(ctx context.Context, s *sender, form url.Values, clientAuth
 	req, body := o.endpoint, form.Encode()
 	switch {
 	case clientAuth == "basic":
-		req.configured = http.Header{"Authorization": {basicAuth(url.QueryEscape(o.ClientID), url.QueryEscape(o.ClientSecret), s.secrets)}}
+		req.Configured = http.Header{"Authorization": {web.BasicAuth(url.QueryEscape(o.ClientID), url.QueryEscape(o.ClientSecret), s.secrets)}}
 	case o.ClientSecret != "":
-		body = setParam(setParam(body, "client_id", o.ClientID), "client_secret", o.ClientSecret)
+		body = web.SetParam(web.SetParam(body, "client_id", o.ClientID), "client_secret", o.ClientSecret)
 	case o.signer == nil || clientAuth == "body":
-		body = setParam(body, "client_id", o.ClientID)
+		body = web.SetParam(body, "client_id", o.ClientID)
 	}
-	req.body = []byte(body)
+	req.Body = []byte(body)
 
 	var t token
 	c := s.tokenCall(req)

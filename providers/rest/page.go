@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -44,7 +45,7 @@ type page struct {
 
 // fetchPage requests a page, the first until the source's own poll is content.
 // Unless the source streams, several can be fetched at once.
-func (r *reading) fetchPage(ctx context.Context, req request, number int) (p *page, err error) {
+func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (p *page, err error) {
 	if number == 1 && r.ownPoll != nil {
 		err = r.repeat(ctx, req, func() (pending string, err error) {
 			p, err = r.requestPage(ctx, req, number, r.ownPoll)
@@ -60,7 +61,7 @@ func (r *reading) fetchPage(ctx context.Context, req request, number int) (p *pa
 }
 
 // requestPage makes one call. It returns a page beside an error too.
-func (r *reading) requestPage(ctx context.Context, req request, number int, poll *providers.Poll) (*page, error) {
+func (r *reading) requestPage(ctx context.Context, req web.Request, number int, poll *providers.Poll) (*page, error) {
 	c := &call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
 	if r.spec.Pagination != nil {
 		c.step = "page " + strconv.Itoa(number)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -17,7 +18,7 @@ import (
 // notePaging adds what one document of p says about the listing.
 func (p *page) notePaging(paging *providers.Pagination, a answer) (err error) {
 	if paging.Kind == "next_link" && paging.Path == nil {
-		p.marker = nextLink(a.header, cmp.Or(paging.Header, "Link"))
+		p.marker = web.NextLink(a.header, cmp.Or(paging.Header, "Link"))
 	} else if p.marker, err = a.value(paging.Path, paging.Header); err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ type pager interface {
 	reportDoubts(promise string)
 }
 
-func (r *reading) readPages(ctx context.Context, first request) error {
+func (r *reading) readPages(ctx context.Context, first web.Request) error {
 	var pages pager
 	switch r.spec.Pagination.Kind {
 	case "offset", "page":
@@ -185,11 +186,11 @@ func describeParam(paging *providers.Pagination) string {
 }
 
 // withSize adds the page size, if one is configured.
-func withSize(req request, paging *providers.Pagination) (request, error) {
+func withSize(req web.Request, paging *providers.Pagination) (web.Request, error) {
 	if paging.SizeParam == "" || paging.Size <= 0 {
 		return req, nil
 	}
-	return req.withParam(paging.In, paging.SizeParam, numberValue(int64(paging.Size)))
+	return req.WithParam(paging.In, paging.SizeParam, numberValue(int64(paging.Size)))
 }
 
 func numberValue(n int64) schema.Raw {

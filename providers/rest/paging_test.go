@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -311,7 +312,9 @@ func TestPagingInTheBody(t *testing.T) {
 		same(t, server.bodies(), c.body, c.want)
 	}
 	for body, want := range map[[2]string]string{{"xml", "<a/>"}: "needs a json or form body", {"json", `{"v":[1]}`}: "not an object"} {
-		_, err := request{bodyKind: body[0], body: []byte(body[1])}.withParam("body", "v.after", schema.Raw{})
+		req, err := web.NewRequest(providers.Request{URL: "http://127.0.0.1", BodyKind: body[0], Body: []byte(body[1])}, nil)
+		equal(t, err, nil)
+		_, err = req.WithParam("body", "v.after", schema.Raw{})
 		failsWith(t, err, want)
 	}
 }
@@ -331,7 +334,7 @@ func TestLinkHeader(t *testing.T) {
 		"/bare":    {`/bare`},
 		"":         {`</1>; rel="next-archive", </2>; x-rel=next`},
 	} {
-		equal(t, nextLink(http.Header{"Link": lines}, "link").Text, want)
+		equal(t, web.NextLink(http.Header{"Link": lines}, "link").Text, want)
 	}
 	server := serve(t, inTurn(ok(`{"data":[1]}`, "Link", `<?page=2>; rel="next"`), respond(204, "", "Link", `<?page=3>; rel="next"`), ok(`{"data":[2]}`)))
 	paged(server.URL+"/issues", &providers.Pagination{Kind: "next_link", Header: "Link"}).run(t).loaded(t, 1, 1)

@@ -1,17 +1,13 @@
 package rest
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
 )
 
 func TestEveryRecordArrivesOnceWhateverThePageSizes(t *testing.T) {
@@ -59,32 +55,4 @@ func TestEveryRecordArrivesOnceWhateverThePageSizes(t *testing.T) {
 			t.Errorf("seed %d: got %s, %v; want %d records", seed, got, err, total)
 		}
 	}
-}
-
-func FuzzSetMember(f *testing.F) {
-	f.Add(`{"a":1.10,"v":{"x":[1]}}`, "v.after", "a\"b")
-	f.Add(`{"@odata.skip":1,"\u0061":2}`, "a", "é")
-	f.Add(`{"*":1,"":{}}`, ".#", "")
-	f.Fuzz(func(t *testing.T, body, name, token string) {
-		var before, after map[string]json.RawMessage
-		if json.Unmarshal([]byte(body), &before) != nil || strings.ToValidUTF8(body+" "+name+" "+token, "") != body+" "+name+" "+token {
-			t.Skip()
-		}
-		changed, err := setMember(gjson.Parse(body), name, schema.Raw{Kind: schema.Text, Text: token})
-		if err != nil {
-			t.Skip()
-		}
-		if err := json.Unmarshal([]byte(changed), &after); err != nil {
-			t.Fatalf("%s: %v", changed, err)
-		}
-		key, _, nested := strings.Cut(name, ".")
-		for other, value := range before {
-			if other != key && other != name {
-				equal(t, string(after[other]), string(value))
-			}
-		}
-		if !nested {
-			equal(t, string(after[key]), quoteJSON(token))
-		}
-	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -35,7 +36,7 @@ func (s *sender) showURL(u *url.URL) string {
 	}
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
-		if name, value := splitParam(pair); value != "" && (s.isCredential(name) || s.secrets.ScrubKnown(value) != value) {
+		if name, value := web.SplitParam(pair); value != "" && (s.isCredential(name) || s.secrets.ScrubKnown(value) != value) {
 			spelled, _, _ := strings.Cut(pair, "=")
 			pairs[i] = spelled + "=" + secret.Mask
 		}
@@ -57,7 +58,7 @@ func (s *sender) showHeaders(header http.Header) map[string]string {
 // redirect to a host that is not trusted.
 func (s *sender) withoutEchoedSecrets(query string) string {
 	maskCredentials := s.secrets.DataScrubber()
-	return withoutParams(query, func(name, value string) bool {
+	return web.WithoutParams(query, func(name, value string) bool {
 		masked := s.secrets.Scrub(value)
 		return masked == secret.Mask || strings.Contains(masked, "="+secret.Mask) || // alone, or in a return address
 			maskCredentials != nil && maskCredentials(value) != value ||

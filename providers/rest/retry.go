@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
 )
 
 const (
@@ -101,23 +102,30 @@ func retryAfter(header http.Header, throttled bool, now time.Time) (time.Duratio
 // parseWait reads seconds, a date, or Unix time in seconds or milliseconds.
 func parseWait(text string, now time.Time) (time.Duration, bool) {
 	const unixSeconds, unixMilliseconds, beyondAnyDate = 1e9, 1e12, 1e15
-	until, err := http.ParseTime(text)
-	for _, layout := range []string{time.RFC1123Z, time.RFC1123, time.RFC3339} {
-		if err != nil {
-			until, err = time.Parse(layout, text)
-		}
+	number, err := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64)
+	switch {
+	case err != nil:
+		until, ok := parseDate(text)
+		return max(until.Sub(now), 0), ok
+	case number < 0, math.IsNaN(number):
+		return 0, false
+	case number < unixSeconds:
+		return time.Duration(number * float64(time.Second)), true
+	case number < unixMilliseconds:
+		number *= 1000
 	}
-	if err != nil {
-		number, err := strconv.ParseFloat(strings.TrimSuffix(text, "s"), 64)
-		switch {
-		case err != nil, number < 0, math.IsNaN(number):
-			return 0, false
-		case number < unixSeconds:
-			return time.Duration(number * float64(time.Second)), true
-		case number < unixMilliseconds:
-			number *= 1000
-		}
-		until = time.UnixMilli(int64(min(number, beyondAnyDate)))
-	}
+	until := time.UnixMilli(int64(min(number, beyondAnyDate)))
 	return max(until.Sub(now), 0), true
+}
+
+// dates cannot fail to be made: it has no Spelling to refuse.
+var dates, _ = schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: 7}, schema.Spelling{})
+
+// parseDate reads HTTP's own dates, and those that a column would.
+func parseDate(text string) (time.Time, bool) {
+	if date, err := http.ParseTime(text); err == nil {
+		return date, true
+	}
+	date, err := dates.Convert(schema.Raw{Kind: schema.Text, Text: text})
+	return date.Time(), err == nil && date.Valid
 }

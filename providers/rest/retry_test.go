@@ -235,6 +235,8 @@ func TestRetryAfterSpellings(t *testing.T) {
 		{http.Header{"Retry-After": {"Thu, 24 Dec 2026 10:01:30 GMT"}}, 90 * time.Second},
 		{http.Header{"Retry-After": {"Thursday, 24-Dec-26 10:01:30 GMT"}}, 90 * time.Second},
 		{http.Header{"Retry-After": {"Thu Dec 24 10:01:30 2026"}}, 90 * time.Second},
+		{http.Header{"Retry-After": {"Thu, 24 Dec 2026 11:01:30 +0100"}}, 90 * time.Second},
+		{http.Header{"Retry-After": {"Thu, 24 Dec 2026 10:01:30 UTC"}}, 90 * time.Second},
 		{http.Header{"Retry-After": {"2026-12-24T12:01:30+02:00"}}, 90 * time.Second},
 		{http.Header{"Retry-After": {fmt.Sprint(later.Unix())}}, 90 * time.Second},
 		{http.Header{"Retry-After": {fmt.Sprint(later.UnixMilli())}}, 90 * time.Second},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -19,7 +20,7 @@ type source struct {
 	spec    *providers.HTTP
 	options format.Options
 	// trustedHosts are its own and its auth block's; distrusted, the hosts it has warned about.
-	trustedHosts []origin
+	trustedHosts []web.Origin
 	distrusted   sync.Map
 	// ownPoll is the poll that requests the source's own URL, if there is one.
 	ownPoll *providers.Poll
@@ -37,7 +38,7 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := parseTrustedHosts(spec.TrustedHosts)
+	hosts, err := web.ParseTrustedHosts(spec.TrustedHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -56,29 +57,18 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	s.options.MaxSize = cmp.Or(o.MaxSize, defaultMaxSize)
 	s.options.Stream = o.Stream && !spec.Action
 
-	for _, condition := range slices.Concat(spec.RetryWhen, spec.FailWhen) {
-		s.lookUp(condition.Path)
-		s.judgedByBody = s.judgedByBody || condition.Path != nil
-	}
-	if poll := spec.Poll; poll != nil && poll.Request == nil {
-		s.ownPoll = poll
-		s.lookUp(poll.Until.Path)
-		s.judgedByBody = s.judgedByBody || poll.Until.Path != nil
-	}
-	if paging := spec.Pagination; paging != nil {
-		s.lookUp(paging.Path)
-		if paging.StopWhen != nil {
-			s.lookUp(paging.StopWhen.Path)
+	for _, path := range web.Lookups(spec) {
+		if !slices.Contains(s.options.Lookups, path) {
+			s.options.Lookups = append(slices.Clip(s.options.Lookups), path)
 		}
 	}
-	return s, nil
-}
-
-// lookUp has a stream keep the value at path.
-func (s *source) lookUp(path *format.Path) {
-	if path != nil && !slices.Contains(s.options.Lookups, path) {
-		s.options.Lookups = append(slices.Clip(s.options.Lookups), path)
+	conditions := slices.Concat(spec.RetryWhen, spec.FailWhen)
+	if poll := spec.Poll; poll != nil && poll.Request == nil {
+		s.ownPoll = poll
+		conditions = append(conditions, poll.Until)
 	}
+	s.judgedByBody = slices.ContainsFunc(conditions, func(c format.Condition) bool { return c.Path != nil })
+	return s, nil
 }
 
 // reading is one Read: all the requests of a control row.
@@ -86,7 +76,7 @@ type reading struct {
 	*source
 	sender  *sender
 	fetch   providers.Fetch
-	trust   trust
+	trust   web.Trust
 	deliver func(providers.Document) error
 
 	delivered int
@@ -97,7 +87,7 @@ type reading struct {
 func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
 	sender := s.sender
 	sender.observer = fetch.Observe
-	r := &reading{source: s, sender: &sender, fetch: fetch, trust: trust{hosts: s.trustedHosts}, deliver: deliver}
+	r := &reading{source: s, sender: &sender, fetch: fetch, trust: web.Trust{Hosts: s.trustedHosts}, deliver: deliver}
 	if err := r.awaitJob(ctx); err != nil {
 		return err
 	}
@@ -105,8 +95,8 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	if err != nil {
 		return err
 	}
-	if fetch.ResumeURL != "" && r.losesCredentials(first, first.url) {
-		r.warnOfHost(first.url)
+	if fetch.ResumeURL != "" && r.losesCredentials(first, first.URL) {
+		r.warnOfHost(first.URL)
 	}
 	if s.spec.Pagination != nil {
 		return r.readPages(ctx, first)
@@ -118,64 +108,64 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	return r.deliverPage(p)
 }
 
-func (r *reading) firstRequest() (request, error) {
+func (r *reading) firstRequest() (web.Request, error) {
 	req, err := r.render(r.spec.Request, r.spec.Method)
 	if err != nil {
 		return req, err
 	}
 	if r.options.Stream {
-		req = req.withPublicHeader("Accept", "application/octet-stream")
+		req = req.WithPublicHeader("Accept", "application/octet-stream")
 	}
 	if r.options.Compression == "gzip" {
 		// Asking for it keeps the transport from unpacking what the format will.
-		req = req.withPublicHeader("Accept-Encoding", "gzip")
+		req = req.WithPublicHeader("Accept-Encoding", "gzip")
 	}
 	if r.fetch.ResumeURL != "" {
-		return req.resumedAt(r.fetch.ResumeURL)
+		return req.ResumedAt(r.fetch.ResumeURL)
 	}
 	return req, nil
 }
 
 // render fills in a request. Its origin is trusted from then on, unless data chose it.
-func (r *reading) render(template providers.RequestTemplate, method string) (request, error) {
+func (r *reading) render(template providers.RequestTemplate, method string) (web.Request, error) {
 	spec, err := template(r.fetch.Scope)
 	if err != nil {
-		return request{}, err
+		return web.Request{}, err
 	}
 	spec.Method = cmp.Or(spec.Method, method)
-	req, err := newRequest(spec, r.sender.secrets)
+	req, err := web.NewRequest(spec, r.sender.secrets)
 	if err != nil {
 		return req, err
 	}
 	switch {
 	case !spec.HostFromData:
-		r.trust = r.trust.withOrigin(req.url)
-	case r.sender.auth == nil && len(r.trust.hosts) == 0 && !r.trust.allows(req.url):
+		r.trust = r.trust.WithOrigin(req.URL)
+	case r.sender.auth == nil && len(r.trust.Hosts) == 0 && !r.trust.Allows(req.URL):
 		// With no trusted_hosts to consult, harmless headers go and secret ones are an error.
 		if r.carriesSecret(spec) {
 			return req, errors.New("data supplies the URL's host, so a secret in headers, query or body could go anywhere; list the hosts that may have it in the source's trusted_hosts")
 		}
-		req.trust = r.trust.withOrigin(req.url)
+		req.Trust = r.trust.WithOrigin(req.URL)
 		return req, nil
 	}
-	req.trust = r.trust
-	req.trust.plain = req.url.Scheme == "http" && (!spec.HostFromData || isLoopback(req.url))
+	req.Trust = r.trust
+	req.Trust.Plain = req.URL.Scheme == "http" && (!spec.HostFromData || web.IsLoopback(req.URL))
 	// After a step of the source's own, a link to another host is a signed download.
-	if len(r.trust.origins) == 0 && !req.trust.allows(req.url) {
+	if len(r.trust.Origins) == 0 && !req.Trust.Allows(req.URL) {
 		return req, r.distrust(req)
 	}
 	return req, nil
 }
 
 // distrust answers a request whose host data chose, and trusted_hosts does not list.
-func (r *reading) distrust(req request) error {
-	host := asTrustedHost(req.url)
+func (r *reading) distrust(req web.Request) error {
+	host := web.AsTrustedHost(req.URL)
 	// Without its secret parameters or headers, an action would do something else.
 	if r.spec.Action {
-		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.method, r.sender.showURL(req.url), host)
+		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.Method, r.sender.showURL(req.URL), host)
 	}
 	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
-		r.sender.warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.url.Host, host)
+		r.sender.warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.URL.Host, host)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -20,16 +21,16 @@ const (
 
 // tokenCall is a request for a token. It uses the connections and timeout of
 // the source that needs one, but not its credentials or rate limit.
-func (s *sender) tokenCall(req request) *call {
+func (s *sender) tokenCall(req web.Request) *call {
 	plain := *s
 	plain.auth, plain.limiters, plain.throttle = nil, nil, &throttle{}
-	return &call{sender: &plain, request: req.withPublicHeader("Accept", "application/json"), retries: tokenRetries, private: true}
+	return &call{sender: &plain, request: req.WithPublicHeader("Accept", "application/json"), retries: tokenRetries, private: true}
 }
 
-func newTokenRequest(spec providers.Request, trustedHosts []origin, secrets *secret.Set) (request, error) {
-	req, err := newRequest(spec, secrets)
+func newTokenRequest(spec providers.Request, trustedHosts []web.Origin, secrets *secret.Set) (web.Request, error) {
+	req, err := web.NewRequest(spec, secrets)
 	if err == nil {
-		req.trust = trust{hosts: trustedHosts, plain: req.url.Scheme == "http"}.withOrigin(req.url)
+		req.Trust = web.Trust{Hosts: trustedHosts, Plain: req.URL.Scheme == "http"}.WithOrigin(req.URL)
 	}
 	return req, err
 }

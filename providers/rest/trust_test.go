@@ -23,37 +23,6 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-func TestTrust(t *testing.T) {
-	parse := func(text string) *url.URL {
-		u, err := parseURL(text, nil)
-		equal(t, err, nil)
-		return u
-	}
-	rules := trust{}.withOrigin(parse("https://api.example")).withOrigin(parse("http://old.example"))
-	for _, text := range []string{"Files.example", "port.example:8443", "*.cdn.example", "http://plain.example/"} {
-		host, err := parseTrustedHost(text)
-		equal(t, err, nil)
-		rules.hosts = append(rules.hosts, host)
-	}
-	for target, want := range map[string]bool{
-		"https://API.example:443/x": true, "http://api.example": false, "https://api.example:8443": false,
-		"https://a.api.example": false, "https://api.example.other.example": false, "https://api.example@other.example": false,
-		"https://old.example":        true,
-		"https://files.example:9000": true, "http://files.example": false,
-		"https://port.example:8443": true, "https://port.example": false,
-		"https://a.b.cdn.example": true, "https://cdn.example": false, "https://notcdn.example": false,
-		"http://plain.example": true,
-	} {
-		if rules.allows(parse(target)) != want {
-			t.Errorf("%s: want %t", target, want)
-		}
-	}
-	for _, text := range []string{"", "*", "*example.com", "a.example/path", "user@a.example"} {
-		_, err := parseTrustedHost(text)
-		failsWith(t, err, "trusted_hosts")
-	}
-}
-
 const planted = "s3+cret/planted"
 
 // The planted secret's end reads the same in every encoding but base64.

@@ -1,4 +1,4 @@
-package rest
+package web
 
 import (
 	"encoding/json"
@@ -12,36 +12,36 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// withParam puts a paging parameter in the query, a header or the body, in
+// WithParam puts a paging parameter in the query, a header or the body, in
 // place of any that the configuration gave.
-func (r request) withParam(in, name string, value schema.Raw) (request, error) {
+func (r Request) WithParam(in, name string, value schema.Raw) (Request, error) {
 	switch {
 	case in == "header":
-		text, err := headerValue(name, value.Text)
-		r.configured = r.configured.Clone()
-		r.configured.Del(name)
-		return r.withPublicHeader(name, text), err
+		text, err := HeaderValue(name, value.Text)
+		r.Configured = r.Configured.Clone()
+		r.Configured.Del(name)
+		return r.WithPublicHeader(name, text), err
 	case in != "body":
-		u := *r.url
-		u.RawQuery = setParam(u.RawQuery, name, value.Text)
-		r.url = &u
+		u := *r.URL
+		u.RawQuery = SetParam(u.RawQuery, name, value.Text)
+		r.URL = &u
 		return r, nil
 	case r.bodyKind == "form":
-		r.body = []byte(setParam(string(r.body), name, value.Text))
+		r.Body = []byte(SetParam(string(r.Body), name, value.Text))
 		return r, nil
 	case r.bodyKind != "json":
 		return r, errors.New(`pagination with in = "body" needs a json or form body`)
 	}
-	body, err := setMember(gjson.ParseBytes(r.body), name, value)
+	body, err := setMember(gjson.ParseBytes(r.Body), name, value)
 	if err != nil {
 		return r, fmt.Errorf("pagination cannot put %q in the body: %w", name, err)
 	}
-	r.body = []byte(body)
+	r.Body = []byte(body)
 	return r, nil
 }
 
-// setMember returns object with value at a dotted name. All else keeps its
-// spelling, so numbers stay exact.
+// setMember returns object with value at a dotted name. All else stays as it
+// is written, so numbers stay exact.
 func setMember(object gjson.Result, name string, value schema.Raw) (string, error) {
 	if object.Type != gjson.Null && !object.IsObject() {
 		return "", errors.New("the way there leads through something that is not an object")
@@ -54,7 +54,8 @@ func setMember(object gjson.Result, name string, value schema.Raw) (string, erro
 	text := value.Text
 	if nested {
 		var err error
-		if text, err = setMember(old, rest, value); err != nil {
+		text, err = setMember(old, rest, value)
+		if err != nil {
 			return "", err
 		}
 	} else if value.Kind == schema.Text || old.Type == gjson.String && old.Str != "" && value.Kind == schema.Number {
@@ -91,22 +92,24 @@ func addParam(query, name, value string) string {
 	return query + strings.ReplaceAll(escape(name), "%24", "$") + "=" + escape(value)
 }
 
-func setParam(query, name, value string) string {
-	return addParam(withoutParams(query, func(n, _ string) bool { return n == name }), name, value)
+// SetParam replaces or adds a parameter of an encoded query or form.
+func SetParam(query, name, value string) string {
+	return addParam(WithoutParams(query, func(n, _ string) bool { return n == name }), name, value)
 }
 
-// withoutParams leaves the other parameters as they are spelled.
-func withoutParams(query string, drop func(name, value string) bool) string {
+// WithoutParams leaves the other parameters as they are written.
+func WithoutParams(query string, drop func(name, value string) bool) string {
 	var kept []string
 	for pair := range strings.SplitSeq(query, "&") {
-		if !drop(splitParam(pair)) {
+		if !drop(SplitParam(pair)) {
 			kept = append(kept, pair)
 		}
 	}
 	return strings.Join(kept, "&")
 }
 
-func splitParam(pair string) (name, value string) {
+// SplitParam decodes name=value.
+func SplitParam(pair string) (name, value string) {
 	unescape := func(text string) string {
 		if plain, err := url.QueryUnescape(text); err == nil {
 			return plain
