@@ -98,13 +98,15 @@ func (b bench) measure(ctx context.Context, db databasetest.Database, s scenario
 	}
 	samples := make([]sample, repeats)
 	for i := range samples {
-		if samples[i].Result, err = s.timeDecant(ctx, decant, db, catalog); err != nil {
+		samples[i].Result, err = s.timeDecant(ctx, decant, db, catalog)
+		if err != nil {
 			return nil, err
 		}
 		if s.beforeFloor == nil {
 			continue
 		}
-		if samples[i].floor, err = s.timeFloor(ctx, db, catalog); err != nil {
+		samples[i].floor, err = s.timeFloor(ctx, db, catalog)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -103,7 +103,8 @@ func prepare(ctx context.Context, dir, api string) (binary.Decant, error) {
 func commandLine(args []string) string {
 	words := make([]string, len(args))
 	for i, arg := range args {
-		if words[i] = arg; strings.Contains(arg, " ") {
+		words[i] = arg
+		if strings.Contains(arg, " ") {
 			words[i] = strconv.Quote(arg)
 		}
 	}

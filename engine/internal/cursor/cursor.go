@@ -3,7 +3,6 @@ package cursor
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -24,49 +23,11 @@ const (
 	File      = "file"
 )
 
-const refreshAdvice = "Load the source again with -full-refresh -target=source.NAME, which removes every stored row that it no longer returns"
-
-// Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
-type Checkpoint struct {
-	For      string    `json:"for,omitempty"` // the control row, for people
-	Type     string    `json:"type"`
-	Value    string    `json:"value"` // as the API spelled it; a file's size
-	IsNumber bool      `json:"is_number,omitempty"`
-	At       time.Time `json:"at,omitzero"`    // what a timestamp's Value means
-	Ties     int64     `json:"ties,omitempty"` // how many loaded records have Value
-
-	// Unmoved marks a checkpoint that only carries the notes below. The next
-	// run still starts at the initial value.
-	Unmoved bool `json:"unmoved,omitempty"`
-	// Seen is the greatest value loaded, where Value was kept behind it.
-	Seen string `json:"seen,omitempty"`
-	// IgnoredUntil is the end of the windows that an ignored status has answered once.
-	IgnoredUntil time.Time `json:"ignored_until,omitzero"`
-
-	// Of a file: what changes when it is written, and what changes with its content.
-	Stamp  string `json:"stamp,omitempty"`
-	Digest string `json:"digest,omitempty"`
-}
-
-func (c Checkpoint) String() string {
-	text, _ := json.Marshal(c) // fails only for years that no converter lets through
-	return string(text)
-}
-
-// ParseCheckpoint reads what Checkpoint.String wrote.
-func ParseCheckpoint(text string) (Checkpoint, error) {
-	var c Checkpoint
-	if err := json.Unmarshal([]byte(text), &c); err != nil {
-		return c, fmt.Errorf("the stored cursor is damaged (%w). %s", err, refreshAdvice)
-	}
-	return c, nil
-}
-
 // Position is a value of a cursor. The zero Position is before every other.
 type Position struct {
 	Value schema.Raw
 	at    time.Time // of a timestamp
-	whole int64     // of a number that has no exact
+	whole int64     // of a number, unless exact is set
 	exact *big.Rat
 	ties  int64 // the records seen with this value
 }
@@ -82,7 +43,8 @@ type Cursor struct {
 func New(spec *config.Cursor) (*Cursor, error) {
 	c := &Cursor{spec: spec}
 	var err error
-	if c.reader, err = timeReader(spec.InputFormat, spec.Zone); err != nil || spec.Initial.IsNull() {
+	c.reader, err = timeReader(spec.InputFormat, spec.Zone)
+	if err != nil || spec.Initial.IsNull() {
 		return c, err
 	}
 	c.initial, err = c.read(spec.Initial)
@@ -99,11 +61,13 @@ func New(spec *config.Cursor) (*Cursor, error) {
 func (c *Cursor) readInitialTime() (position Position, err error) {
 	for _, format := range []string{c.spec.InputFormat, c.spec.Format} {
 		var reader *schema.Converter
-		if reader, err = timeReader(format, c.spec.Zone); err != nil {
+		reader, err = timeReader(format, c.spec.Zone)
+		if err != nil {
 			return position, err
 		}
 		var value schema.Value
-		if value, err = reader.Convert(c.spec.Initial); err == nil {
+		value, err = reader.Convert(c.spec.Initial)
+		if err == nil {
 			return c.positionAt(value.Time(), c.spec.Initial), nil
 		}
 	}
@@ -128,15 +92,18 @@ func (c *Cursor) read(raw schema.Raw) (Position, error) {
 		return position, err
 	case Number:
 		var err error
-		if position.whole, err = strconv.ParseInt(raw.Text, 10, 64); err == nil {
+		position.whole, err = strconv.ParseInt(raw.Text, 10, 64)
+		if err == nil {
 			return position, nil
 		}
 		// ParseFloat only bounds the exponent, which big.Rat would expand.
-		if _, err = strconv.ParseFloat(raw.Text, 64); err != nil {
+		_, err = strconv.ParseFloat(raw.Text, 64)
+		if err != nil {
 			return position, errNotANumber
 		}
 		var ok bool
-		if position.exact, ok = new(big.Rat).SetString(raw.Text); !ok {
+		position.exact, ok = new(big.Rat).SetString(raw.Text)
+		if !ok {
 			return position, errNotANumber
 		}
 	}

@@ -74,7 +74,8 @@ func (c *Cursor) Span(stored string, now time.Time) (Span, error) {
 		cursor: c, floor: c.initial, from: c.initial, now: now.Truncate(time.Second), notes: &checkpoint,
 	}
 	if span.Resumed {
-		if span.floor, err = c.restore(checkpoint); err != nil {
+		span.floor, err = c.restore(checkpoint)
+		if err != nil {
 			return span, err
 		}
 		span.from = c.lookBack(span.floor)

@@ -14,7 +14,7 @@ import (
 // Standing says whether another run has, or will have, the same record.
 type Standing int
 
-// From the weakest to the strongest, for a record with several cursor values.
+// A record with several cursor values has the greatest of their standings.
 const (
 	Loaded Standing = iota + 1 // an earlier run had it
 	Due
@@ -32,7 +32,7 @@ type Reading struct {
 
 // Counts are records, by their cursor values.
 type Counts struct {
-	Values int64 // that have one
+	Values int64 // that have a value
 	Early  int64
 	Older  int64 // than the stored cursor
 	AtEdge int64 // at or beyond the end of a window that another follows
@@ -45,10 +45,10 @@ type Tracker struct {
 	cursor    *Cursor
 	slice     Slice
 	reading   Reading
-	start     time.Time // of the first request, by the slower of two clocks
+	start     time.Time // of the first request, by our clock or the API's, whichever is behind
 	greatest  Position
 	previous  Position // what greatest was before
-	firstPage Position // the greatest value whose records were all on it
+	firstPage Position // the greatest value whose records were all on the first page
 	earliest  Position // of the Early values
 	tiesAgain int64    // records with the stored value
 	pages     int
@@ -59,7 +59,7 @@ type Tracker struct {
 	changed   bool     // a record changed after start
 }
 
-// A value further from the present than this is not a change just made.
+// A record counts as changed during the run only if its time is this near the present.
 const clockTolerance = 5 * time.Minute
 
 // Track begins a slice.
@@ -123,13 +123,14 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 	return t.standing(position), nil
 }
 
-// isEarly reports whether a change made after the first request could have a value no greater than p.
+// isEarly reports whether p was not yet over when the listing began. Moving the
+// cursor to p would then skip records that change later and get the same value.
 func (t *Tracker) isEarly(p Position) bool {
 	switch {
 	case t.cursor.spec.Type != Timestamp:
 		return false
 	case t.reading.Keyless && !p.at.Before(t.start.Truncate(time.Second)):
-		// Some APIs drop trailing zeros. A finer value must not carry the cursor past one left out.
+		// Some APIs write 10:00:05.000 as 10:00:05, so the whole running second has to wait.
 		return true
 	}
 	return p.at.After(t.start) || t.cursor.spelledAlike(p, t.start)
@@ -138,7 +139,7 @@ func (t *Tracker) isEarly(p Position) bool {
 func (t *Tracker) standing(p Position) Standing {
 	stored := t.slice.stored
 	switch {
-	case stored.ties == 0, t.cursor.before(stored, p): // of an initial value or a window's end, the API decides which side it is on
+	case stored.ties == 0, t.cursor.before(stored, p): // no record at an initial value or a window's end has been loaded yet
 		return Due
 	case t.cursor.before(p, stored):
 		t.Older++
@@ -154,7 +155,8 @@ func (t *Tracker) EndPage() {
 	for _, p := range []*Position{&t.greatest, &t.previous, &t.earliest} {
 		p.Value.Text = strings.Clone(p.Value.Text)
 	}
-	if t.pages++; t.pages == 1 {
+	t.pages++
+	if t.pages == 1 {
 		t.firstPage = t.previous // the next page may begin with more of the greatest
 		t.settled = t.cursor.later(t.greatest, t.seenBefore())
 	}

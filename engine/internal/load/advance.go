@@ -14,8 +14,8 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// isSifted reports whether the cursor decides which records table takes. It
-// cannot where rows begin at the document, or a file is never read again.
+// isSifted reports whether table leaves out the records that another run loads.
+// It cannot when its rows do not come from records, or a file is never read again.
 func (r *run) isSifted(table *config.Table) bool {
 	return extract.IsKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
 }

@@ -20,22 +20,22 @@ type commit struct {
 	parts  []*part
 	tables []*Table // for each target
 	store  *spool.Store
-	// settle has the last word before the transaction commits.
+	// settle makes the last checks before the transaction commits, and runs only once.
 	settle   func() (providers.Arrival, error)
-	warnings []string // that are true only once it has
+	warnings []string // to print once it has committed
 
-	mu      sync.Mutex // guards what follows, and each part's streams and result
+	mu      sync.Mutex // guards what follows, and each part's rows and result
 	changed sync.Cond
 	pending int   // parts that have not ended
-	spooled int   // bytes
+	bytes   int   // spooled so far
 	failure error // the first of a part
 	rewound bool
 }
 
 var decoders = sync.Pool{New: func() any { return new(spool.Decoder) }}
 
-// stream is one part's rows for one table block.
-type stream struct {
+// spooledRows is one part's rows for one table block.
+type spooledRows struct {
 	chunks []spool.Chunk
 	read   int // how many of chunks the database has been handed
 }
@@ -88,9 +88,9 @@ func (c *commit) Of(target int) iter.Seq2[[]providers.Row, error] {
 	}
 }
 
-// replay yields one stream to its end, and reports whether the reader wants more.
+// replay yields a part's rows for one table block, and reports whether the reader wants more.
 func (c *commit) replay(p *part, block int, decoder *spool.Decoder, yield func([]providers.Row, error) bool) bool {
-	s := &p.streams[block]
+	s := &p.spooled[block]
 	for next := 0; ; next++ {
 		var chunk spool.Chunk
 		err := c.waitFor(func() bool {
@@ -125,7 +125,7 @@ func (c *commit) warnAfterwards(text string) { c.warnings = append(c.warnings, t
 func (c *commit) rowCounts() []int64 {
 	rows := map[*Table]int64{}
 	for _, p := range c.parts {
-		for block, s := range p.streams {
+		for block, s := range p.spooled {
 			for _, chunk := range s.chunks {
 				rows[p.unit.tables[block]] += int64(chunk.Rows)
 			}
@@ -145,9 +145,9 @@ func (c *commit) isUnchanged() bool {
 
 // release frees c's spooled rows, once its parts have ended.
 func (r *run) release(c *commit) {
-	r.waitingBytes.Add(-int64(c.spooled))
+	r.waitingBytes.Add(-int64(c.bytes))
 	for _, p := range c.parts {
-		for _, s := range p.streams {
+		for _, s := range p.spooled {
 			c.store.Release(s.chunks)
 		}
 		c.store.Release(p.takenBack)

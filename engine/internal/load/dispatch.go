@@ -73,7 +73,7 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 		default: // the dispatcher has yet to take the last signal
 		}
 	}
-	// The part that stopped the rest may belong to a commit that was passed over.
+	// The failure that stopped the fetching may be in a commit that was never reached.
 	if r.stopping() && len(r.errors) == 0 {
 		r.errors = append(r.errors, *r.stopCause.Load())
 	}
@@ -102,7 +102,7 @@ func (r *run) runPart(ctx context.Context, p *part, started bool) {
 	})
 }
 
-// windowsCommitAlone is false where something is replaced, which only all windows together may do.
+// windowsCommitAlone is false for a replace: each window would remove the rows of the one before.
 func (r *run) windowsCommitAlone(group []*unit) bool { return len(group) == 1 && !r.FullRefresh }
 
 // commits yields the source's transactions in order. They are made as they are
@@ -136,7 +136,8 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 		}
 		left := r.spans[u.number-1].Windows
 		for slice := range r.spans[u.number-1].Slices() {
-			if left--; u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, last: left == 0}) {
+			left--
+			if u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, last: left == 0}) {
 				return
 			}
 		}
@@ -148,7 +149,7 @@ func (r *run) newCommit(group []*unit, parts ...*part) *commit {
 	c.changed.L = &c.mu
 	c.settle = sync.OnceValues(func() (providers.Arrival, error) { return r.settle(c) })
 	for i, p := range parts {
-		p.index, p.commit, p.streams = i, c, make([]stream, len(r.Source.Tables))
+		p.index, p.commit, p.spooled = i, c, make([]spooledRows, len(r.Source.Tables))
 	}
 	return c
 }

@@ -27,7 +27,7 @@ var recordSeed = maphash.MakeSeed()
 // noteRecord looks for a page that overlaps the one before it.
 func (f *fetcher) noteRecord(record format.Record) {
 	f.order.lastRecord = maphash.String(recordSeed, record.Text())
-	if f.page.records > 0 && f.order.lastRecord == f.page.order.lastRecord {
+	if f.before.records > 0 && f.order.lastRecord == f.before.order.lastRecord {
 		f.order.overlaps = true
 	}
 }

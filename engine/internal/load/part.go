@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
@@ -12,13 +11,10 @@ import (
 	"github.com/decant/decant/providers"
 )
 
-const (
-	chunkSize = 64 << 10
-	// A row's ID is its part's index above this many bits, so parts never share one.
-	partIDBits = 36
-)
+// A row's ID is its part's index above this many bits, so parts never share one.
+const partIDBits = 36
 
-// part is one fetch: a control row, or one window of it.
+// part is the fetching of one listing: a control row, or one window of it.
 type part struct {
 	unit   *unit
 	slice  cursor.Slice
@@ -30,7 +26,7 @@ type part struct {
 	isRepeat bool
 	isAlone  bool // it was fetched once all before it had been published
 
-	streams   []stream // for each table block
+	spooled   []spooledRows // for each table block
 	takenBack []spool.Chunk
 	ended     bool
 	err       error
@@ -50,22 +46,17 @@ type fetcher struct {
 	*run
 	part      *part
 	extractor *extract.Extractor
-	encoders  []spool.Encoder
-	tracker   cursor.Tracker
-	records   int64
-	rows      int64
-	contents  contents
-	order     order
-	page      snapshot
-	reports   reports
-	// checkpoints is written by the source's goroutine, the rest by the extracting one.
+	encoders  []spool.Encoder // for each table block
+	findings
+	before snapshot // the document in hand
+
+	// The source's goroutines write these two, and the extracting one the rest.
+	reports     reports
 	checkpoints map[string]string
 }
 
-// snapshot is a fetcher before a page, which a retry goes back to.
-type snapshot struct {
-	number        int
-	chunks        []int
+// findings are what a fetcher has learned from its documents so far.
+type findings struct {
 	tracker       cursor.Tracker
 	contents      contents
 	order         order
@@ -80,7 +71,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	if err := p.preSQL(); err != nil {
 		return outcome{}, err
 	}
-	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.streams)), checkpoints: map[string]string{}}
+	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.spooled)), checkpoints: map[string]string{}}
 	request := providers.Fetch{
 		Scope:     providers.Scope{Run: r.Run, Each: p.unit.each, Cursor: p.slice.Request},
 		ResumeURL: p.slice.ResumeURL,
@@ -106,9 +97,8 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
 		return outcome{}, err
 	}
-	// A lone fetch shows its totals now, as the database may yet take a while.
+	// A source's only listing reports its totals at once, as the commit may take a while.
 	r.tally.update(r.parts == 1, func() { r.tally.masked += f.extractor.Masked })
-	r.tally.noteUnmatched(f.extractor.Unmatched(), f.records)
 	r.tally.noteSeen(f.contents.seen)
 	return f.finish()
 }
@@ -180,7 +170,7 @@ func readAhead(ctx context.Context, source providers.Source, request providers.F
 func (f *fetcher) extract(doc providers.Document) (err error) {
 	defer CatchPanic(&err)
 	switch {
-	case doc.Response.Number != f.page.number:
+	case doc.Response.Number != f.before.number:
 		f.takeSnapshot(doc.Response.Number)
 		f.tally.add(1, 0, 0)
 	case doc.Retried:
@@ -235,91 +225,4 @@ func (f *fetcher) endPage(doc providers.Document) error {
 	}
 	_, err = f.tracker.See(token)
 	return err
-}
-
-func (f *fetcher) spool(block int, rows []providers.Row) error {
-	if table := f.Source.Tables[block]; table.IsRejects {
-		if err := f.checkRejects(table, f.part.rowCount(block)+int64(len(rows)), rows); err != nil {
-			return err
-		}
-		if f.contents.firstReject == "" {
-			f.contents.firstReject = rejectIn(table, rows[0]).String()
-		}
-	}
-	f.noteKeys(block, rows)
-	encoder := &f.encoders[block]
-	for i := range rows {
-		encoder.Add(&rows[i])
-		if encoder.Size() >= chunkSize {
-			if err := f.seal(block); err != nil {
-				return err
-			}
-		}
-	}
-	f.rows += int64(len(rows))
-	f.tally.add(0, 0, int64(len(rows)))
-	return nil
-}
-
-func (f *fetcher) seal(block int) error {
-	if f.encoders[block].Size() == 0 {
-		return nil
-	}
-	chunk, err := f.encoders[block].Seal(f.Spool)
-	if err != nil {
-		return err
-	}
-	f.waitingBytes.Add(int64(chunk.Size))
-	c, s := f.part.commit, &f.part.streams[block]
-	c.update(func() {
-		s.chunks = append(s.chunks, chunk)
-		c.spooled += chunk.Size
-		err = c.failure
-	})
-	if err != nil && !f.Source.ContinueOnError {
-		return errAbandoned
-	}
-	return nil
-}
-
-func (p *part) rowCount(block int) (rows int64) {
-	for _, chunk := range p.streams[block].chunks {
-		rows += int64(chunk.Rows)
-	}
-	return rows
-}
-
-func (f *fetcher) takeSnapshot(number int) {
-	f.page = snapshot{
-		number: number, chunks: f.page.chunks[:0],
-		tracker: f.tracker, contents: f.contents, order: f.order, records: f.records, rows: f.rows,
-	}
-	for block := range f.part.streams {
-		f.page.chunks = append(f.page.chunks, len(f.part.streams[block].chunks))
-	}
-}
-
-func (f *fetcher) rewind() {
-	p := f.part
-	p.commit.update(func() {
-		for block, keep := range f.page.chunks {
-			s := &p.streams[block]
-			// The database may be reading these still, so their space is freed later.
-			p.takenBack = append(p.takenBack, s.chunks[keep:]...)
-			s.chunks = slices.Clip(s.chunks[:keep])
-			p.commit.rewound = p.commit.rewound || s.read > keep
-			f.encoders[block].Reset()
-		}
-	})
-	f.tally.add(0, f.page.records-f.records, f.page.rows-f.rows)
-	f.tracker, f.contents, f.order = f.page.tracker, f.page.contents, f.page.order
-	f.records, f.rows = f.page.records, f.page.rows
-}
-
-// takeBackDocument discards the latest document, all but its word on the API's clock.
-func (f *fetcher) takeBackDocument(doc providers.Document) {
-	f.rewind()
-	if f.cursor != nil {
-		f.tracker.BeginPage(doc.Response)
-	}
 }

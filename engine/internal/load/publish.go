@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/decant/decant/providers"
 )
 
-// A commit with fewer bytes of rows is complete before the database hears of it.
+// The database starts on a commit once it has this many bytes of rows, and so
+// writes while the rest is fetched. A smaller commit is fetched whole first.
 const overlapFrom = 256 << 10
 
 // publisher takes a source's commits in order.
@@ -21,8 +21,8 @@ type publisher struct {
 }
 
 func (p *publisher) take(ctx context.Context, c *commit) {
-	// After a failure an action's requests in flight end, and their post_sql
-	// records them: they were sent, and must not be sent again.
+	// An action's requests cannot be taken back. So after a failure or an interrupt,
+	// post_sql still records those that were answered, or they would be sent again.
 	isAction := p.program == nil
 	if p.stopped && !isAction || c.group[0].halted.Load() {
 		return
@@ -40,27 +40,33 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	publishCtx := ctx
 	if isAction {
 		var done func()
-		publishCtx, done = outlive(ctx) // nor does an interrupt unsend them
+		publishCtx, done = outlive(ctx)
 		defer done()
 	}
 	err := p.publish(publishCtx, c)
 	if err != nil {
-		c.update(func() { c.failure = cmp.Or(c.failure, errAbandoned) })
-		failures := p.explain(ctx, c, err)
-		for _, u := range c.group {
-			u.halted.Store(true)
-		}
-		p.errors = append(p.errors, failures...)
-		if len(failures) > 0 && !p.Source.ContinueOnError || ctx.Err() != nil {
-			p.stopped = true
-			p.stopFor(err)
-			if !isAction {
-				p.stopFetching()
-			}
-		}
+		p.giveUp(ctx, c, err)
 	}
 	if err != nil || c.parts[len(c.parts)-1].last {
 		p.tally.update(false, func() { p.tally.ControlRowsDone += int64(len(c.group)) })
+	}
+}
+
+// giveUp ends c's control rows after err, and the whole source unless on_error says to go on.
+func (p *publisher) giveUp(ctx context.Context, c *commit, err error) {
+	c.update(func() { c.failure = cmp.Or(c.failure, errAbandoned) })
+	failures := p.explain(ctx, c, err)
+	for _, u := range c.group {
+		u.halted.Store(true)
+	}
+	p.errors = append(p.errors, failures...)
+	if ctx.Err() == nil && (len(failures) == 0 || p.Source.ContinueOnError) {
+		return
+	}
+	p.stopped = true
+	p.stopFor(err)
+	if p.program != nil {
+		p.stopFetching()
 	}
 }
 
@@ -82,13 +88,16 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 		Rows: c, Stream: r.Stream, Reset: r.FullRefresh && r.Stream != providers.Stream{},
 		Shared: r.Shared || len(r.pre.perRow) > 0 || r.Source.Query != nil,
 	}
-	if c.tables, load.Targets, err = r.targets(c.group); err != nil {
+	c.tables, load.Targets, err = r.targets(c.group)
+	if err != nil {
 		return err
 	}
-	if load.PostSQL, err = r.postSQL(c.group); err != nil {
+	load.PostSQL, err = r.postSQL(c.group)
+	if err != nil {
 		return err
 	}
-	if err := c.waitFor(func() bool { return c.pending == 0 || c.spooled >= overlapFrom }); err != nil || len(load.Targets)+len(load.PostSQL) == 0 {
+	err = c.waitFor(func() bool { return c.pending == 0 || c.bytes >= overlapFrom })
+	if err != nil || len(load.Targets)+len(load.PostSQL) == 0 {
 		return err
 	}
 	counts, err := r.write(ctx, c, load)
@@ -101,6 +110,11 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	if err != nil {
 		return err
 	}
+	return r.record(c, counts)
+}
+
+// record takes note of a commit that has succeeded.
+func (r *run) record(c *commit, counts []providers.Counts) error {
 	arrival, err := c.settle()
 	if err != nil {
 		return err
@@ -131,54 +145,4 @@ func (r *run) settle(c *commit) (arrival providers.Arrival, err error) {
 	arrival.Rows = c.rowCounts()
 	arrival.Checkpoints, arrival.StartedFrom, err = r.settleCheckpoints(c)
 	return arrival, err
-}
-
-// explain turns an unpublished commit into errors, and warns of skipped control rows.
-func (p *publisher) explain(ctx context.Context, c *commit, err error) (failures []error) {
-	if errors.Is(err, providers.ErrUnconfirmed) {
-		return []error{err} // it may have been published after all
-	}
-	if ctx.Err() != nil {
-		if p.stopped {
-			return nil
-		}
-		if p.program == nil {
-			return []error{errors.New("interrupted: a request that had no answer yet may still have reached the API")}
-		}
-		return []error{errors.New("interrupted: what was not yet committed was rolled back")}
-	}
-	var cause error
-	c.update(func() { cause = c.failure })
-	fromPart := errors.Is(err, cause)
-	if fromPart && (p.Source.ContinueOnError || errors.Is(cause, providers.ErrSkipped)) {
-		c.waitForParts() // to list them all
-	}
-	if fromPart && errors.Is(cause, errUnchanged) && !p.FullRefresh && c.isUnchanged() {
-		return nil
-	}
-	c.update(func() {
-		for _, part := range c.parts {
-			switch {
-			case !fromPart, part.err == nil, errors.Is(part.err, errAbandoned):
-			case errors.Is(part.err, providers.ErrSkipped):
-				p.Warn(p.Layout.inRow(part.unit, part.err).Error())
-			case p.Source.ContinueOnError || len(failures) == 0:
-				failures = append(failures, p.Layout.inRow(part.unit, part.err))
-			}
-		}
-	})
-	if !fromPart && len(c.group) == 1 {
-		failures = append(failures, p.Layout.inRow(c.group[0], err))
-	} else if !fromPart {
-		failures = append(failures, err)
-	}
-	if table := p.wholeReplaced(); table != nil && (len(c.group) > 1 || len(failures) == 0) {
-		p.Warn(fmt.Sprintf("nothing was published, and %s keeps its rows: a replace needs every request to succeed", table.Address()))
-	} else if len(c.group) > 1 {
-		p.Warn(fmt.Sprintf("nothing was published for the %d control rows that replace the same rows as control row %d", len(c.group), c.group[0].number))
-	}
-	if errors.Is(cause, errUnchanged) && len(c.group) > 1 && !p.FullRefresh {
-		p.Warn("only some control rows were unchanged. Give the table a partition, so that each can keep or replace its own rows")
-	}
-	return failures
 }

@@ -28,7 +28,8 @@ func (l *Layout) spans(checkpoints map[string]string, now time.Time) (*cursor.Cu
 	}
 	spans := make([]cursor.Span, len(l.units))
 	for i, u := range l.units {
-		if spans[i], err = rules.Span(checkpoints[l.checkpointKey(u)], now); err != nil {
+		spans[i], err = rules.Span(checkpoints[l.checkpointKey(u)], now)
+		if err != nil {
 			return nil, nil, l.inRow(u, err)
 		}
 	}

@@ -1,11 +1,9 @@
 package load
 
 import (
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
@@ -33,7 +31,6 @@ type tally struct {
 	cursor            cursor.Counts
 	masked            int64
 	seen              []extract.Seen
-	unmatched         map[*config.Table][]*config.Column // nil before the first record
 }
 
 func (t *tally) update(urgent bool, change func()) {
@@ -56,27 +53,6 @@ func (t *tally) noteCursor(seen cursor.Counts) {
 		t.cursor.Early += seen.Early
 		t.cursor.Older += seen.Older
 		t.cursor.AtEdge += seen.AtEdge
-	})
-}
-
-// noteUnmatched keeps the columns that no part with records has matched.
-func (t *tally) noteUnmatched(unmatched map[*config.Table][]*config.Column, records int64) {
-	if records == 0 {
-		return
-	}
-	t.update(false, func() {
-		first := t.unmatched == nil
-		if first {
-			t.unmatched = map[*config.Table][]*config.Column{}
-		}
-		for table, columns := range unmatched {
-			if first {
-				t.unmatched[table] = slices.Clone(columns)
-			}
-		}
-		for table, columns := range t.unmatched {
-			t.unmatched[table] = slices.DeleteFunc(columns, func(c *config.Column) bool { return !slices.Contains(unmatched[table], c) })
-		}
 	})
 }
 

@@ -3,11 +3,14 @@ package load
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/extract"
 )
 
 // inRow says which control row text is about, where there are any.
@@ -49,27 +52,30 @@ func (r *run) warnOfRepeats(table *config.Table) {
 	}
 }
 
+// warnOfUnmatched names the paths of table that no record had.
+func (r *run) warnOfUnmatched(table *config.Table, seen extract.Seen) {
+	if warning := seen.RowsWarning(table); warning != "" {
+		r.Warn(warning)
+	}
+	var names []string
+	for _, column := range seen.Declared {
+		if column.Default == nil && !slices.Contains(seen.Matched, column) {
+			names = append(names, strconv.Quote(column.Name))
+		}
+	}
+	if len(names) > 0 && r.written[table] > 0 {
+		r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
+			"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
+	}
+}
+
 // warnOfSurprises says what a load that succeeded may still have got wrong.
 func (r *run) warnOfSurprises() {
 	t := &r.tally
 	r.warnOfEmptied()
 	for block, seen := range t.seen {
-		if warning := seen.RowsWarning(r.Source.Tables[block]); warning != "" {
-			r.Warn(warning)
-		}
-	}
-	for _, table := range r.Source.Tables {
-		r.warnOfRepeats(table)
-		var names []string
-		for _, column := range t.unmatched[table] {
-			if column.Default == nil && r.written[table] > 0 {
-				names = append(names, fmt.Sprintf("%q", column.Name))
-			}
-		}
-		if len(names) > 0 {
-			r.Warn(fmt.Sprintf("%s: no record had a value at the path of %s, which loaded as NULL. "+
-				"decant plan -sample suggests the nearest paths", table.Address(), strings.Join(names, ", ")))
-		}
+		r.warnOfRepeats(r.Source.Tables[block])
+		r.warnOfUnmatched(r.Source.Tables[block], seen)
 	}
 	if t.masked > 0 {
 		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))

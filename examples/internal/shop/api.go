@@ -49,7 +49,8 @@ func (c Catalog) HandlerFor(serve func(w http.ResponseWriter, r *http.Request, p
 		number := 1
 		if text := r.URL.Query().Get("page"); text != "" {
 			var err error
-			if number, err = strconv.Atoi(text); err != nil || number < 1 || number > c.Pages() {
+			number, err = strconv.Atoi(text)
+			if err != nil || number < 1 || number > c.Pages() {
 				http.Error(w, fmt.Sprintf("page must be a number from 1 to %d", c.Pages()), http.StatusBadRequest)
 				return
 			}

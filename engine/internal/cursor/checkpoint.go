@@ -1,0 +1,45 @@
+package cursor
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+const refreshAdvice = "Load the source again with -full-refresh -target=source.NAME, which removes every stored row that it no longer returns"
+
+// Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
+type Checkpoint struct {
+	For      string    `json:"for,omitempty"` // the control row, for people
+	Type     string    `json:"type"`
+	Value    string    `json:"value"` // as the API spelled it; a file's size
+	IsNumber bool      `json:"is_number,omitempty"`
+	At       time.Time `json:"at,omitzero"`    // what a timestamp's Value means
+	Ties     int64     `json:"ties,omitempty"` // how many loaded records have Value
+
+	// Unmoved marks a checkpoint that only carries the notes below. The next
+	// run still starts at the initial value.
+	Unmoved bool `json:"unmoved,omitempty"`
+	// Seen is the greatest value loaded, where Value was kept behind it.
+	Seen string `json:"seen,omitempty"`
+	// IgnoredUntil is the end of the windows that an ignored status has answered once.
+	IgnoredUntil time.Time `json:"ignored_until,omitzero"`
+
+	// Of a file: what changes when it is written, and what changes with its content.
+	Stamp  string `json:"stamp,omitempty"`
+	Digest string `json:"digest,omitempty"`
+}
+
+func (c Checkpoint) String() string {
+	text, _ := json.Marshal(c) // fails only for years that no converter lets through
+	return string(text)
+}
+
+// ParseCheckpoint reads what Checkpoint.String wrote.
+func ParseCheckpoint(text string) (Checkpoint, error) {
+	var c Checkpoint
+	if err := json.Unmarshal([]byte(text), &c); err != nil {
+		return c, fmt.Errorf("the stored cursor is damaged (%w). %s", err, refreshAdvice)
+	}
+	return c, nil
+}
