@@ -28,6 +28,8 @@ type Load struct {
 	// Shared is set when other writers of this run may need the database
 	// meanwhile: no lock that they need may be held while rows are awaited.
 	Shared bool
+	// Warn, when set, is told after the commit what was not done as asked.
+	Warn func(string)
 }
 
 // Target is a table that a Load writes to. Live columns that Table does not
@@ -39,9 +41,9 @@ type Target struct {
 	// contents by updating, inserting and removing what is gone, in the children
 	// too. Rows that come again so keep their other columns, and what refers to them.
 	InPlace bool
-	// RefersToItself is set for a table with a foreign key to its own rows. InPlace
-	// then inserts first and removes last, so that no row points at a missing one.
-	RefersToItself bool
+	// Stored is the table as the plan found it, if it existed. From its foreign
+	// keys and undeclared columns InPlace learns what a removal would take along.
+	Stored *LiveTable
 	// Newest names the column whose greatest value wins among rows of one key,
 	// the stored row included unless it is replaced. Without it, and in a tie,
 	// the last row wins.

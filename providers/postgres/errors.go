@@ -18,6 +18,7 @@ const (
 	notSupported     = "0A000"
 	uniqueViolation  = "23505"
 	wrongObjectType  = "42809"
+	notPermitted     = "42501"
 	notAuthorized    = "28000"
 	invalidPassword  = "28P01"
 	unknownDatabase  = "3D000"
@@ -37,6 +38,16 @@ var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03", "57P05
 
 func passing(err error) bool {
 	return slices.Contains(passingStates, sqlState(err)) || errors.Is(err, pgconn.ErrConnClosed) || sqlrun.ConnectionLost(err)
+}
+
+func (backend) Refusal(err error) sqlrun.Refusal {
+	switch sqlState(err) {
+	case uniqueViolation:
+		return sqlrun.RepeatedKey
+	case notPermitted:
+		return sqlrun.NotPermitted
+	}
+	return sqlrun.OtherRefusal
 }
 
 // explain adds the server's detail and hint, which the driver leaves out.

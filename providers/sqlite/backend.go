@@ -21,6 +21,13 @@ type backend struct {
 // Passing is never true: a wait for another process is bounded by lock_timeout.
 func (backend) Passing(error) bool { return false }
 
+func (backend) Refusal(err error) sqlrun.Refusal {
+	if repeatsKey(err) {
+		return sqlrun.RepeatedKey
+	}
+	return sqlrun.OtherRefusal
+}
+
 func (b backend) Explain(err error) error { return b.db.explain(err) }
 
 func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {

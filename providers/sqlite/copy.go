@@ -25,7 +25,9 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 	return s.insert(ctx, s.db.QuoteTable(table.Name), table.Columns, rows)
 }
 
-func (s *session) NeedsStaging(err error) bool {
+func (s *session) NeedsStaging(err error) bool { return repeatsKey(err) }
+
+func repeatsKey(err error) bool {
 	code := resultCode(err)
 	return code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY || code == sqlite3.SQLITE_CONSTRAINT_UNIQUE
 }

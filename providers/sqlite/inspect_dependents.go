@@ -45,15 +45,14 @@ func addConstraint(table *providers.LiveTable, p phrase, column *providers.LiveC
 		markKey(table, d.Keys)
 	case p.isConstraint("UNIQUE"):
 		d.Kind, d.Keys, d.Unique = providers.UniqueConstraint, d.Columns, true
-		if p.keywordAt() == 0 {
-			d.Name = "on " + strings.Join(d.Keys, ", ")
-		}
+		d.Name = nameOrColumns(p, d.Keys)
 	case p.isConstraint("CHECK"):
 		d.Kind, d.Columns = providers.CheckConstraint, ddl.Mentioned(items[0].tokens).Columns(table)
 	case p.isConstraint("DEFAULT") && column.Default != "":
 		d.Kind, d.Name, d.Definition = providers.ColumnDefault, column.Name, column.Default
 	case p.isConstraint("FOREIGN", "REFERENCES"):
 		d.Kind, d.Blocks, d.Definition = providers.ForeignKey, ddl.ForeignKeyBlocks, ""
+		d.Name = nameOrColumns(p, d.Columns)
 	case p.isConstraint("GENERATED", "AS"):
 		d = providers.Dependent{Kind: "computed column", Name: column.Name, Blocks: ddl.ForeignKeyBlocks, Columns: ddl.Mentioned(items[0].tokens).Columns(table)}
 	default:
@@ -67,6 +66,14 @@ func constraintName(p phrase) string {
 		return p.name(1)
 	}
 	return strings.Join(strings.Fields(p.String()), " ")
+}
+
+// nameOrColumns calls a constraint without a name after its columns, as in "on customer".
+func nameOrColumns(p phrase, columns []string) string {
+	if p.keywordAt() > 0 {
+		return p.name(1)
+	}
+	return "on " + strings.Join(columns, ", ")
 }
 
 // markKey takes a key's columns for NOT NULL, as other databases make them,
@@ -125,30 +132,45 @@ func readIndex(o object, table *providers.LiveTable) providers.Dependent {
 
 func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
 	definition := parseDefinition(o.sql)
-	constraints := definition.constraints
+	for _, p := range definition.constraints {
+		if !p.isConstraint("FOREIGN") {
+			continue
+		}
+		items, _ := p.list()
+		columns := make([]string, len(items))
+		for i, item := range items {
+			columns[i] = item.name(0)
+		}
+		attachForeignKey(o, p, columns, tables)
+	}
 	for _, c := range definition.columns {
-		constraints = append(constraints, c.constraints...)
+		for _, p := range c.constraints {
+			if p.isConstraint("REFERENCES") {
+				attachForeignKey(o, p, []string{c.name(0)}, tables)
+			}
+		}
 	}
-	for _, p := range constraints {
-		at := p.find("REFERENCES")
-		if at < 0 {
-			continue
-		}
-		table := tables[foldCase(p.name(at+1))]
-		if table == nil {
-			continue
-		}
-		d := providers.Dependent{
-			Kind: providers.ForeignKey, Name: constraintName(p), Owner: schema.Name{Table: o.name}, OnDelete: deleteRule(p),
-			Blocks: ddl.ForeignKeyBlocks | providers.DropTable | providers.ReplaceTable,
-		}
-		if items, _ := p.slice(at, len(p.tokens)).list(); items != nil {
-			d.Columns, _ = keyColumns(table, items)
-		} else if i := slices.IndexFunc(table.Dependents, func(d providers.Dependent) bool { return d.Kind == providers.PrimaryKey }); i >= 0 {
-			d.Columns = table.Dependents[i].Keys
-		}
-		table.Dependents = append(table.Dependents, d)
+}
+
+// attachForeignKey makes the constraint p, on the owner's columns, a dependent of the table that it points at.
+func attachForeignKey(owner object, p phrase, columns []string, tables map[string]*providers.LiveTable) {
+	at := p.find("REFERENCES")
+	table := tables[foldCase(p.name(at+1))]
+	if table == nil {
+		return
 	}
+	d := providers.Dependent{
+		Kind: providers.ForeignKey, Name: nameOrColumns(p, columns), Owner: schema.Name{Table: owner.name}, OnDelete: deleteRule(p),
+		Blocks: ddl.ForeignKeyBlocks | providers.DropTable | providers.ReplaceTable,
+	}
+	items, _ := p.slice(at, len(p.tokens)).list()
+	key := slices.IndexFunc(table.Dependents, func(d providers.Dependent) bool { return d.Kind == providers.PrimaryKey })
+	if items != nil {
+		d.Columns, _ = keyColumns(table, items)
+	} else if key >= 0 {
+		d.Columns = table.Dependents[key].Keys
+	}
+	table.Dependents = append(table.Dependents, d)
 }
 
 func deleteRule(foreignKey phrase) providers.DeleteRule {

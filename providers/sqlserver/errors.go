@@ -16,9 +16,12 @@ import (
 
 // The server's error numbers that decant acts on.
 const (
+	permissionDenied = 229
+	columnDenied     = 230
 	databaseNotFound = 911
 	deadlockVictim   = 1205
 	lockTimedOut     = 1222
+	duplicateInIndex = 2601
 	duplicateKey     = 2627
 	cannotOpen       = 4060
 	usingDefault     = 4063
@@ -54,6 +57,16 @@ const snapshotConflict = 3960
 // passing counts a database that cannot be opened, since Open has found it before.
 func passing(err error) bool {
 	return unavailable(err) || hasNumber(err, deadlockVictim, snapshotConflict, cannotOpen) || sqlrun.ConnectionLost(err)
+}
+
+func (backend) Refusal(err error) sqlrun.Refusal {
+	switch {
+	case hasNumber(err, duplicateKey, duplicateInIndex):
+		return sqlrun.RepeatedKey
+	case hasNumber(err, permissionDenied, columnDenied):
+		return sqlrun.NotPermitted
+	}
+	return sqlrun.OtherRefusal
 }
 
 // explain shows every message from the server, and the way out where there is one.

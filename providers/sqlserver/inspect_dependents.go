@@ -19,8 +19,6 @@ const (
 
 	// everyChange is what an expression that is bound to a column stands in the way of.
 	everyChange = ddl.KeyBlocks | providers.RenameColumn
-
-	permissionDenied = 229
 )
 
 // rulesQuery gives no definition to a login without VIEW DEFINITION.

@@ -114,7 +114,7 @@ func (r *run) target(table *Table, parent int) providers.Target {
 	target := providers.Target{
 		Table: table.Definition, Mode: Mode(declared, r.FullRefresh), Newest: declared.Newest,
 		ParentKey: declared.ParentKey, Parent: parent,
-		InPlace: declared.Parent == nil && InPlace(declared, r.FullRefresh), RefersToItself: table.refersToItself,
+		InPlace: declared.Parent == nil && InPlace(declared, r.FullRefresh), Stored: table.stored,
 	}
 	for _, column := range declared.Columns {
 		describesRun := column.Value != nil && (column.Value.UsesRun || column.Value.UsesResponse)

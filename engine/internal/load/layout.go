@@ -28,9 +28,9 @@ type Table struct {
 	Declared   *config.Table
 	Definition schema.Table // with its name resolved
 
-	refersToItself bool // by a foreign key
-	parent         *Table
-	rejects        knownRejects // of a table of rejects; the publisher alone touches it
+	stored  *providers.LiveTable // nil for a new table
+	parent  *Table
+	rejects knownRejects // of a table of rejects; the publisher alone touches it
 }
 
 // unit is one control row.
@@ -106,9 +106,7 @@ func (l *Layout) name(tables []*Table, each []providers.Field, dialect providers
 func (l *Layout) NoteLive(tables map[schema.Name]*providers.LiveTable) {
 	for _, table := range l.Tables {
 		if live := tables[table.Definition.Name]; live != nil {
-			table.refersToItself = slices.ContainsFunc(live.Dependents, func(d providers.Dependent) bool {
-				return d.OnDelete != "" && Folded(d.Owner) == Folded(live.Name)
-			})
+			table.stored = live
 		}
 	}
 }

@@ -87,6 +87,7 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	load := providers.Load{
 		Rows: c, Stream: r.Stream, Reset: r.FullRefresh && r.Stream != providers.Stream{},
 		Shared: r.Shared || len(r.pre.perRow) > 0 || r.Source.Query != nil,
+		Warn:   r.Warn,
 	}
 	c.tables, load.Targets, err = r.targets(c.group)
 	if err != nil {

@@ -105,6 +105,10 @@ func (f *fixture) pick(sqlite, sqlserver, postgres string) string {
 	return map[string]string{"sqlite": sqlite, "sqlserver": sqlserver, "postgres": postgres}[f.Provider]
 }
 
+func (f *fixture) isBabelfish() bool {
+	return f.Provider == "sqlserver" && f.read("SELECT CAST(SERVERPROPERTY('Babelfish') AS INT)")[0] == "1"
+}
+
 func (f *fixture) exec(statement string) {
 	f.Helper()
 	_, err := f.DB.Exec(statement)

@@ -77,3 +77,21 @@ func TestAMistypedParameterIsAnError(t *testing.T) {
 		f.holds(table, "1", "2")
 	})
 }
+
+func TestAHookMaySetTheIsolationLevelUnderTheLock(t *testing.T) {
+	each(t, func(f *fixture) {
+		table, db := f.table("isolated", "id INT"), f.open(providers.Connection{})
+		release := f.lock(db)
+		isolate := f.pick("PRAGMA read_uncommitted = 0", "SET TRANSACTION ISOLATION LEVEL SNAPSHOT", "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+		if f.Provider == "sqlserver" && !f.isBabelfish() {
+			f.exec("ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON")
+		}
+		f.must(db.Exec(f.Context(), providers.Statement{SQL: isolate + "; INSERT INTO isolated VALUES (1)"}))
+		f.refuses(db.Exec(f.Context(), providers.Statement{SQL: isolate + "; INSERT INTO isolated VALUES (2)\nGO\nDELETE FROM missing"}), "missing")
+		f.holds(table, "1")
+		f.must(release())
+		if f.Provider != "sqlite" {
+			f.awaitFreeLock()
+		}
+	})
+}

@@ -111,7 +111,7 @@ func TestUniqueValuesPassBetweenRowsInPlace(t *testing.T) {
 				f.load(targets, lines("1|"+c.a, "2|"+c.b, "3|"+c.c))
 				f.exec("UPDATE " + name + " SET mine = id")
 				f.equal(f.load(targets, lines("1|"+c.a, "2|"+c.b, "4|"+c.c)), "+1 ~0 =2 -1")
-				if f.Provider == "sqlserver" && f.read("SELECT CAST(SERVERPROPERTY('Babelfish') AS INT)")[0] == "1" {
+				if f.isBabelfish() {
 					f.Skip("NOT TESTED: a swap, since Babelfish checks a unique index row by row")
 				}
 				f.equal(f.load(targets, lines("1|"+c.b, "2|"+c.a, "4|"+c.c)), "+0 ~2 =1 -0")

@@ -138,6 +138,9 @@ func TestARunThatLostItsLockCommitsNothing(t *testing.T) {
 		commits["standalone hook"] = func(ctx context.Context, db providers.Database) error {
 			return db.Exec(ctx, providers.Statement{SQL: f.standaloneHook("INSERT INTO fenced VALUES (1)")})
 		}
+		commits["hook that sets its isolation"] = func(ctx context.Context, db providers.Database) error {
+			return db.Exec(ctx, providers.Statement{SQL: "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; INSERT INTO fenced VALUES (1)"})
+		}
 		commits["checkpoint deletion"] = func(_ context.Context, db providers.Database) error { return f.save(db, stream, true, nil) }
 		relay := f.throughRelay()
 		for name, commit := range commits {

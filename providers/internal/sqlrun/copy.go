@@ -22,7 +22,7 @@ func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
 	if _, ok := l.session.(Copier); !ok {
 		return false, nil
 	}
-	for t := range root.family() {
+	for _, t := range root.family() {
 		if t.keyed() && !t.live.UniqueKey {
 			return false, nil
 		}
@@ -33,7 +33,7 @@ func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
 	if l.small {
 		return false, nil
 	}
-	for t := range root.family() {
+	for _, t := range root.family() {
 		if stored, err := l.finds(ctx, t.name); err != nil || stored {
 			return false, err
 		}
@@ -45,7 +45,7 @@ func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
 // write while further parents are on their way.
 func (l *loader) copyFamily(ctx context.Context, root *table) error {
 	feeds := map[*table]*feed{}
-	for t := range root.family() {
+	for _, t := range root.family() {
 		next, stop := iter.Pull2(l.Rows.Of(t.number))
 		defer stop()
 		feeds[t] = &feed{next: next, parent: feeds[t.parent], lastID: math.MinInt64, round: math.MaxInt64}
@@ -54,7 +54,7 @@ func (l *loader) copyFamily(ctx context.Context, root *table) error {
 		feeds[root].round = parentsPerRound
 	}
 	for !feeds[root].ended {
-		for t := range root.family() {
+		for _, t := range root.family() {
 			if err := l.copy(ctx, t, feeds[t]); err != nil {
 				return t.failed(err)
 			}

@@ -22,15 +22,7 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 	return r.write(ctx, nothing, func(j job) error {
 		run := func() error { return j.runHook(ctx, commands, hook.Params) }
 		if !loneCall && !slices.ContainsFunc(commands, r.Backend.Standalone) {
-			return j.transact(ctx, func() error {
-				if err := j.prove(ctx, j.session.Conn(), ForTransaction, nothing); err != nil {
-					return err
-				}
-				if err := run(); err != nil {
-					return err
-				}
-				return j.balanced(ctx)
-			})
+			return j.inTurn(ctx, func() error { return j.transactHook(ctx, commands, run) })
 		}
 		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, j.session.Conn(), run) })
 		if err != nil {
@@ -41,6 +33,33 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 		}
 		return nil
 	})
+}
+
+// transactHook proves the lock in the hook's transaction, or before it where
+// the hook must have the first word there.
+func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run func() error) error {
+	conn := j.session.Conn()
+	work := func() error {
+		if err := run(); err != nil {
+			return err
+		}
+		return j.balanced(ctx)
+	}
+	if slices.ContainsFunc(commands, mayConfigureTransaction) {
+		return j.outsideTransaction(ctx, conn, func() error { return j.transactOn(ctx, conn, work) })
+	}
+	return j.transactOn(ctx, conn, func() error {
+		if err := j.prove(ctx, conn, ForTransaction, nothing); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+// mayConfigureTransaction finds what a server takes only before a transaction's
+// first query, such as SET TRANSACTION ISOLATION LEVEL.
+func mayConfigureTransaction(command sqltext.Command) bool {
+	return command.Verb() == "SET" || slices.ContainsFunc(command.Tokens, func(t sqltext.Token) bool { return t.Is("ISOLATION") })
 }
 
 func leavesOpen(commands []sqltext.Command) bool {

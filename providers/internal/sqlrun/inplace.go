@@ -2,6 +2,7 @@ package sqlrun
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/decant/decant/providers/schema"
@@ -13,17 +14,20 @@ import (
 // publishInPlace is called for each table of a family, after its parent.
 func (l *loader) publishInPlace(ctx context.Context, t *table) error {
 	root := t.root()
-	family := slices.Collect(root.family())
+	family := root.family()
 	if t == root {
 		if err := l.dropLosers(ctx, family); err != nil {
 			return err
 		}
 		// Before anything is written, since a new row may take the unique value of one that is gone.
-		early := family
-		if root.RefersToItself {
+		early, loaded := family, l.written
+		switch {
+		case l.fallbacks[root.number].approach == removeFirst:
+			loaded = slices.Concat(loaded, family)
+		case root.refersToItself():
 			early = family[1:]
 		}
-		if err := l.removeUnstaged(ctx, early); err != nil {
+		if err := l.keepingLoadedRows(ctx, root, loaded, func() error { return l.removeUnstaged(ctx, early) }); err != nil {
 			return err
 		}
 	}
@@ -31,9 +35,9 @@ func (l *loader) publishInPlace(ctx context.Context, t *table) error {
 		return err
 	}
 	t.counts.Unchanged += max(0, t.published-t.counts.Inserted-t.counts.Updated)
-	someWaited := root.RefersToItself || slices.ContainsFunc(family, (*table).changesParents)
+	someWaited := root.refersToItself() || slices.ContainsFunc(family, (*table).changesParents)
 	if someWaited && t == family[len(family)-1] {
-		return l.removeUnstaged(ctx, family)
+		return l.keepingLoadedRows(ctx, root, slices.Concat(l.written, family), func() error { return l.removeUnstaged(ctx, family) })
 	}
 	return nil
 }
@@ -112,7 +116,7 @@ func (t *table) changesParents() bool {
 // It cannot wait if its successor may need its place in a unique index.
 func (t *table) waitsFor(child *table) bool {
 	hasUnique := slices.ContainsFunc(t.Table.Indexes, func(index schema.Index) bool { return index.Unique })
-	return !hasUnique && slices.ContainsFunc(slices.Collect(child.family()), (*table).changesParents)
+	return !hasUnique && slices.ContainsFunc(child.family(), (*table).changesParents)
 }
 
 func (l *loader) hasChild(t, child *table) string {
@@ -127,13 +131,20 @@ func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 		return nil
 	}
 	byKey := l.match(l.stored(t, t.key), t.staged(t.key))
-	if err := l.parkTradedValues(ctx, t, byKey); err != nil {
+	changed, err := l.anyDiffers(ctx, t, byKey, t.compared)
+	if err != nil {
 		return err
 	}
-	update := func() error { return l.update(ctx, t, byKey) }
+	update := nothing
+	if changed {
+		if err := l.parkTradedValues(ctx, t, byKey); err != nil {
+			return l.refusedUpdate(err)
+		}
+		update = func() error { return l.refusedUpdate(l.update(ctx, t, byKey)) }
+	}
 	insert := func() error { return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", byKey)) }
 	first, second := update, insert
-	if t.RefersToItself {
+	if t.refersToItself() {
 		first, second = insert, update
 	}
 	if err := first(); err != nil {
@@ -164,10 +175,30 @@ func (l *loader) writeKeylessInPlace(ctx context.Context, t *table) error {
 // restamp gives the unchanged rows this run's incidental values, as any Replace does.
 func (l *loader) restamp(ctx context.Context, t *table, matches string) error {
 	stamps := t.positions(t.Incidental)
-	if len(stamps) == 0 {
-		return nil
+	stale, err := l.anyDiffers(ctx, t, matches, stamps)
+	if err != nil || !stale {
+		return err
 	}
-	_, err := l.exec(ctx, l.Backend.Update(t.name, l.assignments(t, stamps), t.stage.name, matches+" AND "+l.differs(t, stamps)))
+	_, err = l.exec(ctx, l.Backend.Update(t.name, l.assignments(t, stamps), t.stage.name, matches+" AND "+l.differs(t, stamps)))
+	return l.refusedUpdate(err)
+}
+
+// anyDiffers reports whether an UPDATE of positions would change a row. Even
+// one that changes none needs the permission.
+func (l *loader) anyDiffers(ctx context.Context, t *table, matches string, positions []int) (bool, error) {
+	if len(positions) == 0 {
+		return false, nil
+	}
+	// COUNT makes the planner expect to read every row. For the first alone it may choose nested loops.
+	n, err := l.count(ctx, t.stage.name+" AS s JOIN "+t.name+" AS t ON "+matches+" WHERE "+l.differs(t, positions))
+	return n > 0, err
+}
+
+// refusedUpdate marks the error of an UPDATE for which the login lacks the permission.
+func (l *loader) refusedUpdate(err error) error {
+	if err != nil && l.Backend.Refusal(err) == NotPermitted {
+		return fmt.Errorf("%w: %w", errNoUpdate, err)
+	}
 	return err
 }
 

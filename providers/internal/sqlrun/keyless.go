@@ -29,16 +29,15 @@ func (l *loader) settleKeyless(ctx context.Context, t *table) error {
 // settleAsSets removes the stored rows that are not staged, and adds the staged
 // rows that are not stored. That settles it, unless stored rows have twins.
 func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
-	count := func(from string) (int64, error) { return l.number(ctx, l.session.Conn(), "SELECT COUNT(*) FROM "+from) }
 	theirs, same := l.underParents(t, ""), l.same(t, t.compared)
 	missing := " WHERE NOT " + exists(t.name, "t", All(append([]string{l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))}, same...)))
-	stored, err := count(t.name + " AS t WHERE " + theirs)
+	stored, err := l.count(ctx, t.name+" AS t WHERE "+theirs)
 	if err != nil {
 		return false, err
 	}
 	// Where nothing seems to have changed, one comparison can prove it.
 	if stored == t.published && t.parent.counts.Inserted+t.parent.counts.Updated == 0 {
-		if n, err := count(t.stage.name + " AS s" + missing); err != nil || n == 0 {
+		if n, err := l.count(ctx, t.stage.name+" AS s"+missing); err != nil || n == 0 {
 			return true, err
 		}
 	}

@@ -13,9 +13,11 @@ import (
 type loader struct {
 	job
 	providers.Load
-	tables []*table
-	roots  []*table
-	small  bool // known to have few rows
+	tables    []*table
+	roots     []*table
+	written   []*table         // those whose families are published
+	small     bool             // known to have few rows
+	fallbacks map[int]fallback // by a root's number
 }
 
 // Load publishes all of load in one transaction, or nothing.
@@ -32,26 +34,37 @@ func (r *Runner) Load(ctx context.Context, load providers.Load) ([]providers.Cou
 		}
 		small = r.OneWriter && !slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows >= manyRows })
 	}
-	counts := make([]providers.Counts, len(load.Targets))
 	// The connection may have been cut for idling while rows were awaited, and would be again.
 	beforeRetry := func() error {
 		_, err := load.Rows.Wait()
 		return err
 	}
-	err := r.write(ctx, beforeRetry, func(j job) error {
-		l := &loader{job: j, Load: load, small: small}
-		if err := l.run(ctx); err != nil {
-			return err
-		}
-		for i, t := range l.tables {
-			counts[i] = t.counts
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
+	l := &loader{fallbacks: map[int]fallback{}}
+	attempt := func(j job) error {
+		l = &loader{job: j, Load: load, small: small, fallbacks: l.fallbacks}
+		return l.run(ctx)
 	}
-	return counts, nil
+	for {
+		err := r.write(ctx, beforeRetry, attempt)
+		if err == nil {
+			return l.report(), nil
+		}
+		if err := r.fallBack(l.fallbacks, err); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// report gives the counts of a load that has committed, and its warnings.
+func (l *loader) report() []providers.Counts {
+	counts := make([]providers.Counts, len(l.tables))
+	for i, t := range l.tables {
+		counts[i] = t.counts
+		if warning := l.fallbacks[i].warning(t); warning != "" && l.Warn != nil {
+			l.Warn(warning)
+		}
+	}
+	return counts
 }
 
 // run writes each row once where it can, in the hope that no key repeats, and
@@ -90,8 +103,15 @@ func (l *loader) commit(ctx context.Context) error {
 		}
 	}
 	return l.transact(ctx, func() error {
+		l.written = nil
 		for _, root := range l.roots {
-			if err := l.publishFamily(ctx, root); err != nil {
+			err := l.publishFamily(ctx, root)
+			switch {
+			case err == nil:
+				l.written = append(l.written, root.family()...)
+			case l.Targets[root.number].InPlace && ctx.Err() == nil && !isFinal(err) && !l.Backend.Passing(err):
+				return obstacle{err, root}
+			default:
 				return err
 			}
 		}
@@ -107,6 +127,7 @@ func (l *loader) commit(ctx context.Context) error {
 		if err := l.postSQL(ctx, l.PostSQL); err != nil {
 			return fmt.Errorf("post_sql: %w", err)
 		}
+		l.noteReplaced()
 		return nil
 	})
 }
@@ -122,7 +143,7 @@ func (l *loader) publishFamily(ctx context.Context, root *table) error {
 			return err
 		}
 	}
-	for t := range root.family() {
+	for _, t := range root.family() {
 		if !root.direct {
 			if err := l.publish(ctx, t); err != nil {
 				return t.failed(err)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/decant/decant/providers/schema"
 )
 
 const lockPoll = 100 * time.Millisecond
@@ -82,6 +84,7 @@ func (r *Runner) OnLockLost(notify func(error)) {
 
 // Hold makes every commit prove lock, until release is called.
 func (r *Runner) Hold(lock Lock) (release func() error) {
+	r.replaced = map[schema.Name][]census{}
 	r.held.set(lock)
 	return sync.OnceValue(func() error {
 		r.held.set(nil)

@@ -39,6 +39,7 @@ type Runner struct {
 	turn            turn
 	live            sync.Map // of Live, by table and key
 	checkpointsMade atomic.Bool
+	replaced        map[schema.Name][]census // under this lock; only the writer whose turn it is uses it
 }
 
 // New returns a Runner that has yet to be given its Backend and Readers.
@@ -58,9 +59,21 @@ type Backend interface {
 	Connect(ctx context.Context) (Session, error)
 	// Passing reports whether work that failed with err may succeed unchanged.
 	Passing(err error) bool
+	// Refusal says why the database refused a statement.
+	Refusal(err error) Refusal
 	// Explain adds the server's details and the way out.
 	Explain(err error) error
 }
+
+// Refusal is a kind of error that a load may be able to avoid.
+type Refusal int
+
+// The refusals.
+const (
+	OtherRefusal Refusal = iota
+	RepeatedKey          // in a primary key or unique index
+	NotPermitted
+)
 
 // UserSQL is how a database takes users' own statements.
 type UserSQL interface {

@@ -37,7 +37,7 @@ func (l *loader) stageFamily(ctx context.Context, root *table) error {
 	if root.direct || root.stage != nil {
 		return nil
 	}
-	for t := range root.family() {
+	for _, t := range root.family() {
 		if err := l.stageRows(ctx, t); err != nil {
 			return t.failed(err)
 		}

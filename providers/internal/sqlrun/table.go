@@ -1,10 +1,10 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +39,8 @@ func (l *loader) describe(ctx context.Context) error {
 	for number, target := range l.Targets {
 		t := &table{Target: target, number: number, name: l.QuoteTable(target.Table.Name)}
 		t.key, t.parentKey = t.positions(t.Table.Key), t.positions(t.ParentKey)
-		t.InPlace = t.InPlace && t.Mode == providers.Replace && t.keyed()
+		t.InPlace = t.InPlace && t.Mode == providers.Replace && t.keyed() && l.fallbacks[number].approach != deleteAll
+		t.Stored = cmp.Or(t.Stored, &providers.LiveTable{})
 		if t.InPlace {
 			t.Mode = providers.Merge // nothing is cleared beforehand
 		}
@@ -70,9 +71,14 @@ func (l *loader) describe(ctx context.Context) error {
 func (t *table) positions(names []string) []int {
 	positions := make([]int, len(names))
 	for i, name := range names {
-		positions[i] = slices.IndexFunc(t.Table.Columns, func(c schema.Column) bool { return c.Name == name })
+		positions[i] = t.position(name)
 	}
 	return positions
+}
+
+// position is -1 for a column that is not declared. Declared names never differ only by case.
+func (t *table) position(name string) int {
+	return slices.IndexFunc(t.Table.Columns, func(c schema.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
 func (t *table) keyed() bool { return len(t.key) > 0 }
@@ -90,13 +96,13 @@ func (t *table) replacedWhole() bool {
 	return root.Mode == providers.Replace && len(root.Partition) == 0
 }
 
-// family yields t and its descendants, each after its parent.
-func (t *table) family() iter.Seq[*table] {
+// family lists t and its descendants, each after its parent.
+func (t *table) family() []*table {
 	family := []*table{t}
 	for i := 0; i < len(family); i++ {
 		family = append(family, family[i].children...)
 	}
-	return slices.Values(family)
+	return family
 }
 
 func (t *table) failed(err error) error {

@@ -147,3 +147,8 @@ func (j job) finds(ctx context.Context, from string) (bool, error) {
 	n, err := j.number(ctx, j.session.Conn(), j.first(1, "1 FROM "+from))
 	return n > 0, err
 }
+
+// count counts the rows in what follows FROM.
+func (j job) count(ctx context.Context, from string) (int64, error) {
+	return j.number(ctx, j.session.Conn(), "SELECT COUNT(*) FROM "+from)
+}
