@@ -1,200 +1,50 @@
 package format
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
-	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
-	"github.com/decant/decant/providers/format/internal/selector"
-	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/format/internal/table"
 )
 
-// csvReader is CSV, held as text or arriving as a stream. A lookup reads the first
-// record, and a condition all of them.
-type csvReader struct {
-	text     string
-	stream   io.Reader
-	answers  answers
-	settings csvfile.Settings
-	start    *excerpt
+type csvFormat struct{}
+
+func (csvFormat) describe() description {
+	return description{
+		name: CSV, syntax: headerPaths{},
+		Traits: Traits{Paths: Headers, Argument: "csv", Streams: true, MayBeEmpty: true},
+	}
 }
 
-func (o Options) csvSettings() csvfile.Settings {
-	return csvfile.Settings{
-		Delimiter: o.Delimiter, Header: o.Header, SkipRows: o.SkipRows, Quote: o.Quote, Names: csvNames(slices.Concat(o.Fields, testedBy(o.Records))),
+func (csvFormat) contradicts(head string) bool {
+	return strings.HasPrefix(head, "<?xml") || strings.HasPrefix(strings.TrimLeft(head, "[ \r\n\t"), `{"`)
+}
+
+func (csvFormat) open(in content, o Options) (reader, error) {
+	settings := csvfile.Settings{
+		Delimiter: o.Delimiter, Header: o.Header, SkipRows: o.SkipRows, Quote: o.Quote,
+		Names:      headersOf(slices.Concat(o.Fields, testedBy(o.Records))),
 		ByPosition: slices.ContainsFunc(o.Fields, func(p *Path) bool { return len(p.json) > 0 && p.json[0].Kind == jsonpath.Index }),
 	}
+	read := func(text io.Reader, turn *limit.Turn) (*table.Table, error) {
+		return csvfile.Open(text, settings, turn)
+	}
+	return &tableReader{in, read}, nil
 }
 
-// testedBy returns the fields that the filter at records reads, if there is one.
-func testedBy(records *Path) (fields []*Path) {
-	if records != nil && records.isFilter() {
-		for _, field := range records.json[0].Tested {
-			fields = append(fields, &Path{json: field})
-		}
-	}
-	return fields
-}
-
-// lineFilter returns the test that a line of file must pass to be one of the records.
-func lineFilter(file *csvfile.Reader, records *Path) (func(fields []string) bool, error) {
-	names := csvNames(testedBy(records))
-	places := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		if places[i], err = file.Locate(name); err != nil {
-			return nil, err
-		}
-	}
-	if records == nil || !records.isFilter() {
-		return func([]string) bool { return true }, nil
-	}
-	var object []byte
-	return func(fields []string) bool {
-		object = append(object[:0], '{')
-		for i, name := range names {
-			if i > 0 {
-				object = append(object, ',')
-			}
-			object = append(jsonscan.AppendQuoted(object, name), ':')
-			object = jsonscan.AppendQuoted(object, fields[places[i]])
-		}
-		object = append(object, '}')
-		return records.json[0].Passes(asText(object))
-	}, nil
-}
-
-func csvNames(paths []*Path) (names []string) {
-	for _, p := range paths {
-		if len(p.json) > 0 && p.json[0].Kind == jsonpath.Name && !slices.Contains(names, p.json[0].Name) {
-			names = append(names, p.json[0].Name)
-		}
-	}
-	return names
-}
-
-func (r *csvReader) open(turn *limit.Turn) (*csvfile.Reader, error) {
-	text := r.stream
-	if text == nil {
-		text = strings.NewReader(r.text)
-	}
-	file, err := csvfile.Open(text, r.settings, turn)
-	return file, r.explain(err)
-}
-
-func (r *csvReader) explain(err error) error {
-	if header := (*csvfile.HeaderError)(nil); errors.As(err, &header) {
-		return r.start.explain(err)
-	}
-	return err
-}
-
-func locate(file *csvfile.Reader, step *jsonpath.Step) (int, error) {
+func (o Options) checkCSV() error {
 	switch {
-	case step.Kind == jsonpath.Name:
-		return file.Locate(step.Name)
-	case step.From >= file.Width():
-		return 0, fmt.Errorf("the CSV has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", file.Width(), step.From+1)
+	case slices.Contains([]rune{'"', '\r', '\n', utf8.RuneError}, o.Delimiter):
+		return fmt.Errorf("%q cannot be a CSV delimiter", o.Delimiter)
+	case o.Quote == nil || *o.Quote == 0:
+	case *o.Quote >= utf8.RuneSelf || strings.ContainsRune(csvfile.Delimiters+"\r\n "+string(o.Delimiter), *o.Quote):
+		return fmt.Errorf("%q cannot quote CSV fields", *o.Quote)
 	}
-	return step.From, nil
-}
-
-func (r *csvReader) walk(w *walk) error {
-	if w.list.whole {
-		return w.whole(r.text)
-	}
-	file, err := r.open(w.turn)
-	if err != nil {
-		return err
-	}
-	columns, err := w.matcher.Columns(func(step *jsonpath.Step) (int, error) { return locate(file, step) })
-	if err != nil {
-		return r.explain(err)
-	}
-	passes, err := lineFilter(file, w.list.path)
-	if err != nil {
-		return r.explain(err)
-	}
-	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
-	w.found, w.outline.listed = true, true
-	var asked []int
-	for _, q := range r.answers.questions {
-		asked = append(asked, placeOf(file, q))
-	}
-	for index := 0; ; index++ {
-		fields, err := file.Next()
-		if fields == nil {
-			return err
-		}
-		for i, place := range asked {
-			if place >= 0 && r.answers.values[i].Kind == schema.Missing {
-				r.answers.values[i] = r.answers.questions[i].keeps(schema.Raw{Kind: schema.Text, Text: fields[place]})
-			}
-		}
-		if index == 0 {
-			w.outline.complaint = csvComplaint(file.Header(), fields)
-		}
-		if !passes(fields) {
-			continue
-		}
-		spot := w.matcher.Enter(1, selector.Position{Index: index})
-		if spot.CSV(columns, fields); spot.Wanted() {
-			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
-		}
-		record := Record{fields: fields, csv: file}
-		if err := w.record(record); err != nil {
-			return err
-		}
-		w.leave(spot, record.Size())
-		clear(fields) // the parser would hold on to them while it reads the next line
-	}
-}
-
-func csvComplaint(header, fields []string) string {
-	for i, name := range header {
-		if complaint.IsName(name) && complaint.IsValue(fields[i]) {
-			return name + ": " + fields[i][:min(len(fields[i]), maskedBytes)]
-		}
-	}
-	return ""
-}
-
-// placeOf returns the field that q reads, or -1.
-func placeOf(file *csvfile.Reader, q question) int {
-	if len(q.json) > 0 {
-		if i, err := locate(file, &q.json[0]); err == nil {
-			return i
-		}
-	}
-	return -1
-}
-
-func (r *csvReader) lookup(q question) (schema.Raw, error) {
-	switch {
-	case r.stream != nil:
-		return r.answers.lookup(q)
-	case len(q.json) == 0:
-		return q.keeps(schema.Raw{Kind: schema.Text, Text: r.text}), nil
-	}
-	file, err := r.open(nil)
-	if err != nil {
-		return schema.Raw{}, err
-	}
-	place := placeOf(file, q)
-	for {
-		fields, err := file.Next()
-		if fields == nil || place < 0 {
-			return schema.Raw{}, err
-		}
-		if found := q.keeps(schema.Raw{Kind: schema.Text, Text: fields[place]}); found.Kind != schema.Missing {
-			return found, nil
-		}
-	}
+	return nil
 }

@@ -10,11 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/table"
 	"github.com/decant/decant/providers/format/internal/xmltree"
 	"github.com/decant/decant/providers/schema"
 )
@@ -84,7 +84,7 @@ type Record struct {
 
 	text   string
 	fields []string
-	csv    *csvfile.Reader
+	table  *table.Table
 
 	selector *Selector
 	pass     *pass
@@ -110,9 +110,9 @@ func (r Record) HasNullRows(projection int) bool { return r.matcher.Null()[proje
 // Complaint is Document.Complaint for the members or fields of a record in JSON or CSV.
 func (r Record) Complaint(scrub func(string) string) string {
 	var found outline
-	if r.csv != nil {
-		found.complaint = csvComplaint(r.csv.Header(), r.fields)
-	} else if name := r.selector.options.format(); (name == JSON || name == NDJSON) && r.text != "" {
+	if r.table != nil {
+		found.complaint = tableComplaint(r.table.Header(), r.fields)
+	} else if r.selector.options.about().Paths == JSONPath && r.text != "" {
 		found.noteObject(&jsonscan.Text{S: r.text}, 0, &jsonpath.Step{Kind: jsonpath.Items})
 	}
 	return (&excerpt{text: found.complaint, scrub: scrub}).String()
@@ -134,8 +134,8 @@ func (r Record) Replay(row func(*Row) error) error {
 // Text is the record as it was written. A line of CSV is given as a JSON
 // object, keyed by the header.
 func (r Record) Text() string {
-	if r.csv != nil {
-		return r.csv.Object(r.fields)
+	if r.table != nil {
+		return r.table.Object(r.fields)
 	}
 	return r.text
 }
@@ -276,10 +276,10 @@ func (d *Document) tally(w *walk) error {
 			stopped = record(r)
 			return stopped
 		}
-		if err = d.read(w); stopped != nil {
+		err = d.read(w)
+		d.err = err
+		if stopped != nil {
 			d.err = errAbandoned // the caller's own error is no fault of the document
-		} else {
-			d.err = err
 		}
 	})
 	return err
@@ -324,8 +324,8 @@ func (d *Document) Find(c Condition) (schema.Raw, error) { return d.ask(question
 func (d *Document) ask(q question) (schema.Raw, error) {
 	if d.Streamed {
 		d.readAll()
-		if missing := (*missingError)(nil); d.err != nil && !errors.As(d.err, &missing) {
-			return schema.Raw{}, d.err
+		if err := unlessMissing(d.err); err != nil {
+			return schema.Raw{}, err
 		}
 	}
 	found, err := d.reader.lookup(q)
@@ -336,15 +336,14 @@ func (d *Document) ask(q question) (schema.Raw, error) {
 // missingError is a document that was read to its end, and had no record list.
 type missingError struct{ error }
 
+func unlessMissing(err error) error {
+	if _, ok := errors.AsType[*missingError](err); ok {
+		return nil
+	}
+	return err
+}
+
 type emptyReader struct{}
 
 func (emptyReader) walk(*walk) error                    { return nil }
 func (emptyReader) lookup(question) (schema.Raw, error) { return schema.Raw{}, nil }
-
-type textReader string
-
-func (t textReader) walk(w *walk) error { return w.whole(string(t)) }
-
-func (t textReader) lookup(q question) (schema.Raw, error) {
-	return q.keeps(schema.Raw{Kind: schema.Text, Text: string(t)}), nil
-}

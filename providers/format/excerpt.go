@@ -79,14 +79,14 @@ func (e *excerpt) missing(list recordList) error {
 var htmlStart = regexp.MustCompile(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
 
 // check refuses a document that is plainly not of its format.
-func (e *excerpt) check(format Name) error {
+func (e *excerpt) check(f format) error {
 	text := strings.TrimSpace(e.text)
 	text = text[:min(len(text), 1024)]
-	name := strings.ToUpper(string(format))
+	name := strings.ToUpper(string(f.describe().name))
 	switch {
 	case text == "" && len(e.text) < maskedBytes, text == "" && e.rest == nil:
 		return fmt.Errorf("%w; set `records_optional = true` if that means no records", ErrEmpty)
-	case format == Text || text == "":
+	case f.describe().Paths == NoPaths || text == "":
 		return nil
 	case text[0] == '<' && htmlStart.MatchString(text):
 		return e.explain(fmt.Errorf("the document is an HTML page, not %s, as a login or error page would be; check the URL and the credentials", name))
@@ -94,8 +94,7 @@ func (e *excerpt) check(format Name) error {
 		return errors.New("the document holds NUL bytes, as UTF-16 without a byte order mark does; set `encoding` to \"utf-16le\" or \"utf-16be\"")
 	case strings.HasPrefix(text, "PK\x03\x04"):
 		return errors.New("the document is a zip archive or an Excel workbook; set `compression = \"zip\"`, or save the workbook as CSV")
-	case format == XML && text[0] != '<', format != XML && strings.HasPrefix(text, "<?xml"), format != XML && format != CSV && text[0] == '<',
-		format == CSV && strings.HasPrefix(strings.TrimLeft(text, "[ \r\n\t"), `{"`):
+	case f.contradicts(text):
 		return e.explain(fmt.Errorf("the document is not %s; check `format`", name))
 	}
 	return nil

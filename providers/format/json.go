@@ -11,6 +11,21 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+type jsonFormat struct{}
+
+func (jsonFormat) describe() description {
+	return description{name: JSON, Traits: Traits{Paths: JSONPath, Streams: true, IsTree: true}, syntax: jsonPaths{}}
+}
+
+func (jsonFormat) contradicts(head string) bool { return head[0] == '<' }
+
+func (jsonFormat) open(in content, o Options) (reader, error) {
+	if in.stream != nil {
+		return newJSONStream(in), nil
+	}
+	return newJSONReader(in.text, o.records(), in.start)
+}
+
 // jsonReader is a JSON document held whole.
 type jsonReader struct {
 	text  jsonscan.Text
@@ -18,7 +33,7 @@ type jsonReader struct {
 	start *excerpt
 }
 
-func newJSONReader(text string, list recordList, start *excerpt) (*jsonReader, error) {
+func newJSONReader(text string, list recordList, start *excerpt) (reader, error) {
 	valid, err := jsonscan.Validate(text, len(list.steps))
 	var syntax *jsonscan.SyntaxError
 	switch {
@@ -64,19 +79,22 @@ func (r *jsonReader) walk(w *walk) error {
 	}
 	document.Set(r.whole())
 	j := jsonWalk{pass: w}
-	if j.descend(&r.text, r.root, w.list.steps, 1); j.err == nil && !j.found && !w.list.optional {
+	j.descend(&r.text, r.root, w.list.steps, 1)
+	if j.err == nil && !j.found && !w.list.optional {
 		return r.start.missing(w.list)
 	}
 	return j.err
 }
 
-// jsonWalk follows the steps to the records through JSON that is held whole.
+// jsonWalk follows the steps to the records through JSON that is held whole:
+// a document, a line of NDJSON, or one value of a stream.
 type jsonWalk struct {
 	pass    *walk
 	current jsonscan.Text // the record
 	found   bool          // the first repeating step met a list
 	quiet   bool          // complaints are not looked for
 	line    int           // of NDJSON, from 0
+	emitted int
 	err     error
 }
 
@@ -98,7 +116,8 @@ func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, leve
 		j.noteList(step, t.S[at])
 	}
 	if step.Many() && step.Kind != jsonpath.Search {
-		if j.found = j.found || lone || isList(step, t.S[at], j.pass.list); !j.found {
+		j.found = j.found || lone || isList(step, t.S[at], j.pass.list)
+		if !j.found {
 			return true
 		}
 		j.pass.found = true
@@ -133,6 +152,7 @@ func isList(step *jsonpath.Step, opener byte, list recordList) bool {
 }
 
 func (j *jsonWalk) emit(record string, level int, at jsonpath.Child) error {
+	j.emitted++
 	j.current.S = record
 	spot := j.pass.matcher.Enter(level, position(at))
 	spot.JSON(&j.current, 0)

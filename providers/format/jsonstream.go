@@ -28,7 +28,6 @@ type jsonStream struct {
 	guard   *limit.Reader
 	decoder *jsontext.Decoder
 	start   *excerpt
-	emitted int
 }
 
 // around is where a stream is on its way to the records.
@@ -40,10 +39,10 @@ type around struct {
 	lookups []int // those whose first depth steps lead here
 }
 
-func newJSONStream(text io.Reader, asked answers, start *excerpt) *jsonStream {
-	input := &peeker{r: text}
+func newJSONStream(in content) *jsonStream {
+	input := &peeker{r: in.stream}
 	guard := &limit.Reader{R: input}
-	return &jsonStream{answers: asked, input: input, guard: guard, decoder: newDecoder(guard), start: start}
+	return &jsonStream{answers: in.answers, input: input, guard: guard, decoder: newDecoder(guard), start: in.start}
 }
 
 func (s *jsonStream) walk(w *walk) error {
@@ -69,22 +68,12 @@ func (s *jsonStream) walk(w *walk) error {
 // enter reads the next value, to which the step at.depth applies.
 func (s *jsonStream) enter(at around) error {
 	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
-	if opener == '{' && s.isLone(at.depth) {
-		return s.lone(at)
+	opens := opener == '[' || opener == '{' && step.Kind != jsonpath.Items && !s.isLone(at.depth)
+	if !opens {
+		return s.walkWhole(at)
 	}
 	s.found = s.found || isList(step, opener, s.pass.list)
 	s.noteList(step, opener)
-	if opener != '[' && (opener != '{' || step.Kind == jsonpath.Items) {
-		value, err := s.keep(at)
-		if err != nil || step.Kind != jsonpath.Items || opener == 'n' || !s.found {
-			return err
-		}
-		if at.level == 0 {
-			s.pass.outline.noteObject(&jsonscan.Text{S: value}, 0, step)
-		}
-		s.emitted++
-		return s.emit(value, at.level+1, jsonpath.Child{})
-	}
 	if path := at.spot.NeedsWhole(); path != "" {
 		return needsWhole(path)
 	}
@@ -113,12 +102,12 @@ func (s *jsonStream) isLone(depth int) bool {
 	return judge.IsLone()
 }
 
-func (s *jsonStream) lone(at around) error {
+// walkWhole reads the next value, which holds one record at most.
+func (s *jsonStream) walkWhole(at around) error {
 	value, err := s.keep(at)
 	if err != nil {
 		return err
 	}
-	s.emitted++
 	s.descend(&jsonscan.Text{S: value}, 0, s.pass.list.steps[at.depth:], at.level+1)
 	return s.err
 }
@@ -135,7 +124,8 @@ func (s *jsonStream) children(at around, inObject bool) error {
 				return err
 			}
 			c.Key = name.String()
-			if repeated = seen[c.Key]; !repeated {
+			repeated = seen[c.Key]
+			if !repeated {
 				child.spot = at.spot.Member(c.Key)
 			}
 		}
@@ -166,7 +156,6 @@ func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
 		if err != nil || !selected || !step.Passes(value) {
 			return err
 		}
-		s.emitted++
 		return s.emit(value, at.level+1, c)
 	case !step.Many():
 		return s.enter(at)

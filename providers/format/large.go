@@ -3,14 +3,12 @@ package format
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"weak"
 
 	"github.com/decant/decant/providers/format/internal/limit"
-	"github.com/decant/decant/providers/format/internal/xmltree"
 	"github.com/decant/decant/providers/internal/hold"
 	"github.com/decant/decant/providers/schema"
 )
@@ -33,23 +31,16 @@ type largeReader struct {
 	answered       atomic.Pointer[answers] // by such a reading
 }
 
-// An XML tree takes up to this many times the bytes of its text.
-const treeGrowth = 40
-
 // isLarge reports whether a document could take more memory than each of many may.
 func (o Options) isLarge(body hold.Body) bool {
-	return !body.IsAtHand() || o.format() == XML && body.Size*treeGrowth > 2*hold.InMemory
+	return !body.IsAtHand() || body.Size*o.about().growth > 2*hold.InMemory
 }
 
 func newLargeReader(body hold.Body, o Options, scrub func(string) string) *largeReader {
 	r := &largeReader{body: body, options: o, scrub: scrub}
-	bytes := body.Size
-	if o.format() == XML {
-		bytes *= treeGrowth
-	}
 	// The room must not keep a document that nobody else does.
 	self := weak.Make(r)
-	r.place = limit.NewPlace(bytes, func() {
+	r.place = limit.NewPlace(body.Size*max(1, o.about().growth), func() {
 		if r := self.Value(); r != nil {
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -59,11 +50,14 @@ func newLargeReader(body hold.Body, o Options, scrub func(string) string) *large
 	return r
 }
 
+// isTable reports whether the records are rows, which are always read one at a time.
+func (r *largeReader) isTable() bool { return r.options.about().Paths == Headers }
+
 // check parses the document for the first time.
 func (r *largeReader) check(doc *Document) error {
-	if r.options.format() == CSV {
+	if r.isTable() {
 		r.asStream = true
-		_, _, err := r.start()
+		_, err := r.options.streamed(r.body.Reader(), r.scrub)
 		return err
 	}
 	err := r.use(func(reader) error { return nil })
@@ -78,10 +72,7 @@ func (r *largeReader) check(doc *Document) error {
 	}
 	r.asStream = true
 	doc.readAll()
-	if _, isMissing := errors.AsType[*missingError](doc.err); isMissing {
-		return nil
-	}
-	return doc.err
+	return unlessMissing(doc.err)
 }
 
 // isCrowded reports whether the document leaves too little memory for the
@@ -89,7 +80,7 @@ func (r *largeReader) check(doc *Document) error {
 func (r *largeReader) isCrowded(doc *Document) bool {
 	const copies = 4
 	o := r.options
-	if r.body.Size*(1+copies) < limit.RoomBytes || o.format() == Text || o.checkStreamedRecords(o.records()) != nil {
+	if r.body.Size*(1+copies) < limit.RoomBytes || !o.about().Streams || o.about().streamFinds(o.records()) != nil {
 		return false
 	}
 	doc.readAll()
@@ -121,36 +112,25 @@ func (r *largeReader) parse() (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if tree, isTree := parsed.(*xmlReader); isTree {
-		r.place.Shrink(tree.bytes)
+	if tree, isTree := parsed.(interface{ memory() int64 }); isTree {
+		r.place.Shrink(tree.memory())
 	}
 	r.parsed = parsed
 	return parsed, nil
-}
-
-func (r *largeReader) start() (io.Reader, *excerpt, error) {
-	start := &excerpt{scrub: r.scrub}
-	text, err := start.watch(r.body.Reader())
-	if err != nil {
-		return nil, nil, err
-	}
-	return text, start, start.check(r.options.format())
 }
 
 func (r *largeReader) walk(w *walk) error {
 	if r.streamsRecords && w.ownList && !w.matcher.ReadsOutside() && len(w.outward) == 0 {
 		return r.stream(w, answers{})
 	}
-	if !r.asStream || r.options.format() == CSV && (w.list.whole || w.matcher.ReadsOutside()) {
+	if !r.asStream || r.isTable() && (w.list.whole || w.matcher.ReadsOutside()) {
 		return r.use(func(parsed reader) error { return parsed.walk(w) })
 	}
 	if w.list.whole {
 		return tooLargeForATree(needsWhole("$"))
 	}
-	if r.options.format() == XML {
-		if err := w.list.path.xml.CheckStreamedRecords(); err != nil {
-			return tooLargeForATree(err)
-		}
+	if err := r.options.about().streamFinds(w.list); err != nil {
+		return tooLargeForATree(err)
 	}
 	var questions []question
 	if w.ownList && r.answered.Load() == nil {
@@ -158,27 +138,30 @@ func (r *largeReader) walk(w *walk) error {
 	}
 	asked := newAnswers(questions)
 	err := r.stream(w, asked)
-	if _, isMissing := errors.AsType[*missingError](err); questions != nil && (err == nil || isMissing) {
+	if questions != nil && unlessMissing(err) == nil {
 		r.answered.Store(&asked)
 	}
 	return err
 }
 
 func (r *largeReader) stream(w *walk, asked answers) error {
-	text, start, err := r.start()
+	in, err := r.options.streamed(r.body.Reader(), r.scrub)
 	if err != nil {
 		return err
 	}
-	w.turn.Streamed = true
-	err = r.options.streamReader(text, asked, start).walk(w)
-	if errors.Is(err, xmltree.ErrNeedsWhole) {
+	in.answers, w.turn.Streamed = asked, true
+	stream, err := r.options.Format.format().open(in, r.options)
+	if err == nil {
+		err = stream.walk(w)
+	}
+	if errors.Is(err, limit.ErrNeedsWhole) {
 		return tooLargeForATree(err)
 	}
 	return err
 }
 
 func (r *largeReader) lookup(q question) (found schema.Raw, err error) {
-	if !r.asStream || r.options.format() == CSV && len(q.json) == 0 {
+	if !r.asStream || r.isTable() && len(q.json) == 0 {
 		err = r.use(func(parsed reader) error {
 			found, err = parsed.lookup(q)
 			return err
@@ -188,16 +171,13 @@ func (r *largeReader) lookup(q question) (found schema.Raw, err error) {
 	if known := r.answered.Load(); known != nil && slices.ContainsFunc(known.questions, q.same) {
 		return known.lookup(q)
 	}
-	if !r.options.streamAnswers(r.options.records(), q.Path) {
+	if !r.options.about().streamAnswers(r.options.records(), q.Path) {
 		return found, tooLargeForATree(needsWhole(q.String()))
 	}
 	asked, w := newAnswers([]question{q}), r.options.plainWalk(func(Record) error { return nil })
 	defer w.turn.End()
 	err = r.stream(w, asked)
-	if _, isMissing := errors.AsType[*missingError](err); isMissing {
-		err = nil
-	}
-	return asked.values[0], err
+	return asked.values[0], unlessMissing(err)
 }
 
 // tooLargeForATree explains why a stream's rules hold for a source that did not ask for one.

@@ -15,18 +15,42 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// ndjsonReader is one JSON value on each line. To paths, $ is the line.
-type ndjsonReader struct {
-	text     string // valid, unless there is a stream
-	lineEnds string // the characters that end text's lines
-	stream   io.Reader
-	answers  answers
-	start    *excerpt
+// ndjsonFormat is one JSON value on each line.
+type ndjsonFormat struct{ jsonFormat }
+
+func (ndjsonFormat) describe() description {
+	return description{
+		name: NDJSON, syntax: linePaths{},
+		Traits: Traits{Paths: JSONPath, Streams: true, RootIsLine: true, MayBeEmpty: true},
+	}
 }
 
-func newNDJSONReader(text string, start *excerpt) (*ndjsonReader, error) {
-	r := &ndjsonReader{text: text, lineEnds: "\n", start: start}
-	if decode.HasCRLines(text) {
+// linePaths are JSONPath from a line, which a stream holds whole.
+type linePaths struct{ jsonPaths }
+
+func (p linePaths) records(path *Path) recordList {
+	if path == nil || len(path.json) == 0 {
+		return recordList{path: path}
+	}
+	return p.jsonPaths.records(path)
+}
+
+func (linePaths) streamFinds(recordList) error                         { return nil }
+func (linePaths) streamServes(recordList, *selector.Table, *Path) bool { return true }
+
+func (linePaths) streamAnswers(_ recordList, lookup *Path) bool {
+	return len(lookup.json) > 0 && (lookup.json[0].Kind != jsonpath.Index || lookup.json[0].From >= -1)
+}
+
+type ndjsonReader struct {
+	content
+	lineEnds string // the characters that end the lines of a text
+}
+
+// open checks a text at once, and a stream as it is read.
+func (ndjsonFormat) open(in content, _ Options) (reader, error) {
+	r := &ndjsonReader{content: in, lineEnds: "\n"}
+	if decode.HasCRLines(in.text) {
 		r.lineEnds = "\r\n"
 	}
 	number := 0
@@ -73,7 +97,8 @@ func (r *ndjsonReader) check(line string, number int) error {
 func (r *ndjsonReader) lines(turn *limit.Turn, visit func(value string, index int) error) error {
 	index := 0
 	each := func(line string) error {
-		if line = trimLine(line); line == "" {
+		line = trimLine(line)
+		if line == "" {
 			return nil
 		}
 		index++
@@ -177,7 +202,7 @@ func (r *ndjsonReader) lookup(q question) (found schema.Raw, err error) {
 	case r.stream != nil:
 		return r.answers.lookup(q)
 	case len(q.json) == 0:
-		return q.keeps(schema.Raw{Kind: schema.Text, Text: r.text}), nil
+		return q.inText(r.text), nil
 	case q.json[0].Kind == jsonpath.Index && q.json[0].From < -1:
 		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", q)
 	}

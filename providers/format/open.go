@@ -98,7 +98,7 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 
 func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
-	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.format() != Text}
+	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.about().Streams}
 	var err error
 	if doc.Streamed || o.Head > 0 {
 		doc.reader, err = op.stream(body)
@@ -119,7 +119,7 @@ func (op *opener) readWhole(doc *Document, body io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	if op.options.isLarge(text) || op.isArchive && op.options.format() == XML {
+	if op.options.isLarge(text) || op.isArchive && op.options.about().growth > 0 {
 		large := newLargeReader(text, op.options, op.in.Scrub)
 		doc.reader = large
 		return large.check(doc)
@@ -157,25 +157,23 @@ func (op *opener) hold(body io.Reader) (hold.Body, error) {
 func (op *opener) stream(body io.Reader) (reader, error) {
 	buffered := bufio.NewReader(&stickyReader{r: body})
 	var first []byte
-	if op.options.format() == XML || op.options.Head > 0 {
+	if op.options.about().declaresEncoding || op.options.Head > 0 {
 		first, _ = buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
 	}
 	text, err := decode.Stream(buffered, op.encoding(first))
 	if err != nil {
 		return nil, err
 	}
-	start := &excerpt{scrub: op.in.Scrub}
-	if text, err = start.watch(text); err != nil {
-		return nil, err
-	}
-	if err := start.check(op.options.format()); err != nil {
+	in, err := op.options.streamed(text, op.in.Scrub)
+	if err != nil {
 		return nil, err
 	}
 	if op.options.Head > 0 {
-		head, err := io.ReadAll(io.LimitReader(text, op.options.Head))
+		head, err := io.ReadAll(io.LimitReader(in.stream, op.options.Head))
 		return textReader(strings.ToValidUTF8(string(head), "")), err
 	}
-	return op.options.streamReader(text, newAnswers(op.options.questions()), start), nil
+	in.answers = newAnswers(op.options.questions())
+	return op.options.Format.format().open(in, op.options)
 }
 
 func (op *opener) encoding(first []byte) string {
@@ -184,32 +182,20 @@ func (op *opener) encoding(first []byte) string {
 
 func (o Options) wholeReader(text string, scrub func(string) string) (reader, error) {
 	start := &excerpt{text: text, scrub: scrub}
-	if err := start.check(o.format()); err != nil {
+	if err := start.check(o.Format.format()); err != nil {
 		return nil, err
 	}
-	switch o.format() {
-	case JSON:
-		return newJSONReader(text, o.records(), start)
-	case NDJSON:
-		return newNDJSONReader(text, start)
-	case XML:
-		return newXMLReader(text, o, start)
-	case CSV:
-		return &csvReader{text: text, settings: o.csvSettings(), start: start}, nil
-	}
-	return textReader(text), nil
+	return o.Format.format().open(content{text: text, start: start}, o)
 }
 
-func (o Options) streamReader(text io.Reader, asked answers, start *excerpt) reader {
-	switch o.format() {
-	case NDJSON:
-		return &ndjsonReader{stream: text, answers: asked, start: start}
-	case XML:
-		return &xmlStream{text: text, mostNodes: o.mostNodes(), answers: asked, start: start}
-	case CSV:
-		return &csvReader{stream: text, answers: asked, settings: o.csvSettings(), start: start}
+// streamed checks the start of a stream.
+func (o Options) streamed(text io.Reader, scrub func(string) string) (content, error) {
+	start := &excerpt{scrub: scrub}
+	text, err := start.watch(text)
+	if err != nil {
+		return content{}, err
 	}
-	return newJSONStream(text, asked, start)
+	return content{stream: text, start: start}, start.check(o.Format.format())
 }
 
 // stickyReader repeats its first error, which a peek would otherwise swallow.

@@ -1,10 +1,6 @@
 package format
 
 import (
-	"errors"
-	"strconv"
-	"strings"
-
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/format/internal/xmltree"
@@ -28,91 +24,11 @@ func (p *Path) IsWhole() bool { return len(p.route.Steps) == 0 || p.xml != nil &
 
 // ParsePath compiles a path in the syntax of o.Format, with o.Namespaces.
 // Whatever is not supported is an error.
-func (o Options) ParsePath(text string) (*Path, error) {
-	switch format := o.format(); {
-	case format == XML:
-		parsed, err := xmltree.ParsePath(text, o.Namespaces)
-		if err != nil {
-			return nil, err
-		}
-		return newXMLPath(text, parsed), nil
-	case format == JSON || format == NDJSON || text == "$" || text == "@":
-		parsed, err := jsonpath.Parse(text)
-		if err != nil {
-			return nil, err
-		}
-		return newJSONPath(text, parsed), nil
-	case format == CSV:
-		return o.parseCSVPath(text)
-	}
-	return nil, errors.New(`format "text" has no fields; the only paths are @ and $, the whole text`)
-}
-
-func (o Options) parseCSVPath(text string) (*Path, error) {
-	if position, err := strconv.ParseUint(text, 10, 31); err == nil {
-		if position == 0 {
-			return nil, errors.New("CSV positions begin at 1")
-		}
-		return newJSONPath(text, jsonpath.Path{Steps: []jsonpath.Step{{Kind: jsonpath.Index, From: int(position) - 1}}}), nil
-	}
-	if strings.TrimSpace(text) == "" {
-		return nil, errors.New("a path into CSV is a header or a position from 1")
-	}
-	if strings.HasPrefix(text, "$[?") {
-		return parseCSVFilter(text)
-	}
-	// Quotes let a header be digits, $ or @.
-	if quoted, err := jsonpath.Parse(text); err == nil && text[0] == '[' && len(quoted.Steps) == 1 && quoted.Steps[0].Kind == jsonpath.Name {
-		return newJSONPath(text, quoted), nil
-	}
-	return o.KeyPath(text), nil
-}
-
-func parseCSVFilter(text string) (*Path, error) {
-	parsed, err := jsonpath.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	if len(parsed.Steps) != 1 || parsed.Steps[0].Typed {
-		return nil, errors.New("a filter of CSV lines compares headers with text in quotes, like $[?@.type == 'V' && @.qty != '0'], and ends the path")
-	}
-	return newJSONPath(text, parsed), nil
-}
-
-var errCSVFilter = errors.New("in CSV a filter picks lines, so only `records` and `rows` can have one")
-
-func (p *Path) isFilter() bool { return len(p.json) == 1 && p.json[0].Kind == jsonpath.Filter }
+func (o Options) ParsePath(text string) (*Path, error) { return o.about().parse(text, o.Namespaces) }
 
 // KeyPath is the path of one literal key, element or header. In XML it finds
 // an attribute where there is no such element, and in text the whole text.
-func (o Options) KeyPath(key string) *Path {
-	switch o.format() {
-	case XML:
-		return newXMLPath(key, xmltree.KeyPath(key))
-	case Text:
-		return newJSONPath(key, jsonpath.Path{})
-	}
-	return newJSONPath(key, jsonpath.Path{Steps: []jsonpath.Step{{Kind: jsonpath.Name, Name: key}}})
-}
-
-func newJSONPath(text string, parsed jsonpath.Path) *Path {
-	p := &Path{json: parsed.Steps, route: selector.Path{Text: text, Absolute: parsed.Absolute, Up: parsed.Up}}
-	for _, step := range parsed.Steps {
-		p.route.Steps = append(p.route.Steps, selector.Step{JSON: step})
-	}
-	return p
-}
-
-func newXMLPath(text string, parsed *xmltree.Path) *Path {
-	return &Path{xml: parsed, route: selector.Path{Text: text, Absolute: parsed.Absolute, Steps: xmlSteps(parsed.Steps)}}
-}
-
-func xmlSteps(steps []*xmltree.Step) (route []selector.Step) {
-	for _, step := range steps {
-		route = append(route, selector.Step{XML: step})
-	}
-	return route
-}
+func (o Options) KeyPath(key string) *Path { return o.about().key(key) }
 
 // recordList says where in a document one pass finds its records.
 type recordList struct {
@@ -125,30 +41,8 @@ type recordList struct {
 
 // records is the source's own list.
 func (o Options) records() recordList {
-	list := recordList{path: o.Records, optional: o.RecordsOptional, depth: 1}
-	switch o.format() {
-	case Text:
-		return recordList{whole: true}
-	case XML:
-		if list.path == nil || len(list.path.xml.Steps) == 0 {
-			list.path, _ = o.ParsePath("/*") // a valid path
-		}
-	case JSON, NDJSON:
-		list.depth = 0
-		if list.path != nil {
-			for _, step := range selector.Repeating(list.path.route.Steps) {
-				list.steps = append(list.steps, step.JSON)
-			}
-		}
-		if len(list.steps) == 0 && o.format() == JSON {
-			list.steps = []jsonpath.Step{{Kind: jsonpath.Items}}
-		}
-		for i := range list.steps {
-			if list.steps[i].Many() {
-				list.depth++
-			}
-		}
-	}
+	list := o.about().records(o.Records)
+	list.optional = o.RecordsOptional
 	return list
 }
 

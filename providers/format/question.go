@@ -6,7 +6,6 @@ import (
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
-	"github.com/decant/decant/providers/format/internal/xmltree"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -32,19 +31,16 @@ func (q question) keeps(value schema.Raw) schema.Raw {
 	return value
 }
 
+func (q question) inText(text string) schema.Raw {
+	return q.keeps(schema.Raw{Kind: schema.Text, Text: text})
+}
+
 // inJSON answers q from the value at i, to which steps remain of its path.
 func (q question) inJSON(t *jsonscan.Text, i int, steps []jsonpath.Step) schema.Raw {
 	if q.condition == nil {
 		return jsonscan.Raw(jsonpath.First(t, i, steps))
 	}
 	return jsonscan.Raw(jsonpath.Any(t, i, steps, func(token string) bool { return q.condition.Holds(jsonscan.Raw(token)) }))
-}
-
-func (q question) inXML() xmltree.Lookup {
-	if q.condition == nil {
-		return xmltree.Lookup{Path: q.xml}
-	}
-	return xmltree.Lookup{Path: q.xml, Accept: q.condition.Holds}
 }
 
 // questions are those that a stream must answer as it passes.

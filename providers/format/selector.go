@@ -69,8 +69,9 @@ func (o Options) NewSelector(projections []Projection) (*Selector, error) {
 // Streamable reports whether any document can be streamed through s, in
 // whatever order its parts come.
 func (s *Selector) Streamable() bool {
-	return s.options.format() != Text && s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
-		return p.rows != "" || p.selector.ReadsOutside() && s.options.format() != NDJSON || len(p.outward) > 0
+	about := s.options.about()
+	return about.Streams && s.options.checkStream() == nil && !slices.ContainsFunc(s.passes, func(p *pass) bool {
+		return p.rows != "" || p.selector.ReadsOutside() && !about.RootIsLine || len(p.outward) > 0
 	})
 }
 
@@ -92,7 +93,7 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 	switch {
 	case parent >= 0:
 		to = s.tables[parent]
-	case rows != nil && rows.route.Absolute && s.options.format() != Text:
+	case rows != nil && rows.route.Absolute && s.options.about().Paths != NoPaths:
 		if s.options.Stream {
 			return fmt.Errorf("rows = %q needs the whole document, which a stream never holds; name the list in the source's `records`, or remove `stream = true`", rows)
 		}
@@ -103,14 +104,11 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 	var route *selector.Path
 	if rows != nil {
 		route = &rows.route
-		if s.options.format() == CSV && len(route.Steps) > 0 {
-			return fmt.Errorf("rows = %q has no meaning in CSV, where each line is a row", rows)
-		}
 		from := to
 		if from.table == nil {
 			from.table, _ = selector.New(to.pass.list.depth).AddTable(0, nil, nil) // no path, so no mistake
 		}
-		if err := s.admit(from, rows); err != nil {
+		if err := s.admit(from, rows, true); err != nil {
 			return err
 		}
 		if rows.xml != nil {
@@ -125,7 +123,8 @@ func (s *Selector) addTable(parent int, rows *Path) error {
 
 // enterXML moves t to the rows at a path from its own.
 func (t *projected) enterXML(rows *xmltree.Path) {
-	switch t.depth = rows.Descend(t.depth); {
+	t.depth = rows.Descend(t.depth)
+	switch {
 	case t.depth < 0:
 		t.wrappers = nil // a stream holds only part of what lies outside the record
 	case len(rows.Steps) > 0:
@@ -156,7 +155,7 @@ func (s *Selector) addField(field Field) (flattens bool, err error) {
 			return false, fmt.Errorf("%s matches one value, so there is nothing to collect; add [*] to the path, or remove `collect`", field.Path)
 		}
 	}
-	if err := s.admit(to, field.Path); err != nil {
+	if err := s.admit(to, field.Path, false); err != nil {
 		return false, err
 	}
 	route := field.Path.route
@@ -167,19 +166,18 @@ func (s *Selector) addField(field Field) (flattens bool, err error) {
 }
 
 // admit refuses a path from a table's row that its pass cannot serve.
-func (s *Selector) admit(from projected, p *Path) error {
-	o, list := s.options, from.pass.list
+func (s *Selector) admit(from projected, p *Path, toRows bool) error {
+	o, about, list := s.options, s.options.about(), from.pass.list
+	if err := about.admit(o, p, toRows); err != nil {
+		return err
+	}
 	if p.xml != nil && p.xml.Descend(from.depth) < 0 {
 		from.pass.outward = append(from.pass.outward, p.xml)
 	}
 	switch {
-	case o.format() == CSV && p.isFilter():
-		return errCSVFilter
-	case list.whole && len(p.json) > 0 && o.format() != JSON:
-		return fmt.Errorf(`with rows = "$", %s is one text with no field %s; read it with path = "@"`, o.format(), p)
-	case o.format() == CSV && o.Header != nil && !*o.Header && len(csvNames([]*Path{p})) > 0:
-		return fmt.Errorf(`without a header there is no field %q; give its position, like path = "1"`, p)
-	case o.Stream && !list.whole && !o.streamServes(list, from.table, p):
+	case list.whole && len(p.json) > 0 && !about.IsTree:
+		return fmt.Errorf(`with rows = "$", %s is one text with no field %s; read it with path = "@"`, about.name, p)
+	case o.Stream && !list.whole && !about.streamServes(list, from.table, p):
 		return needsWhole(p.String())
 	}
 	return nil

@@ -23,7 +23,7 @@ func (o Options) sizeLimit() sizeLimit {
 		return sizeLimit{left: math.MaxInt64}
 	}
 	advice := "set `stream = true` to load it as it arrives, or raise `max_response_size`"
-	if o.format() == Text {
+	if !o.about().Streams {
 		advice = "text is one value and cannot stream, so raise `max_response_size`"
 	}
 	return sizeLimit{left: o.MaxSize, err: fmt.Errorf("the document is larger than the limit of %s; %s", humanize.IBytes(uint64(o.MaxSize)), advice)}

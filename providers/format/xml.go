@@ -3,7 +3,6 @@ package format
 import (
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/decant/decant/providers/format/internal/limit"
@@ -12,27 +11,47 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// xmlReader is an XML document held whole.
-type xmlReader struct {
-	document  *xmltree.Node
-	path      string // of the source's records
-	records   func() ([]*xmltree.Node, error)
-	start     *excerpt
-	complaint string
-	bytes     int64 // about how much memory it takes
+type xmlFormat struct{}
+
+func (xmlFormat) describe() description {
+	return description{
+		name: XML, syntax: xPaths{}, declaresEncoding: true, growth: 40,
+		Traits: Traits{Paths: XPath, Argument: "namespaces", Streams: true, IsTree: true},
+	}
 }
 
-func newXMLReader(text string, o Options, start *excerpt) (*xmlReader, error) {
+func (xmlFormat) contradicts(head string) bool { return head[0] != '<' }
+
+func (xmlFormat) open(in content, o Options) (reader, error) {
+	if in.stream != nil {
+		return &xmlStream{in, o.mostNodes()}, nil
+	}
 	list := o.records()
 	// A lookup can unfold every record, so where a stream would do, all nodes count.
 	budget := xmltree.Budget{Nodes: o.mostNodes(), Unfolded: o.readBy != nil && o.readBy.Streamable() && o.checkStream() == nil}
-	whole, err := xmltree.Parse(text, list.path.xml, budget)
+	whole, err := xmltree.Parse(in.text, list.path.xml, budget)
 	if err != nil {
-		return nil, explainXML(err, start)
+		return nil, explainXML(err, in.start)
 	}
-	document := whole.Document
-	records := sync.OnceValues(func() ([]*xmltree.Node, error) { return xmltree.Select(document, list.path.xml.Steps) })
-	return &xmlReader{document, list.path.String(), records, start, whole.Complaint, whole.Bytes}, nil
+	records := sync.OnceValues(func() ([]*xmltree.Node, error) { return xmltree.Select(whole.Document, list.path.xml.Steps) })
+	return &xmlReader{whole, list.path.String(), records, in.start}, nil
+}
+
+// xmlReader is an XML document held whole.
+type xmlReader struct {
+	xmltree.Whole
+	path    string // of the source's records
+	records func() ([]*xmltree.Node, error)
+	start   *excerpt
+}
+
+func (r *xmlReader) memory() int64 { return r.Bytes }
+
+func (q question) inXML() xmltree.Lookup {
+	if q.condition == nil {
+		return xmltree.Lookup{Path: q.xml}
+	}
+	return xmltree.Lookup{Path: q.xml, Accept: q.condition.Holds}
 }
 
 func explainXML(err error, start *excerpt) error {
@@ -42,22 +61,22 @@ func explainXML(err error, start *excerpt) error {
 	return err
 }
 
-func (r *xmlReader) lookup(q question) (schema.Raw, error) { return q.inXML().In(r.document) }
+func (r *xmlReader) lookup(q question) (schema.Raw, error) { return q.inXML().In(r.Document) }
 
 func (r *xmlReader) find(records *Path) ([]*xmltree.Node, error) {
 	if records.String() == r.path {
 		return r.records()
 	}
-	return xmltree.Select(r.document, records.xml.Steps)
+	return xmltree.Select(r.Document, records.xml.Steps)
 }
 
 func (r *xmlReader) walk(w *walk) error {
-	w.matcher.Enter(0, selector.Position{}).XML(r.document)
+	w.matcher.Enter(0, selector.Position{}).XML(r.Document)
 	if w.list.whole {
-		return w.record(Record{text: r.document.Markup()})
+		return w.record(Record{text: r.Document.Markup()})
 	}
 	path := w.list.path.xml
-	w.outline.complaint = r.complaint
+	w.outline.complaint = r.Complaint
 	records, err := r.find(w.list.path)
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.list.path, err)
@@ -72,11 +91,11 @@ func (r *xmlReader) walk(w *walk) error {
 	if len(records) > 0 {
 		return nil
 	}
-	hasParent, err := path.HasParent(r.document)
+	hasParent, err := path.HasParent(r.Document)
 	if err != nil {
 		return err
 	}
-	return withoutXMLRecords(w, hasParent && !r.document.IsFault(), r.start)
+	return withoutXMLRecords(w, hasParent && !r.Document.IsFault(), r.start)
 }
 
 // withoutXMLRecords tells an empty list from a missing one.
@@ -101,18 +120,18 @@ func emitXML(w *walk, record *xmltree.Node, index int) error {
 
 // xmlStream is an XML document that is read one record at a time.
 type xmlStream struct {
-	answers
-	text      io.Reader
+	content
 	mostNodes int
-	start     *excerpt
 }
+
+func (s *xmlStream) lookup(q question) (schema.Raw, error) { return s.answers.lookup(q) }
 
 func (s *xmlStream) walk(w *walk) error {
 	var lookups []xmltree.Lookup
-	for _, q := range s.questions {
+	for _, q := range s.answers.questions {
 		lookups = append(lookups, q.inXML())
 	}
-	stream, err := xmltree.NewStream(s.text, w.list.path.xml, w.outward, lookups)
+	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups)
 	if err != nil {
 		return err
 	}
@@ -128,7 +147,7 @@ func (s *xmlStream) walk(w *walk) error {
 	if err != nil {
 		return explainXML(err, s.start)
 	}
-	copy(s.values, stream.Answers)
+	copy(s.answers.values, stream.Answers)
 	w.outline.complaint = stream.Complaint()
 	if hasRecords {
 		return nil

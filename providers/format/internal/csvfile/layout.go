@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/decant/decant/providers/format/internal/table"
 )
 
 // Settings are what a configuration says about a file.
@@ -42,6 +44,9 @@ func isPadded(line string, delimiter rune) bool {
 	return count > 0 && !unicode.IsSpace(delimiter) && strings.Count(line, string(delimiter)+" ") == count
 }
 
+// Delimiters are those that are found without being named.
+const Delimiters = ",;\t|"
+
 // A file of one column has no delimiter, so 1,5 in it is one field.
 const noDelimiter = '\x1f'
 
@@ -49,21 +54,6 @@ const noDelimiter = '\x1f'
 const linesSearched = 100
 
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
-
-// HeaderError is a file in which no line holds the declared columns.
-type HeaderError struct{ Missing []string }
-
-func (e *HeaderError) Error() string {
-	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", quoteAll(e.Missing))
-}
-
-func quoteAll(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = fmt.Sprintf("%q", name)
-	}
-	return strings.Join(quoted, ", ")
-}
 
 // candidate is one line under one delimiter.
 type candidate struct {
@@ -110,7 +100,7 @@ func (s Settings) hasHeader() bool { return s.Header == nil || *s.Header }
 
 // readings are the lines of sample under each possible delimiter.
 func (s Settings) readings(sample string) (readings [][]candidate) {
-	delimiters := []rune{',', ';', '\t', '|'}
+	delimiters := []rune(Delimiters)
 	if s.Delimiter != 0 {
 		delimiters = []rune{s.Delimiter}
 	}
@@ -123,7 +113,7 @@ func (s Settings) readings(sample string) (readings [][]candidate) {
 // isHeader reports whether line is the header, whatever follows it.
 func (s Settings) isHeader(line string) bool {
 	return s.hasHeader() && len(s.Names) > 0 && slices.ContainsFunc(slices.Concat(s.readings(line)...), func(c candidate) bool {
-		return filled(c.fields) > 1 && len(lacking(c.fields, s.Names)) == 0
+		return table.Filled(c.fields) > 1 && len(table.Lacking(c.fields, s.Names)) == 0
 	})
 }
 
@@ -163,7 +153,7 @@ func byNames(lines []candidate, names []string) (candidate, error) {
 	})
 	fewestMissing := names
 	for i, line := range lines {
-		missing := lacking(line.fields, names)
+		missing := table.Lacking(line.fields, names)
 		if len(missing) == 0 && !isTitle(line, lines[i+1:], names) {
 			return line, nil
 		}
@@ -171,32 +161,15 @@ func byNames(lines []candidate, names []string) (candidate, error) {
 			fewestMissing = missing
 		}
 	}
-	return candidate{}, &HeaderError{Missing: fewestMissing}
-}
-
-func lacking(fields, names []string) []string {
-	held := make(map[string]bool, len(fields))
-	for _, field := range fields {
-		held[fold(field)] = true
-	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return held[fold(name)] })
+	return candidate{}, &table.HeaderError{Missing: fewestMissing}
 }
 
 // isTitle reports whether line is only a title that spells the one declared
 // name, above the wider line that is the header.
 func isTitle(line candidate, later []candidate, names []string) bool {
-	return filled(line.fields) == 1 && slices.ContainsFunc(later, func(c candidate) bool {
-		return filled(c.fields) > 1 && len(lacking(c.fields, names)) == 0
+	return table.Filled(line.fields) == 1 && slices.ContainsFunc(later, func(c candidate) bool {
+		return table.Filled(c.fields) > 1 && len(table.Lacking(c.fields, names)) == 0
 	})
-}
-
-func filled(fields []string) (n int) {
-	for _, field := range fields {
-		if strings.TrimSpace(field) != "" {
-			n++
-		}
-	}
-	return n
 }
 
 // byShape picks the delimiter under which most lines have one width, and as
@@ -221,7 +194,7 @@ func byShape(readings [][]candidate, hasHeader bool, fallback rune) (layout, err
 	}
 	width := len(best[0].fields)
 	for _, line := range all {
-		if len(line.fields) >= width && filled(line.fields) > 1 && filled(line.fields[width:]) == 0 || len(line.fields) == width-1 && filled(line.fields) > 1 && endEmpty(best) {
+		if len(line.fields) >= width && table.Filled(line.fields) > 1 && table.Filled(line.fields[width:]) == 0 || len(line.fields) == width-1 && table.Filled(line.fields) > 1 && endEmpty(best) {
 			return line.layout, nil
 		}
 	}
@@ -246,6 +219,3 @@ func commonWidth(lines []candidate) (most []candidate) {
 	}
 	return most
 }
-
-// fold makes names equal that differ in letter case or outer spaces.
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -9,29 +9,24 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/decode"
-	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/table"
 )
 
-// Reader reads the records of one file.
+// Reader reads the rows of one file.
 type Reader struct {
 	csv     *csv.Reader
 	guard   *limit.Reader
 	quote   quoting
-	unsure  bool     // the configuration does not say how fields are quoted
-	skipped int      // lines before those that csv reads
-	header  []string // positions, in a file without one
-	written []string // a header of several names, as it stands in the file
-	first   []string // a record that was read to learn the width
-	needed  int      // fields up to the last that has a header
+	unsure  bool // the configuration does not say how fields are quoted
+	skipped int  // lines before those that csv reads
 }
 
 // Open finds the delimiter and the header of text, which is UTF-8.
-func Open(text io.Reader, s Settings, turn *limit.Turn) (*Reader, error) {
+func Open(text io.Reader, s Settings, turn *limit.Turn) (*table.Table, error) {
 	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}, quote: s.quoting(), unsure: s.Quote == nil}
 	rest, sample, err := r.sample(&s)
 	if err != nil {
@@ -43,27 +38,7 @@ func Open(text io.Reader, s Settings, turn *limit.Turn) (*Reader, error) {
 	}
 	r.skipped += found.line
 	r.csv = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
-	first, err := r.read()
-	if err != nil {
-		return nil, err
-	}
-	hasHeader := s.hasHeader()
-	for i, field := range first {
-		name := strings.TrimSpace(field)
-		if name != "" {
-			r.needed = i + 1
-		}
-		if name == "" || !hasHeader {
-			name = strconv.Itoa(i + 1)
-		}
-		r.header = append(r.header, name)
-	}
-	if !hasHeader {
-		r.first, r.needed = first, len(first)
-	} else if filled(first) > 1 {
-		r.written = slices.Clone(first)
-	}
-	return r, nil
+	return table.New(r, s.hasHeader())
 }
 
 // sample reads the lines to study, after a sep= line and the rows to skip.
@@ -86,7 +61,7 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 				toSkip--
 				r.skipped++
 			}
-		case kept == 0 && strings.Trim(line, " \t\r\n,;|") == "":
+		case kept == 0 && strings.Trim(line, " \r\n"+Delimiters) == "":
 			r.skipped++
 		default:
 			lines.WriteString(line)
@@ -116,14 +91,14 @@ func startOfLine(r *bufio.Reader) (string, error) {
 	}
 }
 
-// read returns the next row with content, or nil at the end.
-func (r *Reader) read() ([]string, error) {
+// Next returns the next row with content, or nil at the end.
+func (r *Reader) Next() ([]string, error) {
 	for {
 		r.guard.Mark()
 		fields, err := r.csv.Read()
 		var syntax *csv.ParseError
 		switch {
-		case err == nil && hasContent(fields):
+		case err == nil && table.HasContent(fields):
 			r.quote.restore(fields)
 			return fields, nil
 		case err == nil:
@@ -135,10 +110,6 @@ func (r *Reader) read() ([]string, error) {
 			return nil, r.explain(syntax)
 		}
 	}
-}
-
-func hasContent(fields []string) bool {
-	return slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" })
 }
 
 func (r *Reader) explain(syntax *csv.ParseError) error {
@@ -154,44 +125,14 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.quote, quoteAdvice)
 }
 
-// Next returns the next record, with a field for each column, or nil at the
-// end. The slice is valid until the next call.
-func (r *Reader) Next() ([]string, error) {
-	if first := r.first; first != nil {
-		r.first = nil
-		if err := r.checkQuotes(first); err != nil {
-			return nil, err
-		}
-		return first, nil
-	}
-	fields, err := r.read()
-	for r.repeatsHeader(fields) {
-		fields, err = r.read()
-	}
-	if fields == nil {
-		return nil, err
-	}
-	// A delimiter too many or too few at the end of a line loses nothing.
-	width := len(r.header)
-	if len(fields) < r.needed || len(fields) > width && hasContent(fields[width:]) {
-		return nil, r.wrongWidth(fields)
-	}
-	if err := r.checkQuotes(fields); err != nil {
-		return nil, err
-	}
-	for len(fields) < width {
-		fields = append(fields, "")
-	}
-	return fields[:width], nil
-}
-
 // line is where the latest record began.
 func (r *Reader) line() int {
 	line, _ := r.csv.FieldPos(0)
 	return r.skipped + line
 }
 
-func (r *Reader) wrongWidth(fields []string) error {
+// WrongWidth names the line, and the likely cause.
+func (r *Reader) WrongWidth(fields []string, width int) error {
 	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.csv.Comma)
 	switch {
 	case r.quote == noQuote:
@@ -199,10 +140,11 @@ func (r *Reader) wrongWidth(fields []string) error {
 	case slices.ContainsFunc(fields, func(field string) bool { return strings.ContainsAny(field, "\n"+string(r.csv.Comma)) }):
 		advice += ". " + quoteAdvice
 	}
-	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), len(r.header), advice)
+	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), width, advice)
 }
 
-func (r *Reader) checkQuotes(fields []string) error {
+// Check refuses a record that may be several, unless the configuration says how fields are quoted.
+func (r *Reader) Check(fields []string) error {
 	if !r.unsure {
 		return nil
 	}
@@ -211,55 +153,4 @@ func (r *Reader) checkQuotes(fields []string) error {
 			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.line(), r.line()+lines-1)
 	}
 	return nil
-}
-
-// repeatsHeader recognises the seam between files that were joined. In one
-// column, a value may well equal its header.
-func (r *Reader) repeatsHeader(fields []string) bool {
-	return r.written != nil && len(fields) == len(r.written) &&
-		strings.TrimPrefix(fields[0], "\uFEFF") == r.written[0] && slices.Equal(fields[1:], r.written[1:])
-}
-
-// Header is the name of each column.
-func (r *Reader) Header() []string { return r.header }
-
-// Width is the number of columns.
-func (r *Reader) Width() int { return len(r.header) }
-
-// Locate returns the field that a header names. Letter case decides only between equals.
-func (r *Reader) Locate(name string) (int, error) {
-	var alike, exact []int
-	for i, header := range r.header {
-		if fold(header) == fold(name) {
-			alike = append(alike, i)
-		}
-		if header == strings.TrimSpace(name) {
-			exact = append(exact, i)
-		}
-	}
-	switch {
-	case len(alike) == 0:
-		return 0, &HeaderError{Missing: []string{name}}
-	case len(alike) == 1:
-		return alike[0], nil
-	case len(exact) == 1:
-		return exact[0], nil
-	}
-	return 0, fmt.Errorf("the CSV header has %q more than once; choose by position, with path = \"%d\" or \"%d\"", name, alike[0]+1, alike[1]+1)
-}
-
-// Object spells a record as a JSON object, keyed by the header.
-func (r *Reader) Object(fields []string) string {
-	object := []byte{'{'}
-	for i, field := range fields {
-		if i >= r.needed && field == "" {
-			continue
-		}
-		if i > 0 {
-			object = append(object, ',')
-		}
-		object = append(jsonscan.AppendQuoted(object, r.header[i]), ':')
-		object = jsonscan.AppendQuoted(object, field)
-	}
-	return string(append(object, '}'))
 }

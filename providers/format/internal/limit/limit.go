@@ -29,3 +29,6 @@ var (
 	ErrDepth       = fmt.Errorf("the document nests deeper than the limit of %d levels", Depth)
 	ErrRows        = errors.New("one record gives more than the limit of 1,000,000 rows; set `records` to the element that repeats")
 )
+
+// ErrNeedsWhole is a path that reads what a stream has dropped or not yet seen.
+var ErrNeedsWhole = errors.New("this path needs the whole document, which a stream never holds; remove `stream = true`")

@@ -4,16 +4,13 @@ package xmltree
 
 import (
 	"encoding/xml"
-	"errors"
 	"strings"
 
 	"github.com/antchfx/xpath"
 
+	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/schema"
 )
-
-// ErrNeedsWhole is a path that reads what a stream has dropped or not yet seen.
-var ErrNeedsWhole = errors.New("this path needs the whole document, which a stream never holds; remove `stream = true`")
 
 // Node is the document, an element, an attribute, a text, or the result of an XPath function.
 type Node struct {
@@ -63,7 +60,7 @@ func (n *Node) IsHollow() bool { return !n.hasElements }
 func (n *Node) Value() (schema.Raw, error) {
 	switch {
 	case n.partial != nil:
-		return schema.Raw{}, ErrNeedsWhole
+		return schema.Raw{}, limit.ErrNeedsWhole
 	case n.computed != schema.Missing:
 		return schema.Raw{Kind: n.computed, Text: n.text}, nil
 	case n.hasElements:

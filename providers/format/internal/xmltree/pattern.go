@@ -89,19 +89,11 @@ func (p *Path) CheckStreamedRecords() error {
 	return err
 }
 
-// CheckStreamedLookup refuses a lookup that a stream might answer wrongly.
-func (p *Path) CheckStreamedLookup() error {
-	if len(p.Steps) == 0 || counting.MatchString(p.outline) {
-		return ErrNeedsWhole
-	}
-	return nil
-}
+// StreamsAsLookup is false for a lookup that a stream might answer wrongly.
+func (p *Path) StreamsAsLookup() bool { return len(p.Steps) > 0 && !counting.MatchString(p.outline) }
 
-// CheckStreamedField refuses a field that is known to need the whole document.
+// StreamsAsField is false for a field that is known to need the whole document.
 // Others may still turn out to, once the order of its elements is seen.
-func (p *Path) CheckStreamedField() error {
-	if p.Absolute && (len(p.Steps) == 0 || p.Steps[0].kind == expression) {
-		return ErrNeedsWhole
-	}
-	return nil
+func (p *Path) StreamsAsField() bool {
+	return !p.Absolute || len(p.Steps) > 0 && p.Steps[0].kind != expression
 }

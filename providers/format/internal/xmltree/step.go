@@ -9,6 +9,7 @@ import (
 
 	"github.com/antchfx/xpath"
 
+	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -131,7 +132,7 @@ func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 	}
 	s.compiled.Put(compiled)
 	if strayed {
-		return nil, ErrNeedsWhole
+		return nil, limit.ErrNeedsWhole
 	}
 	return to, nil
 }

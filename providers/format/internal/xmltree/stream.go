@@ -28,7 +28,7 @@ type partial struct {
 // ask notes that the children matching test are being read, now and for good.
 func (p *partial) ask(test nameTest) error {
 	if !p.open || len(p.dropped) > 0 && (test.local == "" || slices.Contains(p.dropped, test.local)) {
-		return ErrNeedsWhole
+		return limit.ErrNeedsWhole
 	}
 	if !slices.Contains(p.asked, test) {
 		p.asked = append(p.asked, test)

@@ -7,7 +7,7 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Column ties a path to its field in each line of one CSV file.
+// Column ties a path to its field in each line of one table.
 type Column struct {
 	cell  int32
 	field int
@@ -27,8 +27,8 @@ func (m *Matcher) Columns(locate func(*jsonpath.Step) (int, error)) ([]Column, e
 	return columns, nil
 }
 
-// CSV matches one line's fields.
-func (s Spot) CSV(columns []Column, fields []string) {
+// Fields matches one line's fields.
+func (s Spot) Fields(columns []Column, fields []string) {
 	cells := s.m.cells[s.base():]
 	for _, c := range columns {
 		cells[c.cell] = cell{kind: schema.Text, text: fields[c.field]}

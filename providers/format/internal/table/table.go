@@ -1,0 +1,168 @@
+// Package table makes records of rows of fields, whatever file they come from.
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+)
+
+// Rows is what a tabular format provides.
+type Rows interface {
+	// Next returns the next row with content, or nil at the end. The first is
+	// the header, if there is one. The slice is valid until the next call.
+	Next() ([]string, error)
+	// Check may refuse the latest row, which is about to become a record.
+	Check(fields []string) error
+	// WrongWidth explains that the latest row does not have width fields.
+	WrongWidth(fields []string, width int) error
+}
+
+// Table is the header and records of one file.
+type Table struct {
+	rows    Rows
+	header  []string // positions, in a file without one
+	written []string // a header of several names, as it stands in the file
+	first   []string // a record that was read to learn the width
+	needed  int      // fields up to the last that has a header
+}
+
+// New reads the first of rows.
+func New(rows Rows, hasHeader bool) (*Table, error) {
+	first, err := rows.Next()
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{rows: rows}
+	for i, field := range first {
+		name := strings.TrimSpace(field)
+		if name != "" {
+			t.needed = i + 1
+		}
+		if name == "" || !hasHeader {
+			name = strconv.Itoa(i + 1)
+		}
+		t.header = append(t.header, name)
+	}
+	if !hasHeader {
+		t.first, t.needed = first, len(first)
+	} else if Filled(first) > 1 {
+		t.written = slices.Clone(first)
+	}
+	return t, nil
+}
+
+// Next returns the next record, with a field for each column, or nil at the
+// end. The slice is valid until the next call.
+func (t *Table) Next() ([]string, error) {
+	fields := t.first
+	t.first = nil
+	for fields == nil || t.repeatsHeader(fields) {
+		var err error
+		fields, err = t.rows.Next()
+		if fields == nil {
+			return nil, err
+		}
+	}
+	// A delimiter too many or too few at the end of a line loses nothing.
+	width := len(t.header)
+	if len(fields) < t.needed || len(fields) > width && HasContent(fields[width:]) {
+		return nil, t.rows.WrongWidth(fields, width)
+	}
+	if err := t.rows.Check(fields); err != nil {
+		return nil, err
+	}
+	for len(fields) < width {
+		fields = append(fields, "")
+	}
+	return fields[:width], nil
+}
+
+// repeatsHeader recognises the seam between files that were joined. In one
+// column, a value may well equal its header.
+func (t *Table) repeatsHeader(fields []string) bool {
+	return t.written != nil && len(fields) == len(t.written) &&
+		strings.TrimPrefix(fields[0], "\uFEFF") == t.written[0] && slices.Equal(fields[1:], t.written[1:])
+}
+
+// Header is the name of each column.
+func (t *Table) Header() []string { return t.header }
+
+// Locate returns the field that a header names. Letter case decides only between equals.
+func (t *Table) Locate(name string) (int, error) {
+	var alike, exact []int
+	for i, header := range t.header {
+		if fold(header) == fold(name) {
+			alike = append(alike, i)
+		}
+		if header == strings.TrimSpace(name) {
+			exact = append(exact, i)
+		}
+	}
+	switch {
+	case len(alike) == 0:
+		return 0, &HeaderError{Missing: []string{name}}
+	case len(alike) == 1:
+		return alike[0], nil
+	case len(exact) == 1:
+		return exact[0], nil
+	}
+	return 0, fmt.Errorf("the CSV header has %q more than once; choose by position, with path = \"%d\" or \"%d\"", name, alike[0]+1, alike[1]+1)
+}
+
+// Object writes a record as a JSON object, keyed by the header.
+func (t *Table) Object(fields []string) string {
+	object := []byte{'{'}
+	for i, field := range fields {
+		if i >= t.needed && field == "" {
+			continue
+		}
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(jsonscan.AppendQuoted(object, t.header[i]), ':')
+		object = jsonscan.AppendQuoted(object, field)
+	}
+	return string(append(object, '}'))
+}
+
+// HeaderError is a file in which no line holds the declared columns.
+type HeaderError struct{ Missing []string }
+
+func (e *HeaderError) Error() string {
+	var quoted []string
+	for _, name := range e.Missing {
+		quoted = append(quoted, strconv.Quote(name))
+	}
+	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", strings.Join(quoted, ", "))
+}
+
+// Lacking returns the names that are not among fields.
+func Lacking(fields, names []string) []string {
+	held := make(map[string]bool, len(fields))
+	for _, field := range fields {
+		held[fold(field)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return held[fold(name)] })
+}
+
+// Filled counts the fields with content.
+func Filled(fields []string) (n int) {
+	for _, field := range fields {
+		if strings.TrimSpace(field) != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// HasContent reports whether any field is filled.
+func HasContent(fields []string) bool {
+	return slices.ContainsFunc(fields, func(field string) bool { return strings.TrimSpace(field) != "" })
+}
+
+// fold makes names equal that differ in letter case or outer spaces.
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

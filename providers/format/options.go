@@ -1,0 +1,96 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/decant/decant/providers/format/internal/decode"
+	"github.com/decant/decant/providers/format/internal/limit"
+)
+
+// Options say how to read a source's bytes.
+type Options struct {
+	Format          Name
+	Records         *Path // nil: the format's default
+	RecordsOptional bool
+	Encoding        string
+	Compression     string // "gzip", "zip" or empty
+	Entries         string // a glob over a zip archive
+	Delimiter       rune   // CSV; 0 finds it
+	Header          *bool  // CSV; nil finds it
+	SkipRows        int    // CSV
+	Quote           *rune  // CSV; nil is ", and 0 turns quoting off
+	Namespaces      map[string]string
+	Stream          bool
+	MaxSize         int64 // bytes after decompression, without Stream; 0 is no limit
+	Head            int64 // Text; above 0, the document is only its first bytes, to tell its format by
+
+	// Fields are the tables' paths into a record. A CSV header is found by them.
+	Fields []*Path
+	// Lookups are the paths that Document.Lookup will be asked for. A stream
+	// keeps their values as they pass.
+	Lookups []*Path
+	// Conditions are those that Document.Find will be asked for, likewise.
+	Conditions []Condition
+
+	readBy *Selector
+}
+
+// ReadBy returns o for documents that s will read. Only its paths can tell a
+// lone record from an object of records, which Count and Listed need to know.
+func (o Options) ReadBy(s *Selector) Options {
+	o.readBy = s
+	return o
+}
+
+func (o Options) about() description { return o.Format.format().describe() }
+
+// Check refuses an unknown encoding, a bad glob, and a Records or Lookups path
+// that a stream cannot follow.
+func (o Options) Check() error {
+	if o.Encoding != "" {
+		if err := decode.CheckEncoding(o.Encoding); err != nil {
+			return err
+		}
+	}
+	switch names := Names(); {
+	case o.Format != "" && !slices.Contains(names, string(o.Format)):
+		last := len(names) - 1
+		return fmt.Errorf("unknown format %q; use %s or %s", o.Format, strings.Join(names[:last], ", "), names[last])
+	case !slices.Contains([]string{"", "gzip", "zip"}, o.Compression):
+		return fmt.Errorf("unknown compression %q; use gzip or zip", o.Compression)
+	case !doublestar.ValidatePattern(o.Entries):
+		return fmt.Errorf("`entries` = %q is not a valid glob, like \"*.csv\"", o.Entries)
+	}
+	if err := cmp.Or(o.checkCSV(), o.about().check(o)); err != nil {
+		return err
+	}
+	switch {
+	case o.Records != nil && o.Records.route.Up > 0:
+		return errors.New("`records` cannot step out of the document with ../")
+	case o.Stream:
+		return o.checkStream()
+	}
+	return nil
+}
+
+// checkStream refuses the records and lookups that a stream cannot follow.
+func (o Options) checkStream() error {
+	list := o.records()
+	if err := o.about().streamFinds(list); err != nil {
+		return fmt.Errorf("`records` = %q cannot be streamed: %w", list.path, err)
+	}
+	for _, q := range o.questions() {
+		if !o.about().streamAnswers(list, q.Path) {
+			return needsWhole(q.String())
+		}
+	}
+	return nil
+}
+
+func needsWhole(path string) error { return fmt.Errorf("%s: %w", path, limit.ErrNeedsWhole) }

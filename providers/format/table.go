@@ -1,0 +1,191 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/complaint"
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/table"
+	"github.com/decant/decant/providers/schema"
+)
+
+// tableReader reads any format that is rows of fields. A lookup reads the first
+// record, and a condition all of them.
+type tableReader struct {
+	content
+	read func(text io.Reader, turn *limit.Turn) (*table.Table, error)
+}
+
+// testedBy returns the fields that the filter at records reads, if there is one.
+func testedBy(records *Path) (fields []*Path) {
+	if records != nil && records.isFilter() {
+		for _, field := range records.json[0].Tested {
+			fields = append(fields, &Path{json: field})
+		}
+	}
+	return fields
+}
+
+// lineFilter returns the test that a line of file must pass to be one of the records.
+func lineFilter(file *table.Table, records *Path) (func(fields []string) bool, error) {
+	names := headersOf(testedBy(records))
+	places := make([]int, len(names))
+	for i, name := range names {
+		var err error
+		if places[i], err = file.Locate(name); err != nil {
+			return nil, err
+		}
+	}
+	if records == nil || !records.isFilter() {
+		return func([]string) bool { return true }, nil
+	}
+	var object []byte
+	return func(fields []string) bool {
+		object = append(object[:0], '{')
+		for i, name := range names {
+			if i > 0 {
+				object = append(object, ',')
+			}
+			object = append(jsonscan.AppendQuoted(object, name), ':')
+			object = jsonscan.AppendQuoted(object, fields[places[i]])
+		}
+		object = append(object, '}')
+		return records.json[0].Passes(asText(object))
+	}, nil
+}
+
+func headersOf(paths []*Path) (names []string) {
+	for _, p := range paths {
+		if len(p.json) > 0 && p.json[0].Kind == jsonpath.Name && !slices.Contains(names, p.json[0].Name) {
+			names = append(names, p.json[0].Name)
+		}
+	}
+	return names
+}
+
+func (r *tableReader) open(turn *limit.Turn) (*table.Table, error) {
+	text := r.stream
+	if text == nil {
+		text = strings.NewReader(r.text)
+	}
+	file, err := r.read(text, turn)
+	return file, r.explain(err)
+}
+
+func (r *tableReader) explain(err error) error {
+	if _, ok := errors.AsType[*table.HeaderError](err); ok {
+		return r.start.explain(err)
+	}
+	return err
+}
+
+func locate(file *table.Table, step *jsonpath.Step) (int, error) {
+	switch {
+	case step.Kind == jsonpath.Name:
+		return file.Locate(step.Name)
+	case step.From >= len(file.Header()):
+		return 0, fmt.Errorf("the CSV has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", len(file.Header()), step.From+1)
+	}
+	return step.From, nil
+}
+
+func (r *tableReader) walk(w *walk) error {
+	if w.list.whole {
+		return w.whole(r.text)
+	}
+	file, err := r.open(w.turn)
+	if err != nil {
+		return err
+	}
+	columns, err := w.matcher.Columns(func(step *jsonpath.Step) (int, error) { return locate(file, step) })
+	if err != nil {
+		return r.explain(err)
+	}
+	passes, err := lineFilter(file, w.list.path)
+	if err != nil {
+		return r.explain(err)
+	}
+	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
+	w.found, w.outline.listed = true, true
+	var asked []int
+	for _, q := range r.answers.questions {
+		asked = append(asked, placeOf(file, q))
+	}
+	for index := 0; ; index++ {
+		fields, err := file.Next()
+		if fields == nil {
+			return err
+		}
+		for i, place := range asked {
+			if place >= 0 && r.answers.values[i].Kind == schema.Missing {
+				r.answers.values[i] = r.answers.questions[i].inText(fields[place])
+			}
+		}
+		if index == 0 {
+			w.outline.complaint = tableComplaint(file.Header(), fields)
+		}
+		if !passes(fields) {
+			continue
+		}
+		spot := w.matcher.Enter(1, selector.Position{Index: index})
+		spot.Fields(columns, fields)
+		if spot.Wanted() {
+			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
+		}
+		record := Record{fields: fields, table: file}
+		if err := w.record(record); err != nil {
+			return err
+		}
+		w.leave(spot, record.Size())
+		clear(fields) // the parser would hold on to them while it reads the next line
+	}
+}
+
+func tableComplaint(header, fields []string) string {
+	for i, name := range header {
+		if complaint.IsName(name) && complaint.IsValue(fields[i]) {
+			return name + ": " + fields[i][:min(len(fields[i]), maskedBytes)]
+		}
+	}
+	return ""
+}
+
+// placeOf returns the field that q reads, or -1.
+func placeOf(file *table.Table, q question) int {
+	if len(q.json) > 0 {
+		if i, err := locate(file, &q.json[0]); err == nil {
+			return i
+		}
+	}
+	return -1
+}
+
+func (r *tableReader) lookup(q question) (schema.Raw, error) {
+	switch {
+	case r.stream != nil:
+		return r.answers.lookup(q)
+	case len(q.json) == 0:
+		return q.inText(r.text), nil
+	}
+	file, err := r.open(nil)
+	if err != nil {
+		return schema.Raw{}, err
+	}
+	place := placeOf(file, q)
+	for {
+		fields, err := file.Next()
+		if fields == nil || place < 0 {
+			return schema.Raw{}, err
+		}
+		if found := q.inText(fields[place]); found.Kind != schema.Missing {
+			return found, nil
+		}
+	}
+}
