@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
@@ -33,14 +34,27 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, settings ApplyOptions) (
 	if err := plan.obstacles(); err != nil {
 		return nil, err
 	}
-	return e.apply(ctx, plan.Options, settings, plan.stillHolds)
+	work, err := planning.Connect(ctx, e.open(), planning.Options(plan.Options), false)
+	if err != nil {
+		return nil, err
+	}
+	work.NoPartitionIndex = !slices.ContainsFunc(plan.tables(), addsPartitionIndex)
+	return e.apply(ctx, work, settings, plan.stillHolds)
+}
+
+func addsPartitionIndex(table schema.TableChange) bool {
+	return slices.ContainsFunc(table.Changes, func(c schema.Change) bool { return c.Action == schema.Create && c.Name == diff.PartitionIndex })
 }
 
 // PlanAndApply is Apply for a plan that nobody has to approve. It plans under
 // the locks, so a run that waited for another starts from what that one left.
 // An error from review ends it before anything is begun.
 func (e *Engine) PlanAndApply(ctx context.Context, opts Options, settings ApplyOptions, review func(*Plan) error) (*state.Run, error) {
-	return e.apply(ctx, opts, settings, func(plan *Plan) error {
+	work, err := planning.Connect(ctx, e.open(), planning.Options(opts), false)
+	if err != nil {
+		return nil, err
+	}
+	return e.apply(ctx, work, settings, func(plan *Plan) error {
 		if err := review(plan); err != nil {
 			return err
 		}
@@ -48,11 +62,7 @@ func (e *Engine) PlanAndApply(ctx context.Context, opts Options, settings ApplyO
 	})
 }
 
-func (e *Engine) apply(ctx context.Context, opts Options, settings ApplyOptions, check func(*Plan) error) (*state.Run, error) {
-	work, err := planning.Connect(ctx, e.open(), planning.Options(opts), false)
-	if err != nil {
-		return nil, err
-	}
+func (e *Engine) apply(ctx context.Context, work *planning.Work, settings ApplyOptions, check func(*Plan) error) (*state.Run, error) {
 	return running.Apply(ctx, work, running.Settings{
 		Parallelism: settings.Parallelism,
 		LockTimeout: settings.LockTimeout,

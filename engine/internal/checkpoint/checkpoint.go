@@ -181,20 +181,23 @@ func (s *Set) remove(ctx context.Context, ids []providers.Stream) error {
 }
 
 // Recorder returns a function that copies each commit's checkpoints to the state.
+// It saves the file along the way when the database does not keep them.
 func (s *Set) Recorder(from map[string]string) func(committed map[string]string) error {
 	values := map[string]string{}
 	maps.Copy(values, from)
 	var nextSave time.Time
+	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
+	movesBack := len(from) == 0 && len(s.Values) > 0
 	return func(committed map[string]string) error {
 		s.project.Lock()
 		defer s.project.Unlock()
 		maps.Copy(values, committed)
 		s.project.State.Database(s.db.Identity()).Cursors[s.ID] = values
-		if s.source.Database.Checkpoints || time.Now().Before(nextSave) {
+		if s.source.Database.Checkpoints && !movesBack || time.Now().Before(nextSave) {
 			return nil
 		}
-		// Only the state file has these checkpoints, so it is saved during the load. Pausing
-		// nine times as long as a save took keeps saving to a tenth of the load's time.
+		movesBack = false
+		// Pausing nine times as long as a save took keeps saving to a tenth of the load's time.
 		began := time.Now()
 		err := s.project.State.Save()
 		nextSave = time.Now().Add(9 * time.Since(began))

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,6 +35,25 @@ func (h homes) stateIsCurrent() bool {
 	return h.stateHandover.ID == h.databaseHandover.ID && h.stateHandover.Applies >= h.databaseHandover.Applies
 }
 
+// stateIsAhead reports whether a cursor that both homes have has gone further in the state.
+func (h homes) stateIsAhead() bool {
+	for key, stored := range h.database {
+		remembered := cmp.Or(h.state[key], stored)
+		// Of two that are level, Later returns the first.
+		later, _ := cursor.Later(stored, remembered)
+		reversed, _ := cursor.Later(remembered, stored)
+		if remembered != stored && later == remembered && reversed == remembered {
+			return true
+		}
+	}
+	return false
+}
+
+func digest(values map[string]string) string {
+	text, _ := json.Marshal(values) // strings always marshal, with their keys sorted
+	return fmt.Sprintf("%x", sha256.Sum256(text))
+}
+
 // doubt is why checkpoints may be older than the rows, and what would settle it.
 type doubt string
 
@@ -40,6 +61,8 @@ const (
 	inAnotherState doubt = "it last ran with checkpoints = false and another state file, or a newer copy of this one, which alone has its cursors. Run it with that file"
 	unordered      doubt = "the state file and _decant_checkpoints have different cursors for it, and nothing tells which is the newer. " +
 		"Remove the older, with decant state rm or by deleting the source's rows from that table"
+	stateIsAhead doubt = "the state file has a later cursor for it than _decant_checkpoints. If it last ran with checkpoints = false, apply once more with that. " +
+		"If the database was restored from a backup, make the state forget the source with decant state rm"
 )
 
 // current returns the checkpoints to resume from. In doubt they are those of the home that is in use.
@@ -51,8 +74,10 @@ func (h homes) current(useDatabase bool) (map[string]string, doubt) {
 	switch {
 	case h.databaseHandover.ID != "" && !h.stateIsCurrent():
 		return inUse, inAnotherState
-	case h.databaseHandover.ID != "", h.stateHandover.ID != "" && len(h.database) == 0:
+	case h.databaseHandover.ID != "", h.stateHandover.ID != "" && len(h.database) == 0, h.stateHandover.Passed == digest(h.database):
 		return h.state, ""
+	case useDatabase && h.stateHandover.ID == "" && h.stateIsAhead():
+		return h.database, stateIsAhead
 	case useDatabase:
 		return h.database, ""
 	}
@@ -107,13 +132,28 @@ func (s *Set) readHomes(ctx context.Context) error {
 	return nil
 }
 
+// write changes _decant_checkpoints. A login that keeps its checkpoints in the
+// state need not be allowed to, so for it a failure is a warning.
+func (s *Set) write(ctx context.Context, change providers.Load) (written bool, err error) {
+	_, err = s.db.Load(ctx, change)
+	switch {
+	case err == nil:
+		return true, nil
+	case s.source.Database.Checkpoints || ctx.Err() != nil:
+		return false, fmt.Errorf("%s: cannot update the checkpoints: %w", s.source.Address(), err)
+	}
+	s.project.Warn(s.source.Address(), s.project.Secrets.Scrub("cannot note in _decant_checkpoints that its cursors there are out of date, "+
+		"so a run with another state file could resume from them. Delete the source's rows from that table, or allow this login to write to it: "+err.Error()))
+	return false, nil
+}
+
 // keepInDatabase makes values all that both homes hold under id.
 func (s *Set) keepInDatabase(ctx context.Context, id providers.Stream, values map[string]string) error {
 	old := s.homes[id]
 	if len(values) > 0 || old.inDatabase() {
 		rows := onlyCheckpoints{Checkpoints: values, StartedFrom: old.database}
-		if _, err := s.db.Load(ctx, providers.Load{Stream: id, Reset: true, Rows: rows}); err != nil {
-			return fmt.Errorf("%s: cannot update the checkpoints: %w", s.source.Address(), err)
+		if _, err := s.write(ctx, providers.Load{Stream: id, Reset: true, Rows: rows}); err != nil {
+			return err
 		}
 	}
 	s.homes[id] = homes{database: values, state: values}
@@ -124,7 +164,7 @@ func (s *Set) keepInDatabase(ctx context.Context, id providers.Stream, values ma
 func (s *Set) keepInState(ctx context.Context) error {
 	h := s.homes[s.ID]
 	if h.stateHandover.ID == "" || h.inDatabase() && !h.stateIsCurrent() {
-		h.stateHandover = state.Handover{ID: uuid.NewString()}
+		h.stateHandover = state.Handover{ID: uuid.NewString(), Passed: h.stateHandover.Passed}
 	}
 	h.stateHandover.Applies++
 	h.state = s.Values
@@ -136,13 +176,17 @@ func (s *Set) keepInState(ctx context.Context) error {
 		return err
 	}
 	note := onlyCheckpoints{Checkpoints: map[string]string{state.HandoverKey: h.stateHandover.String()}, StartedFrom: h.database}
-	if _, err := s.db.Load(ctx, providers.Load{Stream: s.ID, Rows: note}); err != nil {
-		return fmt.Errorf("%s: cannot note in _decant_checkpoints that its cursors there are out of date; "+
-			"allow this login to write to that table, or delete the source's rows from it: %w", s.source.Address(), err)
+	noted, err := s.write(ctx, providers.Load{Stream: s.ID, Rows: note})
+	if err != nil {
+		return err
 	}
-	h.databaseHandover = h.stateHandover
+	if noted {
+		h.databaseHandover = h.stateHandover
+	} else {
+		h.stateHandover.Passed = digest(h.database)
+	}
 	s.homes[s.ID] = h
-	return nil
+	return s.remember(s.ID, !noted)
 }
 
 // remember copies what id holds to the state. Without save it is written with the next change.

@@ -40,8 +40,12 @@ func TestTheStateResumesFromTheLaterOfTwoHomes(t *testing.T) {
 			if got, doubt := h.current(false); !maps.Equal(got, want) || doubt != c.doubt {
 				t.Errorf("%s: got %v and the doubt %q, want %v and %q", name, got, doubt, want, c.doubt)
 			}
-			if got, doubt := h.current(true); !maps.Equal(got, h.database) || doubt != "" {
-				t.Errorf("%s: with checkpoints got %v and the doubt %q, want the database's", name, got, doubt)
+			var wantDoubt doubt
+			if c.doubt == "" && c.older != "" && c.older != c.newer && h.state["k"] == c.newer {
+				wantDoubt = stateIsAhead
+			}
+			if got, doubt := h.current(true); !maps.Equal(got, h.database) || doubt != wantDoubt {
+				t.Errorf("%s: with checkpoints got %v and the doubt %q, want the database's and %q", name, got, doubt, wantDoubt)
 			}
 		}
 	}

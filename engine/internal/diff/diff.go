@@ -33,6 +33,8 @@ type Input struct {
 	// Destroy drops every remembered table. Declared then only says which are
 	// not managed or have prevent_destroy.
 	Destroy bool
+	// NoPartitionIndex creates tables without the PartitionIndex.
+	NoPartitionIndex bool
 }
 
 // Names lists the tables whose live definitions Compare needs.

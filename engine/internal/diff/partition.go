@@ -9,8 +9,8 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// partitionIndex names the index by which a load finds a control row's rows.
-const partitionIndex = "decant_partition"
+// PartitionIndex names the index by which a load finds a control row's rows.
+const PartitionIndex = "decant_partition"
 
 // SQL Server's limits on an index's key.
 const (
@@ -27,14 +27,14 @@ func (t *table) indexPartition() {
 	if len(columns) == 0 || t.leadsWithPartition(t.Table.Key) {
 		return
 	}
-	named := func(index schema.Index) bool { return t.sameName(index.Name, partitionIndex) }
+	named := func(index schema.Index) bool { return t.sameName(index.Name, PartitionIndex) }
 	if slices.ContainsFunc(t.Table.Indexes, func(index schema.Index) bool { return named(index) || t.leadsWithPartition(index.Columns) }) {
 		return
 	}
 	isNew := t.live == nil || t.Replace
-	hasIt := !isNew && slices.ContainsFunc(t.live.Dependents, func(d providers.Dependent) bool { return t.hasIndexName(d, partitionIndex) })
-	if t.Managed && (isNew || hasIt || slices.ContainsFunc(t.rememberedIndexes(), named)) {
-		t.Table.Indexes = append(slices.Clip(t.Table.Indexes), schema.Index{Name: partitionIndex, Columns: columns})
+	hasIt := !isNew && slices.ContainsFunc(t.live.Dependents, func(d providers.Dependent) bool { return t.hasIndexName(d, PartitionIndex) })
+	if t.Managed && (isNew && !t.in.NoPartitionIndex || hasIt || slices.ContainsFunc(t.rememberedIndexes(), named)) {
+		t.Table.Indexes = append(slices.Clip(t.Table.Indexes), schema.Index{Name: PartitionIndex, Columns: columns})
 		return
 	}
 	if isNew || slices.ContainsFunc(t.live.Dependents, func(d providers.Dependent) bool { return !d.Partial && t.leadsWithPartition(d.Keys) }) {

@@ -39,14 +39,11 @@ func (p *Work) describeStoredRows(ctx context.Context, source *Source) error {
 		if !replaces(table) {
 			continue
 		}
-		inPlace := load.InPlace(table, source.Refresh)
-		if !inPlace {
-			p.warnOfForeignKeys(source, table, stored)
-		}
+		p.warnOfForeignKeys(source, table, stored)
 		if !source.Refresh {
 			continue
 		}
-		stake := StoredRows{Address: table.Address(), InPlace: inPlace, Partitioned: len(project.Family(table).Partition) > 0}
+		stake := StoredRows{Address: table.Address(), InPlace: load.InPlace(table, source.Refresh), Partitioned: len(project.Family(table).Partition) > 0}
 		for _, live := range stored[table] {
 			rows, _, err := source.DB.CountValues(ctx, live.Name, nil)
 			if err != nil {
@@ -106,18 +103,22 @@ var deleteEffects = map[providers.DeleteRule]string{
 }
 
 func (p *Work) warnOfForeignKeys(source *Source, table *config.Table, stored storedTables) {
-	advice := `With mode = "merge" and a key, rows that come again stay in place.`
-	if source.Refresh {
-		advice = "With a key, rows that come again stay in place."
+	inPlace := load.InPlace(table, source.Refresh)
+	deletes, advice := "replace deletes the stored rows of %s, also those that come again", ` With mode = "merge" and a key, rows that come again stay in place.`
+	if inPlace {
+		deletes, advice = "the full refresh deletes the stored rows of %s that do not come again", ""
+	} else if source.Refresh {
+		advice = " With a key, rows that come again stay in place."
 	}
 	for _, live := range stored[table] {
 		for _, key := range live.Dependents {
 			effect, acts := deleteEffects[key.OnDelete]
-			if !acts || stored.goesWith(table, key.Owner) {
+			// In place there may be nothing to delete, and a key that only refuses loses nothing.
+			if !acts || stored.goesWith(table, key.Owner) || inPlace && key.OnDelete == providers.NoAction {
 				continue
 			}
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: replace deletes the stored rows of %s, also those that come again, and the foreign key %s %s. %s",
-				table.Address(), live.Name, key.Name, fmt.Sprintf(effect, key.Owner), advice))
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: %s, and the foreign key %s %s.%s",
+				table.Address(), fmt.Sprintf(deletes, live.Name), key.Name, fmt.Sprintf(effect, key.Owner), advice))
 		}
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
-	input := reconcile.Input{Destroy: p.Options.Destroy}
+	input := reconcile.Input{Destroy: p.Options.Destroy, NoPartitionIndex: p.NoPartitionIndex}
 	namedByRows := map[string]*config.Table{}
 	owners := map[schema.Name]string{}
 	for _, source := range p.Sources {
