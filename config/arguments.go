@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -14,27 +15,45 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/config/internal/render"
+	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
 
-const unbounded = math.MaxInt32
+// declared returns the schema of an argument that is about to be read as one of types.
+func (b *block) declared(name string, types ...language.Type) *language.Argument {
+	a := b.schema.Argument(name)
+	if a == nil || types != nil && a.Type != language.Any && !slices.Contains(types, a.Type) {
+		panic(fmt.Sprintf("the schema of %s has no argument %q of the type that is read", b.syntax.Type, name))
+	}
+	return a
+}
+
+func (b *block) scopeOf(name string) scope {
+	a, s := b.declared(name), b.context
+	s.roots, s.literal = a.Scope, a.Literal
+	return s
+}
 
 // expression compiles an argument that may wait for a load.
-func (b *block) expression(name string, s scope) argument {
+func (b *block) expression(name string) argument {
 	a, done := b.evaluated[name]
 	if attr := b.attribute(name); !done && attr != nil {
-		a = b.compile(attr.Expr, s)
+		a = b.compile(attr.Expr, b.scopeOf(name))
 		b.evaluated[name] = a
 		b.unsure[name] = b.unsure[name] || a.node == nil
+	}
+	if b.declared(name).Required {
+		b.Require(name)
 	}
 	return a
 }
 
 // value returns an argument that is given, not null and wholly known.
 func (b *block) value(name string) (expr.Value, bool) {
-	v := b.expression(name, scope{}).preview
+	v := b.expression(name).preview
 	if b.attribute(name) != nil && !v.WhollyKnown() {
 		b.unsure[name] = true
 	}
@@ -44,105 +63,124 @@ func (b *block) value(name string) (expr.Value, bool) {
 func (b *block) plain(name, wanted string) (expr.Value, bool) {
 	v, ok := b.value(name)
 	if ok && !v.IsPlain() {
-		b.invalid(name, "This must be %s, and is %s.", wanted, v.Describe())
+		b.Invalid(name, "This must be %s, and is %s.", wanted, v.Describe())
 		return expr.Value{}, false
 	}
 	return v, ok
 }
 
-// text returns an argument that cannot be empty, or fallback.
-func (b *block) text(name, fallback string) string {
-	v, ok := b.plain(name, "text")
-	if !ok {
-		return fallback
+// Text reads an argument of any of the types that are text.
+func (b *block) Text(name string) string {
+	a := b.declared(name, language.Text, language.Secret, language.Password, language.Connection, language.URL, language.HeaderName, language.File)
+	text := b.written(a)
+	value := b.evaluated[name].preview
+	if a.Type == language.Secret || a.Type == language.Connection || a.Type == language.URL {
+		text = strings.TrimSpace(text) // as read from a file, it ends in a line break
 	}
-	if v.Text == "" {
-		hint := ""
-		if v.Sensitive() {
-			hint = " Check the variable that supplies it: CI systems set a missing secret to nothing."
-		}
-		b.invalid(name, "This cannot be empty.%s", hint)
-		return fallback
+	switch {
+	case a.Type == language.Secret, a.Type == language.Password:
+		b.secrets.AddCredential(text)
+		b.hideSent(value)
+	case a.Type == language.Connection:
+		b.hideConnection(text)
+	case a.Sensitive:
+		eachSecret(value, b.secrets.Add)
+	}
+	switch {
+	case text == "":
+	case a.Type == language.URL:
+		b.hideURL(value)
+		b.CheckURL(name)
+	case a.Type == language.HeaderName:
+		b.check(name, render.CheckHeaderName(text))
+	case a.Type == language.File:
+		b.warnOfEscapes(name, text)
+		return b.anchor(text)
+	}
+	return text
+}
+
+// written returns an argument's text, or its default.
+func (b *block) written(a *language.Argument) string {
+	v, ok := b.plain(a.Name, "text")
+	switch {
+	case !ok:
+		return a.Default
+	case a.Choices != nil:
+		return b.choice(a, v)
+	case v.Text != "" || a.Type == language.Password:
+	case a.MayBeEmpty && (a.Type != language.Secret || !v.Sensitive()): // from env(), a Secret was more likely withheld
+	case v.Sensitive():
+		b.Invalid(a.Name, "This cannot be empty. Check the variable that supplies it: CI systems set a missing secret to nothing.")
+		return a.Default
+	default:
+		b.Invalid(a.Name, "This cannot be empty.")
+		return a.Default
 	}
 	return v.Text
 }
 
-// textOrEmpty is text for an argument that can be empty.
-func (b *block) textOrEmpty(name, fallback string) string {
-	if v, ok := b.plain(name, "text"); ok {
-		return v.Text
+func (b *block) choice(a *language.Argument, v expr.Value) string {
+	if i := indexFold(a.Choices, v.Text); i >= 0 {
+		return a.Choices[i]
+	}
+	hint := ""
+	if suggest.Nearest(v.Text, a.Choices) != "" && len(v.Text) > 1 {
+		hint = suggest.Hint(v.Text, a.Choices)
+	}
+	b.Invalid(a.Name, "This must be %s, and is %s.%s", a.ChoiceList(), v.Shown(), hint)
+	return a.Default
+}
+
+func (b *block) CheckURL(name string) {
+	if url := strings.TrimSpace(b.evaluated[name].preview.Text); url != "" && b.Sure(name) {
+		b.check(name, render.CheckURL(url))
+	}
+}
+
+// parsed returns what parse makes of an argument, or else of its default.
+func parsed[T any](b *block, a *language.Argument, wanted string, parse func(string) (T, bool)) (fallback T) {
+	if v, ok := b.plain(a.Name, wanted); ok {
+		if result, ok := parse(strings.TrimSpace(v.Text)); ok {
+			return result
+		}
+		b.Invalid(a.Name, "This must be %s, and is %s.", wanted, v.Shown())
+	}
+	if a.Default != "" {
+		fallback, _ = parse(a.Default) // a test parses every default
 	}
 	return fallback
 }
 
-// parsed returns what parse makes of an argument, or fallback.
-func parsed[T any](b *block, name, wanted string, fallback T, parse func(string) (T, bool)) T {
-	v, ok := b.plain(name, wanted)
-	if !ok {
-		return fallback
-	}
-	result, ok := parse(strings.TrimSpace(v.Text))
-	if !ok {
-		b.invalid(name, "This must be %s, and is %s.", wanted, v.Shown())
-		return fallback
-	}
-	return result
-}
-
-func (b *block) flag(name string, fallback bool) bool {
-	return parsed(b, name, "true or false", fallback, func(text string) (bool, bool) { return text == "true", text == "true" || text == "false" })
-}
-
-func (b *block) integer(name string, fallback, least, most int) int {
-	wanted := "a whole number from " + strconv.Itoa(least) + " to " + strconv.Itoa(most)
-	if most == unbounded {
-		wanted = "a whole number, " + strconv.Itoa(least) + " or more"
-	}
-	return parsed(b, name, wanted, fallback, func(text string) (int, bool) {
-		n, err := strconv.Atoi(text)
-		return n, err == nil && n >= least && n <= most
+func (b *block) Flag(name string) bool {
+	return parsed(b, b.declared(name, language.Flag), "true or false", func(text string) (bool, bool) {
+		return text == "true", text == "true" || text == "false"
 	})
 }
 
-// choice returns one of choices, written in any letter case, or fallback.
-func (b *block) choice(name, fallback string, choices ...string) string {
-	v, ok := b.plain(name, "text")
-	if !ok {
-		return fallback
-	}
-	if i := indexFold(choices, v.Text); i >= 0 {
-		return choices[i]
-	}
-	quoted := make([]string, len(choices))
-	for i, choice := range choices {
-		quoted[i] = strconv.Quote(choice)
-	}
-	hint := ""
-	if suggest.Nearest(v.Text, choices) != "" && len(v.Text) > 1 {
-		hint = suggest.Hint(v.Text, choices)
-	}
-	b.invalid(name, "This must be %s, and is %s.%s", suggest.List(quoted, "or"), v.Shown(), hint)
-	return fallback
+func (b *block) Integer(name string) int {
+	a := b.declared(name, language.Integer)
+	return parsed(b, a, "a "+a.Range(), func(text string) (int, bool) {
+		n, err := strconv.Atoi(text)
+		return n, err == nil && n >= a.Least && n <= cmp.Or(a.Most, math.MaxInt32)
+	})
 }
 
 func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-func (b *block) duration(name string, fallback time.Duration) time.Duration {
-	return parsed(b, name, `a duration such as "90s", "1h" or "7d", or a number of seconds`, fallback, expr.ParseDuration)
-}
-
-func (b *block) positiveDuration(name string, fallback time.Duration) time.Duration {
-	d := b.duration(name, fallback)
-	if d == 0 && b.has(name) && b.sure(name) {
-		b.invalid(name, "This must be longer than zero.")
+func (b *block) Duration(name string) time.Duration {
+	a := b.declared(name, language.Duration)
+	d := parsed(b, a, `a duration such as "90s", "1h" or "7d", or a number of seconds`, expr.ParseDuration)
+	if d == 0 && !a.MayBeEmpty && b.Has(name) && b.Sure(name) {
+		b.Invalid(name, "This must be longer than zero.")
 	}
 	return d
 }
 
-func (b *block) size(name string, fallback int64) int64 {
-	return parsed(b, name, `a size such as "256MiB" or "2GB"`, fallback, func(text string) (int64, bool) {
+func (b *block) size(name string) int64 {
+	return parsed(b, b.declared(name, language.Size), `a size such as "256MiB" or "2GB"`, func(text string) (int64, bool) {
 		size, err := humanize.ParseBytes(text)
 		return int64(size), err == nil && size > 0 && size < math.MaxInt64
 	})
@@ -153,7 +191,7 @@ var rateUnits = map[string]string{
 }
 
 func (b *block) rate(name string) providers.Rate {
-	return parsed(b, name, `a rate such as "10/s", "60/m" or "100/10s"`, providers.Rate{}, func(text string) (providers.Rate, bool) {
+	return parsed(b, b.declared(name, language.Rate), `a rate such as "10/s", "60/m" or "100/10s"`, func(text string) (providers.Rate, bool) {
 		count, unit, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), "/")
 		whole, fraction, _ := strings.Cut(count, ".")
 		requests, err := strconv.Atoi(whole + fraction)
@@ -166,15 +204,15 @@ func (b *block) rate(name string) providers.Rate {
 }
 
 func (b *block) zone(name string) *time.Location {
-	return parsed(b, name, `an IANA time zone such as "Europe/Berlin" or "UTC"`, nil, func(text string) (*time.Location, bool) {
+	return parsed(b, b.declared(name, language.Zone), `an IANA time zone such as "Europe/Berlin" or "UTC"`, func(text string) (*time.Location, bool) {
 		zone, err := time.LoadLocation(text)
 		return zone, err == nil && text != "" && text != "Local" // that would differ by machine
 	})
 }
 
-// texts returns a list of plain values. One value counts as a list.
-func (b *block) texts(name string) []string {
-	v, ok := b.value(name)
+// Texts returns a list of plain values. One value counts as a list.
+func (b *block) Texts(name string) []string {
+	v, ok := b.value(b.declared(name, language.Texts).Name)
 	if !ok {
 		return nil
 	}
@@ -185,7 +223,7 @@ func (b *block) texts(name string) []string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		if !item.IsPlain() {
-			b.invalid(name, `This must be a list such as ["a", "b"], and holds %s.`, item.Describe())
+			b.Invalid(name, `This must be a list such as ["a", "b"], and holds %s.`, item.Describe())
 			return nil
 		}
 		texts[i] = item.Text
@@ -201,14 +239,19 @@ func (b *block) itemAt(name string, i int) hcl.Range {
 	return b.at(name)
 }
 
-// pairs returns an object of plain values, as written.
-func (b *block) pairs(name string) []providers.Param {
+// Pairs returns an object of plain values, as written.
+func (b *block) Pairs(name string) []providers.Param {
+	a := b.declared(name, language.Pairs)
 	v, ok := b.value(name)
+	if a.Sensitive {
+		b.hideNamed(v)
+		b.hideLogin(v)
+	}
 	if !ok {
 		return nil
 	}
 	if !v.IsObject() || slices.ContainsFunc(v.Items(), func(item expr.Value) bool { return !item.IsPlain() }) {
-		b.invalid(name, `This must be an object of texts, such as { name = "value" }.`)
+		b.Invalid(name, `This must be an object of texts, such as { name = "value" }.`)
 		return nil
 	}
 	pairs := make([]providers.Param, len(v.Keys()))
@@ -218,25 +261,18 @@ func (b *block) pairs(name string) []providers.Param {
 	return pairs
 }
 
-// path compiles a path into documents. Without options, their format is in doubt.
-func (b *block) path(name string, options *format.Options) *format.Path {
-	text := b.text(name, "")
+// Path compiles a path into the block's documents.
+func (b *block) Path(name string) *format.Path {
+	text := b.written(b.declared(name, language.Path))
 	if text == "" {
 		return nil
 	}
-	if options == nil {
+	if b.documents == nil {
 		b.unsure[name] = true
 		return nil
 	}
-	path, err := options.ParsePath(text)
+	path, err := b.documents.ParsePath(text)
 	b.check(name, err)
-	return path
-}
-
-// filePath returns the name of a file on this machine.
-func (b *block) filePath(name, fallback string) string {
-	path := b.text(name, fallback)
-	b.warnOfEscapes(name, path)
 	return path
 }
 

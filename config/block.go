@@ -1,30 +1,27 @@
 package config
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/suggest"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/secret"
 )
-
-// contents names what a block may hold, separated by spaces.
-type contents struct{ arguments, blocks string }
-
-func (c contents) and(more contents) contents {
-	return contents{c.arguments + " " + more.arguments, c.blocks + " " + more.blocks}
-}
-
-// nestedLabels gives the labels of the nested blocks that have any.
-var nestedLabels = map[string][]string{"column": {"NAME"}, "index": {"NAME"}, "pagination": {"KIND"}}
 
 // block is a block being decoded.
 type block struct {
 	*loader
 	syntax *hclsyntax.Block
+	schema *language.Block // with the contents of its kind
+	// context supplies each, cursor and job to the arguments whose Scope has them.
+	context scope
+	// documents compiles its paths. It is nil when their format is in doubt.
+	documents *format.Options
 	// unsure holds the names that are written, but of no use to further rules:
 	// misspelled, invalid, or waiting for a variable.
 	unsure map[string]bool
@@ -32,10 +29,24 @@ type block struct {
 	evaluated map[string]argument
 }
 
-// open reports whatever in a block does not belong there.
-func (l *loader) open(syntax *hclsyntax.Block, allowed contents) *block {
-	b := &block{l, syntax, map[string]bool{}, map[string]argument{}}
-	arguments, blocks := strings.Fields(allowed.arguments), strings.Fields(allowed.blocks)
+// open opens a top-level block.
+func (l *loader) open(syntax *hclsyntax.Block) *block {
+	return l.openAs(syntax, language.Find(kinds.Language, syntax.Type))
+}
+
+// openAs reports whatever in a block does not belong there. It returns nil for an unknown kind.
+func (l *loader) openAs(syntax *hclsyntax.Block, allowed *language.Block) *block {
+	if allowed.Kinds != nil {
+		name := syntax.Labels[0]
+		kind := language.Find(allowed.Kinds, name)
+		if kind == nil {
+			l.fail(syntax.LabelRanges[0], "Unknown kind of "+syntax.Type, "There is no %s %q.%s", syntax.Type, name, suggest.Hint(name, sortedNames(allowed.Kinds)))
+			return nil
+		}
+		allowed = kind.With(*allowed)
+	}
+	b := &block{loader: l, syntax: syntax, schema: allowed, unsure: map[string]bool{}, evaluated: map[string]argument{}}
+	arguments, blocks := allowed.ArgumentNames(), language.Names(allowed.Blocks)
 	for name, attr := range syntax.Body.Attributes {
 		switch {
 		case slices.Contains(arguments, name):
@@ -59,6 +70,10 @@ func (l *loader) open(syntax *hclsyntax.Block, allowed contents) *block {
 	return b
 }
 
+func sortedNames(blocks []*language.Block) []string {
+	return slices.Sorted(slices.Values(language.Names(blocks)))
+}
+
 func (b *block) unknown(name string, at hcl.Range, sort string, ofThatSort, others []string) {
 	choices := ofThatSort
 	if meant := suggest.Nearest(name, slices.Concat(ofThatSort, others)); meant != "" {
@@ -70,58 +85,51 @@ func (b *block) unknown(name string, at hcl.Range, sort string, ofThatSort, othe
 // title is the block's header without its name.
 func (b *block) title() string {
 	title := "This " + b.syntax.Type
-	if len(b.syntax.Labels) == 2 || b.syntax.Type == "pagination" {
+	if b.schema.Kinds != nil {
 		title += ` "` + b.syntax.Labels[0] + `"`
 	}
 	return title + " block"
 }
 
-// openKind opens a block whose first label chooses its contents.
-func (l *loader) openKind(syntax *hclsyntax.Block, common contents, kinds map[string]contents) *block {
-	kind := syntax.Labels[0]
-	own, ok := kinds[kind]
-	if !ok {
-		l.fail(syntax.LabelRanges[0], "Unknown kind of "+syntax.Type, "There is no %s %q.%s", syntax.Type, kind, suggest.Hint(kind, slices.Sorted(maps.Keys(kinds))))
-		return nil
-	}
-	return l.open(syntax, own.and(common))
-}
-
-// all returns the nested blocks of a type.
-func (b *block) all(name string) []*hclsyntax.Block {
-	var found []*hclsyntax.Block
-	for _, nested := range b.syntax.Body.Blocks {
-		if nested.Type != name {
-			continue
-		}
-		if b.checkLabels(nested, nestedLabels[name]) {
-			found = append(found, nested)
-		} else {
+// all opens the nested blocks of a type.
+func (b *block) all(name string) (found []*block) {
+	allowed := language.Find(b.schema.Blocks, name)
+	var first *hclsyntax.Block
+	for _, syntax := range b.syntax.Body.Blocks {
+		switch {
+		case syntax.Type != name:
+		case !b.checkLabels(syntax, allowed):
 			b.unsure[name] = true
+		case first != nil && !allowed.Repeats:
+			b.fail(syntax.DefRange(), "Duplicate block", "There can be only one %s block here, and one is at %s.", name, where(first.DefRange()))
+		default:
+			first = syntax
+			if nested := b.openAs(syntax, allowed); nested != nil {
+				nested.context, nested.documents = b.context, b.documents
+				found = append(found, nested)
+			}
 		}
 	}
 	return found
 }
 
-// only returns the nested block of a type that cannot repeat, or nil.
-func (b *block) only(name string) *hclsyntax.Block {
-	found := b.all(name)
-	if len(found) == 0 {
-		return nil
-	}
-	for _, extra := range found[1:] {
-		b.fail(extra.DefRange(), "Duplicate block", "There can be only one %s block here, and one is at %s.", name, where(found[0].DefRange()))
-	}
-	return found[0]
-}
-
-// nested opens the block that only returns.
-func (b *block) nested(name string, allowed contents) *block {
-	if syntax := b.only(name); syntax != nil {
-		return b.open(syntax, allowed)
+// nested opens a block that cannot repeat, or returns nil.
+func (b *block) nested(name string) *block {
+	if found := b.all(name); found != nil {
+		return found[0]
 	}
 	return nil
 }
+
+// Nested is nested for a kind. With it and the other exported methods, a block is a language.Decoder.
+func (b *block) Nested(name string) language.Decoder {
+	if nested := b.nested(name); nested != nil {
+		return nested
+	}
+	return nil
+}
+
+func (b *block) Secrets() *secret.Set { return b.secrets }
 
 func (b *block) attribute(name string) *hclsyntax.Attribute { return b.syntax.Body.Attributes[name] }
 
@@ -134,17 +142,17 @@ func (b *block) firstBlock(name string) *hclsyntax.Block {
 	return nil
 }
 
-// has reports whether an argument or block is given, or was meant to be. An
+// Has reports whether an argument or block is given, or was meant to be. An
 // argument that was read as null is not.
-func (b *block) has(name string) bool {
+func (b *block) Has(name string) bool {
 	if b.unsure[name] {
 		return true
 	}
 	return b.firstBlock(name) != nil || b.attribute(name) != nil && !b.evaluated[name].preview.IsNull()
 }
 
-// sure reports whether each of these was read, or left out, without doubt.
-func (b *block) sure(names ...string) bool {
+// Sure reports whether each of these was read, or left out, without doubt.
+func (b *block) Sure(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return b.unsure[name] })
 }
 
@@ -159,13 +167,13 @@ func (b *block) at(name string) hcl.Range {
 	return b.syntax.DefRange()
 }
 
-// invalid reports an argument's value, and keeps further rules from it.
-func (b *block) invalid(name, detail string, args ...any) {
+// Invalid reports an argument's value, and keeps further rules from it.
+func (b *block) Invalid(name, detail string, args ...any) {
 	b.unsure[name] = true
 	b.fail(b.at(name), "Invalid "+name, detail, args...)
 }
 
-// check is invalid for an error, which may be nil.
+// check is Invalid for an error, which may be nil.
 func (b *block) check(name string, err error) (ok bool) {
 	if b.failOn(err, b.at(name), "Invalid "+name) {
 		b.unsure[name] = true
@@ -173,41 +181,41 @@ func (b *block) check(name string, err error) (ok bool) {
 	return err == nil
 }
 
-// require, like the rules below, is called after the arguments are read.
-func (b *block) require(names ...string) {
+// Require, like the rules below, is called after the arguments are read.
+func (b *block) Require(names ...string) {
 	for _, name := range names {
-		if !b.has(name) {
+		if !b.Has(name) {
 			b.unsure[name] = true
 			b.fail(b.at(name), "Missing "+name, "%s needs %s.", b.title(), name)
 		}
 	}
 }
 
-// atMostOne returns the first of names that is given.
-func (b *block) atMostOne(names ...string) string {
-	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !b.has(name) })
+// AtMostOne returns the first of names that is given.
+func (b *block) AtMostOne(names ...string) string {
+	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !b.Has(name) })
 	if len(given) == 0 {
 		return ""
 	}
-	if len(given) > 1 && b.sure(given...) {
+	if len(given) > 1 && b.Sure(given...) {
 		b.fail(b.at(given[1]), "Conflicting arguments", "%s takes only one of %s.", b.title(), suggest.List(given, "and"))
 	}
 	return given[0]
 }
 
-func (b *block) exactlyOne(names ...string) string {
-	given := b.atMostOne(names...)
+func (b *block) ExactlyOne(names ...string) string {
+	given := b.AtMostOne(names...)
 	if given == "" {
 		b.fail(b.syntax.DefRange(), "Missing argument", "%s needs %s.", b.title(), suggest.List(names, "or"))
 	}
 	return given
 }
 
-// onlyWith refuses each of names that is given, unless it applies.
-func (b *block) onlyWith(applies bool, what string, names ...string) {
+// OnlyWith refuses each of names that is given, unless it applies.
+func (b *block) OnlyWith(applies bool, what string, names ...string) {
 	for _, name := range names {
-		if !applies && b.has(name) && b.sure(name) {
-			b.invalid(name, "This applies only %s.", what)
+		if !applies && b.Has(name) && b.Sure(name) {
+			b.Invalid(name, "This applies only %s.", what)
 		}
 	}
 }

@@ -30,21 +30,17 @@ func (e *Expression) Eval(scope *providers.Scope) (schema.Raw, error) {
 	return v.Raw(), err
 }
 
-var (
-	columnContents = contents{arguments: "type path value default nullable renamed_from collation format timezone decimal_separator collect"}
-	defaultType    = schema.Type{Kind: schema.NVarChar, Length: 255}
-	collationName  = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)
-)
+var collationName = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)
 
 func (t *tableBlock) readColumns() {
 	blocks := t.all("column")
-	if len(blocks) == 0 && t.sure("column") {
+	if len(blocks) == 0 && t.Sure("column") {
 		t.unsure["column"] = true
 		t.fail(t.syntax.DefRange(), "Table without columns", `Add at least one, such as column "id" {}.`)
 	}
-	for _, syntax := range blocks {
-		b := t.open(syntax, columnContents)
-		if column := t.readColumn(b); t.addColumn(column, syntax.LabelRanges[0]) {
+	for _, b := range blocks {
+		column := t.readColumn(b)
+		if t.addColumn(column, b.syntax.LabelRanges[0]) {
 			t.columnBlocks[column] = b
 		}
 	}
@@ -54,16 +50,16 @@ func (t *tableBlock) readColumns() {
 		switch {
 		case former == "":
 		case column.RenamedFrom == column.Name:
-			b.invalid("renamed_from", "This is the column's present name. Give the one it had before.")
+			b.Invalid("renamed_from", "This is the column's present name. Give the one it had before.")
 		case formerNames[former] != "":
-			b.invalid("renamed_from", "The column %q is renamed from %q too.", formerNames[former], column.RenamedFrom)
+			b.Invalid("renamed_from", "The column %q is renamed from %q too.", formerNames[former], column.RenamedFrom)
 		}
 		formerNames[former] = column.Name
 	}
 }
 
 func (t *tableBlock) addColumn(column *Column, at hcl.Range) bool {
-	t.failOn(checkIdentifier(column.Name, t.provider()), at, "Invalid column name")
+	t.failOn(checkIdentifier(column.Name, t.databaseKind()), at, "Invalid column name")
 	switch other := t.column(column.Name); {
 	case other == nil:
 		t.Columns = append(t.Columns, column)
@@ -81,19 +77,19 @@ func (t *tableBlock) addColumn(column *Column, at hcl.Range) bool {
 // readColumn leaves the type's Kind at Other when it is in doubt.
 func (t *tableBlock) readColumn(b *block) *Column {
 	c := &Column{
-		Column:      schema.Column{Name: labelOf(b.syntax), Nullable: b.flag("nullable", true), Collation: b.text("collation", "")},
-		RenamedFrom: b.text("renamed_from", ""),
-		Path:        b.path("path", t.from.paths()),
-		Collect:     b.flag("collect", false),
+		Column:      schema.Column{Name: labelOf(b.syntax), Nullable: b.Flag("nullable"), Collation: b.Text("collation")},
+		RenamedFrom: b.Text("renamed_from"),
+		Path:        b.Path("path"),
+		Collect:     b.Flag("collect"),
 	}
-	c.Value, c.Default = t.readStatic(b, "value"), t.readStatic(b, "default")
-	if b.attribute("value") == nil && !b.has("path") && t.from.paths() != nil {
-		c.Path = t.from.Format.KeyPath(c.Name)
+	c.Value, c.Default = b.readStatic("value"), b.readStatic("default")
+	if b.attribute("value") == nil && !b.Has("path") && b.documents != nil {
+		c.Path = b.documents.KeyPath(c.Name)
 	}
-	b.atMostOne("path", "value")
-	b.onlyWith(!c.Collect || c.Value == nil, "to a column with a path", "collect")
+	b.AtMostOne("path", "value")
+	b.OnlyWith(!c.Collect || c.Value == nil, "to a column with a path", "collect")
 	if c.Collation != "" && !collationName.MatchString(c.Collation) {
-		b.invalid("collation", `This must be the name of a collation, such as "Latin1_General_100_CI_AS".`)
+		b.Invalid("collation", `This must be the name of a collation, such as "Latin1_General_100_CI_AS".`)
 	}
 
 	var inherited schema.Spelling
@@ -101,10 +97,10 @@ func (t *tableBlock) readColumn(b *block) *Column {
 		inherited = t.from.spelling
 	}
 	spelling := b.readSpelling("format", inherited)
-	if c.Type = b.columnType(); b.sure("type") {
+	if c.Type = b.columnType(); b.Sure("type") {
 		b.readConverter(c, spelling)
 	}
-	if c.Converter != nil && (t.from == nil || t.from.sure("date_format", "decimal_separator")) && b.sure("format", "decimal_separator") {
+	if c.Converter != nil && (t.from == nil || t.from.Sure("date_format", "decimal_separator")) && b.Sure("format", "decimal_separator") {
 		b.checkFits("value", c)
 		b.checkFits("default", c)
 	}
@@ -112,17 +108,14 @@ func (t *tableBlock) readColumn(b *block) *Column {
 }
 
 func (b *block) columnType() schema.Type {
-	if written := b.source(b.at("type")); b.has("type") && b.sure("type") && !strings.HasPrefix(written, `"`) {
+	if written := b.source(b.at("type")); b.Has("type") && b.Sure("type") && !strings.HasPrefix(written, `"`) {
 		if _, err := schema.ParseType(written); err == nil {
-			b.invalid("type", "Put the type in double quotes: type = %q.", written)
+			b.Invalid("type", "Put the type in double quotes: type = %q.", written)
 			return schema.Type{}
 		}
 	}
-	text := b.text("type", "")
-	if text == "" && b.sure("type") {
-		return defaultType
-	}
-	if text == "" {
+	text := b.Text("type")
+	if !b.Sure("type") {
 		return schema.Type{}
 	}
 	parsed, err := schema.ParseType(text)
@@ -133,9 +126,9 @@ func (b *block) columnType() schema.Type {
 // readSpelling reads how dates and numbers are written, over what is inherited.
 func (b *block) readSpelling(formatArgument string, inherited schema.Spelling) schema.Spelling {
 	spelling := schema.Spelling{
-		Format:           b.text(formatArgument, inherited.Format),
+		Format:           cmp.Or(b.Text(formatArgument), inherited.Format),
 		Zone:             cmp.Or(b.zone("timezone"), inherited.Zone),
-		DecimalSeparator: b.choice("decimal_separator", inherited.DecimalSeparator, ".", ","),
+		DecimalSeparator: cmp.Or(b.Text("decimal_separator"), inherited.DecimalSeparator),
 	}
 	if _, err := schema.NewConverter(schema.Type{Kind: schema.DateTime2}, schema.Spelling{Format: spelling.Format}); formatArgument == "date_format" && !b.check(formatArgument, err) {
 		spelling.Format = ""
@@ -153,14 +146,14 @@ func (b *block) readConverter(c *Column, spelling schema.Spelling) {
 	default:
 	}
 	its := ", and this column is " + c.Type.String()
-	b.onlyWith(isTime, "to dates and times"+its, "format", "timezone")
-	b.onlyWith(isNumber, "to numbers"+its, "decimal_separator")
-	b.onlyWith(c.Type.IsText(), "to text"+its, "collation")
-	b.onlyWith(c.Type.IsText() || !c.Collect, "to text, which takes the JSON array"+its, "collect")
+	b.OnlyWith(isTime, "to dates and times"+its, "format", "timezone")
+	b.OnlyWith(isNumber, "to numbers"+its, "decimal_separator")
+	b.OnlyWith(c.Type.IsText(), "to text"+its, "collation")
+	b.OnlyWith(c.Type.IsText() || !c.Collect, "to text, which takes the JSON array"+its, "collect")
 	if !isTime {
 		spelling.Format, spelling.Zone = "", nil
 	}
-	if c.Type.Kind == schema.Time && !b.has("format") { // date_format spells dates
+	if c.Type.Kind == schema.Time && !b.Has("format") { // date_format spells dates
 		spelling.Format = ""
 	}
 	if !isNumber {
@@ -171,8 +164,8 @@ func (b *block) readConverter(c *Column, spelling schema.Spelling) {
 	b.check("format", err)
 }
 
-func (t *tableBlock) readStatic(b *block, name string) *Expression {
-	a := b.expression(name, scope{roots: "each run response row", source: t.from})
+func (b *block) readStatic(name string) *Expression {
+	a := b.expression(name)
 	if a.node == nil || name == "default" && a.preview.IsNull() {
 		return nil
 	}
@@ -188,14 +181,14 @@ func (t *tableBlock) readStatic(b *block, name string) *Expression {
 
 func (b *block) checkFits(name string, c *Column) {
 	for _, v := range b.evaluated[name].preview.Variants() {
-		if !v.WhollyKnown() || !b.sure(name) {
+		if !v.WhollyKnown() || !b.Sure(name) {
 			continue
 		}
 		switch value, err := c.Converter.Convert(v.Raw()); {
 		case err != nil:
-			b.invalid(name, "%s does not fit %s: %v.", v.Shown(), c.Type, err)
-		case !value.Valid && !c.Nullable && name == "value" && !b.has("default"):
-			b.invalid(name, "The column cannot be NULL, and this value is.")
+			b.Invalid(name, "%s does not fit %s: %v.", v.Shown(), c.Type, err)
+		case !value.Valid && !c.Nullable && name == "value" && !b.Has("default"):
+			b.Invalid(name, "The column cannot be NULL, and this value is.")
 		}
 	}
 }

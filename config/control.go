@@ -12,27 +12,27 @@ import (
 )
 
 func (s *sourceBlock) readControl() {
-	if v := s.expression("for_each", scope{}).preview; s.has("for_each") {
+	if v := s.expression("for_each").preview; s.Has("for_each") {
 		s.Control = &Control{Database: s.Database}
 		eachSecret(v, s.secrets.Add)
 		if v.WhollyKnown() {
 			s.readForEach(v)
 		}
 	}
-	if b := s.nested("control", contents{arguments: "query database key"}); b != nil {
-		s.Control = &Control{Query: s.readQuery(b, scope{roots: "run table"}), Database: s.Database, Key: b.texts("key")}
-		if b.has("database") {
+	if b := s.nested("control"); b != nil {
+		s.Control = &Control{Query: s.readQuery(b), Database: s.Database, Key: b.Texts("key")}
+		if b.Has("database") {
 			s.Control.Database = b.database()
 		}
 		s.eachNames = nil
 	}
-	s.atMostOne("control", "for_each")
+	s.AtMostOne("control", "for_each")
 }
 
 // readForEach gives every row the same fields, with null for those it lacks.
 func (s *sourceBlock) readForEach(v expr.Value) {
 	if v.Kind != schema.Nested {
-		s.invalid("for_each", "This must be a list, a set or a map, and is %s.", v.Describe())
+		s.Invalid("for_each", "This must be a list, a set or a map, and is %s.", v.Describe())
 		return
 	}
 	keys, items := v.Entries()
@@ -44,12 +44,12 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	}
 	for _, item := range items {
 		if item.IsObject() != s.each.IsValue {
-			s.invalid("for_each", "Either every element must be an object, or none.")
+			s.Invalid("for_each", "Either every element must be an object, or none.")
 			return
 		}
 		for _, name := range item.Keys() {
 			if keyed && name == "key" {
-				s.invalid("for_each", `each.key is the map's key, so its objects cannot have a field named "key". Rename the field, or use a list.`)
+				s.Invalid("for_each", `each.key is the map's key, so its objects cannot have a field named "key". Rename the field, or use a list.`)
 				return
 			}
 			if !slices.Contains(names, name) {
@@ -99,7 +99,7 @@ func (s *sourceBlock) completeControl() {
 }
 
 func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
-	if !s.has("control") && !s.has("for_each") {
+	if !s.Has("control") && !s.Has("for_each") {
 		s.fail(reference.SourceRange(), "No control rows", "each reads a control row, and %s has neither a control block nor for_each.", s.Address())
 		return false
 	}

@@ -15,34 +15,33 @@ const (
 )
 
 func (s *sourceBlock) readCursor() {
-	b := s.nested("cursor", contents{arguments: "path type initial lookback window input_format format timezone"})
+	b := s.nested("cursor")
 	if b == nil {
 		return
 	}
 	c := &Cursor{
-		Path:        b.path("path", s.paths()),
-		Type:        b.choice("type", timestampCursor, timestampCursor, numberCursor, "text", tokenCursor),
-		Window:      b.positiveDuration("window", 0),
-		InputFormat: b.text("input_format", ""),
-		Format:      b.text("format", ""),
+		Path:        b.Path("path"),
+		Type:        b.Text("type"),
+		Window:      b.Duration("window"),
+		InputFormat: b.Text("input_format"),
+		Format:      b.Text("format"),
 		Zone:        b.zone("timezone"),
 	}
 	s.Cursor = c
-	b.require("path")
 	if initial, ok := b.plain("initial", "text or a number"); ok {
 		c.Initial = initial.Raw()
 	}
-	if b.sure("type") {
+	if b.Sure("type") {
 		b.checkCursorType(c)
 	}
 	s.checkCursorUse(b)
 }
 
 func (b *block) checkCursorType(c *Cursor) {
-	b.onlyWith(c.Type == timestampCursor, "to a cursor of type timestamp", "window", "input_format", "format", "timezone")
+	b.OnlyWith(c.Type == timestampCursor, "to a cursor of type timestamp", "window", "input_format", "format", "timezone")
 	switch c.Type {
 	case timestampCursor:
-		c.Lookback = b.duration("lookback", 0)
+		c.Lookback = b.Duration("lookback")
 		instant := schema.Type{Kind: schema.DateTimeOffset, Scale: 7}
 		// initial may be spelled as ISO 8601, as the records are, or as the requests are.
 		readable := c.Initial.IsNull() || readsAs(instant, c.Initial)
@@ -53,20 +52,20 @@ func (b *block) checkCursorType(c *Cursor) {
 				readable = readable || err == nil
 			}
 		}
-		if (!readable || c.Initial.Kind == schema.Text && c.Initial.IsEmpty()) && b.sure("input_format", "format") {
-			b.invalid("initial", `This must be a time such as "2024-01-01T00:00:00Z". For a cursor that is no time, set type to "number", "text" or "token"; for seconds since 1970, set input_format = "unix".`)
+		if (!readable || c.Initial.Kind == schema.Text && c.Initial.IsEmpty()) && b.Sure("input_format", "format") {
+			b.Invalid("initial", `This must be a time such as "2024-01-01T00:00:00Z". For a cursor that is no time, set type to "number", "text" or "token"; for seconds since 1970, set input_format = "unix".`)
 		}
-		if c.Window > 0 && !b.has("initial") {
-			b.invalid("window", "Windows are counted from the cursor's initial value. Add initial.")
+		if c.Window > 0 && !b.Has("initial") {
+			b.Invalid("window", "Windows are counted from the cursor's initial value. Add initial.")
 		}
 	case numberCursor:
-		c.LookbackBy = int64(b.integer("lookback", 0, 0, unbounded))
+		c.LookbackBy = int64(b.Integer("lookback"))
 		if !c.Initial.IsNull() && !readsAs(schema.Type{Kind: schema.Float}, c.Initial) {
-			b.invalid("initial", "This must be a number, as the cursor's type is.")
+			b.Invalid("initial", "This must be a number, as the cursor's type is.")
 		}
 	default:
 		b.value("lookback")
-		b.onlyWith(false, "to a cursor of type timestamp or number", "lookback")
+		b.OnlyWith(false, "to a cursor of type timestamp or number", "lookback")
 	}
 }
 
@@ -94,15 +93,15 @@ func (s *sourceBlock) checkCursorUse(b *block) {
 		}
 	}
 	for _, p := range s.requestParts {
-		if p.node != nil && p.uses[value] && !b.has("initial") {
+		if p.node != nil && p.uses[value] && !b.Has("initial") {
 			_, err := p.node(expr.Frame{NoCursor: true})
 			p.in.check(p.name, err)
 		}
 	}
-	if s.Cursor.Type == tokenCursor || s.requestsInDoubt || !s.sure("path", "pattern", "query") || !b.sure("type") {
+	if s.Cursor.Type == tokenCursor || s.requestsInDoubt || !s.Sure("query") || !b.Sure("type") {
 		return
 	}
-	if s.Cursor.Window > 0 && b.sure("window") && !uses(until) {
+	if s.Cursor.Window > 0 && b.Sure("window") && !uses(until) {
 		s.openWindows = true
 		s.warn(b.at("window"), "Window without an end", "No request uses %s, so a window may fetch all that follows its start. Send it as the upper bound.", until)
 	}

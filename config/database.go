@@ -1,66 +1,53 @@
 package config
 
 import (
-	"regexp"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/decant/decant/internal/kinds"
 )
 
-const (
-	sqlServer = "sqlserver"
-	postgres  = "postgres"
-	sqlite    = "sqlite"
-
-	defaultLockTimeout = time.Minute
-)
-
-var adoString = regexp.MustCompile(`(?i)(^|;)\s*(server|data source|address|addr|network address)\s*=`)
-
-func providerOf(url string) string {
-	switch lower := strings.ToLower(url); {
-	case strings.HasPrefix(lower, "sqlite:"):
-		return sqlite
-	case strings.HasPrefix(lower, "postgres://"), strings.HasPrefix(lower, "postgresql://"):
-		return postgres
-	case strings.HasPrefix(lower, "sqlserver://"), adoString.MatchString(url):
-		return sqlServer
+// kind is the zero Database when db, which may be nil, is in doubt.
+func (db *Database) kind() kinds.Database {
+	if db == nil {
+		return kinds.Database{}
 	}
-	return ""
+	return kinds.DatabaseNamed(db.Provider)
 }
 
 func (l *loader) readDatabase(syntax *hclsyntax.Block) *Database {
-	b := l.open(syntax, contents{arguments: "url lock_timeout checkpoints"})
-	db := &Database{
-		Label:       labelOf(syntax),
-		URL:         strings.TrimSpace(b.text("url", "")),
-		LockTimeout: b.duration("lock_timeout", defaultLockTimeout),
-		Checkpoints: b.flag("checkpoints", true),
-	}
-	b.require("url")
-	switch db.Provider = providerOf(db.URL); {
-	case db.Provider == sqlite && len(db.URL) == len("sqlite:"):
-		b.invalid("url", `Name the file, as in "sqlite:decant.db".`)
-	case db.Provider == sqlite:
-		b.warnOfEscapes("url", db.URL)
-	case db.Provider == "" && b.sure("url"):
-		b.invalid("url", "This names no database that decant knows. Begin it with sqlserver://, postgres:// or sqlite:, or give an ADO connection string with Server=.")
-	default:
-		l.hideConnection(db.URL)
-	}
-	l.databases[db.Label] = db
-	return db
+	b := l.open(syntax)
+	return b.databaseAt(b.Text("url"))
 }
 
 // defaultDatabase serves a configuration without a database block.
-func defaultDatabase() *Database {
-	return &Database{Label: "default", Provider: sqlite, URL: "sqlite:decant.db", LockTimeout: defaultLockTimeout, Checkpoints: true}
+func (l *loader) defaultDatabase() *Database {
+	empty := &hclsyntax.Block{Type: "database", Labels: []string{"default"}, Body: new(hclsyntax.Body)}
+	return l.open(empty).databaseAt("sqlite:decant.db")
+}
+
+func (b *block) databaseAt(url string) *Database {
+	kind := kinds.DatabaseAt(url)
+	switch {
+	case kind.Name == "" && b.Sure("url"):
+		b.Invalid("url", "This names no database that decant knows. %s", kinds.DatabaseHint())
+	case kind.InFile && len(url) == len(kind.Scheme):
+		b.Invalid("url", `Name the file, as in "%sdecant.db".`, kind.Scheme)
+	case kind.InFile:
+		b.warnOfEscapes("url", url)
+		if path := strings.TrimPrefix(url[len(kind.Scheme):], "//"); path != ":memory:" && b.anchor(path) != path {
+			url = kind.Scheme + b.anchor(path)
+		}
+	}
+	db := &Database{Label: labelOf(b.syntax), Provider: kind.Name, URL: url, LockTimeout: b.Duration("lock_timeout"), Checkpoints: b.Flag("checkpoints")}
+	b.databases[db.Label] = db
+	return db
 }
 
 // database returns the database that b names, or the only one there is.
 func (b *block) database() *Database {
-	if b.has("database") {
+	if b.Has("database") {
 		return referTo(b, "database", "database", b.databases)
 	}
 	if len(b.databases) > 1 {

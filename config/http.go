@@ -4,23 +4,16 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
 
-var httpContents = requestContents.and(contents{
-	"auth timeout retries rate_limit ignore_status trusted_hosts",
-	"fail_when retry_when tls pagination start poll",
-})
-
-const mostRetries = 9
-
-func (s *sourceBlock) readHTTP() {
+func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 	h := &providers.HTTP{
-		Timeout:      s.positiveDuration("timeout", time.Minute),
-		Retries:      s.integer("retries", 1, 0, mostRetries),
+		Timeout:      s.Duration("timeout"),
+		Retries:      s.Integer("retries"),
 		RateLimit:    s.rate("rate_limit"),
 		IgnoreStatus: s.readIgnoredStatuses(),
 		TrustedHosts: s.trustedHosts(),
@@ -29,40 +22,40 @@ func (s *sourceBlock) readHTTP() {
 	if s.auth = referTo(s.block, "auth", "auth", s.auths); s.auth != nil {
 		h.Auth = s.auth.Auth
 	}
-	for _, syntax := range s.all("fail_when") {
-		h.FailWhen = append(h.FailWhen, *s.open(syntax, conditionContents).condition(s.paths()))
+	for _, b := range s.all("fail_when") {
+		h.FailWhen = append(h.FailWhen, *b.condition())
 	}
-	for _, syntax := range s.all("retry_when") {
-		h.RetryWhen = append(h.RetryWhen, *s.open(syntax, conditionContents).condition(s.paths()))
+	for _, b := range s.all("retry_when") {
+		h.RetryWhen = append(h.RetryWhen, *b.condition())
 	}
-	if b := s.nested("tls", contents{arguments: "ca_file cert_file key_file"}); b != nil {
-		h.TLS = providers.TLS{CAFile: b.filePath("ca_file", ""), CertFile: b.filePath("cert_file", ""), KeyFile: b.filePath("key_file", "")}
-		if b.has("cert_file") || b.has("key_file") {
-			b.require("cert_file", "key_file")
+	if b := s.nested("tls"); b != nil {
+		h.TLS = providers.TLS{CAFile: b.Text("ca_file"), CertFile: b.Text("cert_file"), KeyFile: b.Text("key_file")}
+		if b.Has("cert_file") || b.Has("key_file") {
+			b.Require("cert_file", "key_file")
 		}
 	}
 
-	requestScope := scope{roots: "each cursor job run", source: s, jobKnown: true}
-	s.readStart(&requestScope)
-	s.readPoll(&requestScope)
-	main := s.readStep(s.block, requestScope, http.MethodGet)
+	s.context.jobKnown = true
+	s.readStart()
+	s.readPoll()
+	main := s.readStep(s.block)
 	h.Request, h.Method = main.render, main.method
 	h.Pagination = s.readPagination(main)
-	s.Summary = main.method + " " + main.url.summary()
-	s.Format.Lookups = append(s.Format.Lookups, lookups(h)...)
+	s.Format.Lookups = append(s.Format.Lookups, web.Lookups(h)...)
+	return h, main.method + " " + main.url.summary()
 }
 
 // readStep reads one of the source's requests.
-func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
-	r := b.readRequest(in, method)
+func (s *sourceBlock) readStep(b *block) *request {
+	r := b.readRequest()
 	s.requestParts = append(s.requestParts, r.parts()...)
 	if s.Control != nil {
 		s.Control.noteSentColumns(r)
 	}
-	s.requestsInDoubt = s.requestsInDoubt || !b.sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.sure(r.body.name)
+	s.requestsInDoubt = s.requestsInDoubt || !b.Sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.Sure(r.body.name)
 	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
 	switch {
-	case !s.sure("auth", "trusted_hosts") || len(s.HTTP.TrustedHosts) > 0 || !r.hostFromData():
+	case !s.Sure("auth", "trusted_hosts") || len(s.HTTP.TrustedHosts) > 0 || !r.hostFromData():
 	case s.auth != nil && !s.auth.mayTrustHosts:
 		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the credentials could be sent anywhere. List the hosts that may have them in auth.%s: %s.", s.auth.Label, list)
 	case s.auth == nil && r.carriesSecret():
@@ -72,10 +65,11 @@ func (s *sourceBlock) readStep(b *block, in scope, method string) *request {
 }
 
 func (s *sourceBlock) readIgnoredStatuses() (statuses []int) {
-	for i, text := range s.texts("ignore_status") {
+	a := s.declared("ignore_status")
+	for i, text := range s.Texts("ignore_status") {
 		status, err := strconv.Atoi(text)
-		if err != nil || status < 200 || status > 599 {
-			s.fail(s.itemAt("ignore_status", i), "Invalid ignore_status", "This must be an HTTP status from 200 to 599, such as 404.")
+		if err != nil || status < a.Least || status > a.Most {
+			s.fail(s.itemAt("ignore_status", i), "Invalid ignore_status", "This must be an HTTP status from %d to %d, such as 404.", a.Least, a.Most)
 		}
 		statuses = append(statuses, status)
 	}
@@ -86,38 +80,21 @@ func (s *sourceBlock) readIgnoredStatuses() (statuses []int) {
 func (s *sourceBlock) completeHTTP() {
 	h := s.HTTP
 	h.Action = len(s.Tables) == 0 && h.Method != http.MethodGet
-	if h.Action && !s.has("retries") && (h.Method == http.MethodPost || h.Method == http.MethodPatch) {
+	if h.Action && !s.Has("retries") && (h.Method == http.MethodPost || h.Method == http.MethodPatch) {
 		h.Retries = 0
 	}
 }
 
-var conditionContents = contents{arguments: "path header equals"}
-
-func (b *block) condition(options *format.Options) *format.Condition {
-	c := &format.Condition{Path: b.path("path", options), Header: b.headerName("header", ""), Equals: b.texts("equals")}
-	b.exactlyOne("path", "header")
-	if b.attribute("equals") != nil && b.sure("equals") && len(c.Equals) == 0 {
-		b.invalid("equals", "This needs at least one value that is not null. Without equals, the condition holds for any value that is not null or empty.")
+func (b *block) condition() *format.Condition {
+	c := &format.Condition{Path: b.Path("path"), Equals: b.Texts("equals")}
+	if b.schema.Argument("header") != nil {
+		c.Header = b.Text("header")
+		b.ExactlyOne("path", "header")
+	}
+	if b.attribute("equals") != nil && b.Sure("equals") && len(c.Equals) == 0 {
+		b.Invalid("equals", "This needs at least one value that is not null. Without equals, the condition holds for any value that is not null or empty.")
 	}
 	return c
-}
-
-// lookups lists the paths that are read from the source's own responses.
-func lookups(h *providers.HTTP) []*format.Path {
-	var paths []*format.Path
-	for _, condition := range slices.Concat(h.FailWhen, h.RetryWhen) {
-		paths = append(paths, condition.Path)
-	}
-	if p := h.Pagination; p != nil {
-		paths = append(paths, p.Path)
-		if p.StopWhen != nil {
-			paths = append(paths, p.StopWhen.Path)
-		}
-	}
-	if h.Poll != nil && h.Poll.Request == nil {
-		paths = append(paths, h.Poll.Format.Lookups...)
-	}
-	return withoutNil(paths)
 }
 
 func withoutNil(paths []*format.Path) []*format.Path {

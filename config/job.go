@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/http"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -10,83 +9,80 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-const (
-	longestPollInterval = time.Hour
-	mostPollRepeats     = 99
-)
-
-var stepContents = requestContents.and(contents{arguments: "format capture"})
+const longestPollInterval = time.Hour
 
 // readStart, like readPoll, adds what its step captures to the scope of later requests.
-func (s *sourceBlock) readStart(later *scope) {
-	b := s.nested("start", stepContents.and(contents{arguments: "retries"}))
-	later.jobKnown = s.sure("start")
+func (s *sourceBlock) readStart() {
+	b := s.nested("start")
+	s.context.jobKnown = s.Sure("start")
 	if b == nil {
 		return
 	}
 	start := &providers.Start{
-		Request: s.readStep(b, *later, http.MethodPost).render,
-		Retries: b.integer("retries", 0, 0, mostRetries),
+		Request: s.readStep(b).render,
+		Retries: b.Integer("retries"),
 	}
-	paths := s.stepFormat(b, &start.Format)
-	start.Captures = b.readCaptures(paths, later)
+	start.Format = s.stepFormat(b)
+	start.Captures = s.readCaptures(b)
 	start.Format.Lookups = capturePaths(start.Captures)
 	s.HTTP.Start = start
 }
 
-func (s *sourceBlock) readPoll(later *scope) {
-	b := s.nested("poll", stepContents.and(conditionContents).and(contents{arguments: "fails_on interval repeats on_timeout"}))
-	later.jobKnown = later.jobKnown && s.sure("poll")
+func (s *sourceBlock) readPoll() {
+	b := s.nested("poll")
+	s.context.jobKnown = s.context.jobKnown && s.Sure("poll")
 	if b == nil {
 		return
 	}
 	poll := &providers.Poll{
-		FailsOn:       b.texts("fails_on"),
-		Interval:      b.duration("interval", time.Minute),
-		Repeats:       b.integer("repeats", 1, 0, mostPollRepeats),
-		WarnOnTimeout: b.choice("on_timeout", "error", "error", "warn") == "warn",
+		FailsOn:       b.Texts("fails_on"),
+		Interval:      b.Duration("interval"),
+		Repeats:       b.Integer("repeats"),
+		WarnOnTimeout: b.Text("on_timeout") == "warn",
 	}
 	if poll.Interval > longestPollInterval {
-		b.invalid("interval", `This can be at most "1h". To wait longer, raise repeats.`)
+		b.Invalid("interval", `This can be at most "1h". To wait longer, raise repeats.`)
 	}
-	paths := s.paths()
-	if b.has("url") {
-		poll.Request = s.readStep(b, *later, http.MethodGet).render
-		paths = s.stepFormat(b, &poll.Format)
-		poll.Captures = b.readCaptures(paths, later)
+	b.expression("url")
+	if b.Has("url") {
+		poll.Request = s.readStep(b).render
+		poll.Format = s.stepFormat(b)
+		poll.Captures = s.readCaptures(b)
 	} else {
 		poll.Format = s.Format
-		later.jobKnown = later.jobKnown && !b.has("capture")
-		b.onlyWith(false, "when poll has a url of its own", "method", "query", "headers", "body", "format", "capture")
+		s.context.jobKnown = s.context.jobKnown && !b.Has("capture")
+		b.OnlyWith(false, "when poll has a url of its own", "method", "query", "headers", "body", "format", "capture")
 	}
-	poll.Until = *b.condition(paths)
+	poll.Until = *b.condition()
 	poll.Format.Lookups = withoutNil(append(capturePaths(poll.Captures), poll.Until.Path))
 	s.HTTP.Poll = poll
 }
 
-// stepFormat fills options, and returns them unless the format is in doubt.
-func (s *sourceBlock) stepFormat(b *block, options *format.Options) *format.Options {
-	*options = format.Options{Format: b.formatName(), Namespaces: s.Format.Namespaces, MaxSize: s.Format.MaxSize}
-	if !b.sure("format") || !s.sure("namespaces") {
-		return nil
+// stepFormat returns the format of a step's responses, and has b compile its paths for that.
+func (s *sourceBlock) stepFormat(b *block) format.Options {
+	options := format.Options{Format: format.Name(b.Text("format")), Namespaces: s.Format.Namespaces, MaxSize: s.Format.MaxSize}
+	b.documents = nil
+	if b.Sure("format") && s.Sure("namespaces") {
+		b.documents = &options
 	}
 	return options
 }
 
-func (b *block) readCaptures(options *format.Options, later *scope) (captures []providers.Capture) {
-	for _, pair := range b.pairs("capture") {
+func (s *sourceBlock) readCaptures(b *block) (captures []providers.Capture) {
+	for _, pair := range b.Pairs("capture") {
 		capture := providers.Capture{Name: pair.Name}
 		if !hclsyntax.ValidIdentifier(pair.Name) {
-			b.invalid("capture", "%q cannot be read as job.NAME. Use letters, digits and underscores.", pair.Name)
+			b.Invalid("capture", "%q cannot be read as job.NAME. Use letters, digits and underscores.", pair.Name)
 		}
-		if options != nil {
+		if b.documents != nil {
 			var err error
-			capture.Path, err = options.ParsePath(pair.Value)
+			capture.Path, err = b.documents.ParsePath(pair.Value)
 			b.check("capture", err)
 		}
-		captures, later.job = append(captures, capture), append(later.job, pair.Name)
+		captures = append(captures, capture)
+		s.context.job = append(s.context.job, pair.Name)
 	}
-	later.jobKnown = later.jobKnown && b.sure("capture")
+	s.context.jobKnown = s.context.jobKnown && b.Sure("capture")
 	return captures
 }
 

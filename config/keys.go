@@ -5,19 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
 
 func (t *tableBlock) readParentKey() {
-	t.ParentKey = t.texts("parent_key")
-	if !t.has("parent") {
-		t.onlyWith(false, "to a table with a parent", "parent_key")
+	t.ParentKey = t.Texts("parent_key")
+	if !t.Has("parent") {
+		t.OnlyWith(false, "to a table with a parent", "parent_key")
 		t.ParentKey = nil
 		return
 	}
 	var carried []schema.Column
-	if p := t.parent; p != nil && p.sure("key") {
+	if p := t.parent; p != nil && p.Sure("key") {
 		all := schema.Table{Columns: p.definedColumns(), Key: p.Key}.Collated()
 		var example []string
 		for _, name := range p.Key {
@@ -26,12 +26,12 @@ func (t *tableBlock) readParentKey() {
 		}
 		switch {
 		case len(p.Key) == 0:
-			t.invalid("parent", "%s needs a key, by which its children's rows refer to it.", p.Address())
-		case !t.has("parent_key"):
+			t.Invalid("parent", "%s needs a key, by which its children's rows refer to it.", p.Address())
+		case !t.Has("parent_key"):
 			t.unsure["parent_key"] = true
 			t.fail(t.syntax.DefRange(), "Missing parent_key", "Name the columns that carry the parent's key, such as parent_key = [%s].", strings.Join(example, ", "))
-		case t.sure("parent_key") && len(t.ParentKey) != len(p.Key):
-			t.invalid("parent_key", "This must name one column for each in the key of %s: %s.", p.Address(), suggest.List(p.Key, "and"))
+		case t.Sure("parent_key") && len(t.ParentKey) != len(p.Key):
+			t.Invalid("parent_key", "This must name one column for each in the key of %s: %s.", p.Address(), suggest.List(p.Key, "and"))
 		}
 	}
 	for i, name := range t.ParentKey {
@@ -48,8 +48,8 @@ func (t *tableBlock) readKey() {
 	t.Key = t.columnList(t.block, "key")
 	for _, name := range t.Key {
 		column := t.column(name)
-		if b := t.columnBlocks[column]; b != nil && b.has("nullable") && b.sure("nullable") && column.Nullable {
-			b.invalid("nullable", "%q is in the key, which cannot hold NULL.", name)
+		if b := t.columnBlocks[column]; b != nil && b.Has("nullable") && b.Sure("nullable") && column.Nullable {
+			b.Invalid("nullable", "%q is in the key, which cannot hold NULL.", name)
 		}
 		column.Nullable = false
 	}
@@ -60,13 +60,13 @@ func (t *tableBlock) readIndexes() {
 	if keyBegins := len(t.Key) >= len(t.ParentKey) && slices.Equal(t.Key[:len(t.ParentKey)], t.ParentKey); !keyBegins {
 		t.Indexes = []schema.Index{{Name: "ix_parent", Columns: t.ParentKey}}
 	}
-	for _, syntax := range t.all("index") {
-		b := t.open(syntax, contents{arguments: "columns unique"})
-		index := schema.Index{Name: labelOf(syntax), Columns: t.columnList(b, "columns"), Unique: b.flag("unique", false)}
-		if b.require("columns"); b.sure("columns") && len(index.Columns) == 0 {
-			b.invalid("columns", "An index needs at least one column.")
+	for _, b := range t.all("index") {
+		syntax := b.syntax
+		index := schema.Index{Name: labelOf(syntax), Columns: t.columnList(b, "columns"), Unique: b.Flag("unique")}
+		if b.Sure("columns") && len(index.Columns) == 0 {
+			b.Invalid("columns", "An index needs at least one column.")
 		}
-		t.failOn(checkIdentifier(index.Name, t.provider()), syntax.LabelRanges[0], "Invalid index name")
+		t.failOn(checkIdentifier(index.Name, t.databaseKind()), syntax.LabelRanges[0], "Invalid index name")
 		if slices.ContainsFunc(t.Indexes, func(other schema.Index) bool { return strings.EqualFold(other.Name, index.Name) }) {
 			t.fail(syntax.LabelRanges[0], "Duplicate index", "%s already has an index named %q.", t.Address(), index.Name)
 		}

@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -115,7 +115,7 @@ func (t *tableBlock) checkWidth() {
 	}
 	if size := rowBytes(types); size > mostRowBytes {
 		t.fail(t.syntax.DefRange(), "Row too wide", "SQL Server allows %d bytes in a row, and the numbers, dates and GUIDs of this one take %d. Split it into tables that read the same source.", mostRowBytes, size)
-	} else if t.from != nil && t.from.Database != nil && t.from.Database.Provider == sqlServer {
+	} else if t.databaseKind().StagesRows {
 		t.checkStagedWidth(types)
 	}
 }

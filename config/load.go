@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -13,8 +12,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
-	"github.com/decant/decant/config/internal/suggest"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // shared is what the modules of one Load have in common. After a mistake Load
@@ -60,16 +61,6 @@ type loader struct {
 	tables    map[string]*tableBlock
 }
 
-// topLevel gives the labels of each top-level block.
-var topLevel = map[string][]string{
-	"variable": {"NAME"},
-	"locals":   nil,
-	"database": {"NAME"},
-	"auth":     {"KIND", "NAME"},
-	"source":   {"KIND", "NAME"},
-	"table":    {"NAME"},
-}
-
 // Load reads a configuration. It is nil when any diagnostic is an error.
 func Load(opts Options) (*Config, []Diagnostic) {
 	opts.Dir = cmp.Or(opts.Dir, ".")
@@ -96,7 +87,6 @@ func Load(opts Options) (*Config, []Diagnostic) {
 		return nil, s.diagnostics()
 	}
 	s.config.Inputs, s.config.Fingerprint = root.savedInputs(), root.fingerprint()
-	s.config.anchorPaths(opts.Dir)
 	return s.config, s.diagnostics()
 }
 
@@ -139,8 +129,7 @@ func (l *loader) declare() {
 	l.declareLocals()
 	each(address.Database, func(syntax *hclsyntax.Block) { l.config.Databases = append(l.config.Databases, l.readDatabase(syntax)) })
 	if len(l.blocks["database"]) == 0 {
-		db := defaultDatabase()
-		l.config.Databases, l.databases[db.Label] = append(l.config.Databases, db), db
+		l.config.Databases = append(l.config.Databases, l.defaultDatabase())
 	}
 	each(address.Auth, func(syntax *hclsyntax.Block) { l.config.Auths = append(l.config.Auths, l.readAuth(syntax)) })
 	each(address.Source, func(syntax *hclsyntax.Block) {
@@ -169,7 +158,7 @@ func (s *shared) getenv(name string) (string, bool) {
 
 // collect files a body's blocks by type.
 func (l *loader) collect(body *hclsyntax.Body, whole bool) {
-	types := slices.Sorted(maps.Keys(topLevel))
+	types := sortedNames(kinds.Language)
 	if !whole {
 		for _, name := range types {
 			l.unreadable[name] = true
@@ -179,12 +168,12 @@ func (l *loader) collect(body *hclsyntax.Body, whole bool) {
 		l.fail(attr.NameRange, "Argument outside a block", "%s belongs in a block. To give variables their values, use a file whose name ends in %s.", name, autoVariablesSuffix)
 	}
 	for _, b := range body.Blocks {
-		labels, ok := topLevel[b.Type]
+		allowed := language.Find(kinds.Language, b.Type)
 		switch {
-		case !ok:
+		case allowed == nil:
 			l.fail(b.TypeRange, "Unknown block", "There is no top-level block of type %q.%s", b.Type, suggest.Hint(b.Type, types))
 			l.unreadable[suggest.Nearest(b.Type, types)] = true
-		case !l.checkLabels(b, labels) || !l.checkName(b):
+		case !l.checkLabels(b, allowed) || !l.checkName(b):
 			l.unreadable[b.Type] = true
 		default:
 			l.blocks[b.Type] = append(l.blocks[b.Type], b)
@@ -192,15 +181,12 @@ func (l *loader) collect(body *hclsyntax.Body, whole bool) {
 	}
 }
 
-func (l *loader) checkLabels(b *hclsyntax.Block, labels []string) bool {
-	if len(b.Labels) != len(labels) {
-		header := b.Type
-		for _, label := range labels {
-			header += ` "` + label + `"`
-		}
-		l.fail(b.DefRange(), "Wrong labels", "Write this block as %s { ... }.", header)
+func (l *loader) checkLabels(b *hclsyntax.Block, allowed *language.Block) bool {
+	ok := len(b.Labels) == len(allowed.Labels)
+	if !ok {
+		l.fail(b.DefRange(), "Wrong labels", "Write this block as %s { ... }.", allowed.Header())
 	}
-	return len(b.Labels) == len(labels)
+	return ok
 }
 
 func labelOf(b *hclsyntax.Block) string { return b.Labels[len(b.Labels)-1] }

@@ -3,43 +3,42 @@ package config
 import "github.com/decant/decant/providers"
 
 func (t *tableBlock) readMode() {
-	t.Mode = providers.Mode(t.choice("mode", string(providers.Append), string(providers.Append), string(providers.Replace), string(providers.Merge)))
+	t.Mode = providers.Mode(t.Text("mode"))
 	if newest := t.columnList(t.block, "newest"); len(newest) > 1 {
-		t.invalid("newest", "This must name one column.")
+		t.Invalid("newest", "This must name one column.")
 	} else if len(newest) == 1 {
 		t.Newest = newest[0]
 	}
-	t.onlyWith(len(t.Key) > 0 || !t.sure("key"), "to a table with a key", "newest")
+	t.OnlyWith(len(t.Key) > 0 || !t.Sure("key"), "to a table with a key", "newest")
 	t.Partition = t.columnList(t.block, "partition")
-	if b := t.nested("delete_when", contents{arguments: "path equals"}); b != nil {
-		b.require("path")
-		t.DeleteWhen = b.condition(t.from.paths())
+	if b := t.nested("delete_when"); b != nil {
+		t.DeleteWhen = b.condition()
 	}
 
-	if t.has("parent") {
+	if t.Has("parent") {
 		t.followParent()
 		return
 	}
-	if !t.sure("mode") {
+	if !t.Sure("mode") {
 		return
 	}
-	if t.Mode == providers.Merge && len(t.Key) == 0 && t.sure("key") {
-		t.invalid("mode", `"merge" needs a key to match rows by, such as key = ["id"].`)
+	if t.Mode == providers.Merge && len(t.Key) == 0 && t.Sure("key") {
+		t.Invalid("mode", `"merge" needs a key to match rows by, such as key = ["id"].`)
 	}
-	t.onlyWith(t.Mode == providers.Merge, `with mode = "merge"`, "delete_when")
-	t.onlyWith(t.Mode == providers.Replace, `with mode = "replace"`, "partition")
-	if t.sure("partition") {
+	t.OnlyWith(t.Mode == providers.Merge, `with mode = "merge"`, "delete_when")
+	t.OnlyWith(t.Mode == providers.Replace, `with mode = "replace"`, "partition")
+	if t.Sure("partition") {
 		t.checkPartition()
 	}
 }
 
 func (t *tableBlock) followParent() {
-	t.onlyWith(false, "to a table without a parent: a child's rows follow their parent's", "partition", "delete_when")
+	t.OnlyWith(false, "to a table without a parent: a child's rows follow their parent's", "partition", "delete_when")
 	if t.parent == nil {
 		return
 	}
-	if t.has("mode") && t.sure("mode") && t.parent.sure("mode") && t.Mode != t.parent.Mode {
-		t.invalid("mode", "A child follows the mode of its parent, which is %q. Remove this argument.", t.parent.Mode)
+	if t.Has("mode") && t.Sure("mode") && t.parent.Sure("mode") && t.Mode != t.parent.Mode {
+		t.Invalid("mode", "A child follows the mode of its parent, which is %q. Remove this argument.", t.parent.Mode)
 	}
 	t.Mode = t.parent.Mode
 }
@@ -47,7 +46,7 @@ func (t *tableBlock) followParent() {
 func (t *tableBlock) checkPartition() {
 	for i, name := range t.Partition {
 		column := t.column(name)
-		if b := t.columnBlocks[column]; b != nil && !b.sure("value") {
+		if b := t.columnBlocks[column]; b != nil && !b.Sure("value") {
 			continue
 		}
 		if v := column.Value; v == nil || !v.UsesEach || v.UsesRun || v.UsesResponse || v.UsesRow {
@@ -68,9 +67,9 @@ func (s *sourceBlock) checkIncremental() {
 	looksBack := s.Cursor != nil && (s.Cursor.Lookback > 0 || s.Cursor.LookbackBy > 0)
 	for _, t := range s.tableBlocks {
 		switch {
-		case t.Parent != nil || !t.sure("mode", "key"):
+		case t.Parent != nil || !t.Sure("mode", "key"):
 		case t.Mode == providers.Replace:
-			t.invalid("mode", `With %s, %s fetches only what is new, and "replace" would delete all older rows. Use "merge" or "append".`, reason, s.Address())
+			t.Invalid("mode", `With %s, %s fetches only what is new, and "replace" would delete all older rows. Use "merge" or "append".`, reason, s.Address())
 		case t.Mode == providers.Append && len(t.Key) == 0 && s.openWindows:
 			t.fail(t.syntax.DefRange(), "Open windows without a key", "The windows of %s have no end, so each would append the later ones' rows again. Send the end, or give this table a key.", s.Address())
 		case t.Mode == providers.Append && len(t.Key) == 0 && looksBack:

@@ -11,22 +11,20 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/providers/schema"
 )
 
-const (
-	longestName         = 128 // in UTF-16 units, SQL Server's limit
-	longestPostgresName = 63  // in bytes
-)
+const longestName = 128 // in UTF-16 units, SQL Server's limit
 
-func checkIdentifier(name, provider string) error {
+func checkIdentifier(name string, kind kinds.Database) error {
 	switch length := len(utf16.Encode([]rune(name))); {
 	case name == "":
 		return errors.New("a name cannot be empty")
 	case length > longestName:
 		return fmt.Errorf("SQL Server allows %d characters in a name, and this one has %d", longestName, length)
-	case provider == postgres && len(name) > longestPostgresName:
-		return fmt.Errorf("PostgreSQL allows %d bytes in a name, and this one has %d", longestPostgresName, len(name))
+	case kind.NameBytes > 0 && len(name) > kind.NameBytes:
+		return fmt.Errorf("%s allows %d bytes in a name, and this one has %d", kind.Title, kind.NameBytes, len(name))
 	case strings.ContainsFunc(name, unicode.IsControl):
 		return fmt.Errorf("the name %q holds a control character", name)
 	case strings.HasSuffix(name, " "):
@@ -37,7 +35,7 @@ func checkIdentifier(name, provider string) error {
 
 // identifier wraps node so that it gives only valid names of tables or schemas.
 func (t *tableBlock) identifier(at hcl.Range, what string, node expr.Node) expr.Node {
-	provider := t.provider()
+	kind := t.databaseKind()
 	checked := func(f expr.Frame) (expr.Value, error) {
 		v, err := node(f)
 		switch lower := strings.ToLower(v.Text); {
@@ -50,7 +48,7 @@ func (t *tableBlock) identifier(at hcl.Range, what string, node expr.Node) expr.
 		case strings.HasPrefix(lower, "_decant_"):
 			err = fmt.Errorf("%q begins with _decant_, which is kept for decant's own tables", v.Text)
 		default:
-			err = checkIdentifier(v.Text, provider)
+			err = checkIdentifier(v.Text, kind)
 		}
 		if err != nil {
 			return expr.Value{}, expr.Errorf(at, "Invalid "+what, "%s", asSentence(err.Error()))
@@ -69,12 +67,12 @@ func fixedValue(v expr.Value) expr.Node {
 
 func (t *tableBlock) readName() {
 	read := func(name string) expr.Node {
-		a := t.expression(name, scope{roots: "each", source: t.from})
+		a := t.expression(name)
 		t.refuseSensitive(name, "shown in plans and kept in the state")
 		switch {
-		case !t.has(name):
+		case !t.Has(name):
 			return nil
-		case !t.sure(name):
+		case !t.Sure(name):
 			return fixedValue(expr.Value{})
 		}
 		t.NameUsesEach = t.NameUsesEach || a.uses["each"]
@@ -89,12 +87,12 @@ func (t *tableBlock) readName() {
 	case t.parent != nil:
 		t.schemaName, t.schemaUsesEach = t.parent.schemaName, t.parent.schemaUsesEach
 		t.NameUsesEach = t.NameUsesEach || t.schemaUsesEach
-	case t.has("parent"):
+	case t.Has("parent"):
 		t.schemaName = fixedValue(expr.Value{})
 	default:
 		t.schemaName = fixedValue(expr.String(""))
 	}
-	if t.parent != nil && t.parent.NameUsesEach && !t.NameUsesEach && t.sure("name", "schema") {
+	if t.parent != nil && t.parent.NameUsesEach && !t.NameUsesEach && t.Sure("name", "schema") {
 		t.fail(t.at("name"), "Child shared by several tables", "The name of %s uses each, so this one must too. Otherwise the children of equal keys in different tables would replace each other.", t.parent.Address())
 	}
 	t.readFormerName()
@@ -102,9 +100,9 @@ func (t *tableBlock) readName() {
 
 // readFormerName reads "name" or "schema.name".
 func (t *tableBlock) readFormerName() {
-	former := t.text("renamed_from", "")
+	former := t.Text("renamed_from")
 	t.refuseSensitive("renamed_from", "shown in plans")
-	t.onlyWith(!t.NameUsesEach, "to a table whose name does not use each", "renamed_from")
+	t.OnlyWith(!t.NameUsesEach, "to a table whose name does not use each", "renamed_from")
 	name, err := t.name(expr.Frame{})
 	if former == "" || err != nil {
 		return
@@ -113,9 +111,9 @@ func (t *tableBlock) readFormerName() {
 	if schemaName, table, ok := strings.Cut(former, "."); ok {
 		t.RenamedFrom = &schema.Name{Schema: schemaName, Table: table}
 	}
-	t.check("renamed_from", checkIdentifier(t.RenamedFrom.Table, ""))
+	t.check("renamed_from", checkIdentifier(t.RenamedFrom.Table, kinds.Database{}))
 	if *t.RenamedFrom == name {
-		t.invalid("renamed_from", `This is the table's present name. Give the one it had before, as "name" or "schema.name".`)
+		t.Invalid("renamed_from", `This is the table's present name. Give the one it had before, as "name" or "schema.name".`)
 	}
 }
 
@@ -127,10 +125,11 @@ type physicalName struct {
 
 func physical(db *Database, name schema.Name) physicalName {
 	name = schema.Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
-	if db.Provider == sqlite && name.Schema != "" {
+	kind := db.kind()
+	if kind.Name != "" && kind.DefaultSchema == "" && name.Schema != "" {
 		name = schema.Name{Table: name.Schema + "_" + name.Table}
 	}
-	name.Schema = cmp.Or(name.Schema, map[string]string{sqlServer: "dbo", postgres: "public"}[db.Provider])
+	name.Schema = cmp.Or(name.Schema, kind.DefaultSchema)
 	return physicalName{db, name}
 }
 
@@ -153,10 +152,10 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 			continue
 		}
 		key := physical(t.from.Database, name)
-		other := owners[key]
+		other, kind := owners[key], t.databaseKind()
 		switch {
-		case t.provider() == sqlite && strings.HasPrefix(key.name.Table, "sqlite_"):
-			l.fail(t.at("name"), "Invalid table name", "SQLite keeps the names that begin with sqlite_ for itself.")
+		case kind.ReservedPrefix != "" && strings.HasPrefix(key.name.Table, kind.ReservedPrefix):
+			l.fail(t.at("name"), "Invalid table name", "%s keeps the names that begin with %s for itself.", kind.Title, kind.ReservedPrefix)
 		case other == nil:
 			owners[key] = t
 		case t.IsRejects && other.IsRejects: // their own tables collide
@@ -164,8 +163,8 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 			why := "Letter case does not tell names apart. "
 			if otherName, _ := other.name(expr.Frame{}); otherName == name { // it has been evaluated above
 				why = ""
-			} else if t.provider() == sqlite && !strings.EqualFold(otherName.Table, name.Table) {
-				why = "SQLite has no schemas, and joins schema and name with an underscore. "
+			} else if kind.DefaultSchema == "" && !strings.EqualFold(otherName.Table, name.Table) {
+				why = kind.Title + " has no schemas, and joins schema and name with an underscore. "
 			}
 			l.fail(t.at("name"), "Duplicate table", "%s and %s, at %s, would both be the table %s. %sGive one another name.", t.Address(), other.Address(), where(other.syntax.DefRange()), key.name, why)
 		}
@@ -177,7 +176,7 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 		}
 		key := physical(t.from.Database, *t.RenamedFrom)
 		if other := owners[key]; other != nil {
-			t.invalid("renamed_from", "%s is renamed from %s too.", other.Address(), t.RenamedFrom)
+			t.Invalid("renamed_from", "%s is renamed from %s too.", other.Address(), t.RenamedFrom)
 		}
 		owners[key] = t
 	}

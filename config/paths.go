@@ -3,51 +3,30 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/decant/decant/config/internal/render"
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/providers"
 )
 
-// anchorPaths makes relative paths start at dir, for a program that works in another directory.
-func (c *Config) anchorPaths(dir string) {
-	if isWorkingDirectory(dir) {
-		return
+// anchor makes a relative path start at the configuration, for a program that works in another directory.
+func (l *loader) anchor(path string) string {
+	if path == "" || isRooted(path) || isWorkingDirectory(l.dir) {
+		return path
 	}
-	anchor := func(paths ...*string) {
-		for _, path := range paths {
-			if *path != "" && !isRooted(*path) {
-				*path = filepath.Join(dir, *path)
-			}
-		}
-	}
-	for _, db := range c.Databases {
-		if path := strings.TrimPrefix(db.URL[min(len(db.URL), len("sqlite:")):], "//"); db.Provider == sqlite && path != ":memory:" {
-			anchor(&path)
-			db.URL = "sqlite:" + path
-		}
-	}
-	for _, auth := range c.Auths {
-		anchor(&auth.TokenFile)
-	}
-	for _, source := range c.Sources {
-		if source.HTTP != nil {
-			anchor(&source.HTTP.TLS.CAFile, &source.HTTP.TLS.CertFile, &source.HTTP.TLS.KeyFile)
-		}
-		if source.Files != nil {
-			anchorPattern(source.Files, dir)
-		}
-	}
+	return filepath.Join(l.dir, path)
 }
 
-func anchorPattern(files *providers.Files, dir string) {
-	relative := files.Pattern
-	files.Pattern = func(scope providers.Scope) (string, error) {
-		pattern, err := relative(scope)
-		if err != nil || isRooted(pattern) {
-			return pattern, err
+// anchorPattern is anchor for the globs that relative gives.
+func (l *loader) anchorPattern(relative pattern) pattern {
+	if isWorkingDirectory(l.dir) {
+		return relative
+	}
+	return func(scope providers.Scope) (string, error) {
+		text, err := relative(scope)
+		if err != nil || isRooted(text) {
+			return text, err
 		}
-		return filepath.Join(render.GlobLiteral(dir), pattern), nil
+		return filepath.Join(glob.Literal(l.dir), text), nil
 	}
 }
 

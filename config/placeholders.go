@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/language"
 )
 
 // placeholder is a {Name} in a request or in SQL. Other tools put a control
@@ -38,6 +39,8 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 		return
 	}
 	inSQL, inTable := name == "sql", slices.Contains(tableArguments, name)
+	declared := s.schema.Argument(name)
+	isPattern := declared != nil && (declared.Type == language.Pattern || declared.Type == language.FilePattern)
 	var written strings.Builder
 	a.preview.Leaves(func(leaf expr.Value) {
 		written.WriteString(leaf.Text)
@@ -49,7 +52,7 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 		if offset += len(leaf.Text); !leaf.Known() || leaf.Sensitive() {
 			return
 		}
-		mayBeGraphQL := !slices.Contains([]string{"sql", "headers", "path", "pattern"}, name) && !inTable
+		mayBeGraphQL := !inSQL && !inTable && !isPattern && name != "headers"
 		for _, match := range braced.FindAllStringSubmatchIndex(leaf.Text, -1) {
 			p := placeholder{written: leaf.Text[match[0]:match[1]], name: leaf.Text[match[2]:match[3]], inSQL: inSQL, at: at}
 			before := leaf.Text[max(0, match[0]-longestField):match[0]]
@@ -65,7 +68,7 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 				if code[start+match[0]] != '{' || arrayLiteral.MatchString(before) {
 					continue
 				}
-				p.inProse = s.Database != nil && s.Database.Provider == "postgres" && strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'")
+				p.inProse = s.Database.kind().ArrayLiterals && strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'")
 			}
 			p.inProse = p.inProse || inTable
 			if !isSelection && !isBound {

@@ -10,82 +10,66 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-var readingContents = contents{
-	"format records records_optional encoding compression entries namespaces stream max_response_size",
-	"csv",
-}
-
-const defaultMaxSize = 256 << 20
-
-func (b *block) formatName() format.Name {
-	return format.Name(b.choice("format", "json", "json", "ndjson", "xml", "csv", "text"))
-}
-
-// paths returns the options that compile the source's paths, unless they are in doubt.
-func (s *sourceBlock) paths() *format.Options {
-	if s == nil || !s.sure("format", "namespaces") {
-		return nil
-	}
-	return &s.Format
-}
-
 func (s *sourceBlock) readFormat() {
 	o := &s.Format
 	*o = format.Options{
-		Format:          s.formatName(),
-		RecordsOptional: s.flag("records_optional", false),
-		Encoding:        s.text("encoding", ""),
-		Compression:     s.choice("compression", "", "gzip", "zip"),
-		Entries:         s.text("entries", ""),
-		Stream:          s.flag("stream", false),
-		MaxSize:         s.size("max_response_size", defaultMaxSize),
+		Format:          format.Name(s.Text("format")),
+		RecordsOptional: s.Flag("records_optional"),
+		Encoding:        s.Text("encoding"),
+		Compression:     s.Text("compression"),
+		Entries:         s.Text("entries"),
+		Stream:          s.Flag("stream"),
+		MaxSize:         s.size("max_response_size"),
 	}
-	if namespaces := s.pairs("namespaces"); namespaces != nil {
+	if namespaces := s.Pairs("namespaces"); namespaces != nil {
 		o.Namespaces = map[string]string{}
 		for _, namespace := range namespaces {
 			o.Namespaces[namespace.Name] = namespace.Value
 		}
 	}
-	if b := s.nested("csv", contents{arguments: "delimiter header skip_rows quote"}); b != nil {
+	if b := s.nested("csv"); b != nil {
 		b.readCSV(o)
 	}
-	if s.sure("format") {
-		s.onlyWith(o.Format == format.CSV, `with format = "csv"`, "csv")
-		s.onlyWith(o.Format == format.XML || s.has("start") || s.has("poll"), `with format = "xml"`, "namespaces")
-		s.unsure["format"] = o.Format != format.CSV && s.has("csv") // likely forgotten, and then no path would parse
+	if s.Sure("format") {
+		s.OnlyWith(o.Format == format.CSV, `with format = "csv"`, "csv")
+		s.OnlyWith(o.Format == format.XML || s.Has("start") || s.Has("poll"), `with format = "xml"`, "namespaces")
+		s.unsure["format"] = o.Format != format.CSV && s.Has("csv") // likely forgotten, and then no path would parse
 	}
-	s.onlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
+	s.OnlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
 	s.check("entries", format.Options{Format: format.JSON, Entries: o.Entries}.Check())
-	o.Records = s.path("records", s.paths())
+	if s.Sure("format", "namespaces") {
+		s.documents = o
+	}
+	o.Records = s.Path("records")
 }
 
 func (b *block) readCSV(o *format.Options) {
-	switch delimiter := b.text("delimiter", ""); {
+	switch delimiter := b.Text("delimiter"); {
 	case delimiter == "tab":
 		o.Delimiter = '\t'
 	case utf8.RuneCountInString(delimiter) > 1 || delimiter == `"` || delimiter == "\n" || delimiter == "\r":
-		b.invalid("delimiter", `This must be one character, such as ";" or "\t", and not a quote or line break.`)
+		b.Invalid("delimiter", `This must be one character, such as ";" or "\t", and not a quote or line break.`)
 	case delimiter != "":
 		o.Delimiter, _ = utf8.DecodeRuneInString(delimiter)
 	}
-	if header := b.flag("header", true); b.has("header") {
+	if header := b.Flag("header"); b.Has("header") {
 		o.Header = &header
 	}
-	o.SkipRows = b.integer("skip_rows", 0, 0, unbounded)
-	if b.has("quote") {
+	o.SkipRows = b.Integer("skip_rows")
+	if b.Has("quote") {
 		b.readQuote(o)
 	}
 }
 
 func (b *block) readQuote(o *format.Options) {
 	var quote rune
-	text := b.textOrEmpty("quote", "")
+	text := b.Text("quote")
 	if text != "" {
 		quote = rune(text[0])
 	}
 	if len(text) > 1 || (format.Options{Delimiter: o.Delimiter, Quote: &quote}).Check() != nil {
-		b.invalid("quote", `This must be one ASCII character that is no delimiter, such as "'", or "" for a file without quoting.`)
+		b.Invalid("quote", `This must be one ASCII character that is no delimiter, such as "'", or "" for a file without quoting.`)
 		return
 	}
 	o.Quote = &quote
@@ -112,7 +96,7 @@ func (s *sourceBlock) completeFormat() {
 	if s.HTTP != nil {
 		o.Conditions = slices.Concat(s.HTTP.FailWhen, s.HTTP.RetryWhen)
 	}
-	if s.paths() == nil || !s.sure("records", "encoding", "entries") {
+	if s.documents == nil || !s.Sure("records", "encoding", "entries") {
 		return
 	}
 
@@ -136,7 +120,7 @@ func (s *sourceBlock) completeFormat() {
 		return // checkShape has said why
 	}
 	*o = o.ReadBy(selector)
-	if (s.Files != nil || s.Blobs != nil) && !s.has("stream") && !s.has("max_response_size") {
+	if s.ListsFiles() && !s.Has("stream") && !s.Has("max_response_size") {
 		o.Stream = len(s.tableBlocks) > 0 && selector.Streamable()
 	}
 }

@@ -19,24 +19,27 @@ var rejectsColumns = []schema.Column{
 }
 
 func (t *tableBlock) readRejects() {
-	rejecting := t.choice("on_bad_row", "fail", "fail", "reject") == "reject"
-	t.MaxRejects = int64(t.integer("max_rejects", -1, 0, unbounded))
-	if t.has("parent") {
+	rejecting := t.Text("on_bad_row") == "reject"
+	t.MaxRejects = int64(t.Integer("max_rejects"))
+	if !t.Has("max_rejects") || !t.Sure("max_rejects") {
+		t.MaxRejects = -1
+	}
+	if t.Has("parent") {
 		if p := t.parent; p != nil {
 			const reason = "to a table without a parent: a record is rejected together with its children"
-			t.onlyWith(rejecting == (p.Rejects != nil) || !p.sure("on_bad_row"), reason, "on_bad_row")
-			t.onlyWith(t.MaxRejects == p.MaxRejects, reason, "max_rejects")
+			t.OnlyWith(rejecting == (p.Rejects != nil) || !p.Sure("on_bad_row"), reason, "on_bad_row")
+			t.OnlyWith(t.MaxRejects == p.MaxRejects, reason, "max_rejects")
 			t.Rejects, t.MaxRejects = p.Rejects, p.MaxRejects
 		}
 		return
 	}
-	t.onlyWith(rejecting || !t.sure("on_bad_row"), `with on_bad_row = "reject"`, "max_rejects")
+	t.OnlyWith(rejecting || !t.Sure("on_bad_row"), `with on_bad_row = "reject"`, "max_rejects")
 	if !rejecting {
 		return
 	}
 	rejects := t.tables[t.Label+rejectsSuffix]
 	if !rejects.IsRejects {
-		t.invalid("on_bad_row", "The rejected records would go to %s, which is declared at %s. Rename that table.", rejects.Address(), where(rejects.syntax.DefRange()))
+		t.Invalid("on_bad_row", "The rejected records would go to %s, which is declared at %s. Rename that table.", rejects.Address(), where(rejects.syntax.DefRange()))
 		return
 	}
 

@@ -1,18 +1,17 @@
 package config
 
 import (
-	"net/http"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/render"
+	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
-
-var requestContents = contents{"url method query headers", "body"}
 
 var contentTypes = map[string]string{
 	"json": "application/json",
@@ -38,8 +37,8 @@ type part struct {
 	name string
 }
 
-func (b *block) part(name string, s scope) part {
-	return part{b.expression(name, s), b, name}
+func (b *block) part(name string) part {
+	return part{b.expression(name), b, name}
 }
 
 // rehearse tries use on each way that the part can turn out.
@@ -77,17 +76,16 @@ func discarding[T any](use func(expr.Value) (T, error)) func(expr.Value) error {
 	}
 }
 
-func (b *block) readRequest(s scope, method string) *request {
+func (b *block) readRequest() *request {
 	r := &request{
 		block:   b,
-		method:  b.choice("method", method, http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete),
-		url:     b.part("url", s),
-		query:   b.part("query", s),
-		headers: b.part("headers", s),
+		method:  b.Text("method"),
+		url:     b.part("url"),
+		query:   b.part("query"),
+		headers: b.part("headers"),
 	}
-	b.require("url")
 	b.hideURL(r.url.preview)
-	r.readBody(s)
+	r.readBody()
 	for _, p := range []part{r.query, r.headers, r.body} {
 		r.namesCredential = b.hideNamed(p.preview) || r.namesCredential
 	}
@@ -102,23 +100,26 @@ func (b *block) readRequest(s scope, method string) *request {
 	return r
 }
 
-func (r *request) readBody(s scope) {
-	b := r.nested("body", contents{arguments: "json form xml text content_type"})
+func (r *request) readBody() {
+	b := r.nested("body")
 	if b == nil {
 		return
 	}
-	kinds := []string{"json", "form", "xml", "text"}
-	for _, kind := range kinds {
-		b.expression(kind, s)
+	var bodies []string
+	for _, a := range b.schema.Arguments {
+		if a.Type == language.Template {
+			b.expression(a.Name)
+			bodies = append(bodies, a.Name)
+		}
 	}
-	r.bodyKind = b.exactlyOne(kinds...)
-	r.body = b.part(r.bodyKind, s)
+	r.bodyKind = b.ExactlyOne(bodies...)
+	r.body = part{b.evaluated[r.bodyKind], b, r.bodyKind}
 	// A Content-Type header decides how a text body is escaped, too.
 	fallback := contentTypes[r.bodyKind]
 	if i := indexFold(r.headers.preview.Keys(), "Content-Type"); i >= 0 && r.headers.preview.Items()[i].IsPlain() {
 		fallback = r.headers.preview.Items()[i].Text
 	}
-	r.contentType = b.text("content_type", fallback)
+	r.contentType = cmp.Or(b.Text("content_type"), fallback)
 }
 
 func (r *request) renderBody(v expr.Value) ([]byte, error) {
@@ -130,7 +131,7 @@ func (r *request) parts() []part { return []part{r.url, r.query, r.headers, r.bo
 // complete reports whether the request can be rendered without a load.
 func (r *request) complete() bool {
 	return r.url.node != nil && !slices.ContainsFunc(r.parts(), func(p part) bool {
-		return p.node != nil && (!p.preview.WhollyKnown() || !p.in.sure(p.name))
+		return p.node != nil && (!p.preview.WhollyKnown() || !p.in.Sure(p.name))
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
-	"github.com/decant/decant/config/internal/suggest"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // scope says what an expression may refer to. Every scope but that of a
@@ -144,7 +144,7 @@ func (l *loader) checkReference(reference hcl.Traversal, s scope) bool {
 		l.fail(at, "Nothing captured", `No step before this request captures a value. Add one to a start or poll block: capture = { %s = "$.path" }.`, name)
 	case root == "job":
 		return !s.jobKnown || name == "" || l.checkAttribute(reference, s.job)
-	case root == "cursor" && s.source != nil && !s.source.has("cursor"):
+	case root == "cursor" && s.source != nil && !s.source.Has("cursor"):
 		l.fail(at, "No cursor", "%s has no cursor block.", s.source.Address())
 	case root == "table":
 		if !l.checkDeclared(reference, "table", slices.Sorted(maps.Keys(l.tables))) {

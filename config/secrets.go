@@ -115,14 +115,6 @@ func (l *loader) hideInURL(text string) {
 	}
 }
 
-// credential returns an argument that is a secret however it was written.
-func (b *block) credential(name string) string {
-	text := strings.TrimSpace(b.text(name, "")) // as read from a file, it ends in a line break
-	b.secrets.AddCredential(text)
-	b.hideSent(b.evaluated[name].preview)
-	return text
-}
-
 var connectionSecret = regexp.MustCompile(`(?i)(?:^|[;?&:])\s*(?:password|pwd|accountkey|sharedaccesssignature|sig|client ?secret)\s*=\s*(?:\{((?:[^}]|\}\})*)\}|"([^"]*)"|'([^']*)'|([^;]*))|^[a-z]+://[^:/]*:(.*)@`)
 
 // hideConnection registers the secrets in a connection string or SAS URL,
@@ -143,6 +135,6 @@ func (l *loader) hideConnection(text string) {
 // refuseSensitive keeps secrets out of an argument that is stored or shown.
 func (b *block) refuseSensitive(name, fate string) {
 	if b.evaluated[name].preview.Sensitive() {
-		b.invalid(name, "This value is sensitive, as is every result of env(), and it would be %s. If it is no secret, wrap it in nonsensitive().", fate)
+		b.Invalid(name, "This value is sensitive, as is every result of env(), and it would be %s. If it is no secret, wrap it in nonsensitive().", fate)
 	}
 }

@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -24,7 +24,7 @@ func (t *tableBlock) shape() (shape format.Shape) {
 
 func (t *tableBlock) checkShape(options format.Options) {
 	for table := t; table != nil; table = table.parent {
-		if !table.sure("rows") {
+		if !table.Sure("rows") {
 			return
 		}
 	}
@@ -32,9 +32,9 @@ func (t *tableBlock) checkShape(options format.Options) {
 	for _, mistake := range mistakes {
 		i := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Path == mistake.Path })
 		if i >= 0 && mistake.Path != nil {
-			t.columnBlocks[t.Columns[i]].invalid("path", "%s.", mistake.Reason)
+			t.columnBlocks[t.Columns[i]].Invalid("path", "%s.", mistake.Reason)
 		} else if mistake.Path == t.Rows { // an ancestor reports its own
-			t.invalid("rows", "%s.", mistake.Reason)
+			t.Invalid("rows", "%s.", mistake.Reason)
 		}
 	}
 	var flattened []string
@@ -44,8 +44,8 @@ func (t *tableBlock) checkShape(options format.Options) {
 		}
 	}
 	inKey := slices.ContainsFunc(flattened, func(name string) bool { return slices.Contains(t.Key, name) })
-	if len(mistakes) == 0 && len(flattened) > 0 && len(t.Key) > 0 && t.sure("key") && !inKey {
-		t.invalid("key", "The wildcard in the path of %q gives a record several rows, which would all have this key. Add %s to the key, move the array to a child table, or set collect = true.",
+	if len(mistakes) == 0 && len(flattened) > 0 && len(t.Key) > 0 && t.Sure("key") && !inKey {
+		t.Invalid("key", "The wildcard in the path of %q gives a record several rows, which would all have this key. Add %s to the key, move the array to a child table, or set collect = true.",
 			flattened[0], suggest.List(flattened, "or"))
 	}
 }

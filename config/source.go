@@ -1,27 +1,33 @@
 package config
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
 
-// Source is a source block. One of HTTP, Files, Blobs and Query is set.
+// Source is a source block.
 type Source struct {
 	Label    string
-	Kind     string // "http", "file", "azure_blob" or "sql"
+	Kind     string // such as "http", "file", "azure_blob" or "sql"
 	Summary  string // for a plan, without secrets: "GET https://shop.example/${each.company}/orders"
 	Database *Database
 	Format   format.Options
 
+	// Each of those four kinds sets one of these, and other kinds none.
 	HTTP  *providers.HTTP
 	Files *providers.Files
 	Blobs *providers.Blobs
 	Query *SQL
+
+	settings kinds.Settings
 
 	Control         *Control
 	Parallelism     int
@@ -41,6 +47,42 @@ type Source struct {
 func (s *Source) Address() string { return s.address().String() }
 
 func (s *Source) address() address.Address { return s.inModule.Address(address.Source, s.Label) }
+
+// ListsFiles reports whether each of the source's documents is a file or blob with a name.
+func (s *Source) ListsFiles() bool {
+	kind := language.Find(kinds.Sources, s.Kind)
+	return s.Files != nil || s.Blobs != nil || kind != nil && kind.ListsFiles()
+}
+
+// publishSettings fills the exported fields that no SourceDecoder has filled.
+func (s *Source) publishSettings() {
+	switch settings := s.settings.(type) {
+	case *kinds.Files:
+		s.Files = (*providers.Files)(settings)
+	case *kinds.Blobs:
+		s.Blobs = (*providers.Blobs)(settings)
+	}
+}
+
+// Open is how the decant command opens a source. The exported fields come
+// first, since a program may have set or changed them.
+func (s *Source) Open(env kinds.Env) (providers.Source, error) {
+	settings := s.settings
+	switch {
+	case s.HTTP != nil:
+		settings = (*kinds.HTTP)(s.HTTP)
+	case s.Files != nil:
+		settings = (*kinds.Files)(s.Files)
+	case s.Blobs != nil:
+		settings = (*kinds.Blobs)(s.Blobs)
+	case s.Query != nil:
+		settings = kinds.Query(s.Query.Render)
+	case settings == nil:
+		return nil, fmt.Errorf("no provider for a %q source", s.Kind)
+	}
+	env.Format = s.Format
+	return settings.Open(env)
+}
 
 // Control is a control block, or with no Query a for_each.
 type Control struct {

@@ -69,7 +69,7 @@ func sqlText(v expr.Value) (string, error) {
 
 func (s *sourceBlock) readHooks(name string) (hooks []*SQL) {
 	for _, x := range s.listed(name) {
-		in := scope{roots: "each run table", source: s}
+		in := s.scopeOf(name)
 		if hook := s.newSQL(x, s.compile(x, in), in); hook != nil {
 			hooks = append(hooks, hook)
 		}
@@ -77,15 +77,20 @@ func (s *sourceBlock) readHooks(name string) (hooks []*SQL) {
 	return hooks
 }
 
+func (s *sourceBlock) Statement() func(providers.Dialect, providers.Scope) (providers.Statement, error) {
+	s.Query = s.readQuery(s.block)
+	return s.Query.Render
+}
+
 // readQuery reads the query argument of the source or its control block.
-func (s *sourceBlock) readQuery(b *block, in scope) *SQL {
-	a := b.expression("query", in)
-	if b.require("query"); a.node == nil || !b.has("query") {
+func (s *sourceBlock) readQuery(b *block) *SQL {
+	a := b.expression("query")
+	if a.node == nil || !b.Has("query") {
 		return nil
 	}
-	query := s.newSQL(b.attribute("query").Expr, a, in)
-	if query == nil && b.sure("query") {
-		b.invalid("query", "This cannot be empty.")
+	query := s.newSQL(b.attribute("query").Expr, a, b.scopeOf("query"))
+	if query == nil && b.Sure("query") {
+		b.Invalid("query", "This cannot be empty.")
 	}
 	return query
 }
@@ -146,7 +151,7 @@ type tableUse struct {
 
 func (u tableUse) check(s *sourceBlock) {
 	switch t := u.table; {
-	case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.sure("on_bad_row"):
+	case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.Sure("on_bad_row"):
 		s.fail(u.at, "Unknown table", `%s exists only with on_bad_row = "reject".`, t.Address())
 	case t.NameUsesEach && t.from != nil && (t.from != s || !u.hasEach):
 		s.fail(u.at, "Table without one name", "The name of %s uses each, so only the hooks of its own source know which table is meant.", t.Address())

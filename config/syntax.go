@@ -1,22 +1,22 @@
 package config
 
 import (
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/nesting"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/language"
 )
 
 var (
 	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	heredocMarker = regexp.MustCompile(`(<<-?\w+)[ \t]+(\r?\n)`)
 	// blockHeader also matches comments, so as to pass over the headers in them.
-	blockHeader = regexp.MustCompile(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|(` + strings.Join(slices.Sorted(maps.Keys(topLevel)), "|") + `)(?:[ \t]+"|[ \t]*\{))`)
+	blockHeader = regexp.MustCompile(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|(` + strings.Join(language.Names(kinds.Language), "|") + `)(?:[ \t]+"|[ \t]*\{))`)
 )
 
 // trimHeredocMarkers removes the invisible spaces that HCL refuses after <<EOT.

@@ -1,20 +1,15 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/suggest"
 )
-
-var tableContents = contents{
-	"source parent parent_key schema name rows mode key newest partition on_bad_row max_rejects renamed_from prevent_destroy managed",
-	"column index delete_when",
-}
 
 // tableBlock is a table block and what it declares. A table of rejects shares
 // the block that implies it.
@@ -33,9 +28,9 @@ type tableBlock struct {
 // declareTable makes a table known to the SQL that names it, and also its
 // table of rejects unless a block has that label.
 func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
-	t := &tableBlock{block: l.open(syntax, tableContents), Table: &Table{Label: labelOf(syntax), inModule: l.module}, columnBlocks: map[*Column]*block{}}
+	t := &tableBlock{block: l.open(syntax), Table: &Table{Label: labelOf(syntax), inModule: l.module}, columnBlocks: map[*Column]*block{}}
 	l.tables[t.Label] = t
-	if label := t.Label + rejectsSuffix; t.has("on_bad_row") && l.tables[label] == nil {
+	if label := t.Label + rejectsSuffix; t.Has("on_bad_row") && l.tables[label] == nil {
 		l.tables[label] = &tableBlock{block: t.block, Table: &Table{Label: label, IsRejects: true, inModule: l.module}, rejectsOf: t}
 	}
 	return t
@@ -44,7 +39,7 @@ func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
 func (t *tableBlock) readParent() {
 	t.parent = referTo(t.block, "parent", "table", t.tables)
 	if t.parent != nil && t.parent.IsRejects {
-		t.invalid("parent", "A table of rejects cannot have children.")
+		t.Invalid("parent", "A table of rejects cannot have children.")
 		t.parent = nil
 	}
 }
@@ -52,20 +47,21 @@ func (t *tableBlock) readParent() {
 func (t *tableBlock) read() {
 	t.readParent()
 	t.from = referTo(t.block, "source", "source", t.sources)
-	t.exactlyOne("source", "parent")
+	t.ExactlyOne("source", "parent")
 	if t.parent != nil {
 		t.from, t.Parent = t.parent.from, t.parent.Table
 	}
 	if t.from != nil {
 		t.Source, t.from.tableBlocks = t.from.Source, append(t.from.tableBlocks, t)
+		t.context.source, t.documents = t.from, t.from.documents
 	} else {
 		t.strayTables = true
 	}
 
 	t.readName()
-	t.Rows = t.path("rows", t.from.paths())
-	t.PreventDestroy, t.Managed = t.flag("prevent_destroy", false), t.flag("managed", true)
-	t.onlyWith(t.Managed, "to a table that decant manages, and managed is false", "renamed_from")
+	t.Rows = t.Path("rows")
+	t.PreventDestroy, t.Managed = t.Flag("prevent_destroy"), t.Flag("managed")
+	t.OnlyWith(t.Managed, "to a table that decant manages, and managed is false", "renamed_from")
 	t.readParentKey()
 	t.readColumns()
 	t.readKey()
@@ -87,7 +83,7 @@ func (t *tableBlock) column(name string) *Column {
 
 // columnList reads a list of the table's columns from b, spelled as they are declared.
 func (t *tableBlock) columnList(b *block, argument string) (names []string) {
-	for i, name := range b.texts(argument) {
+	for i, name := range b.Texts(argument) {
 		column, at := t.column(name), b.itemAt(argument, i)
 		switch {
 		case column == nil:
@@ -104,7 +100,7 @@ func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 }
 
 func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
-	if !t.sure("column", "parent_key") {
+	if !t.Sure("column", "parent_key") {
 		return
 	}
 	var names []string
@@ -114,10 +110,10 @@ func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
 	t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
 }
 
-// provider is empty when the table's database is in doubt.
-func (t *tableBlock) provider() string {
+// databaseKind is the zero Database when the table's is in doubt.
+func (t *tableBlock) databaseKind() kinds.Database {
 	if t.from == nil {
-		return ""
+		return kinds.Database{}
 	}
-	return cmp.Or(t.from.Database, &Database{}).Provider
+	return t.from.Database.kind()
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/nesting"
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -77,26 +78,23 @@ func (l *loader) readVariables(autoFiles []string) {
 var shortTypes = map[string]cty.Type{"list": cty.List(cty.DynamicPseudoType), "map": cty.Map(cty.DynamicPseudoType)}
 
 func (l *loader) declareVariable(syntax *hclsyntax.Block) *variable {
-	b := l.open(syntax, contents{"type default description sensitive nullable", "validation"})
+	b := l.open(syntax)
 	v := &variable{block: b, name: labelOf(syntax), constraint: cty.DynamicPseudoType}
-	b.expression("description", scope{literal: true})
-	b.expression("sensitive", scope{literal: true})
-	b.textOrEmpty("description", "")
-	v.isSecret = b.flag("sensitive", false) || !b.sure("sensitive")
-	b.expression("nullable", scope{literal: true})
-	v.nullable = b.flag("nullable", true)
+	b.Text("description")
+	v.isSecret = b.Flag("sensitive") || !b.Sure("sensitive")
+	v.nullable = b.Flag("nullable")
 	if attr := b.attribute("type"); attr != nil {
 		constraint, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.Expr)
 		if short, ok := shortTypes[hcl.ExprAsKeyword(attr.Expr)]; ok {
 			v.constraint = short
 		} else if diags.HasErrors() {
-			b.invalid("type", "Write string, number, bool, any, or a type such as list(string) or map(number), without quotes.")
+			b.Invalid("type", "Write string, number, bool, any, or a type such as list(string) or map(number), without quotes.")
 		} else {
 			v.constraint, v.defaults = constraint, defaults
 		}
 	}
 	if b.attribute("default") != nil {
-		v.fallback = v.convert(b.expression("default", scope{literal: true}).preview, "The default", b.at("default"))
+		v.fallback = v.convert(b.expression("default").preview, "The default", b.at("default"))
 		v.set(func() expr.Value { return v.fallback }, "The default", b.at("default"), false)
 	}
 	return v
@@ -175,7 +173,7 @@ func (v *variable) settle() expr.Value {
 	var value expr.Value
 	if v.given != nil {
 		value = v.convert(v.given(), v.origin, v.givenAt)
-	} else if !v.ValidateOnly && v.sure("default") {
+	} else if !v.ValidateOnly && v.Sure("default") {
 		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
 	}
 	if value.IsNull() && !v.nullable {
@@ -200,11 +198,9 @@ func (v *variable) settle() expr.Value {
 }
 
 func (v *variable) validate() {
-	for _, syntax := range v.all("validation") {
-		rule := v.open(syntax, contents{arguments: "condition error_message"})
-		holds, message := rule.flag("condition", true), rule.text("error_message", "The condition does not hold.")
-		rule.require("condition", "error_message")
-		if !holds {
+	for _, rule := range v.all("validation") {
+		holds, message := rule.Flag("condition"), cmp.Or(rule.Text("error_message"), "The condition does not hold.")
+		if !holds && rule.Sure("condition") {
 			v.fail(rule.at("condition"), "Invalid value for variable", "var.%s: %s", v.name, message)
 		}
 	}

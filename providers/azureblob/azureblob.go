@@ -12,9 +12,9 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
-	"github.com/decant/decant/providers/internal/stored"
 	"github.com/decant/decant/providers/secret"
 )
 

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
-	"github.com/decant/decant/providers/internal/stored"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/decant/decant/config/internal/suggest"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
 

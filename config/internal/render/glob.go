@@ -3,25 +3,14 @@ package render
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/glob"
 )
-
-// Brackets, unlike backslashes, escape on Windows too.
-var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
-
-// GlobLiteral returns the pattern that matches only text.
-func GlobLiteral(text string) string {
-	if !os.IsPathSeparator('\\') {
-		text = strings.ReplaceAll(text, `\`, `\\`)
-	}
-	return globEscaper.Replace(text)
-}
 
 // Glob returns a pattern in which data matches only itself.
 func Glob(v expr.Value) (string, error) {
@@ -37,7 +26,7 @@ func Glob(v expr.Value) (string, error) {
 			return "", fmt.Errorf("%s would leave the folder that the path names; wrap the value in raw() to allow that", piece.Shown())
 		}
 	}
-	pattern := escapeData(v, GlobLiteral)
+	pattern := escapeData(v, glob.Literal)
 	if !doublestar.ValidatePathPattern(pattern) {
 		return "", errors.New("this is not a valid glob; check its brackets and braces")
 	}

@@ -1,0 +1,42 @@
+package kinds
+
+import (
+	"strings"
+
+	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/azureblob"
+)
+
+var azureBlobSource = &Source{
+	Block: language.Block{
+		Name: "azure_blob",
+		Doc:  "Reads blobs in a container of Azure Blob Storage.",
+		Arguments: []language.Argument{
+			{Name: "container_url", Type: language.Connection, Required: true,
+				Doc: "The container's URL, with a SAS or, for Entra ID, without. Beside `connection_string`, its name is enough."},
+			{Name: "connection_string", Type: language.Connection, Doc: "The storage account's connection string."},
+			{Name: "pattern", Type: language.Pattern, Default: "**", Scope: language.PatternScope, Doc: "A glob that picks blobs by name."},
+			onlyNew,
+		},
+	},
+	Decode: decodeBlobs,
+}
+
+// Blobs are the Settings of a source "azure_blob".
+type Blobs providers.Blobs
+
+func decodeBlobs(d language.SourceDecoder) (Settings, string) {
+	blobs := &Blobs{ContainerURL: d.Text("container_url"), ConnectionString: d.Text("connection_string")}
+	if !d.Has("connection_string") {
+		d.CheckURL("container_url")
+	}
+	container, _, _ := strings.Cut(blobs.ContainerURL, "?")
+	pattern, shown := d.Pattern("pattern")
+	blobs.Pattern = pattern
+	return blobs, d.Secrets().Scrub(strings.TrimSuffix(container, "/")) + "/" + shown
+}
+
+func (b *Blobs) Open(env Env) (providers.Source, error) {
+	return azureblob.New((*providers.Blobs)(b), env.Format, env.Secrets)
+}

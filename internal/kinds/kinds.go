@@ -1,0 +1,30 @@
+// Package kinds lists the kinds of source and database, and puts the whole
+// language together. A kind is one file here, and one line in its list.
+package kinds
+
+import "github.com/decant/decant/internal/language"
+
+// Sources are the kinds of source.
+var Sources = []*Source{
+	httpSource,
+	fileSource,
+	azureBlobSource,
+	sqlSource,
+}
+
+// Databases are the kinds of database.
+var Databases = []*Database{
+	sqlServerDatabase,
+	postgresDatabase,
+	sqliteDatabase,
+}
+
+// Language is the top-level blocks, with all their kinds.
+var Language = []*language.Block{
+	language.Variable,
+	language.Locals,
+	language.Database,
+	language.WithKinds(language.Auth, Auths),
+	language.WithKinds(language.Source, Sources),
+	language.Table,
+}

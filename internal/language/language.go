@@ -1,0 +1,167 @@
+// Package language is the schema of decant's configuration: its blocks, and
+// their arguments. Decoding, suggestions, decant help, the masking of secrets
+// in messages and the manual's tables all read it. Package kinds adds the kinds
+// of source, auth, paginator and database.
+package language
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/decant/decant/internal/suggest"
+)
+
+// Block describes a block, or what one kind adds to it.
+type Block struct {
+	Name      string
+	Labels    []string // such as KIND and NAME
+	Doc       string   // what it is for, in a sentence of Markdown
+	Arguments []Argument
+	Blocks    []*Block
+	Kinds     []*Block // chosen by the first label
+	Repeats   bool     // a nested block may be written several times
+	// Private is for a block of credentials, where messages also mask the values of unknown arguments.
+	Private bool
+}
+
+// Argument describes an argument.
+type Argument struct {
+	Name string
+	Type Type
+	Doc  string // a sentence or two of Markdown
+
+	Required    bool
+	Default     string   // as a user would write it, without quotes
+	Choices     []string // of Text, in any letter case
+	Least, Most int      // of an Integer; a Most of 0 is no limit
+	// MayBeEmpty admits "" for Text and a Secret, and 0 for a Duration.
+	MayBeEmpty bool
+	// Scope names those of each, cursor, job, run, response, row and table that
+	// the expression may use, separated by spaces. var and local need no mention.
+	Scope string
+	// Literal forbids all references, even to var and local.
+	Literal bool
+	// Sensitive keeps what is written here out of messages. A Secret and a Password always are.
+	Sensitive bool
+}
+
+// Type is the sort of value that an argument takes.
+type Type int
+
+// The types, by the method of a Decoder that reads them.
+const (
+	// Decoder.Text reads these.
+	Text       Type = iota
+	Secret          // a credential, without the space around it; masked in loaded data too
+	Password        // a Secret that is taken exactly as given, and may be empty
+	Connection      // a connection string or URL, of which only the password or key is secret
+	URL             // known before a load
+	HeaderName
+	File // on this machine; a relative one starts at the configuration
+
+	// Each of these has a method of its own name.
+	Flag
+	Integer
+	Duration
+	Texts
+	Pairs
+	Path
+
+	// SourceDecoder.Pattern reads these.
+	Pattern
+	FilePattern // a Pattern that starts at the configuration, as a File does
+
+	// Only package config reads these.
+	Size
+	Rate
+	Zone
+	SQL
+	Template // text or an object that is filled in during a load
+	Reference
+	Any
+)
+
+// IsSensitive reports whether messages must mask what is written for a.
+func (a Argument) IsSensitive() bool { return a.Sensitive || a.Type == Secret || a.Type == Password }
+
+// ChoiceList is the Choices in words: "a", "b" or "c".
+func (a Argument) ChoiceList() string {
+	var quoted []string
+	for _, choice := range a.Choices {
+		quoted = append(quoted, strconv.Quote(choice))
+	}
+	return suggest.List(quoted, "or")
+}
+
+// Range is the values of an Integer in words.
+func (a Argument) Range() string {
+	if a.Most == 0 {
+		return fmt.Sprintf("whole number, %d or more", a.Least)
+	}
+	return fmt.Sprintf("whole number from %d to %d", a.Least, a.Most)
+}
+
+// Schema returns b. It makes a Kind of every type that embeds a Block.
+func (b *Block) Schema() *Block { return b }
+
+// Kind is a kind of some block, with whatever else its list needs.
+type Kind interface{ Schema() *Block }
+
+// Find returns the block or kind of that name, or the zero K.
+func Find[K Kind](list []K, name string) (found K) {
+	if i := slices.Index(Names(list), name); i >= 0 {
+		return list[i]
+	}
+	return found
+}
+
+// Names returns the names of blocks or kinds.
+func Names[K Kind](list []K) (names []string) {
+	for _, kind := range list {
+		names = append(names, kind.Schema().Name)
+	}
+	return names
+}
+
+// WithKinds returns a copy of b that has these kinds.
+func WithKinds[K Kind](b Block, kinds []K) *Block {
+	for _, kind := range kinds {
+		b.Kinds = append(b.Kinds, kind.Schema())
+	}
+	return &b
+}
+
+// With returns more, with b's arguments and blocks before its own.
+func (b *Block) With(more Block) *Block {
+	more.Arguments = slices.Concat(b.Arguments, more.Arguments)
+	more.Blocks = slices.Concat(b.Blocks, more.Blocks)
+	return &more
+}
+
+// Argument returns b's argument of that name, or nil.
+func (b *Block) Argument(name string) *Argument {
+	for i := range b.Arguments {
+		if b.Arguments[i].Name == name {
+			return &b.Arguments[i]
+		}
+	}
+	return nil
+}
+
+// ArgumentNames are in the order of the schema.
+func (b *Block) ArgumentNames() (names []string) {
+	for _, argument := range b.Arguments {
+		names = append(names, argument.Name)
+	}
+	return names
+}
+
+// Header is how a block of this schema begins, such as source "KIND" "NAME".
+func (b *Block) Header() string {
+	header := b.Name
+	for _, label := range b.Labels {
+		header += ` "` + label + `"`
+	}
+	return header
+}

@@ -1,0 +1,80 @@
+package language
+
+// The scopes of what a source fills in during a load.
+const (
+	PatternScope = "each cursor run"
+	SQLScope     = "each run table"
+)
+
+var (
+	separators = []string{".", ","}
+	formats    = []string{"json", "ndjson", "xml", "csv", "text"}
+
+	formatArgument = Argument{Name: "format", Default: "json", Choices: formats, Doc: "How the responses or files are written."}
+)
+
+// Source is what all kinds of source share.
+var Source = Block{
+	Name: "source", Labels: []string{"KIND", "NAME"},
+	Doc: "Where records come from. A source is read once for all its tables.",
+	Arguments: []Argument{
+		formatArgument,
+		{Name: "records", Type: Path, Doc: "Where the records are in a document, such as `\"$.data[*]\"`."},
+		{Name: "records_optional", Type: Flag, Default: "false", Doc: "Takes a document that lacks `records` as empty, not as an error."},
+		{Name: "encoding", Doc: "The character set, such as `\"windows-1252\"`, of a document that does not name its own."},
+		{Name: "compression", Choices: []string{"gzip", "zip"}, Doc: "How the documents are packed."},
+		{Name: "entries", Doc: "A glob that picks the files to read in a zip archive."},
+		{Name: "namespaces", Type: Pairs, Doc: "The XML namespace of each prefix that paths use."},
+		{Name: "stream", Type: Flag, Default: "false", Doc: "Reads records as they arrive, in little memory. Files do so by default where their paths allow."},
+		{Name: "max_response_size", Type: Size, Default: "256MiB", Doc: "The largest document to read whole, after unpacking."},
+		{Name: "database", Type: Reference, Doc: "Where its tables are, such as `database.dw`. Needed if there are several."},
+		{Name: "for_each", Type: Any, Doc: "A list, set or map of control rows. The source is read once for each."},
+		{Name: "parallelism", Type: Integer, Default: "1", Least: 1, Most: 99, Doc: "How many control rows, or pages, are fetched at once."},
+		{Name: "on_error", Default: "fail", Choices: []string{"fail", "continue"}, Doc: "Whether the other control rows are loaded after one fails."},
+		{Name: "on_incomplete", Choices: []string{"fail", "warn"},
+			Doc: "What to do when a listing may lack records. Without it, decant fails where rows or a cursor are at stake."},
+		{Name: "pre_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs before the source is read."},
+		{Name: "post_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs after the rows are written."},
+		{Name: "depends_on", Type: Reference, Doc: "A list of tables and sources that must load first."},
+		{Name: "date_format", Doc: "How the records write dates, such as `\"dd/MM/yyyy\"`."},
+		{Name: "timezone", Type: Zone, Doc: "The zone of the records' times that name none, such as `\"Europe/Berlin\"`."},
+		{Name: "decimal_separator", Choices: separators, Doc: "What begins the fraction in the records' numbers."},
+	},
+	Blocks: []*Block{csv, control, cursor},
+}
+
+var csv = &Block{
+	Name: "csv",
+	Doc:  "The layout of a CSV file, where decant cannot tell it from the file.",
+	Arguments: []Argument{
+		{Name: "delimiter", Doc: "The character between fields, or `\"tab\"`."},
+		{Name: "header", Type: Flag, Doc: "Whether a line names the columns."},
+		{Name: "skip_rows", Type: Integer, Default: "0", Doc: "How many lines to skip first."},
+		{Name: "quote", MayBeEmpty: true, Doc: "The character around quoted fields, if it is not `\"`. `\"\"` turns quoting off."},
+	},
+}
+
+var control = &Block{
+	Name: "control",
+	Doc:  "A query for control rows. The source is read once for each, with its columns as `each.NAME`.",
+	Arguments: []Argument{
+		{Name: "query", Type: SQL, Required: true, Scope: "run table", Doc: "A SELECT, which is read whole before the first request."},
+		{Name: "database", Type: Reference, Doc: "Where it runs, if not in the source's database."},
+		{Name: "key", Type: Texts, Doc: "The columns by which a control row finds its cursor again; without it, all."},
+	},
+}
+
+var cursor = &Block{
+	Name: "cursor",
+	Doc:  "Remembers how far a source was read, so that the next run can ask for what follows `cursor.value`.",
+	Arguments: []Argument{
+		{Name: "path", Type: Path, Required: true, Doc: "The field of each record whose greatest value is remembered; for a token, its place in the last page."},
+		{Name: "type", Default: "timestamp", Choices: []string{"timestamp", "number", "text", "token"}, Doc: "What sort of value that is."},
+		{Name: "initial", Type: Any, Doc: "Where the first run begins."},
+		{Name: "lookback", Type: Any, MayBeEmpty: true, Doc: "How far before the remembered value a run begins: a duration, or a count for a number."},
+		{Name: "window", Type: Duration, Doc: "Asks for this much time at once, from `cursor.value` to `cursor.until`."},
+		{Name: "input_format", Doc: "How the records write the time."},
+		{Name: "format", Doc: "How requests must write the time."},
+		{Name: "timezone", Type: Zone, Doc: "The zone of times that name none."},
+	},
+}

@@ -1,0 +1,65 @@
+package language
+
+// Table is the table block.
+var Table = &Block{
+	Name: "table", Labels: []string{"NAME"},
+	Doc: "A table that decant creates, and fills with the records of a source.",
+	Arguments: []Argument{
+		{Name: "source", Type: Reference, Doc: "Where the records come from, such as `source.orders`. Give this or `parent`."},
+		{Name: "parent", Type: Reference, Doc: "The table whose records hold this one's rows, such as `table.orders`."},
+		{Name: "parent_key", Type: Texts, Doc: "Names for the columns that carry the parent's key. decant adds and indexes them."},
+		{Name: "schema", Type: Template, Scope: "each", Doc: "The schema in the database; without it, the parent's or the database's default."},
+		{Name: "name", Type: Template, Scope: "each", Doc: "The name in the database, if it is not the block's."},
+		{Name: "rows", Type: Path, Doc: "A list within the record, or the parent's row, that gives a row for each element."},
+		{Name: "mode", Default: "append", Choices: []string{"append", "replace", "merge"},
+			Doc: "Whether a load adds rows, replaces all rows, or inserts and updates by `key`."},
+		{Name: "key", Type: Texts, Doc: "The columns of the primary key."},
+		{Name: "newest", Type: Texts, Doc: "One column, such as `\"updated_at\"`. Of two rows with one key, the one with its greater value is kept."},
+		{Name: "partition", Type: Texts, Doc: "Columns filled from `each`. A `replace` then removes only the rows of the control rows it loads."},
+		{Name: "on_bad_row", Default: "fail", Choices: []string{"fail", "reject"},
+			Doc: "Whether a record that does not fit fails the load, or goes to the table NAME_rejects."},
+		{Name: "max_rejects", Type: Integer, Doc: "Fails a run that rejects more records than this."},
+		{Name: "renamed_from", Doc: "The former `\"name\"` or `\"schema.name\"`, so that the table is renamed and keeps its rows."},
+		{Name: "prevent_destroy", Type: Flag, Default: "false", Doc: "Refuses to drop the table, even after this block is deleted."},
+		{Name: "managed", Type: Flag, Default: "true", Doc: "With `false`, decant loads a table made by hand and never alters it."},
+	},
+	Blocks: []*Block{column, index, deleteWhen},
+}
+
+const rowScope = "each run response row"
+
+var column = &Block{
+	Name: "column", Labels: []string{"NAME"}, Repeats: true,
+	Doc: "A column of a table, and where its value comes from.",
+	Arguments: []Argument{
+		{Name: "type", Default: "NVARCHAR(255)", Doc: "A SQL Server type, such as `\"INT\"` or `\"DECIMAL(18,2)\"`, on every database."},
+		{Name: "path", Type: Path, Doc: "Where the value is in the row; without it, the field named like the column."},
+		{Name: "value", Type: Any, Scope: rowScope, Doc: "An expression that gives the value, in place of `path`."},
+		{Name: "default", Type: Any, Scope: rowScope, Doc: "What to store when the value is missing, null or empty."},
+		{Name: "nullable", Type: Flag, Default: "true", Doc: "Whether the column takes NULL. A column of the key never does."},
+		{Name: "renamed_from", Doc: "The former name, so that the column is renamed and keeps its values."},
+		{Name: "collation", Doc: "How the database compares this text. Without it, keys are case-sensitive."},
+		{Name: "format", Doc: "How the dates or times are written, if not as the source's `date_format` says."},
+		{Name: "timezone", Type: Zone, Doc: "The zone of times that name none, if it is not the source's."},
+		{Name: "decimal_separator", Choices: separators, Doc: "What begins a number's fraction, if it is not the source's."},
+		{Name: "collect", Type: Flag, Default: "false", Doc: "Stores all matches of a path such as `tags[*]` as one JSON array, not as a row each."},
+	},
+}
+
+var index = &Block{
+	Name: "index", Labels: []string{"NAME"}, Repeats: true,
+	Doc: "An index of a table.",
+	Arguments: []Argument{
+		{Name: "columns", Type: Texts, Required: true, Doc: "Its columns, in order."},
+		{Name: "unique", Type: Flag, Default: "false", Doc: "Refuses two rows with the same values."},
+	},
+}
+
+var deleteWhen = &Block{
+	Name: "delete_when",
+	Doc:  "Which records report a deletion. A `merge` deletes their rows and children.",
+	Arguments: []Argument{
+		{Name: "path", Type: Path, Required: true, Doc: "The field of the record to test."},
+		{Name: "equals", Type: Texts, Doc: "The values that mean deleted; without it, any but null, empty, false and 0."},
+	},
+}
