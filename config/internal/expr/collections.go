@@ -175,11 +175,14 @@ func (l loop) run(f Frame, over Value) (Value, error) {
 		if err != nil {
 			return test, err
 		}
-		if test.Known() && test.Text != "true" {
-			if _, err := truth(test, l.CondExpr.Range()); err != nil {
+		if test.Known() && l.CondExpr != nil {
+			holds, err := truth(test, l.CondExpr.Range())
+			if err != nil {
 				return test, err
 			}
-			continue
+			if !holds {
+				continue
+			}
 		}
 		key, err := l.key(inner)
 		if err != nil {

@@ -32,7 +32,7 @@ var library = &hcl.EvalContext{Functions: map[string]function.Function{
 	"coalescelist":    stdlib.CoalesceListFunc,
 	"compact":         stdlib.CompactFunc,
 	"concat":          stdlib.ConcatFunc,
-	"contains":        stdlib.ContainsFunc,
+	"contains":        contains,
 	"csvdecode":       stdlib.CSVDecodeFunc,
 	"dirname":         ofPath(path.Dir),
 	"distinct":        stdlib.DistinctFunc,
@@ -168,6 +168,18 @@ var replace = define(cty.String, func(args []cty.Value) (cty.Value, error) {
 	}
 	return stdlib.Replace(args[0], args[1], args[2])
 }, cty.String, cty.String, cty.String)
+
+// contains gives a null a type. Without one, cty answers that it does not know.
+var contains = function.New(&function.Spec{
+	Params: []function.Parameter{stdlib.ContainsFunc.Params()[0], {Name: "value", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true}},
+	Type:   function.StaticReturnType(cty.Bool),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		if args[1].IsNull() {
+			return stdlib.Contains(args[0], cty.NullVal(cty.String))
+		}
+		return stdlib.Contains(args[0], args[1])
+	},
+})
 
 var indexOf = define(cty.Number, func(args []cty.Value) (cty.Value, error) {
 	if t := args[0].Type(); !t.IsListType() && !t.IsTupleType() {

@@ -11,10 +11,15 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-// truth reads a known condition.
+// truth reads a known condition. As in HCL, the texts "1" and "0" count too.
 func truth(v Value, at hcl.Range) (bool, error) {
-	if v.IsPlain() && (v.Text == "true" || v.Text == "false") {
-		return v.Text == "true", nil
+	if v.Kind == schema.Bool || v.Kind == schema.Text {
+		switch v.Text {
+		case "true", "1":
+			return true, nil
+		case "false", "0":
+			return false, nil
+		}
 	}
 	return false, Errorf(at, "Invalid condition", "A condition must be true or false, and this is %s. Compare it with == or !=.", v.Describe())
 }
@@ -31,7 +36,8 @@ func (c *compiler) conditional(x *hclsyntax.ConditionalExpr) Node {
 			// A variable that has no value yet may rule out the branch that fails.
 			return either(f, branches, derived(test).Origin != Authored)
 		}
-		switch holds, err := truth(test, x.Condition.Range()); {
+		holds, err := truth(test, x.Condition.Range())
+		switch {
 		case err != nil:
 			return Value{}, err
 		case holds:
