@@ -115,7 +115,7 @@ func (s *sourceBlock) completeFormat() {
 	for _, t := range s.tableBlocks {
 		t.UsesRowKey = mentionsRowKey(t.syntax.Body)
 	}
-	selector, err := o.NewSelector(s.projections())
+	selector, err := o.NewSelector(s.Projections())
 	if err != nil {
 		return // checkShape has said why
 	}
@@ -134,25 +134,4 @@ func mentionsRowKey(body *hclsyntax.Body) (found bool) {
 		return nil
 	})
 	return found
-}
-
-// projections are all the paths that the source's tables and cursor read.
-func (s *sourceBlock) projections() []format.Projection {
-	var projections []format.Projection
-	for _, t := range s.tableBlocks {
-		projection := format.Projection{Parent: slices.Index(s.tableBlocks, t.parent), Rows: t.Rows, Keyed: t.UsesRowKey}
-		for _, column := range t.Columns {
-			if column.Path != nil {
-				projection.Fields = append(projection.Fields, format.Field{Path: column.Path, Collect: column.Collect})
-			}
-		}
-		if t.DeleteWhen != nil && t.DeleteWhen.Path != nil {
-			projection.Fields = append(projection.Fields, format.Field{Path: t.DeleteWhen.Path, First: true})
-		}
-		projections = append(projections, projection)
-	}
-	if c := s.Cursor; c != nil && c.Path != nil && c.Type != tokenCursor {
-		projections = append(projections, format.Projection{Parent: -1, Fields: []format.Field{{Path: c.Path}}})
-	}
-	return projections
 }

@@ -12,8 +12,8 @@ import (
 func (e *Extractor) Blanks() (count int64, complaint string) { return e.blanks, e.complaint }
 
 // readsRecord reports whether a match at path says something about the record.
-func readsRecord(path *format.Path, of format.Name) bool {
-	outside := path.FromDocument() && of != format.NDJSON || strings.HasPrefix(path.String(), "..")
+func (p *Program) readsRecord(path *format.Path) bool {
+	outside := path.FromDocument() && !p.traits.RootIsLine || strings.HasPrefix(path.String(), "..")
 	return !outside && !path.IsWhole()
 }
 
@@ -39,9 +39,6 @@ func (e *Extractor) noteBlank(record format.Record) {
 func (e *Extractor) lacksDeclaredPaths(record format.Record) bool {
 	declared := false
 	for _, t := range e.program.projected {
-		if t == nil {
-			continue
-		}
 		serves, present := record.RowsPath(t.projection)
 		if serves && present && t.Rows != nil && !t.Rows.IsWhole() {
 			return false

@@ -93,7 +93,7 @@ func (e *Extractor) extract(doc providers.Document) error {
 		return err
 	}
 	for _, t := range e.program.projected {
-		if t != nil && doc.HadList(e.program.selector, t.projection) {
+		if doc.HadList(e.program.selector, t.projection) {
 			e.seen[t.index].HasRowsPath = true
 		}
 	}
@@ -101,10 +101,9 @@ func (e *Extractor) extract(doc providers.Document) error {
 }
 
 func (e *Extractor) row(found *format.Row) error {
-	if t := e.program.projected[found.Table]; t != nil {
-		return e.addRow(t, found)
-	}
 	switch {
+	case found.Table < len(e.program.projected):
+		return e.addRow(e.program.projected[found.Table], found)
 	case e.out.Cursor == nil:
 		return nil
 	case len(found.Ambiguous) > 0:

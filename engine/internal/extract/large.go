@@ -28,11 +28,11 @@ func (e *Extractor) replay(record format.Record) error {
 	masked := e.Masked
 	e.replaying = true
 	err := record.Replay(func(found *format.Row) error {
-		t := e.program.projected[found.Table]
-		if t == nil || e.batches.tables[t.index].dropped {
+		tables := e.program.projected
+		if found.Table >= len(tables) || e.batches.tables[tables[found.Table].index].dropped {
 			return nil
 		}
-		return e.addRow(t, found)
+		return e.addRow(tables[found.Table], found)
 	})
 	e.Masked, e.replaying, e.outgrown, e.recognised = masked, false, false, false
 	return err

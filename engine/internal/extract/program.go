@@ -14,10 +14,10 @@ import (
 // Program is the compiled paths of a source's tables, shared by its workers.
 type Program struct {
 	selector  *format.Selector
-	format    format.Name
+	traits    format.Traits
 	secrets   *secret.Set
 	tables    []*table // as in the source
-	projected []*table // by projection; nil for the cursor's
+	projected []*table // by projection; the cursor's comes after these
 
 	columns, expressions int
 	spare                sync.Pool // of *batches
@@ -56,22 +56,22 @@ type expression struct {
 // Compile merges the paths of source's tables, and of its cursor unless that
 // is a token. Secrets are masked in messages before values are cut short.
 func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
-	p := &Program{format: source.Format.Format, secrets: cmp.Or(secrets, &secret.Set{})}
+	p := &Program{traits: source.Format.Format.Traits(), secrets: cmp.Or(secrets, &secret.Set{})}
 	compiled := map[*config.Table]*table{}
-	var projections []format.Projection
+	projections := source.Projections()
 	for i, declared := range source.Tables {
-		t := &table{Table: declared, index: i, projection: len(projections), parent: compiled[declared.Parent], deleteWhen: -1}
-		compiled[declared], p.tables = t, append(p.tables, t)
-		if projection := p.project(t); !t.IsRejects {
-			projections, p.projected = append(projections, projection), append(p.projected, t)
+		t := &table{Table: declared, index: i, projection: len(p.projected), parent: compiled[declared.Parent]}
+		compiled[declared] = t
+		p.tables = append(p.tables, t)
+		var fields []format.Field
+		if !t.IsRejects {
+			fields = projections[t.projection].Fields
+			p.projected = append(p.projected, t)
 		}
+		p.layOut(t, fields)
 	}
 	for _, t := range p.tables {
 		t.rejects = compiled[t.Rejects]
-	}
-	if cursor := source.Cursor; cursor != nil && cursor.Type != "token" && cursor.Path != nil {
-		projections = append(projections, format.Projection{Parent: -1, Fields: []format.Field{{Path: cursor.Path}}})
-		p.projected = append(p.projected, nil)
 	}
 	var err error
 	if p.selector, err = source.Format.NewSelector(projections); err != nil {
@@ -81,34 +81,28 @@ func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
 	return p, nil
 }
 
-// project lays out t's columns, and returns where their values are found.
-func (p *Program) project(t *table) format.Projection {
-	projection := format.Projection{Parent: -1, Rows: t.Rows, Keyed: t.UsesRowKey}
-	t.declaresPath = t.Rows != nil && readsRecord(t.Rows, p.format)
-	if t.family = t; t.parent != nil {
-		projection.Parent, t.family = t.parent.projection, t.parent.family
+// layOut ties t's columns to the fields of its projection.
+func (p *Program) layOut(t *table, fields []format.Field) {
+	t.declaresPath = t.Rows != nil && p.readsRecord(t.Rows)
+	t.deleteWhen = slices.IndexFunc(fields, func(f format.Field) bool { return f.First })
+	t.family = t
+	if t.parent != nil {
+		t.family = t.parent.family
 		for _, name := range t.parent.Key {
 			t.parentKey = append(t.parentKey, slices.IndexFunc(t.parent.Columns, func(c *config.Column) bool { return c.Name == name }))
 		}
 	}
 	for _, declared := range t.Columns {
-		c := column{Column: declared, number: p.columns, field: -1, isText: declared.Type.IsText(), inKey: slices.Contains(t.Key, declared.Name)}
+		c := column{Column: declared, number: p.columns, isText: declared.Type.IsText(), inKey: slices.Contains(t.Key, declared.Name)}
 		p.columns++
 		c.identifies = c.inKey || slices.Contains(t.Partition, declared.Name)
 		c.identifiesDelete = c.inKey || c.Name == t.Newest
 		c.value, c.fallback = p.expression(t, declared.Value), p.expression(t, declared.Default)
-		if declared.Path != nil && declared.Value == nil {
-			c.field, c.readsRecord = len(projection.Fields), readsRecord(declared.Path, p.format)
-			t.declaresPath = t.declaresPath || c.readsRecord
-			projection.Fields = append(projection.Fields, format.Field{Path: declared.Path, Collect: declared.Collect})
-		}
+		c.field = slices.Index(fields, format.Field{Path: declared.Path, Collect: declared.Collect})
+		c.readsRecord = c.field >= 0 && p.readsRecord(declared.Path)
+		t.declaresPath = t.declaresPath || c.readsRecord
 		t.columns = append(t.columns, c)
 	}
-	if t.DeleteWhen != nil && t.DeleteWhen.Path != nil {
-		t.deleteWhen = len(projection.Fields)
-		projection.Fields = append(projection.Fields, format.Field{Path: t.DeleteWhen.Path, First: true})
-	}
-	return projection
 }
 
 func (p *Program) expression(t *table, declared *config.Expression) *expression {

@@ -60,9 +60,6 @@ func (e *Extractor) noteRow(t *table, deletes bool) {
 
 func (e *Extractor) noteRecord(record format.Record) {
 	for _, t := range e.program.projected {
-		if t == nil {
-			continue
-		}
 		if serves, present := record.RowsPath(t.projection); serves {
 			seen := &e.seen[t.index]
 			seen.Records++
