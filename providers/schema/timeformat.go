@@ -3,6 +3,8 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"math"
 	"regexp"
 	"strings"
 	"time"
@@ -10,15 +12,36 @@ import (
 	"github.com/itchyny/timefmt-go"
 )
 
+// An epoch is a format that counts from 1970, in units of so many decimals of a second.
+type epoch struct {
+	name     string
+	decimals int
+}
+
+var epochs = []epoch{{"unix", 0}, {"unix_ms", 3}}
+
+func (e epoch) perSecond() int64 { return int64(math.Pow10(e.decimals)) }
+
+// EpochFormats yields each format that counts from 1970, with its counts in a second.
+func EpochFormats() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for _, e := range epochs {
+			if !yield(e.name, e.perSecond()) {
+				return
+			}
+		}
+	}
+}
+
 // momentReader returns the function that reads dates in the given format.
 func momentReader(format string, needsDate bool) (func(string) (moment, error), error) {
-	switch format {
-	case "":
+	if format == "" {
 		return readKnown, nil
-	case "unix", "%s":
-		return func(text string) (moment, error) { return readUnix(text, 0) }, nil
-	case "unix_ms":
-		return func(text string) (moment, error) { return readUnix(text, 3) }, nil
+	}
+	for _, e := range epochs {
+		if format == e.name || format == "%s" && e.decimals == 0 {
+			return e.read, nil
+		}
 	}
 	p, err := newPattern(format)
 	if err != nil {
@@ -32,8 +55,7 @@ func momentReader(format string, needsDate bool) (func(string) (moment, error), 
 
 var errMillis = errors.New(`as seconds since 1970 it is outside the years 1 to 9999; if it counts milliseconds, set format = "unix_ms"`)
 
-// readUnix reads a count since 1970 whose last digits, so many, are parts of a second.
-func readUnix(text string, decimals int) (moment, error) {
+func (e epoch) read(text string) (moment, error) {
 	const maxDigits = 12
 	n, ok := scanNumeral(text, '.')
 	if !ok {
@@ -43,7 +65,7 @@ func readUnix(text string, decimals int) (moment, error) {
 		}
 		return m, err
 	}
-	point := n.point - decimals
+	point := n.point - e.decimals
 	if point <= maxDigits {
 		seconds, nanos := int64(n.span(0, point)), int64(n.span(point, point+9))
 		if n.negative {
@@ -53,7 +75,7 @@ func readUnix(text string, decimals int) (moment, error) {
 			return m, nil
 		}
 	}
-	if decimals == 0 {
+	if e.decimals == 0 {
 		return moment{}, errMillis
 	}
 	return moment{}, errYears
