@@ -3,13 +3,13 @@ package format
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/internal/hold"
@@ -134,16 +134,17 @@ func (op *opener) readWhole(doc *Document, body io.Reader) (err error) {
 // hold reads body to its end, as UTF-8.
 func (op *opener) hold(body io.Reader) (hold.Body, error) {
 	if buffer, ok := body.(*bytes.Buffer); ok && int64(buffer.Len()) <= min(op.size.left, hold.InMemory) {
-		text, err := decode.All(buffer.Bytes(), op.encoding(buffer.Bytes()))
-		return hold.Of(text), err
+		data := buffer.Bytes()
+		name, _ := decode.Encoding(data, op.options.Encoding, op.in.ContentType) // a mistake comes up again below
+		if name == decode.UTF8 && utf8.Valid(data) {
+			return hold.Of(bytes.TrimPrefix(data, []byte("\uFEFF"))), nil
+		}
 	}
 	var expected int64
 	if file, ok := body.(*io.SectionReader); ok {
 		expected = file.Size()
 	}
-	buffered := bufio.NewReader(&stickyReader{r: op.size.of(body)})
-	first, _ := buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
-	text, err := decode.Stream(buffered, op.encoding(first))
+	text, err := op.decode(op.size.of(body), decode.LongestDeclaration)
 	if err != nil {
 		return hold.Body{}, err
 	}
@@ -155,12 +156,11 @@ func (op *opener) hold(body io.Reader) (hold.Body, error) {
 }
 
 func (op *opener) stream(body io.Reader) (reader, error) {
-	buffered := bufio.NewReader(&stickyReader{r: body})
-	var first []byte
+	lookAhead := decode.LongestMark // more could hold up the first records of a slow stream
 	if op.options.about().declaresEncoding || op.options.Head > 0 {
-		first, _ = buffered.Peek(decode.LongestDeclaration) // a failure comes up again with the next read
+		lookAhead = decode.LongestDeclaration
 	}
-	text, err := decode.Stream(buffered, op.encoding(first))
+	text, err := op.decode(body, lookAhead)
 	if err != nil {
 		return nil, err
 	}
@@ -176,8 +176,14 @@ func (op *opener) stream(body io.Reader) (reader, error) {
 	return op.options.Format.format().open(in, op.options)
 }
 
-func (op *opener) encoding(first []byte) string {
-	return cmp.Or(op.options.Encoding, decode.Declared(first), decode.Charset(op.in.ContentType))
+func (op *opener) decode(body io.Reader, lookAhead int) (io.Reader, error) {
+	buffered := bufio.NewReader(&stickyReader{r: body})
+	first, _ := buffered.Peek(lookAhead) // a failure comes up again with the next read
+	name, err := decode.Encoding(first, op.options.Encoding, op.in.ContentType)
+	if err != nil {
+		return nil, err
+	}
+	return decode.Stream(buffered, name), nil
 }
 
 func (o Options) wholeReader(text string, scrub func(string) string) (reader, error) {
