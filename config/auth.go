@@ -1,13 +1,13 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -19,23 +19,22 @@ type authBlock struct {
 }
 
 func (l *loader) readAuth(syntax *hclsyntax.Block) *providers.Auth {
-	auth := &providers.Auth{Label: labelOf(syntax), Kind: syntax.Labels[0]}
+	spec := &providers.Auth{Label: labelOf(syntax), Kind: syntax.Labels[0]}
 	b := l.open(syntax)
 	if b != nil {
 		b.documents = &format.Options{Format: format.JSON}
-		auth.RateLimit, auth.TrustedHosts = b.rate("rate_limit"), b.trustedHosts()
-		language.Find(kinds.Auths, auth.Kind).Decode(b, auth)
+		spec.RateLimit, spec.TrustedHosts = b.rate("rate_limit"), b.trustedHosts()
+		language.Find(auth.Kinds, spec.Kind).Decode(b, spec)
 	}
-	l.auths[auth.Label] = &authBlock{auth, b == nil || len(auth.TrustedHosts) > 0 || !b.Sure("trusted_hosts")}
-	return auth
+	l.auths[spec.Label] = &authBlock{spec, b == nil || len(spec.TrustedHosts) > 0 || !b.Sure("trusted_hosts")}
+	return spec
 }
-
-var hostPattern = regexp.MustCompile(`^(https?://)?((\*\.)?[\pL\pN_-]+(\.[\pL\pN_-]+)*|\[[0-9a-fA-F:.]+\])(:[0-9]+)?$`)
 
 func (b *block) trustedHosts() []string {
 	hosts := b.Texts("trusted_hosts")
 	for i, host := range hosts {
-		if hosts[i] = strings.TrimSuffix(host, "/"); !hostPattern.MatchString(hosts[i]) {
+		hosts[i] = strings.TrimSuffix(host, "/")
+		if _, err := web.ParseTrustedHost(host); err != nil {
 			b.fail(b.itemAt("trusted_hosts", i), "Invalid trusted_hosts", `Give a host without a path, such as "files.example.com", "example.com:8443" or "*.example.com".`)
 		}
 	}

@@ -1,8 +1,7 @@
 package config
 
 import (
-	"github.com/decant/decant/internal/kinds"
-	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 )
 
@@ -15,7 +14,7 @@ func (s *sourceBlock) readPagination(r *request) *providers.Pagination {
 	if stop := b.nested("stop_when"); stop != nil {
 		p.StopWhen = stop.condition()
 	}
-	language.Find(kinds.Paginators, p.Kind).Decode(b, p)
+	paging.KindOf(p).Decode(b, p)
 	unfit := !r.Has("body") || r.bodyKind == "xml" || r.bodyKind == "text"
 	if p.In == "body" && unfit {
 		b.Invalid("in", "Paging in the body needs a body block with json or form.")

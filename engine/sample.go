@@ -8,6 +8,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/planning"
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/providers"
 )
 
@@ -67,7 +68,7 @@ func reasonToSkip(source *config.Source) string {
 	case spec == nil:
 	case peek.SideEffect(spec) != "":
 		return "it " + peek.SideEffect(spec)
-	case spec.Auth != nil && spec.Auth.OAuth2 != nil && slices.Contains([]string{"refresh_token", "authorization_code"}, spec.Auth.OAuth2.Grant):
+	case auth.TraitsOf(spec.Auth).Rotates:
 		return "signing in could use up its refresh token"
 	}
 	return ""

@@ -57,7 +57,7 @@ type TLS struct{ CAFile, CertFile, KeyFile string }
 
 // Pagination is a pagination block.
 type Pagination struct {
-	Kind      string // "offset", "page", "next_link" or "token"
+	Kind      string // the block's label, such as "offset", "page", "next_link" or "token"
 	In        string // "query", "header" or "body"
 	Param     string // carries the offset, page number or token
 	SizeParam string // carries Size
@@ -71,6 +71,8 @@ type Pagination struct {
 	MaxPages int // 0 is no limit
 	// EndStatus, unless 0, is how the API answers past its last page.
 	EndStatus int
+	// Own holds the arguments of a kind that have no field above. It is private to that kind.
+	Own any
 }
 
 // Capture keeps a value of a response as job.NAME.
@@ -102,7 +104,7 @@ type Poll struct {
 // Auth is an auth block. Kind says which of its fields are set.
 type Auth struct {
 	Label        string
-	Kind         string // "basic", "bearer", "api_key", "oauth2" or "login"
+	Kind         string // such as "basic", "bearer", "api_key", "oauth2" or "login"
 	RateLimit    Rate
 	TrustedHosts []string
 	TokenFile    string
@@ -113,6 +115,8 @@ type Auth struct {
 
 	OAuth2 *OAuth2
 	Login  *Login
+	// Own holds the arguments of a kind that have no field above. It is private to that kind.
+	Own any
 }
 
 // OAuth2 is the settings of an auth "oauth2".

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 )
 
@@ -26,7 +27,7 @@ var httpSource = &Source{
 				{Name: "cert_file", Type: language.File, Doc: "A client certificate."},
 				{Name: "key_file", Type: language.File, Doc: "The client certificate's private key."},
 			}},
-			language.WithKinds(language.Pagination, Paginators),
+			language.WithKinds(language.Pagination, paging.Kinds),
 			language.Start,
 			language.Poll,
 		},

@@ -2,7 +2,10 @@
 // language together. A kind is one file here, and one line in its list.
 package kinds
 
-import "github.com/decant/decant/internal/language"
+import (
+	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/language"
+)
 
 // Sources are the kinds of source.
 var Sources = []*Source{
@@ -24,7 +27,7 @@ var Language = []*language.Block{
 	language.Variable,
 	language.Locals,
 	language.Database,
-	language.WithKinds(language.Auth, Auths),
+	language.WithKinds(language.Auth, auth.Kinds),
 	language.WithKinds(language.Source, Sources),
 	language.Table,
 }

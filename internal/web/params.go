@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -38,6 +39,11 @@ func (r Request) WithParam(in, name string, value schema.Raw) (Request, error) {
 	}
 	r.Body = []byte(body)
 	return r, nil
+}
+
+// WithNumber is WithParam for a whole number.
+func (r Request) WithNumber(in, name string, n int64) (Request, error) {
+	return r.WithParam(in, name, schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(n, 10)})
 }
 
 // setMember returns object with value at a dotted name. All else stays as it

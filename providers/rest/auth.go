@@ -1,85 +1,94 @@
 package rest
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 
 	"golang.org/x/time/rate"
 
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
 
+const tokenRetries = 2
+
 // authenticator is an auth block in use.
 type authenticator struct {
-	label        string
+	auth.Method
+	address      address.Address
 	limiters     []*rate.Limiter
 	trustedHosts []web.Origin
-
-	// The credential goes in a header or the query: value, then the token if there is one.
-	header, query string
-	value         string
-	tokens        *tokenKeeper // nil when value is all
+	tokens       *tokenKeeper // nil without an Issuer
 }
 
-func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (*authenticator, error) {
-	hosts, err := web.ParseTrustedHosts(spec.TrustedHosts)
+func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (a *authenticator, err error) {
+	kind := language.Find(auth.Kinds, spec.Kind)
+	if kind == nil {
+		return nil, fmt.Errorf("%q is not a kind of auth", spec.Kind)
+	}
+	a = &authenticator{address: address.Auth.Named(spec.Label), limiters: newLimiters(spec.RateLimit)}
+	a.trustedHosts, err = web.ParseTrustedHosts(spec.TrustedHosts)
 	if err != nil {
 		return nil, err
 	}
-	a := &authenticator{label: spec.Label, limiters: newLimiters(spec.RateLimit), trustedHosts: hosts, header: "Authorization"}
-	var from issuer
-	switch spec.Kind {
-	case "basic":
-		a.value = web.BasicAuth(spec.Username, spec.Password, secrets)
-	case "bearer", "api_key":
-		key := strings.TrimSpace(spec.Token)
-		if key == "" {
-			return nil, errors.New("the credential is empty; check the variable that supplies it")
-		}
-		secrets.AddCredential(key)
-		if a.value = "Bearer " + key; spec.Kind == "api_key" {
-			a.header, a.query, a.value = spec.Header, spec.Query, key
-		}
-	case "oauth2":
-		a.value = "Bearer "
-		from, err = newOAuth2(spec, a.trustedHosts, secrets)
-	case "login":
-		a.header, a.value = cmp.Or(spec.Header, a.header), spec.Login.Prefix
-		from, err = newSession(spec.Login, a.trustedHosts, secrets)
-	default:
-		err = fmt.Errorf("%q is not a kind of auth", spec.Kind)
-	}
-	if err == nil && a.query == "" {
-		_, err = web.HeaderValue(a.header, a.value)
-	}
-	if from != nil && err == nil {
-		a.tokens = newTokenKeeper(spec, from, secrets)
+	a.Method, err = kind.New(spec, secrets)
+	if err == nil && a.Issuer != nil {
+		a.tokens = newTokenKeeper(spec, a.Issuer, secrets)
 	}
 	return a, err
 }
 
-// currentToken is nil for an auth block whose credential is fixed.
-func (a *authenticator) currentToken(ctx context.Context, s *sender) (*token, error) {
-	if a.tokens == nil {
-		return nil, nil
+// Exchange uses the connections and timeout of the source that needs a token,
+// but not its credentials or rate limit.
+func (s *sender) Exchange(ctx context.Context, e auth.Exchange) (auth.Answer, error) {
+	plain := *s
+	plain.auth, plain.limiters, plain.throttle = nil, nil, &throttle{}
+	req := e.Request.WithPublicHeader("Accept", "application/json")
+	req.Trust = web.Trust{Hosts: s.auth.trustedHosts, Plain: req.URL.Scheme == "http"}.WithOrigin(req.URL)
+	c := &call{sender: &plain, request: req, retries: tokenRetries, exchange: &e}
+	answer := func(r *reply) auth.Answer {
+		return auth.Answer{Status: r.status, Header: r.header, Body: r.start, SentAt: r.sentAt}
 	}
-	return a.tokens.get(ctx, s)
+	err := c.do(ctx, func(r *reply) error {
+		if _, err := r.buffer(auth.MostAnswerSize); err != nil {
+			return err
+		}
+		return e.Read(answer(r))
+	})
+	if c.reply == nil {
+		return auth.Answer{}, err
+	}
+	return answer(c.reply), err
 }
 
-func (a *authenticator) sign(req *http.Request, t *token) {
-	value := a.value
-	if t != nil {
-		value += t.Access
+// Login runs the browser step of an authorization_code grant and saves the
+// tokens. It hands visit the address for the user to open, and reaches the
+// token endpoint with the CA and client certificate in files.
+func (c *Client) Login(ctx context.Context, spec *providers.Auth, files providers.TLS, visit func(url string)) error {
+	if !auth.TraitsOf(spec).UsesBrowser {
+		return fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, address.Auth.Named(spec.Label))
 	}
-	if a.query == "" {
-		req.Header.Set(a.header, value)
-	} else if req.URL.Query().Get(a.query) != value {
-		req.URL.RawQuery = web.SetParam(req.URL.RawQuery, a.query, value)
+	s, err := c.newSender(&providers.HTTP{Auth: spec, TLS: files})
+	if err != nil {
+		return err
 	}
+	if err := s.auth.tokens.login(ctx, &s, visit); err != nil {
+		return &authError{spec.Label, err}
+	}
+	return nil
 }
+
+// authError is why an auth block cannot be used, or has no token.
+type authError struct {
+	label string
+	cause error
+}
+
+func (e *authError) Error() string {
+	return fmt.Sprintf("%s: %v", address.Auth.Named(e.label), e.cause)
+}
+func (e *authError) Unwrap() error { return e.cause }

@@ -157,9 +157,6 @@ func TestTokenIsRenewedBeforeItExpires(t *testing.T) {
 	time.Sleep(900 * time.Millisecond)
 	l.run(t).loaded(t, 1)
 	same(t, s.api.header("Authorization"), "Bearer access-1", "Bearer access-2")
-
-	now := time.Now()
-	equal(t, renewalTime(now, 10*time.Minute).Sub(now), 580*time.Second)
 }
 
 func TestRotatedRefreshTokenSurvives(t *testing.T) {
@@ -231,6 +228,40 @@ func TestClientAuthentication(t *testing.T) {
 	}
 }
 
+// These are the reasons why the exchange is not x/oauth2's.
+func TestTokenEndpointsAsTheyAre(t *testing.T) {
+	answering := func(t *testing.T, handlers ...handler) (*service, *api) {
+		s, endpoint := newService(t, "refresh_token"), serve(t, inTurn(handlers...))
+		s.auth.OAuth2.TokenURL = endpoint.URL
+		return s, endpoint
+	}
+	for name, answer := range map[string]handler{
+		"JSON labelled as text":   ok(`{"access_token":"access-0","expires_in":3600}`, "Content-Type", "text/plain"),
+		"a fractional expires_in": ok(`{"access_token":"access-0","expires_in":3599.5}`, "Content-Type", "application/json"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _ := answering(t, answer)
+			s.load("").run(t).loaded(t, 1)
+			contains(t, readTokenFile(t, s), "renew_at")
+		})
+	}
+	t.Run("a refresh token beside an error is kept", func(t *testing.T) {
+		s, _ := answering(t, ok(`{"refresh_token":"refresh-1"}`))
+		s.load("").run(t).failed(t, "no access_token")
+		contains(t, readTokenFile(t, s), "refresh-1")
+	})
+	t.Run("a refused grant is not sent again", func(t *testing.T) {
+		s, endpoint := answering(t, respond(400, `{"error":"invalid_grant"}`))
+		s.load("").run(t).failed(t, "invalid_grant")
+		equal(t, endpoint.count(), 1)
+	})
+	t.Run("a 500 does not change how the client is named", func(t *testing.T) {
+		s, endpoint := answering(t, respond(500, ""), ok(`{"access_token":"access-0"}`))
+		s.load("").run(t).loaded(t, 1)
+		equal(t, strings.Contains(endpoint.bodies()[1], "client_secret"), false)
+	})
+}
+
 func TestTokenEndpointFails(t *testing.T) {
 	stranger := serve(t, ok(`{"access_token":"access-0"}`))
 	for want, handle := range map[string]handler{
@@ -272,7 +303,9 @@ func TestJWTBearer(t *testing.T) {
 		form.Del("assertion")
 		equal(t, form.Encode(), "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&scope=read")
 	}
-	_, err := newSigner("key.pem")
+	s := newService(t, "jwt_bearer")
+	s.auth.OAuth2.PrivateKey = "key.pem"
+	_, err := NewClient(Options{}).authenticator(s.auth)
 	failsWith(t, err, `file("key.pem")`)
 }
 

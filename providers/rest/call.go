@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/time/rate"
 
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
@@ -31,19 +32,19 @@ type sender struct {
 	observer  func(providers.Activity)
 }
 
-func (s *sender) observe(activity providers.Activity) {
+func (s *sender) Observe(activity providers.Activity) {
 	if s.observer != nil {
 		s.observer(activity)
 	}
 }
 
-func (s *sender) warn(layout string, args ...any) {
-	s.observe(providers.Activity{Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
+func (s *sender) Warn(layout string, args ...any) {
+	s.Observe(providers.Activity{Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
 }
 
 // doubt reports a sign that the listing is not whole.
 func (s *sender) doubt(kind providers.Doubt, layout string, args ...any) {
-	s.observe(providers.Activity{Doubt: kind, Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
+	s.Observe(providers.Activity{Doubt: kind, Warning: s.secrets.Scrub(fmt.Sprintf(layout, args...))})
 }
 
 // call is one request with its redirects and retries.
@@ -54,12 +55,8 @@ type call struct {
 	retries int
 	ignore  []int // statuses that go to read like a success
 	stream  bool
-	// private is a request for a token: both bodies are secret.
-	private bool
-	// grantHint is the way out of a token endpoint's invalid_grant.
-	grantHint string
-	// irrevocable lets an attempt finish after the run is cancelled.
-	irrevocable bool
+	// exchange is set in a request for a token, where both bodies are secret.
+	exchange *auth.Exchange
 
 	attempts int
 	sentAt   time.Time
@@ -126,7 +123,7 @@ func (c *call) checkRetry(ctx context.Context, _ *http.Response, err error) (boo
 	if err == nil {
 		return false, nil
 	}
-	if noToken, ok := errors.AsType[*tokenError](err); ok {
+	if noToken, ok := errors.AsType[*authError](err); ok {
 		return false, noToken // its own request has had its retries
 	}
 	if ctx.Err() != nil {

@@ -57,6 +57,19 @@ func NewClient(o Options) *Client {
 	}
 }
 
+func (c *Client) newSender(spec *providers.HTTP) (s sender, err error) {
+	s = sender{Client: c, timeout: cmp.Or(spec.Timeout, defaultTimeout), limiters: newLimiters(spec.RateLimit), throttle: &throttle{}}
+	s.transport, err = c.transport(spec.TLS)
+	if err != nil {
+		return s, err
+	}
+	s.auth, err = c.authenticator(spec.Auth)
+	if s.auth != nil {
+		s.limiters = append(s.limiters, s.auth.limiters...)
+	}
+	return s, err
+}
+
 func (c *Client) authenticator(spec *providers.Auth) (*authenticator, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -65,7 +78,7 @@ func (c *Client) authenticator(spec *providers.Auth) (*authenticator, error) {
 	}
 	auth, err := newAuthenticator(spec, c.secrets)
 	if err != nil {
-		return nil, fmt.Errorf("auth.%s: %w", spec.Label, err)
+		return nil, &authError{spec.Label, err}
 	}
 	c.auths[spec] = auth
 	return auth, nil
@@ -103,7 +116,8 @@ func tlsConfig(files providers.TLS) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading ca_file: %w", err)
 		}
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			return nil, fmt.Errorf("reading the system's certificates: %w", err)
 		}
 		if !config.RootCAs.AppendCertsFromPEM(certificates) {

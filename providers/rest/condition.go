@@ -65,7 +65,7 @@ func (r *reading) judge(a answer) error {
 
 // state says what a condition found: `$.status is "FAILED"`.
 func (r *reading) state(c format.Condition, found schema.Raw) string {
-	value := r.sender.excerpt([]byte(found.Text))
+	value := r.sender.Excerpt([]byte(found.Text))
 	switch found.Kind {
 	case schema.Missing:
 		value = "absent"
@@ -74,12 +74,12 @@ func (r *reading) state(c format.Condition, found schema.Raw) string {
 	case schema.Text:
 		value = `"` + value + `"`
 	}
-	return place(c.Path, c.Header) + " is " + value
+	return place(c) + " is " + value
 }
 
-func place(path *format.Path, header string) string {
-	if path != nil {
-		return path.String()
+func place(c format.Condition) string {
+	if c.Path != nil {
+		return c.Path.String()
 	}
-	return "the header " + header
+	return "the header " + c.Header
 }

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -30,7 +31,6 @@ type failure struct {
 	hint   string
 
 	status int
-	body   []byte
 	text   string // without secrets
 }
 
@@ -71,8 +71,9 @@ func (c *call) describe(f *failure, r *reply, last bool) *failure {
 		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.url))
 	}
 	text.WriteString(": ")
+	var start string
 	if r != nil {
-		f.status, f.body = r.status, r.head()
+		f.status, start = r.status, c.Excerpt(r.head())
 		text.WriteString(strings.TrimSpace(fmt.Sprintf("status %d %s", r.status, http.StatusText(r.status))))
 		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
 			fmt.Fprintf(&text, ", but %v", f.cause)
@@ -86,10 +87,9 @@ func (c *call) describe(f *failure, r *reply, last bool) *failure {
 	if f.hint != "" && last {
 		fmt.Fprintf(&text, ". %s", f.hint)
 	}
-	start := c.excerpt(f.body)
 	quoted := strings.Contains(f.cause.Error(), start[:min(len(start), excerptLength/4)])
 	// The successful answer to a token request holds secrets not yet known.
-	if !quoted && (!c.private || f.status >= http.StatusBadRequest) {
+	if !quoted && (c.exchange == nil || f.status >= http.StatusBadRequest) {
 		fmt.Fprintf(&text, ". The response begins: %s", start)
 	}
 	f.text = c.secrets.Scrub(text.String())
@@ -105,10 +105,11 @@ func (c *call) statusFailure(r *reply) *failure {
 		f.remedy = throttled
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		f.remedy = transient
-	case c.private && c.grantHint != "" && tokenFields(r.start)("error") == "invalid_grant":
-		f.hint = c.grantHint
-	case c.private:
-		f.hint = "Check the address and the credentials in the auth block"
+	case c.exchange != nil:
+		if c.exchange.Hint != nil {
+			f.hint = c.exchange.Hint(r.start)
+		}
+		f.hint = cmp.Or(f.hint, "Check the address and the credentials in the auth block")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		f.hint = c.accessHint(r)
 	case status == http.StatusNotFound:
@@ -134,9 +135,9 @@ func (c *call) accessHint(r *reply) string {
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
 	case r.status == http.StatusForbidden:
-		return fmt.Sprintf("Check that the account or scopes of auth.%s allow this request", c.auth.label)
+		return fmt.Sprintf("Check that the account or scopes of %s allow this request", c.auth.address)
 	default:
-		return fmt.Sprintf("Check the credentials of auth.%s", c.auth.label)
+		return fmt.Sprintf("Check the credentials of %s", c.auth.address)
 	}
 }
 

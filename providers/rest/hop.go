@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
@@ -19,23 +18,89 @@ import (
 const mostRedirects = 10
 
 // RoundTrip sends one hop of a call: its request, or a redirect of it.
-func (c *call) RoundTrip(bare *http.Request) (*http.Response, error) {
-	req, err := c.dress(bare)
-	if err != nil {
-		if bare.Body != nil {
-			bare.Body.Close()
+func (c *call) RoundTrip(bare *http.Request) (response *http.Response, err error) {
+	c.token = nil
+	req := c.withPublicHeaders(bare)
+	if c.request.Trust.Allows(req.URL) {
+		response, err = c.sendTrusted(req)
+	} else {
+		response, err = c.sendUntrusted(req)
+	}
+	if err == nil {
+		response.Request = bare // whose URL has no credentials
+	}
+	return response, err
+}
+
+// withPublicHeaders returns a copy of bare with the headers that any host may see.
+func (c *call) withPublicHeaders(bare *http.Request) *http.Request {
+	req, u := *bare, *bare.URL
+	u.RawQuery = web.EscapeUnsendable(u.RawQuery)
+	req.URL = &u
+	req.Header = http.Header{"User-Agent": {c.userAgent}} // and no Referer
+	maps.Copy(req.Header, c.request.Public)
+	if req.Body != nil && c.request.ContentType != "" {
+		req.Header.Set("Content-Type", c.request.ContentType)
+	}
+	return &req
+}
+
+func (c *call) sendUntrusted(req *http.Request) (*http.Response, error) {
+	if req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))) {
+		return nil, &failure{
+			cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", req.URL.Host),
+			hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", web.AsTrustedHost(req.URL)),
 		}
+	}
+	req.URL.RawQuery = c.withoutEchoedSecrets(req.URL.RawQuery)
+	return c.sendInTurn(req)
+}
+
+func (c *call) sendInTurn(req *http.Request) (*http.Response, error) {
+	if err := c.awaitTurn(req.Context()); err != nil {
 		return nil, err
 	}
+	return wire{c}.RoundTrip(req)
+}
+
+// sendTrusted adds the configured headers and the credentials.
+func (c *call) sendTrusted(req *http.Request) (_ *http.Response, err error) {
+	maps.Copy(req.Header, c.request.Configured)
+	if web.OriginOf(req.URL) == web.OriginOf(c.request.URL) {
+		req.Host = req.Header.Get("Host")
+	}
+	if c.auth == nil {
+		return c.sendInTurn(req)
+	}
 	ctx := req.Context()
-	if c.irrevocable {
+	if len(c.limiters) > 0 {
+		// Workers that took their turns and then waited for a token would all go at once.
+		if _, err := c.auth.tokens.get(ctx, c.sender); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.awaitTurn(ctx); err != nil {
+		return nil, err
+	}
+	c.token, err = c.auth.tokens.get(ctx, c.sender)
+	if err != nil {
+		return nil, err
+	}
+	return c.auth.Send(req, cmp.Or(c.token, &token{}).Access, wire{c})
+}
+
+// wire sends a finished request: counted, traced, and under the timeout.
+type wire struct{ *call }
+
+func (c wire) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	if c.exchange == nil {
+		c.Observe(providers.Activity{Requests: 1})
+	} else if c.exchange.Irrevocable {
 		ctx = context.WithoutCancel(ctx)
 	}
-	if !c.private {
-		c.observe(providers.Activity{Requests: 1})
-	}
 	sentAt := time.Now()
-	if bare.Response == nil {
+	if req.Response == nil { // it is no redirect
 		c.sentAt = sentAt
 	}
 	ctx, watch := newWatchdog(ctx, c.timeout, c.stream)
@@ -48,57 +113,11 @@ func (c *call) RoundTrip(bare *http.Request) (*http.Response, error) {
 			watch.hurry()
 		}
 		response.Body = watch.guard(response.Body)
-		response.Request = bare
 	}
 	if c.trace != nil {
 		c.traceHop(req, response, err, time.Since(sentAt))
 	}
 	return response, err
-}
-
-// dress returns bare with the headers and credentials that its host may see,
-// once the rate limits let it go.
-func (c *call) dress(bare *http.Request) (*http.Request, error) {
-	req, u := *bare, *bare.URL
-	u.RawQuery = web.EscapeUnsendable(u.RawQuery)
-	req.URL = &u
-	req.Header = http.Header{"User-Agent": {c.userAgent}} // and no Referer
-	maps.Copy(req.Header, c.request.Public)
-	if req.Body != nil && c.request.ContentType != "" {
-		req.Header.Set("Content-Type", c.request.ContentType)
-	}
-	c.token = nil
-
-	if !c.request.Trust.Allows(&u) {
-		if req.Body != nil && (c.private || c.holdsSecret(string(c.request.Body))) {
-			return nil, &failure{
-				cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", u.Host),
-				hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", web.AsTrustedHost(&u)),
-			}
-		}
-		u.RawQuery = c.withoutEchoedSecrets(u.RawQuery)
-		return &req, c.awaitTurn(req.Context())
-	}
-
-	maps.Copy(req.Header, c.request.Configured)
-	if web.OriginOf(&u) == web.OriginOf(c.request.URL) {
-		req.Host = req.Header.Get("Host")
-	}
-	if c.auth != nil && len(c.limiters) > 0 {
-		// Workers that took their turns and then waited for a token would all go at once.
-		if _, err := c.auth.currentToken(req.Context(), c.sender); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.awaitTurn(req.Context()); err != nil || c.auth == nil {
-		return &req, err
-	}
-	var err error
-	if c.token, err = c.auth.currentToken(req.Context(), c.sender); err != nil {
-		return nil, err
-	}
-	c.auth.sign(&req, c.token)
-	return &req, nil
 }
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
@@ -121,41 +140,6 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// newLimiters spaces requests evenly, which no way of counting them finds too many.
-func newLimiters(limit providers.Rate) []*rate.Limiter {
-	if limit.Requests <= 0 {
-		return nil
-	}
-	return []*rate.Limiter{rate.NewLimiter(rate.Every(limit.Per/time.Duration(limit.Requests)), 1)}
-}
-
-func (s *sender) awaitTurn(ctx context.Context) error {
-	if err := s.awaitThrottle(ctx); err != nil {
-		return err
-	}
-	for _, limiter := range s.limiters {
-		turn := limiter.Reserve()
-		if err := s.pause(ctx, turn.Delay(), "rate_limit"); err != nil {
-			turn.Cancel()
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sender) pause(ctx context.Context, wait time.Duration, reason string) error {
-	if wait <= 0 {
-		return ctx.Err()
-	}
-	s.observe(providers.Activity{Wait: wait, WaitReason: reason})
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // traceHop names the headers sent, but shows neither their values nor a body.
 func (c *call) traceHop(req *http.Request, response *http.Response, err error, took time.Duration) {
 	var outcome string
@@ -166,5 +150,5 @@ func (c *call) traceHop(req *http.Request, response *http.Response, err error, t
 	}
 	c.trace(c.secrets.Scrub(fmt.Sprintf("%s %s (headers %s; body %d bytes) -> %s in %s",
 		req.Method, c.showURL(req.URL), strings.Join(slices.Sorted(maps.Keys(req.Header)), ", "), req.ContentLength,
-		c.excerpt([]byte(outcome)), took.Round(time.Millisecond))))
+		c.Excerpt([]byte(outcome)), took.Round(time.Millisecond))))
 }

@@ -24,26 +24,34 @@ func (r *reading) losesCredentials(req web.Request, u *url.URL) bool {
 	return r.sender.auth != nil || r.sender.withoutEchoedSecrets(u.RawQuery) != u.RawQuery
 }
 
-// checkLink follows the answer to a link that the API gave. Many APIs answer a
+// checkHost looks at who answered a page that the API named. Many APIs answer a
 // caller without credentials with status 200, and with only their public records.
-func (r *reading) checkLink(req web.Request, answered *url.URL, p *page) {
-	if !r.losesCredentials(req, answered) {
+func (w *walk) checkHost(p *page) {
+	req, answered := w.due.Request, p.URL
+	if p.Number == 1 {
+		w.downloads = !req.Trust.Allows(answered)
+		return
+	}
+	if w.downloads {
+		answered = req.URL
+	}
+	if !w.losesCredentials(req, answered) {
 		return
 	}
 	host := web.AsTrustedHost(answered)
-	if p.records == 0 {
-		r.sender.doubt(providers.CutShort, "%s: the API's link led to a host that gets no credentials, and brought no records. "+
-			"If that host should have them, add %q to trusted_hosts", p.name, host)
+	if p.Records == 0 {
+		w.sender.doubt(providers.CutShort, "%s: the API's link led to a host that gets no credentials, and brought no records. "+
+			"If that host should have them, add %q to trusted_hosts", p.Name, host)
 		return
 	}
-	r.warnOfHost(answered)
+	w.warnOfHost(answered)
 }
 
 // checkRedirect warns when the first request was sent on to the same path at a
 // host without the credentials. A signed download, which needs none, has another path.
 func (r *reading) checkRedirect(req web.Request, p *page) {
-	if p.number == 1 && req.Trust.Allows(req.URL) && p.url.Path == req.URL.Path && r.losesCredentials(req, p.url) {
-		r.warnOfHost(p.url)
+	if p.Number == 1 && req.Trust.Allows(req.URL) && p.URL.Path == req.URL.Path && r.losesCredentials(req, p.URL) {
+		r.warnOfHost(p.URL)
 	}
 }
 
@@ -51,7 +59,7 @@ func (r *reading) warnOfHost(u *url.URL) {
 	host := web.AsTrustedHost(u)
 	_, warned := r.distrusted.LoadOrStore(host, true)
 	if !warned {
-		r.sender.warn("the API's links lead to %s, which gets no credentials and so may hide records. "+
+		r.sender.Warn("the API's links lead to %s, which gets no credentials and so may hide records. "+
 			"If it should have them, add %q to trusted_hosts", u.Host, host)
 	}
 }

@@ -1,8 +1,18 @@
 package rest
 
-import "hash/maphash"
+import (
+	"fmt"
+	"hash/maphash"
+
+	"github.com/decant/decant/internal/web"
+)
 
 var seed = maphash.MakeSeed()
+
+// fingerprint tells apart the requests for the pages of one listing.
+func fingerprint(req web.Request) uint64 {
+	return maphash.Comparable(seed, [3]string{req.URL.String(), string(req.Body), fmt.Sprint(req.Public)})
+}
 
 const mostRemembered = 1 << 14
 
@@ -25,7 +35,8 @@ func (g *loopGuard) repeats(value uint64) bool {
 		g.first[value] = struct{}{}
 	}
 	g.last = value
-	if g.count++; g.count&(g.count-1) == 0 {
+	g.count++
+	if g.count&(g.count-1) == 0 {
 		g.anchor = value
 	}
 	return false

@@ -4,24 +4,24 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
+	"hash/maphash"
 	"path"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
 
 // page is a response from the source's URL.
 type page struct {
-	name    string // for messages
-	number  int
+	paging.Page
 	status  int
 	ignored bool
-	url     *url.URL // after redirects
 	// bare is set when the answer held no document.
 	bare *providers.BareAnswer
 	// documents wait to be delivered. Streamed ones already have been.
@@ -34,13 +34,8 @@ type page struct {
 	rejected error
 
 	// The rest is filled in for pagination.
-	records  int
-	digest   uint64
-	marker   schema.Raw // the next link, the token or the total
+	digest   uint64     // of its records
 	stopFlag schema.Raw // what stop_when found
-	stop     bool
-	// promise names the page whose flag said that there is more, until records or a flag settle that.
-	promise string
 }
 
 // fetchPage requests a page, the first until the source's own poll is content.
@@ -69,9 +64,10 @@ func (r *reading) requestPage(ctx context.Context, req web.Request, number int, 
 			c.ignore = append([]int{end}, c.ignore...)
 		}
 	}
-	p := &page{name: c.name()}
+	p := &page{}
 	err := c.do(ctx, func(reply *reply) error {
-		*p = page{name: p.name, number: number, status: reply.status, ignored: reply.ignored, url: reply.url, poll: poll}
+		*p = page{status: reply.status, ignored: reply.ignored, poll: poll}
+		p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.url, Header: reply.header}
 		return r.receivePage(p, reply)
 	})
 	return p, cmp.Or(err, p.rejected)
@@ -90,7 +86,7 @@ func (r *reading) settleDocument() {
 
 func (r *reading) deliverPage(p *page) error {
 	if p.bare != nil {
-		r.sender.observe(providers.Activity{Bare: p.bare})
+		r.sender.Observe(providers.Activity{Bare: p.bare})
 	}
 	for _, document := range p.documents {
 		if err := r.hand(document); err != nil {
@@ -99,7 +95,7 @@ func (r *reading) deliverPage(p *page) error {
 		r.settleDocument()
 	}
 	if r.unsettled {
-		return fmt.Errorf("%s: status %d without records, though an attempt that broke off had some; run again", p.name, p.status)
+		return fmt.Errorf("%s: status %d without records, though an attempt that broke off had some; run again", p.Name, p.status)
 	}
 	return nil
 }
@@ -121,4 +117,45 @@ func (r *reading) response(reply *reply) providers.Response {
 func lastSegment(urlPath string) string {
 	_, name := path.Split(strings.TrimRight(urlPath, "/"))
 	return name
+}
+
+// notePaging adds what one document of p says about the listing.
+func (p *page) notePaging(spec *providers.Pagination, a answer) (err error) {
+	p.Marker, err = a.value(spec.Path, spec.Header)
+	if err != nil {
+		return err
+	}
+	if spec.StopWhen != nil {
+		p.stopFlag, p.Stops, err = a.test(*spec.StopWhen)
+	}
+	if err != nil || a.document == nil {
+		return err
+	}
+	records, err := a.document.Count()
+	if err != nil {
+		return err
+	}
+	p.Records += records
+	p.digest = maphash.Comparable(seed, [2]uint64{p.digest, a.document.Digest()})
+	return nil
+}
+
+// promisesMore reports whether the flag in stop_when says that more pages
+// follow p. Any other value there, such as a count or a status, promises nothing.
+func (p *page) promisesMore(stopWhen *format.Condition) bool {
+	if p.Stops || stopWhen == nil {
+		return false
+	}
+	isFieldOfRecord := stopWhen.Path != nil && strings.Contains(stopWhen.Path.String(), "*")
+	if isFieldOfRecord {
+		return false
+	}
+	switch strings.ToLower(p.stopFlag.Text) {
+	case "true", "false", "yes", "no", "y", "n":
+		return true
+	case "0", "1":
+		isCountOfRecords := p.stopFlag.Text == strconv.Itoa(p.Records)
+		return !isCountOfRecords
+	}
+	return false
 }

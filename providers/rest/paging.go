@@ -5,194 +5,215 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"net/http"
-	"strconv"
-	"strings"
 
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
-// notePaging adds what one document of p says about the listing.
-func (p *page) notePaging(paging *providers.Pagination, a answer) (err error) {
-	if paging.Kind == "next_link" && paging.Path == nil {
-		p.marker = web.NextLink(a.header, cmp.Or(paging.Header, "Link"))
-	} else if p.marker, err = a.value(paging.Path, paging.Header); err != nil {
+// walk is one listing in pages. Its pager says which request comes next; the
+// rules here hold for every kind of pager.
+type walk struct {
+	*reading
+	*providers.Pagination
+	pager    paging.Pager
+	totaller paging.Totaller // the pager again, if it is one
+	ahead    prefetcher
+
+	due           paging.Step
+	last          paging.Page // the latest that was delivered
+	sent, records loopGuard
+	// downloads is set when the first page came from a host without the
+	// credentials: the API redirects each page to a signed address.
+	downloads bool
+}
+
+func (r *reading) readPages(ctx context.Context, own web.Request) error {
+	w := &walk{reading: r, Pagination: r.spec.Pagination}
+	defer w.ahead.discard()
+	marker := format.Condition{Path: w.Path, Header: cmp.Or(w.Header, "Link")}
+	w.pager = paging.KindOf(w.Pagination).New(paging.Listing{
+		Pagination: w.Pagination,
+		Reporter:   r.sender,
+		Request:    own,
+		Action:     r.spec.Action,
+		Describe:   func(found schema.Raw) string { return r.state(marker, found) },
+	})
+	w.totaller, _ = w.pager.(paging.Totaller)
+	if err := w.advance(nil); err != nil {
 		return err
 	}
-	if paging.StopWhen != nil {
-		if p.stopFlag, p.stop, err = a.test(*paging.StopWhen); err != nil {
-			return err
-		}
-	}
-	if a.document == nil {
-		return nil
-	}
-	records, err := a.document.Count()
-	if err != nil {
-		return err
-	}
-	p.records += records
-	p.digest = maphash.Comparable(seed, [2]uint64{p.digest, a.document.Digest()})
-	return nil
-}
-
-// promisesMore reports whether the flag in stop_when says that more pages
-// follow p. Any other value there, such as a count or a status, promises nothing.
-func (p *page) promisesMore(paging *providers.Pagination) bool {
-	if p.stop || paging.StopWhen == nil {
-		return false
-	}
-	isFieldOfRecord := paging.StopWhen.Path != nil && strings.Contains(paging.StopWhen.Path.String(), "*")
-	if isFieldOfRecord {
-		return false
-	}
-	switch strings.ToLower(p.stopFlag.Text) {
-	case "true", "false", "yes", "no", "y", "n":
-		return true
-	case "0", "1":
-		isCountOfRecords := p.stopFlag.Text == strconv.Itoa(p.records)
-		return !isCountOfRecords
-	}
-	return false
-}
-
-// pager walks one listing.
-type pager interface {
-	// fetch gets the page that is due, which is the number-th.
-	fetch(ctx context.Context, number int) (*page, error)
-	// advance moves past p, and reports whether another page is due.
-	advance(p *page) (more bool, err error)
-	// mayEndWith reports whether an ignored status can mean "past the last page".
-	mayEndWith(status int) bool
-	// isProbing reports whether the page that is due may well lie past the end,
-	// where an API may answer with an error, or with an earlier page again.
-	isProbing() bool
-	// reportDoubts is called when the listing has ended, with the promise that still stands, if any.
-	reportDoubts(promise string)
-}
-
-func (r *reading) readPages(ctx context.Context, first web.Request) error {
-	var pages pager
-	switch r.spec.Pagination.Kind {
-	case "offset", "page":
-		counter := newCounter(r, first)
-		defer counter.ahead.discard()
-		pages = counter
-	default:
-		pages = &follower{reading: r, first: first, due: first}
-	}
-
-	var seen loopGuard
-	var promise string
-	for number, more := 1, true; more; number++ {
-		p, err := pages.fetch(ctx, number)
+	for number := 1; w.due.Odds != paging.None; number++ {
+		p, err := w.fetchDue(ctx, number)
 		if err == nil {
-			err = r.checkPage(p, pages, &seen)
+			err = w.check(p)
 		}
-		if err != nil && pages.isProbing() && mayBePastEnd(err) && ctx.Err() == nil && !r.hasStreamedRecords(p) {
+		if err != nil && w.due.Odds == paging.Unlikely && ctx.Err() == nil && w.mayDisregard(p, err) {
 			break
 		}
 		if err != nil {
 			return err
 		}
-		if p.promisesMore(r.spec.Pagination) {
-			promise = p.name
-		} else if p.records > 0 || p.stop {
-			promise = ""
-		}
-		p.promise = promise
-		if more, err = r.takePage(p, pages); err != nil {
+		if err := w.take(p); err != nil {
 			return err
 		}
 	}
-	pages.reportDoubts(promise)
+	w.reportDoubts()
 	return nil
 }
 
-// mayBePastEnd tells an API that refuses a page from one that is down or refuses the caller.
-func mayBePastEnd(err error) bool {
+// advance asks the pager what follows previous.
+func (w *walk) advance(previous *paging.Page) (err error) {
+	w.due, err = w.pager.Next(previous)
+	switch {
+	case err != nil || w.due.Odds == paging.None:
+		return err
+	case w.sent.repeats(fingerprint(w.due.Request)):
+		return errors.New("the next request would repeat an earlier one, so paging would never end. If a field marks the last page, name it in stop_when")
+	case previous != nil && previous.Number == w.MaxPages && w.due.Odds == paging.Certain:
+		return w.tooManyPages()
+	}
+	return nil
+}
+
+// fetchDue gets the page that is due, which is the number-th.
+func (w *walk) fetchDue(ctx context.Context, number int) (*page, error) {
+	if w.totaller == nil {
+		return w.fetchSized(ctx, w.due.Request, number)
+	}
+	p, err := w.fetchAhead(ctx, number)
+	if err != nil || p.ignored {
+		return p, err
+	}
+	shouldHaveRecords, err := w.totaller.NoteTotal(&p.Page)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if !shouldHaveRecords || p.Records > 0 || p.Stops || w.spec.Action {
+		return p, nil
+	}
+	// An overloaded server answers a page without records now and then.
+	again, err := w.fetchSized(ctx, w.due.Request, number)
+	if err != nil && (w.unsettled || ctx.Err() != nil) {
+		return nil, err
+	}
+	if err != nil || again.ignored {
+		return p, nil
+	}
+	_, err = w.totaller.NoteTotal(&again.Page)
+	return again, err
+}
+
+// fetchSized adds the page size, if one is configured, and sends req.
+func (w *walk) fetchSized(ctx context.Context, req web.Request, number int) (p *page, err error) {
+	if w.SizeParam != "" && w.Size > 0 {
+		req, err = req.WithNumber(w.In, w.SizeParam, int64(w.Size))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.fetchPage(ctx, req, number)
+}
+
+// check refuses a page that cannot be the next of the listing.
+func (w *walk) check(p *page) error {
+	if paging.KindOf(w.Pagination).Counts == paging.Nothing {
+		w.checkHost(p)
+	}
+	meansPastEnd := p.status == w.EndStatus || p.status == http.StatusNotFound || p.status == http.StatusRequestedRangeNotSatisfiable
+	if p.ignored && p.Number > 1 && (w.due.Odds != paging.Possible || !meansPastEnd) {
+		return fmt.Errorf("%s: status %d %s in the middle of the listing. ignore_status does not cover it, because the rest of the records would be missing",
+			p.Name, p.status, http.StatusText(p.status))
+	}
+	if p.Records > 0 && w.records.repeats(p.digest) {
+		return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
+			p.Name, w.describeParam())
+	}
+	return nil
+}
+
+func (w *walk) describeParam() string {
+	switch {
+	case paging.KindOf(w.Pagination).FollowsLinks:
+		return "its own next link"
+	case w.Param == "":
+		return "which page is asked for"
+	}
+	return fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
+}
+
+// mayDisregard tells an API that refuses a page past the end from one that is down
+// or refuses the caller. Once records of p, which may be nil, have streamed, it is too late.
+func (w *walk) mayDisregard(p *page, err error) bool {
+	if w.unsettled || w.options.Stream && p != nil && p.Records > 0 {
+		return false
+	}
 	f, isRequest := errors.AsType[*failure](err)
 	return !isRequest || f.remedy == hopeless && f.status != http.StatusUnauthorized && f.status != http.StatusForbidden
 }
 
-// hasStreamedRecords reports whether it is too late to disregard p, which may be nil.
-func (r *reading) hasStreamedRecords(p *page) bool {
-	return r.unsettled || r.options.Stream && p != nil && p.records > 0
-}
-
-// checkPage refuses a page that cannot be the next of the listing.
-func (r *reading) checkPage(p *page, pages pager, seen *loopGuard) error {
-	if p.ignored && p.number > 1 && !pages.mayEndWith(p.status) {
-		return fmt.Errorf("%s: status %d %s in the middle of the listing. ignore_status does not cover it, because the rest of the records would be missing",
-			p.name, p.status, http.StatusText(p.status))
+// take delivers p, and settles what is due after it.
+func (w *walk) take(p *page) error {
+	if w.MaxPages > 0 && p.Number > w.MaxPages && p.Records > 0 {
+		return fmt.Errorf("%s: %w", p.Name, w.tooManyPages())
 	}
-	if p.records > 0 && seen.repeats(p.digest) {
-		return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
-			p.name, describeParam(r.spec.Pagination))
+	if err := w.deliverPage(p); err != nil {
+		return err
+	}
+	if p.promisesMore(w.StopWhen) {
+		p.Promise = p.Name
+	} else if p.Records == 0 && !p.Stops {
+		p.Promise = w.last.Promise
+	}
+	w.last, w.due = p.Page, paging.Step{}
+	switch {
+	case p.ignored:
+		w.warnOfIgnoredEnd(p)
+	case p.Stops:
+		w.warnOfFalseStop(p)
+	default:
+		if err := w.advance(&p.Page); err != nil {
+			return fmt.Errorf("%s: %w", p.Name, err)
+		}
 	}
 	return nil
 }
 
-// takePage delivers p, and reports whether another page is due.
-func (r *reading) takePage(p *page, pages pager) (more bool, err error) {
-	paging := r.spec.Pagination
-	if paging.MaxPages > 0 && p.number > paging.MaxPages && p.records > 0 {
-		return false, fmt.Errorf("%s: %w", p.name, tooManyPages(paging))
-	}
-	if err := r.deliverPage(p); err != nil {
-		return false, err
-	}
-	if p.ignored {
-		r.warnOfIgnoredEnd(p)
-		return false, nil
-	}
-	if p.stop {
-		r.warnOfFalseStop(p)
-	}
-	if more, err = pages.advance(p); err != nil {
-		return false, fmt.Errorf("%s: %w", p.name, err)
-	}
-	return more, nil
+func (w *walk) tooManyPages() error {
+	return fmt.Errorf("the listing has more pages than max_pages (%d). Raise it, or ask for less", w.MaxPages)
 }
 
-func (r *reading) warnOfIgnoredEnd(p *page) {
-	if p.number > 1 && p.promise == "" && p.status != r.spec.Pagination.EndStatus {
-		r.sender.warn("%s: the ignored status %d ends the paging, so any later records are missing. "+
-			"If the API answers so past its last page, set end_status = %[2]d in pagination", p.name, p.status)
+func (w *walk) warnOfIgnoredEnd(p *page) {
+	if p.Number > 1 && p.Promise == "" && p.status != w.EndStatus {
+		w.sender.Warn("%s: the ignored status %d ends the paging, so any later records are missing. "+
+			"If the API answers so past its last page, set end_status = %[2]d in pagination", p.Name, p.status)
 	}
 }
 
 // warnOfFalseStop catches a stop_when that names a flag and forgets equals.
-func (r *reading) warnOfFalseStop(p *page) {
-	stopWhen := r.spec.Pagination.StopWhen
-	if len(stopWhen.Equals) == 0 && p.number == 1 && p.stopFlag.Kind == schema.Bool {
-		r.sender.warn("%s: paging ends because %s: without equals, stop_when holds for any value. "+
-			"Give it the value that marks the last page, as in equals = false", p.name, r.state(*stopWhen, p.stopFlag))
+func (w *walk) warnOfFalseStop(p *page) {
+	if len(w.StopWhen.Equals) == 0 && p.Number == 1 && p.stopFlag.Kind == schema.Bool {
+		w.sender.Warn("%s: paging ends because %s: without equals, stop_when holds for any value. "+
+			"Give it the value that marks the last page, as in equals = false", p.Name, w.state(*w.StopWhen, p.stopFlag))
 	}
 }
 
-func tooManyPages(paging *providers.Pagination) error {
-	return fmt.Errorf("the listing has more pages than max_pages (%d). Raise it, or ask for less", paging.MaxPages)
-}
-
-func describeParam(paging *providers.Pagination) string {
-	if paging.Kind == "next_link" {
-		return "its own next link"
+// reportDoubts names the signs that a listing which has ended is not whole.
+func (w *walk) reportDoubts() {
+	if w.last.Promise != "" {
+		but := "no more records came"
+		if w.due.DeadEnd != "" {
+			but = "the next page cannot be asked for, because " + w.due.DeadEnd
+		}
+		w.sender.doubt(providers.CutShort, "%s: %s says that there is more, but %s", w.last.Promise, place(*w.StopWhen), but)
 	}
-	return fmt.Sprintf("%q in the %s", paging.Param, cmp.Or(paging.In, "query"))
-}
-
-// withSize adds the page size, if one is configured.
-func withSize(req web.Request, paging *providers.Pagination) (web.Request, error) {
-	if paging.SizeParam == "" || paging.Size <= 0 {
-		return req, nil
+	if w.totaller == nil {
+		return
 	}
-	return req.WithParam(paging.In, paging.SizeParam, numberValue(int64(paging.Size)))
-}
-
-func numberValue(n int64) schema.Raw {
-	return schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(n, 10)}
+	if miscount := w.totaller.Miscount(&w.last); miscount != "" {
+		w.sender.doubt(providers.Miscounted, "%s", miscount)
+	}
 }

@@ -1,44 +1,57 @@
 package rest
 
-import "context"
+import (
+	"context"
+	"slices"
+)
+
+// fetchAhead gets the page that is due, and starts on those that the total foretells.
+func (w *walk) fetchAhead(ctx context.Context, number int) (*page, error) {
+	if len(w.ahead) > 0 && w.ahead[0].request != fingerprint(w.due.Request) {
+		w.ahead.discard() // a page of another size has moved those after it
+	}
+	mayOverlap := w.fetch.Pages > 1 && !w.options.Stream && !w.spec.Action
+	for steps := len(w.ahead); mayOverlap && steps < w.fetch.Pages; steps++ {
+		req, follows := w.totaller.Foresee(steps)
+		if !follows || w.MaxPages > 0 && number+steps > w.MaxPages {
+			break
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		f := &prefetch{request: fingerprint(req), cancel: cancel, done: make(chan struct{})}
+		w.ahead = append(w.ahead, f)
+		go func() {
+			defer close(f.done)
+			defer cancel()
+			f.page, f.err = w.fetchSized(ctx, req, number+steps)
+		}()
+	}
+	if len(w.ahead) == 0 {
+		return w.fetchSized(ctx, w.due.Request, number)
+	}
+	due := w.ahead[0]
+	w.ahead = slices.Delete(w.ahead, 0, 1)
+	<-due.done
+	return due.page, due.err
+}
 
 // prefetcher is a queue of pages being fetched.
-type prefetcher struct{ queue []*prefetch }
+type prefetcher []*prefetch
 
 type prefetch struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	page   *page
-	err    error
-}
-
-func (p *prefetcher) len() int { return len(p.queue) }
-
-func (p *prefetcher) start(ctx context.Context, fetch func(context.Context) (*page, error)) {
-	ctx, cancel := context.WithCancel(ctx)
-	f := &prefetch{cancel: cancel, done: make(chan struct{})}
-	p.queue = append(p.queue, f)
-	go func() {
-		defer close(f.done)
-		defer cancel()
-		f.page, f.err = fetch(ctx)
-	}()
-}
-
-func (p *prefetcher) next() (*page, error) {
-	f := p.queue[0]
-	p.queue[0], p.queue = nil, p.queue[1:]
-	<-f.done
-	return f.page, f.err
+	request uint64 // its fingerprint
+	cancel  context.CancelFunc
+	done    chan struct{}
+	page    *page
+	err     error
 }
 
 // discard returns when nothing is in flight.
 func (p *prefetcher) discard() {
-	for _, f := range p.queue {
+	for _, f := range *p {
 		f.cancel()
 	}
-	for _, f := range p.queue {
+	for _, f := range *p {
 		<-f.done
 	}
-	p.queue = nil
+	*p = nil
 }

@@ -54,7 +54,7 @@ func (r *reading) fetchBody(reply *reply) (stream bool, err error) {
 
 // receiveNothing takes an answer that has no document, and so no records.
 func (r *reading) receiveNothing(p *page, reply *reply) error {
-	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.name, Ignored: p.ignored && p.number == 1}
+	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.Name, Ignored: p.ignored && p.Number == 1}
 	return r.inspect(p, answer{header: reply.header})
 }
 
@@ -75,7 +75,7 @@ func (r *reading) parseBody(p *page, reply *reply, stream bool) error {
 			err = r.receiveDocument(p, reply, document)
 		case r.spec.Action && r.spec.Pagination == nil,
 			// A later page of lines can say that there are none only by being empty.
-			p.number > 1 && errors.Is(err, format.ErrEmpty) && (options.Format == format.NDJSON || options.Format == format.CSV):
+			p.Number > 1 && errors.Is(err, format.ErrEmpty) && options.Format.Traits().MayBeEmpty:
 			return r.receiveNothing(p, reply)
 		default:
 			err = cmp.Or(r.judge(answer{header: reply.header}), err)
@@ -97,7 +97,7 @@ func (r *reading) parseBody(p *page, reply *reply, stream bool) error {
 // receiveDocument keeps a document for deliverPage. A streamed one cannot wait,
 // and is delivered while its body arrives.
 func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document) error {
-	document := providers.Document{Document: parsed, Origin: p.name, Response: r.response(reply)}
+	document := providers.Document{Document: parsed, Origin: p.Name, Response: r.response(reply)}
 	if parsed.Entry != "" {
 		document.Response.Name = r.sender.secrets.ScrubKnown(parsed.Entry)
 		document.Origin += ", entry " + document.Response.Name

@@ -20,7 +20,7 @@ const (
 // isCredential is true also for what no one has declared secret, such as a signed link's signature.
 func (s *sender) isCredential(name string) bool {
 	return secret.Judge(name) >= secret.Strong ||
-		s.auth != nil && (name == s.auth.query || strings.EqualFold(name, s.auth.header))
+		s.auth != nil && (name == s.auth.Query || strings.EqualFold(name, s.auth.Header))
 }
 
 func (s *sender) holdsSecret(text string) bool { return s.secrets.Scrub(text) != text }
@@ -62,12 +62,11 @@ func (s *sender) withoutEchoedSecrets(query string) string {
 		masked := s.secrets.Scrub(value)
 		return masked == secret.Mask || strings.Contains(masked, "="+secret.Mask) || // alone, or in a return address
 			maskCredentials != nil && maskCredentials(value) != value ||
-			s.auth != nil && s.auth.query != "" && name == s.auth.query
+			s.auth != nil && s.auth.Query != "" && name == s.auth.Query
 	})
 }
 
-// excerpt is the start of text as one printable line without secrets.
-func (s *sender) excerpt(text []byte) string {
+func (s *sender) Excerpt(text []byte) string {
 	if len(text) > headSize {
 		text = withoutLastWord(text[:headSize])
 	}

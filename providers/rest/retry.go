@@ -66,7 +66,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 	}
 	*used++
 	c.budget.waited += c.wait
-	c.observe(providers.Activity{
+	c.Observe(providers.Activity{
 		Retries:    1,
 		Warning:    fmt.Sprintf("retry %d of %d in %s, after %v", *used, allowed, c.wait.Round(10*time.Millisecond), c.describe(f, r, false)),
 		Wait:       c.wait,

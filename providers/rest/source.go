@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -30,11 +31,10 @@ type source struct {
 
 // Source returns the source that spec describes. It sends nothing.
 func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Source, error) {
-	transport, err := c.transport(spec.TLS)
-	if err != nil {
-		return nil, err
+	if p := spec.Pagination; p != nil && paging.KindOf(p).New == nil {
+		return nil, fmt.Errorf("%q is not a kind of pagination", p.Kind)
 	}
-	auth, err := c.authenticator(spec.Auth)
+	sender, err := c.newSender(spec)
 	if err != nil {
 		return nil, err
 	}
@@ -42,18 +42,10 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	if err != nil {
 		return nil, err
 	}
-	s := &source{spec: spec, options: o, trustedHosts: hosts, sender: sender{
-		Client:    c,
-		transport: transport,
-		timeout:   cmp.Or(spec.Timeout, defaultTimeout),
-		limiters:  newLimiters(spec.RateLimit),
-		throttle:  &throttle{},
-		auth:      auth,
-	}}
-	if auth != nil {
-		s.sender.limiters = append(s.sender.limiters, auth.limiters...)
-		s.trustedHosts = append(s.trustedHosts, auth.trustedHosts...)
+	if sender.auth != nil {
+		hosts = append(hosts, sender.auth.trustedHosts...)
 	}
+	s := &source{sender: sender, spec: spec, options: o, trustedHosts: hosts}
 	s.options.MaxSize = cmp.Or(o.MaxSize, defaultMaxSize)
 	s.options.Stream = o.Stream && !spec.Action
 
@@ -165,7 +157,7 @@ func (r *reading) distrust(req web.Request) error {
 		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.Method, r.sender.showURL(req.URL), host)
 	}
 	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
-		r.sender.warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.URL.Host, host)
+		r.sender.Warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.URL.Host, host)
 	}
 	return nil
 }

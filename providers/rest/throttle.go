@@ -4,6 +4,10 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/decant/decant/providers"
 )
 
 // throttle is what one worker's 429 tells the others of its source.
@@ -41,5 +45,40 @@ func (s *sender) awaitThrottle(ctx context.Context) error {
 		if err := s.pause(ctx, wait, "throttled"); err != nil || wait <= 0 {
 			return err
 		}
+	}
+}
+
+// newLimiters spaces requests evenly, which no way of counting them finds too many.
+func newLimiters(limit providers.Rate) []*rate.Limiter {
+	if limit.Requests <= 0 {
+		return nil
+	}
+	return []*rate.Limiter{rate.NewLimiter(rate.Every(limit.Per/time.Duration(limit.Requests)), 1)}
+}
+
+func (s *sender) awaitTurn(ctx context.Context) error {
+	if err := s.awaitThrottle(ctx); err != nil {
+		return err
+	}
+	for _, limiter := range s.limiters {
+		turn := limiter.Reserve()
+		if err := s.pause(ctx, turn.Delay(), "rate_limit"); err != nil {
+			turn.Cancel()
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sender) pause(ctx context.Context, wait time.Duration, reason string) error {
+	if wait <= 0 {
+		return ctx.Err()
+	}
+	s.Observe(providers.Activity{Wait: wait, WaitReason: reason})
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

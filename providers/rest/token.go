@@ -3,20 +3,15 @@ package rest
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 	"time"
 
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
-
-// longestMargin is how long before it expires a token is renewed at most. Some
-// services refuse to renew one early.
-const longestMargin = 20 * time.Second
 
 // token is what an issuer handed out, as the token file keeps it.
 type token struct {
@@ -31,32 +26,11 @@ func (t *token) fresh() bool {
 	return t != nil && t.Access != "" && (t.RenewAt.IsZero() || time.Now().Before(t.RenewAt))
 }
 
-func renewalTime(issued time.Time, lifetime time.Duration) time.Time {
-	if lifetime <= 0 {
-		return time.Time{}
-	}
-	return issued.Add(lifetime - min(lifetime/10, longestMargin)).UTC()
-}
-
-// issuer obtains tokens.
-type issuer interface {
-	// identity digests the settings that a refresh token, and an access token, belong to.
-	identity() (grant, settings string)
-	// rotates reports whether issue may use up a refresh token.
-	rotates() bool
-	// issue is given the last refresh token received, if any. Beside an error it
-	// may return a token whose Refresh must be kept.
-	issue(ctx context.Context, s *sender, refresh string) (token, error)
-}
-
-func digest(settings ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
-}
-
 // tokenKeeper gets the token of an auth block for all its workers, one at a time.
 type tokenKeeper struct {
 	label           string
-	issuer          issuer
+	issuer          auth.Issuer
+	rotates         bool
 	grant, settings string
 	file            tokenFile
 	secrets         *secret.Set
@@ -70,19 +44,24 @@ type tokenKeeper struct {
 	final    bool
 }
 
-func newTokenKeeper(spec *providers.Auth, from issuer, secrets *secret.Set) *tokenKeeper {
+func newTokenKeeper(spec *providers.Auth, from auth.Issuer, secrets *secret.Set) *tokenKeeper {
 	k := &tokenKeeper{
 		label:   spec.Label,
 		issuer:  from,
+		rotates: auth.TraitsOf(spec).Rotates,
 		file:    tokenFile{cmp.Or(spec.TokenFile, defaultTokenFile)},
 		secrets: secrets,
 		turn:    make(chan struct{}, 1),
 	}
-	k.grant, k.settings = from.identity()
+	k.grant, k.settings = from.Identity()
 	return k
 }
 
+// get returns nil for a nil keeper, whose auth block needs no token.
 func (k *tokenKeeper) get(ctx context.Context, s *sender) (*token, error) {
+	if k == nil {
+		return nil, nil
+	}
 	t := k.current.Load()
 	if t.fresh() {
 		return t, nil
@@ -106,8 +85,9 @@ func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *
 	if k.failed != nil && (k.final || asked.Before(k.failedAt)) {
 		return nil, false, k.failed
 	}
-	if t, issued, err = k.obtain(ctx, s, stale); err != nil {
-		err = &tokenError{k.label, err}
+	t, issued, err = k.obtain(ctx, s, stale)
+	if err != nil {
+		err = &authError{k.label, err}
 		if ctx.Err() == nil {
 			k.failed, k.failedAt, k.final = err, time.Now(), isFinal(err)
 		}
@@ -117,24 +97,10 @@ func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *
 	return t, issued, nil
 }
 
-// tokenError is why an auth block has no token.
-type tokenError struct {
-	label string
-	cause error
-}
-
-func (e *tokenError) Error() string { return fmt.Sprintf("auth.%s: %v", e.label, e.cause) }
-func (e *tokenError) Unwrap() error { return e.cause }
-
 // isFinal reports whether the issuer has answered, and would answer the same again.
 func isFinal(err error) bool {
 	f := failureOf(err)
 	return f.status != 0 && f.remedy == hopeless || errors.Is(err, errTokenLost)
-}
-
-func isRefusal(err error) bool {
-	status := failureOf(err).status
-	return status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
 // obtain prefers a token that another run has saved to a new one.
@@ -152,7 +118,7 @@ func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *t
 	if t := k.usable(saved, stale); t != nil {
 		return t, false, nil
 	}
-	if k.issuer.rotates() {
+	if k.rotates {
 		// A single-use token is spent only when its successor can be saved.
 		if unwritable == nil {
 			unwritable = k.file.write(saved)
@@ -162,7 +128,7 @@ func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *t
 		}
 	}
 
-	received, err := k.issuer.issue(ctx, s, saved[k.grant].Refresh)
+	received, err := k.issuer.Issue(ctx, s, saved[k.grant].Refresh)
 	if err != nil && received.Refresh == "" {
 		return nil, false, err
 	}
@@ -173,9 +139,9 @@ func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *t
 		return nil, false, unwritable
 	}
 	if unwritable != nil {
-		s.warn("auth.%s: %v. The token will serve this run only", k.label, unwritable)
+		s.Warn("%v. The token will serve this run only", &authError{k.label, unwritable})
 	}
-	return &received, true, err
+	return k.stored(received), true, err
 }
 
 func (k *tokenKeeper) usable(saved map[string]token, stale *token) *token {
@@ -191,17 +157,43 @@ func (k *tokenKeeper) usable(saved map[string]token, stale *token) *token {
 var errTokenLost = errors.New("a new refresh token could not be saved; if the old one no longer works, authorize again")
 
 // save keeps the refresh tokens of other settings, which may be another environment's only copy.
-func (k *tokenKeeper) save(saved map[string]token, t token) error {
+func (k *tokenKeeper) save(saved map[string]token, t auth.Token) error {
 	for grant, old := range saved {
 		if old.Refresh == "" && (old.Auth == k.label || !old.fresh()) {
 			delete(saved, grant)
 		}
 	}
-	t.Auth, t.Settings = k.label, k.settings
-	saved[k.grant] = t
+	saved[k.grant] = *k.stored(t)
 	err := k.file.write(saved)
 	if err != nil && t.Refresh != "" {
 		return fmt.Errorf("%w: %w", errTokenLost, err)
 	}
 	return err
+}
+
+func (k *tokenKeeper) stored(t auth.Token) *token {
+	return &token{Auth: k.label, Settings: k.settings, Access: t.Access, RenewAt: t.RenewAt, Refresh: t.Refresh}
+}
+
+// login saves the token that the user's consent brings.
+func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) error {
+	// Better to learn of a bad token file before the user has done their part.
+	if err := k.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
+		return err
+	}
+	redeem, err := k.issuer.(auth.Authorizer).Authorize(ctx, s, visit)
+	if err != nil {
+		return err
+	}
+	return k.file.update(ctx, func(saved map[string]token) error {
+		t, err := redeem()
+		if err == nil {
+			err = k.save(saved, t)
+		}
+		if err == nil && t.Refresh == "" && !t.RenewAt.IsZero() {
+			err = fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,
+				t.RenewAt.Format(time.RFC3339))
+		}
+		return err
+	})
 }

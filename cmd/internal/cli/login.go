@@ -16,6 +16,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/providers"
 )
 
@@ -97,13 +98,12 @@ func browserAuth(auths []*providers.Auth, label string) (*providers.Auth, error)
 	var found *providers.Auth
 	var names []string
 	for _, auth := range auths {
-		usesBrowser := auth.OAuth2 != nil && auth.OAuth2.Grant == "authorization_code"
 		switch {
-		case auth.Label == label && usesBrowser:
+		case auth.Label == label && usesBrowser(auth):
 			return auth, nil
 		case auth.Label == label:
 			return nil, fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, label)
-		case usesBrowser:
+		case usesBrowser(auth):
 			found, names = auth, append(names, "auth."+auth.Label)
 		}
 	}
@@ -117,3 +117,5 @@ func browserAuth(auths []*providers.Auth, label string) (*providers.Auth, error)
 	}
 	return found, nil
 }
+
+func usesBrowser(spec *providers.Auth) bool { return auth.TraitsOf(spec).UsesBrowser }

@@ -10,6 +10,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -35,8 +36,7 @@ func (r *run) pagination() *providers.Pagination {
 
 // countsPages reports whether pages are asked for by their place in the list.
 func (r *run) countsPages() bool {
-	paging := r.pagination()
-	return paging != nil && (paging.Kind == "offset" || paging.Kind == "page")
+	return paging.KindOf(r.pagination()).Counts != paging.Nothing
 }
 
 func (f *fetcher) seeCursor(value schema.Raw) (cursor.Standing, error) {

@@ -1,4 +1,4 @@
-package rest
+package auth
 
 import (
 	"cmp"
@@ -15,7 +15,6 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/decant/decant/internal/web"
-	"github.com/decant/decant/providers"
 )
 
 const (
@@ -23,52 +22,7 @@ const (
 	longestLogin       = 10 * time.Minute
 )
 
-// Login runs the browser step of an authorization_code grant and saves the
-// tokens. It hands visit the address for the user to open, and reaches the
-// token endpoint with the CA and client certificate in files.
-func (c *Client) Login(ctx context.Context, auth *providers.Auth, files providers.TLS, visit func(url string)) error {
-	if auth.Kind != "oauth2" || auth.OAuth2.Grant != "authorization_code" {
-		return fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, auth.Label)
-	}
-	a, err := c.authenticator(auth)
-	if err != nil {
-		return err
-	}
-	transport, err := c.transport(files)
-	if err != nil {
-		return err
-	}
-	if err := a.tokens.login(ctx, &sender{Client: c, transport: transport, timeout: defaultTimeout}, visit); err != nil {
-		return fmt.Errorf("auth.%s: %w", auth.Label, err)
-	}
-	return nil
-}
-
-func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) error {
-	// Better to learn of a bad token file before the user has done their part.
-	if err := k.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
-		return err
-	}
-	o := k.issuer.(*oauth)
-	form, err := o.authorize(ctx, s, visit)
-	if err != nil {
-		return err
-	}
-	return k.file.update(ctx, func(saved map[string]token) error {
-		t, err := o.exchange(ctx, s, form)
-		if err == nil {
-			err = k.save(saved, t)
-		}
-		if err == nil && t.Refresh == "" && !t.RenewAt.IsZero() {
-			err = fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,
-				t.RenewAt.Format(time.RFC3339))
-		}
-		return err
-	})
-}
-
-// authorize gets the user's consent, and returns the form that redeems it.
-func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (url.Values, error) {
+func (o *oauthClient) Authorize(ctx context.Context, s Sender, visit func(string)) (redeem func() (Token, error), err error) {
 	if _, err := web.ParseURL(o.AuthURL, nil); err != nil {
 		return nil, fmt.Errorf("auth_url %w", err)
 	}
@@ -78,7 +32,7 @@ func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (u
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	answers := make(chan url.Values, 1)
-	server := &http.Server{Handler: redirectHandler(state, answers), ReadHeaderTimeout: defaultTimeout}
+	server := &http.Server{Handler: redirectHandler(state, answers), ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	defer server.Close()
 
@@ -99,17 +53,17 @@ func (o *oauth) authorize(ctx context.Context, s *sender, visit func(string)) (u
 	}
 	code := answer.Get("code")
 	if code == "" {
-		reason := s.excerpt([]byte(answer.Get("error") + " " + answer.Get("error_description")))
+		reason := s.Excerpt([]byte(answer.Get("error") + " " + answer.Get("error_description")))
 		return nil, fmt.Errorf("the service did not authorize decant: %s", cmp.Or(reason, "it sent no code"))
 	}
-	s.secrets.Add(code)
-	s.secrets.Add(verifier)
+	o.secrets.Add(code)
+	o.secrets.Add(verifier)
 	form := o.params()
 	form.Set("grant_type", "authorization_code")
 	form.Set("code", code)
 	form.Set("code_verifier", verifier)
 	form.Set("redirect_uri", redirect)
-	return form, nil
+	return func() (Token, error) { return o.exchange(ctx, s, form) }, nil
 }
 
 // listenForRedirect returns address with a free port in place of port 0.

@@ -1,4 +1,4 @@
-package rest
+package auth
 
 import (
 	"crypto"
@@ -10,21 +10,19 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
-
-	"github.com/decant/decant/providers/secret"
 )
 
 // assertionLifetime is the longest that Salesforce accepts.
 const assertionLifetime = 3 * time.Minute
 
-// signer is the private key of a jwt_bearer grant.
+// signer is the private key of a jwt_bearer grant. x/oauth2's jwt package takes only RSA keys.
 type signer struct {
 	method jwt.SigningMethod
 	key    crypto.PrivateKey
 }
 
 func newSigner(privateKey string) (*signer, error) {
-	// A key copied out of a service account's JSON file has its line ends spelled out.
+	// A key copied out of a service account's JSON file has its line ends written as \n.
 	pem := []byte(strings.ReplaceAll(privateKey, `\n`, "\n"))
 	if key, err := jwt.ParseRSAPrivateKeyFromPEM(pem); err == nil {
 		return &signer{jwt.SigningMethodRS256, key}, nil
@@ -42,7 +40,7 @@ func newSigner(privateKey string) (*signer, error) {
 }
 
 // assert adds a signed assertion to form, and moves into it the params that belong there.
-func (o *oauth) assert(form url.Values, secrets *secret.Set) error {
+func (o *oauthClient) assert(form url.Values) error {
 	now := time.Now()
 	claims := jwt.MapClaims{
 		"iss": o.ClientID,
@@ -67,7 +65,7 @@ func (o *oauth) assert(form url.Values, secrets *secret.Set) error {
 	if err != nil {
 		return fmt.Errorf("signing with private_key: %w", err)
 	}
-	secrets.Add(assertion)
+	o.secrets.Add(assertion)
 	form.Set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
 	form.Set("assertion", assertion)
 	return nil
