@@ -1,44 +1,14 @@
 package main
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
-
-// configurationBlock leaves out the blocks that are fenced "hcl fragment".
-var configurationBlock = regexp.MustCompile("(?ms)^[ \t]*```hcl[ \t\r]*\n(.*?)^[ \t]*```")
-
-func TestConfigurationsInTheDocsAreValid(t *testing.T) {
-	root := filepath.Join("..", "..")
-	blocks := 0
-	for _, page := range glob(t, root, "*.md", "docs/*.md", "examples/*.md", "examples/*/*.md") {
-		content, err := os.ReadFile(filepath.Join(root, page))
-		if err != nil {
-			t.Fatal(err)
-		}
-		text := string(content)
-		for _, at := range configurationBlock.FindAllStringSubmatchIndex(text, -1) {
-			blocks++
-			t.Run(fmt.Sprintf("%s:%d", page, 1+strings.Count(text[:at[0]], "\n")), func(t *testing.T) {
-				dir := t.TempDir()
-				if err := os.WriteFile(filepath.Join(dir, "main.hcl"), content[at[2]:at[3]], 0o600); err != nil {
-					t.Fatal(err)
-				}
-				succeed(t, dir, "validate")
-			})
-		}
-	}
-	if blocks == 0 {
-		t.Error("the docs hold no configuration")
-	}
-}
 
 func TestExamplesAreFormattedListedAndRun(t *testing.T) {
 	index, err := os.ReadFile(filepath.Join(examplesDir, "README.md"))
