@@ -12,6 +12,7 @@
 //	```sql run          runs on decant.db
 //	```console          runs each "$ decant ..." and "$ export NAME=value". The lines
 //	                    below a command are an excerpt of its output
+//	```sh               is run only if it starts the demo's sample shop
 //	```hcl fragment     is not run, and neither is any other block
 //
 // A table whose headings are all lower-case names holds rows. They must be all
@@ -70,7 +71,7 @@ func splitExamples(page []passage) [][]passage {
 // follow runs an example as a story, and gives judge the first thing that differs from the page.
 func follow(t *testing.T, example []passage, judge func(*testscript.TestScript, error)) {
 	script := filepath.Join(t.TempDir(), "example.txtar")
-	if err := os.WriteFile(script, []byte("serve api.txt\nfollow\n-- api.txt --\n"), 0o600); err != nil {
+	if err := os.WriteFile(script, []byte("serve api.txt MANUAL\nfollow\n-- api.txt --\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
@@ -79,7 +80,7 @@ func follow(t *testing.T, example []passage, judge func(*testscript.TestScript, 
 		Cmds: map[string]verb{
 			"serve": verbs["serve"],
 			"follow": bind(func(s *story, ts *testscript.TestScript, _ bool, _ []string) {
-				url := ts.Getenv("API")
+				url := ts.Getenv("MANUAL")
 				r := reader{story: s, ts: ts, addresses: strings.NewReplacer(manualAPI, url, demoAPI, url)}
 				judge(ts, r.follow(example))
 			}),
@@ -245,7 +246,7 @@ func (r *reader) checkRows(table, above passage) error {
 // checkReplies finds a request that the page shows and decant did not send.
 // The API itself fails the test for one that the page does not show.
 func (r *reader) checkReplies() error {
-	served := r.story.apis["API"]
+	served := r.story.apis["MANUAL"]
 	served.mu.Lock()
 	defer served.mu.Unlock()
 	if err := served.reload(); err != nil {
@@ -283,7 +284,7 @@ func (r *reader) startDemo() error {
 	})
 	for scanner := bufio.NewScanner(output); scanner.Scan(); {
 		if address := demoAddress.FindStringSubmatch(scanner.Text()); address != nil {
-			r.addresses = strings.NewReplacer(manualAPI, r.ts.Getenv("API"), demoAPI, address[1])
+			r.addresses = strings.NewReplacer(manualAPI, r.ts.Getenv("MANUAL"), demoAPI, address[1])
 			return nil
 		}
 	}
