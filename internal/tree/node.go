@@ -1,0 +1,89 @@
+// Package tree shows a document of any format as the same nodes and paths, for
+// code that must look around in it before any path is known.
+package tree
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/decant/decant/providers/schema"
+)
+
+// Kind says whether a Node holds others.
+type Kind uint8
+
+// The kinds.
+const (
+	Scalar Kind = iota
+	Object
+	Array
+)
+
+// Node is a value in a document. An XML element is an Object when it holds
+// elements or attributes, whose names begin with @.
+type Node struct {
+	Name    string
+	Kind    Kind
+	Value   schema.Raw
+	Members []Node // empty when Value is nested JSON, which Children reads on demand
+	Size    int    // in bytes
+}
+
+// JSON reads as much of text as there is. Unlike the scanner of loads, gjson
+// accepts a document that is cut short.
+func JSON(text string) Node { return fromJSON("", gjson.Parse(text)) }
+
+func fromJSON(name string, r gjson.Result) Node {
+	n := Node{Name: name, Value: schema.Raw{Kind: schema.Nested, Text: r.Raw}, Size: len(r.Raw)}
+	switch {
+	case r.IsObject():
+		n.Kind = Object
+	case r.IsArray():
+		n.Kind = Array
+	case r.IsBool():
+		n.Value.Kind = schema.Bool
+	case r.Type == gjson.Number:
+		n.Value.Kind = schema.Number
+	case r.Type == gjson.String:
+		n.Value = schema.Raw{Kind: schema.Text, Text: r.Str}
+	default:
+		n.Value = schema.Raw{Kind: schema.Null}
+	}
+	return n
+}
+
+// Children yields an object's members or an array's items.
+func (n Node) Children() iter.Seq[Node] {
+	if n.Value.Kind != schema.Nested {
+		return slices.Values(n.Members)
+	}
+	return func(yield func(Node) bool) {
+		gjson.Parse(n.Value.Text).ForEach(func(key, value gjson.Result) bool { return yield(fromJSON(key.Str, value)) })
+	}
+}
+
+// Notation is what a format says about itself, so that its documents can be
+// explored without knowing which format it is.
+type Notation struct {
+	Format string
+	// Resembles judges the start of a text, which is not empty. The label is
+	// its file name and content type in lower case. Nil matches nothing.
+	Resembles func(head, label string) bool
+	// Parse reads a record or a document, as far as it goes if it is cut short.
+	Parse func(text string) Node
+	// ReadPath reduces a path to its names. Every index and filter counts as all items.
+	ReadPath func(text string) (p Path, absolute bool)
+	// Relative writes a path from a row, and Absolute one from the top of a document.
+	Relative, Absolute func(Path) string
+	// Pick is a fmt pattern for a path. Its operands are a list, the member and
+	// the value that pick an item of it, and the member to read from that item.
+	Pick string
+
+	Enveloped bool // a document is one tree, with its records somewhere inside
+	Elements  bool // the root has a name, and a list is a member that repeats
+	Tabular   bool // records are flat, and their fields have a header or a position
+	Untyped   bool // numbers are written as text is
+	Verbatim  bool // a document is one text without fields
+}

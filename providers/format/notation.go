@@ -1,0 +1,194 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/decant/decant/internal/tree"
+	"github.com/decant/decant/providers/format/internal/jsonpath"
+	"github.com/decant/decant/providers/format/internal/xmltree"
+	"github.com/decant/decant/providers/schema"
+)
+
+// Notations describes every format to discover. Its result is of no use outside this module.
+func Notations() []*tree.Notation {
+	return []*tree.Notation{&jsonNotation, &ndjsonNotation, &xmlNotation, &csvNotation, &textNotation}
+}
+
+var (
+	jsonNotation = tree.Notation{
+		Format: "json", Enveloped: true, Parse: tree.JSON,
+		Resembles: func(head, label string) bool { return beginsAsJSON(head, label) && !hasJSONLines(head, label) },
+		ReadPath:  readJSONPath, Relative: relativeJSONPath, Absolute: absoluteJSONPath, Pick: "%s[?@.%s=='%s'].%s",
+	}
+	ndjsonNotation = tree.Notation{
+		Format: "ndjson", Parse: tree.JSON,
+		Resembles: func(head, label string) bool { return beginsAsJSON(head, label) && hasJSONLines(head, label) },
+		ReadPath:  readJSONPath, Relative: relativeJSONPath,
+	}
+	xmlNotation = tree.Notation{
+		Format: "xml", Enveloped: true, Elements: true, Untyped: true, Parse: xmltree.Tree,
+		Resembles: func(head, _ string) bool { return head[0] == '<' },
+		ReadPath:  readXPath, Pick: "%s[%s='%s']/%s",
+		Relative: func(p tree.Path) string { return cmp.Or(strings.Join(p.Names(), "/"), ".") },
+		Absolute: func(p tree.Path) string { return "/" + strings.Join(p.Names(), "/") },
+	}
+	csvNotation = tree.Notation{
+		Format: "csv", Tabular: true, Untyped: true, Parse: parseLine,
+		Resembles: looksDelimited, ReadPath: readFieldPath, Relative: fieldPath,
+	}
+	textNotation = tree.Notation{
+		Format: "text", Verbatim: true, ReadPath: readJSONPath, Relative: relativeJSONPath,
+		Parse: func(text string) tree.Node { return tree.Node{Value: schema.Raw{Kind: schema.Text, Text: text}} },
+	}
+
+	plainKey          = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	plainHeader       = regexp.MustCompile(`^\pL\PC*$`)
+	predicateOrPrefix = regexp.MustCompile(`\[[^\]]*\]|[\w.-]+:`)
+)
+
+func beginsAsJSON(head, label string) bool {
+	return head[0] == '{' || head[0] == '[' && !strings.Contains(label, "csv")
+}
+
+func hasJSONLines(head, label string) bool {
+	line, rest, _ := strings.Cut(head, "\n")
+	return (rest != "" || strings.Contains(label, "ndjson") || strings.Contains(label, ".jsonl")) && gjson.Valid(line)
+}
+
+// looksDelimited believes the label, or else that most of the first lines hold one separator equally often.
+func looksDelimited(head, label string) bool {
+	const enough = 20
+	lines := strings.SplitN(head, "\n", enough+1)
+	lines = lines[:min(len(lines), enough)]
+	for _, separator := range []string{",", ";", "\t", "|"} {
+		linesWith := map[int]int{}
+		for _, line := range lines {
+			n := strings.Count(line, separator)
+			linesWith[n]++
+			if n > 0 && linesWith[n] >= max(2, len(lines)/2) {
+				return true
+			}
+		}
+	}
+	return strings.Contains(label, "csv") || strings.Contains(label, ".tsv")
+}
+
+func readJSONPath(text string) (tree.Path, bool) {
+	parsed, err := jsonpath.Parse(text)
+	if err != nil { // a column's name, which stands for one key
+		return tree.Path{{Name: text}}, false
+	}
+	p := slices.Repeat(tree.Path{tree.Outward}, parsed.Up)
+	for _, step := range parsed.Steps {
+		switch {
+		case step.Kind == jsonpath.Search:
+		case step.Kind == jsonpath.Name:
+			p = p.To(step.Name)
+		case step.Kind == jsonpath.Wildcard && step.Members:
+			p = p.Then(tree.EveryMember)
+		default:
+			p = p.Then(tree.EveryItem)
+		}
+	}
+	return p, parsed.Absolute
+}
+
+func relativeJSONPath(p tree.Path) string {
+	return cmp.Or(strings.TrimPrefix(absoluteJSONPath(p)[1:], "."), "@")
+}
+
+func absoluteJSONPath(p tree.Path) string {
+	text := "$"
+	for _, step := range p {
+		switch {
+		case step.Selector != "":
+			text += step.Selector
+		case plainKey.MatchString(step.Name):
+			text += "." + step.Name
+		default:
+			text += quoteKey(step.Name)
+		}
+	}
+	return text
+}
+
+// quoteKey also escapes what HCL would change by normalising the string.
+func quoteKey(key string) string {
+	var quoted strings.Builder
+	normal := norm.NFC.IsNormalString(key)
+	for _, r := range key {
+		switch {
+		case r == '\'' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		case r <= 0xffff && (!unicode.IsPrint(r) || !normal && r > unicode.MaxASCII):
+			fmt.Fprintf(&quoted, `\u%04x`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return "['" + quoted.String() + "']"
+}
+
+func readXPath(text string) (p tree.Path, absolute bool) {
+	for name := range strings.SplitSeq(predicateOrPrefix.ReplaceAllString(strings.TrimPrefix(text, "$"), ""), "/") {
+		switch name {
+		case "", ".", "@", "text()":
+		case "*":
+			p = p.Then(tree.EveryMember)
+		default:
+			p = p.To(name)
+		}
+	}
+	return p, text[0] == '/' || text[0] == '$'
+}
+
+// positionMark joins a header that cannot find its field, being empty or repeated, to the field's position.
+const positionMark = "\x00"
+
+// parseLine reads a tabular record, which Record.Text gives as a JSON object.
+func parseLine(text string) tree.Node {
+	fields := slices.Collect(tree.JSON(text).Children())
+	uses := map[string]int{}
+	for _, field := range fields {
+		uses[field.Name]++
+	}
+	for i, field := range fields {
+		position := strconv.Itoa(i + 1)
+		if field.Name == position {
+			fields[i].Name = positionMark + position
+		} else if field.Name == "" || uses[field.Name] > 1 {
+			fields[i].Name += positionMark + position
+		}
+	}
+	return tree.Node{Kind: tree.Object, Members: fields}
+}
+
+func readFieldPath(text string) (tree.Path, bool) {
+	if text == "$" || text == "@" || text[0] == '[' {
+		return readJSONPath(text)
+	}
+	return tree.Path{{Name: text}}, false
+}
+
+func fieldPath(p tree.Path) string {
+	if len(p) == 0 {
+		return "@"
+	}
+	header := p[0].Name
+	if _, position, ok := strings.Cut(header, positionMark); ok {
+		return position
+	}
+	if plainHeader.MatchString(header) && norm.NFC.IsNormalString(header) {
+		return header
+	}
+	return quoteKey(header)
+}
