@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/discover"
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/internal/auth"
@@ -92,29 +93,29 @@ func (e *Engine) sample(ctx context.Context, source *config.Source, sample *Samp
 	if err != nil {
 		return err
 	}
-	read := newReading(source.Format.Format, 1)
+	read := discover.NewReading(source.Format.Format, 1)
 	err = peek.Read(ctx, reader, fetch, func(document providers.Document) error {
 		sample.Origin = document.Origin
 		if err := trial.ExtractOnly(document); document.Streamed || !errors.Is(err, peek.ErrEnough) {
 			return err
 		}
-		return read.add(ctx, document)
+		return read.Add(ctx, document)
 	})
-	if err == nil && read.pages == 0 && sample.Origin != "" { // a stream can be read only once
+	if err == nil && read.Pages == 0 && sample.Origin != "" { // a stream can be read only once
 		fetch.Observe = nil // its warnings have been given
-		err = read.from(ctx, reader, fetch)
+		err = peek.Read(ctx, reader, fetch, func(document providers.Document) error { return read.Add(ctx, document) })
 	}
 	if err != nil {
 		return err
 	}
-	if sample.Records, sample.Misfits = read.survey.Records(), misfits(trial.Misfits); sample.Records > 0 {
+	if sample.Records, sample.Misfits = read.Records(), misfits(trial.Misfits); sample.Records > 0 {
 		sample.compare(source, read, trial.Unmatched())
 	}
 	return nil
 }
 
-func (s *Sample) compare(source *config.Source, read *reading, unmatched map[*config.Table][]*config.Column) {
-	drift := read.survey.Compare(source)
+func (s *Sample) compare(source *config.Source, read *discover.Reading, unmatched map[*config.Table][]*config.Column) {
+	drift := read.Compare(source)
 	for _, table := range source.Tables {
 		if nearest, missing := drift.MissingRows(table); missing {
 			s.Missing = append(s.Missing, MissingPath{Table: table.Address(), Path: table.Rows.String(), Nearest: nearest})

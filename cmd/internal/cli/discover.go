@@ -60,7 +60,8 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	}
 	var cfg *config.Config
 	if opts.Source != "" {
-		if cfg, err = a.loadConfig(config.Options{AllowNoTables: true}); err != nil {
+		cfg, err = a.loadConfig(config.Options{AllowNoTables: true})
+		if err != nil {
 			return err
 		}
 	}
@@ -114,7 +115,8 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
-		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); !httpguts.ValidHeaderFieldName(name) || value == "" {
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !httpguts.ValidHeaderFieldName(name) || value == "" {
 			return opts, usageError(cmd, "-header takes a name and a value, as in -header='X-Api-Key: VALUE'.")
 		}
 		opts.Headers = append(opts.Headers, providers.Param{Name: name, Value: value})

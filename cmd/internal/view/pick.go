@@ -108,7 +108,8 @@ func (l *checklist) press(key tea.KeyPressMsg) (done bool) {
 }
 
 func (l *checklist) tick(field engine.DiscoveredField, on bool) {
-	if l.ticked[field] = true; !on {
+	l.ticked[field] = true
+	if !on {
 		delete(l.ticked, field)
 	}
 }

@@ -9,16 +9,17 @@ import (
 	"testing"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
 
 func draft(f format.Name, records ...string) []*config.DraftTable {
-	survey := NewSurvey(f)
+	read := NewReading(f, 1)
 	for _, record := range records {
-		survey.Add(Parse(f, record))
+		read.root.add(read.notation.Parse(record), read.notation.Untyped, 0)
 	}
-	tables, _ := survey.Tables(Setting{Name: "orders"})
+	tables, _ := read.draftTables(setting{name: "orders"})
 	return tables
 }
 
@@ -127,11 +128,11 @@ func TestRecordLists(t *testing.T) {
 		`<r><items><item><a>1</a><b><c/></b><b><c/></b></item></items></r>`:       "/r/items/item",
 		`<s:E xmlns:s="u"><s:Body><x><row a="1"/><row a="2"/></x></s:Body></s:E>`: "/E/Body/x/row",
 	} {
-		f, err := Sniff(document, "", "")
+		f, err := sniff(document, "", "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := FindLists(f, Parse(f, document), "orders")[0].String(); got != want {
+		if got := findLists(notationOf(f), notationOf(f).Parse(document), "orders")[0].String(); got != want {
 			t.Errorf("%s: got %q, want %q", document, got, want)
 		}
 	}
@@ -142,7 +143,7 @@ func TestSniff(t *testing.T) {
 		"{\n\"a\": 1}": format.JSON, "{\"a\":1}\n": format.JSON, "{\"a\":1}\r\n{\"a\":2}": format.NDJSON,
 		"Report\n\na\tb\n1\t2\n": format.CSV, "Hello, world": format.Text, "<a/>": format.XML,
 	} {
-		if got, err := Sniff(head, "export", "text/plain"); err != nil || got != want {
+		if got, err := sniff(head, "export", "text/plain"); err != nil || got != want {
 			t.Errorf("%q: got %s, %v; want %s", head, got, err, want)
 		}
 	}
@@ -153,18 +154,18 @@ func TestSecretsLeaveTheRequest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := NewRequest(u, []providers.Param{{Name: "Stripe-Version", Value: "2026"}, {Name: "Cookie", Value: "c=1"}}, "", "shop", nil)
+	r, err := newRequest(u, []providers.Param{{Name: "Stripe-Version", Value: "2026"}, {Name: "Cookie", Value: "c=1"}}, "", "shop", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := r.URL.String(), "https://shop.example/o?b=%2F&keyword=k&page_token=t&country_code=DE&a=1"; got != want {
+	if got, want := r.url.String(), "https://shop.example/o?b=%2F&keyword=k&page_token=t&country_code=DE&a=1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if want := []string{"p@ss", "c=1", "a+b"}; !slices.Equal(r.Secrets, want) {
-		t.Errorf("got the secrets %q, want %q", r.Secrets, want)
+	if want := []string{"p@ss", "c=1", "a+b"}; !slices.Equal(r.secrets, want) {
+		t.Errorf("got the secrets %q, want %q", r.secrets, want)
 	}
-	r.Draft.URL = r.URL.String()
-	written := string((&config.Draft{Label: "shop", Source: &r.Draft}).HCL())
+	r.draft.URL = r.url.String()
+	written := string((&config.Draft{Label: "shop", Source: &r.draft}).HCL())
 	for _, want := range []string{`env("SHOP_USERNAME")`, `env("SHOP_PASSWORD")`, `env("SHOP_COOKIE")`, `env("SHOP_ACCESS_TOKEN")`, `"2026"`} {
 		if !strings.Contains(written, want) {
 			t.Errorf("%s is not in\n%s", want, written)
@@ -188,10 +189,9 @@ func TestFirstGuessAtPaging(t *testing.T) {
 		`{"total":9,"data":[{}]}`:                                                          "the offset in the parameter offset",
 		`{"access_token":"t","count":1,"data":[{}]}`:                                       "",
 	} {
-		document := Parse(format.JSON, body)
-		first := FirstPage{URL: &url.URL{}, Document: document, List: FindLists(format.JSON, document, "")[0]}
-		first.Identify(body)
-		guesses := GuessPaging(first).Hinted
+		first := firstPage{url: &url.URL{}, list: findLists(notationOf(format.JSON), tree.JSON(body), "")[0]}
+		first.identify(body)
+		guesses := guessPaging(first).hinted
 		got := ""
 		if len(guesses) > 0 {
 			got = guesses[0].String()

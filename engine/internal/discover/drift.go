@@ -4,25 +4,25 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/internal/tree"
 )
 
 // Drift compares a survey with the tables that read its source.
 type Drift struct {
-	*Survey
-	records path
-	rows    map[*config.Table]path // of the tables whose rows lie within a record
-	read    []path
+	*survey
+	records tree.Path
+	rows    map[*config.Table]tree.Path // of the tables whose rows lie within a record
+	read    []tree.Path
 }
 
 // Compare notes what source's tables read.
-func (s *Survey) Compare(source *config.Source) *Drift {
-	d := &Drift{Survey: s, rows: map[*config.Table]path{}}
+func (s *survey) Compare(source *config.Source) *Drift {
+	d := &Drift{survey: s, rows: map[*config.Table]tree.Path{}}
 	if source.Format.Records != nil {
-		records, _ := parsePath(s.format, source.Format.Records.String())
+		records, _ := s.notation.ReadPath(source.Format.Records.String())
 		d.records = withoutItems(records)
-	} else if s.format == format.XML {
-		d.records = path{everyMember}
+	} else if s.notation.Elements {
+		d.records = tree.Path{tree.EveryMember}
 	}
 	for _, table := range source.Tables {
 		from, inside := d.rows[table.Parent]
@@ -30,7 +30,7 @@ func (s *Survey) Compare(source *config.Source) *Drift {
 		if table.IsRejects || !ok || table.Parent != nil && !inside {
 			continue
 		}
-		var read []path
+		var read []tree.Path
 		for _, column := range table.Columns {
 			if column.Path == nil {
 				continue
@@ -51,7 +51,7 @@ func (s *Survey) Compare(source *config.Source) *Drift {
 }
 
 // shapeAt looks through arrays. It is nil where the survey met nothing, and past a wildcard.
-func (s *Survey) shapeAt(p path) *shape {
+func (s *survey) shapeAt(p tree.Path) *shape {
 	at := s.root
 	for i := 0; at != nil; i++ {
 		for at.item != nil && len(at.members) == 0 {
@@ -60,13 +60,13 @@ func (s *Survey) shapeAt(p path) *shape {
 		if i == len(p) {
 			break
 		}
-		at = at.byName[p[i].name]
+		at = at.byName[p[i].Name]
 	}
 	return at
 }
 
-func (d *Drift) isRead(p path) bool {
-	return slices.ContainsFunc(d.read, func(read path) bool { return overlaps(p, read) })
+func (d *Drift) isRead(p tree.Path) bool {
+	return slices.ContainsFunc(d.read, func(read tree.Path) bool { return overlaps(p, read) })
 }
 
 // TakeNewColumns drafts the fields of table's rows that no table reads, and
@@ -84,7 +84,7 @@ func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
 	names := columnNamer(taken...)
 	var columns []config.DraftColumn
 	for _, f := range d.fields(in) {
-		if p := row.then(f.path...); len(f.path) > 0 && !d.isRead(p) {
+		if p := row.Then(f.path...); len(f.path) > 0 && !d.isRead(p) {
 			columns, d.read = append(columns, d.column(f, names)), append(d.read, p)
 		}
 	}
@@ -94,7 +94,7 @@ func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
 // HasRows reports whether the sample held any row of table, as far as can be told.
 func (d *Drift) HasRows(table *config.Table) bool {
 	row, ok := d.rows[table]
-	if !ok || slices.Contains(row, everyMember) {
+	if !ok || slices.Contains(row, tree.EveryMember) {
 		return true
 	}
 	in := d.shapeAt(row)
@@ -104,7 +104,7 @@ func (d *Drift) HasRows(table *config.Table) bool {
 // MissingRows reports whether table's rows path names something that its parent's rows never had.
 func (d *Drift) MissingRows(table *config.Table) (nearest string, missing bool) {
 	row, ok := d.rows[table]
-	if !ok || slices.Contains(row, everyMember) || d.shapeAt(row) != nil || table.Parent != nil && !d.HasRows(table.Parent) {
+	if !ok || slices.Contains(row, tree.EveryMember) || d.shapeAt(row) != nil || table.Parent != nil && !d.HasRows(table.Parent) {
 		return "", false
 	}
 	return d.nearest(d.rows[table.Parent], row, true), true

@@ -1,18 +1,19 @@
 package discover
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
 
 // A hint is a value that a response holds beside its records.
 type hint struct {
-	at    path
-	text  string // at, spelled
+	at    tree.Path
+	text  string // at, as it is written
 	value schema.Raw
 }
 
@@ -20,53 +21,44 @@ type envelope []hint
 
 // readEnvelope gathers the scalars outside the list. The address in a link
 // such as {"rel": "next", "href": ...} counts as a member named next.
-func readEnvelope(document Node, list List) envelope {
+func readEnvelope(l list) envelope {
 	const mostHints = 500
 	var hints envelope
-	var walk func(n Node, at path)
-	spell := func(at path) string {
-		if list.format == format.XML {
-			at = path{{name: list.root}}.then(at...)
-		}
-		return at.absolute(list.format)
-	}
-	walk = func(n Node, at path) {
-		for child := range n.children() {
-			here := at.then(step{name: child.name})
-			if len(hints) == mostHints || len(here) > listDepth || slices.Equal(here.names(), list.path.names()) {
+	var walk func(n tree.Node, at tree.Path)
+	walk = func(n tree.Node, at tree.Path) {
+		for child := range n.Children() {
+			here := at.To(child.Name)
+			if len(hints) == mostHints || len(here) > listDepth || slices.Equal(here.Names(), l.path.Names()) {
 				continue
 			}
-			if link, ok := nextLink(child, spell(here), list.format); ok {
+			if link, ok := nextLink(child, l.write(here), l.notation); ok {
 				hints = append(hints, link)
-			} else if child.kind == object {
+			} else if child.Kind == tree.Object {
 				walk(child, here)
-			} else if child.kind == scalar {
-				hints = append(hints, hint{here, spell(here), child.value})
+			} else if child.Kind == tree.Scalar {
+				hints = append(hints, hint{here, l.write(here), child.Value})
 			}
 		}
 	}
-	if document.kind == object && len(list.path) > 0 {
-		walk(document, nil)
+	if l.document.Kind == tree.Object && len(l.path) > 0 {
+		walk(l.document, nil)
 	}
 	return hints
 }
 
-func nextLink(n Node, at string, f format.Name) (hint, bool) {
-	links := []Node{n}
-	if n.kind == array {
-		links = slices.Collect(n.children())
+func nextLink(n tree.Node, at string, notation *tree.Notation) (hint, bool) {
+	links := []tree.Node{n}
+	if n.Kind == tree.Array {
+		links = slices.Collect(n.Children())
 	}
 	for _, link := range links {
-		rel, _ := link.member("rel", "relation")
-		href, ok := link.member("href", "url")
-		if !ok || rel.value.Text != "next" || (n.kind == array) == (f == format.XML) {
+		rel, _ := memberOf(link, "rel", "relation")
+		href, ok := memberOf(link, "href", "url")
+		if !ok || rel.Value.Text != "next" || (n.Kind == tree.Array) == notation.Elements {
 			continue
 		}
-		text := at + "[?@." + rel.name + "=='next']." + href.name
-		if f == format.XML {
-			text = at + "[" + rel.name + "='next']/" + href.name
-		}
-		return hint{path{{name: "next"}, {name: "href"}}, text, href.value}, true
+		text := fmt.Sprintf(notation.Pick, at, rel.Name, "next", href.Name)
+		return hint{tree.Path{{Name: "next"}, {Name: "href"}}, text, href.Value}, true
 	}
 	return hint{}, false
 }
@@ -75,7 +67,7 @@ func nextLink(n Node, at string, f format.Name) (hint, bool) {
 func (e envelope) find(names vocabulary) hint {
 	for _, name := range names {
 		for _, h := range e {
-			if squash(h.at.last()) == name {
+			if squash(h.at.Last()) == name {
 				return h
 			}
 		}
@@ -91,7 +83,7 @@ func (e envelope) number(names vocabulary) (h hint, n int, ok bool) {
 
 // name is the hint's last name and, where that is just "href" or "cursor", the one before.
 func (h hint) name() string {
-	names := h.at.names()
+	names := h.at.Names()
 	return strings.Join(names[max(0, len(names)-2):], " ")
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/internal/tree"
 )
 
 // A row of SQL Server holds 1,024 columns in 8,060 bytes, and so only some 330
@@ -17,7 +17,7 @@ const (
 
 // A field is a place in a row that becomes a column, or a list that can become a table.
 type field struct {
-	path  path
+	path  tree.Path
 	shape *shape
 	whole bool   // an object or array, kept as its text
 	rows  *shape // of a list of records
@@ -25,7 +25,7 @@ type field struct {
 
 // fields lists what rows of this shape hold. Objects are spread over columns
 // as deep as a table has room for.
-func (s *Survey) fields(row *shape) []field {
+func (s *survey) fields(row *shape) []field {
 	fields := s.spread(row, nil, maxDepth)
 	depth := 0
 	for _, f := range fields {
@@ -37,16 +37,16 @@ func (s *Survey) fields(row *shape) []field {
 	return fields
 }
 
-func (s *Survey) spread(of *shape, at path, depth int) []field {
+func (s *survey) spread(of *shape, at tree.Path, depth int) []field {
 	var fields []field
 	hasValue := of.values.filled > 0 || of.arrays > 0
 	if hasValue || len(of.members) == 0 {
 		fields = append(fields, field{path: at, shape: of, whole: of.arrays > 0 || of.objects > 0 && !s.hasOnlyAttributes(of)})
 	}
 	for _, member := range of.members {
-		here := at.then(step{name: member.name})
+		here := at.To(member.name)
 		switch {
-		case member.repeats || s.format == format.XML && isItemOf(of.name, member.name):
+		case member.repeats || s.notation.Elements && isItemOf(of.name, member.name):
 			f := field{path: here, shape: member, whole: true}
 			if len(member.members) > 0 {
 				f.rows = member
@@ -64,23 +64,23 @@ func (s *Survey) spread(of *shape, at path, depth int) []field {
 }
 
 // hasOnlyAttributes reports whether an XML element's text is all that it holds besides attributes.
-func (s *Survey) hasOnlyAttributes(of *shape) bool {
-	return s.format == format.XML && !slices.ContainsFunc(of.members, func(m *shape) bool { return m.name[0] != '@' })
+func (s *survey) hasOnlyAttributes(of *shape) bool {
+	return s.notation.Elements && !slices.ContainsFunc(of.members, func(m *shape) bool { return m.name[0] != '@' })
 }
 
 // column drafts f, named by names.
-func (s *Survey) column(f field, names *namer) config.DraftColumn {
+func (s *survey) column(f field, names *namer) config.DraftColumn {
 	column := config.DraftColumn{Type: anyText, Collect: f.shape.repeats && len(f.path) > 0}
-	if !f.whole && s.format != format.Text {
-		column = f.shape.values.column(f.path.last(), s.isUntyped())
+	if !f.whole && !s.notation.Verbatim {
+		column = f.shape.values.column(f.path.Last(), s.notation.Untyped)
 	}
 	if len(f.path) == 0 {
 		column.Name = names.take("value")
 	} else {
-		column.Name = names.take(f.path.names()...)
+		column.Name = names.take(f.path.Names()...)
 	}
-	if len(f.path) != 1 || f.path[0].name != column.Name || column.Collect {
-		column.Path = f.path.relative(s.format)
+	if len(f.path) != 1 || f.path[0].Name != column.Name || column.Collect {
+		column.Path = s.notation.Relative(f.path)
 	}
 	return column
 }

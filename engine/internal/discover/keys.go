@@ -26,21 +26,21 @@ func evidentKey(fields []field, rows int, names ...string) int {
 		if f.whole || len(f.shape.values.distinct) != rows || len(f.path) == 0 {
 			continue
 		}
-		name, rank := words(f.path.last()), 0
+		name, rank := words(f.path.Last()), 0
 		switch {
-		case len(f.path) == 2 && f.path[0].name == "node" && squash(f.path[1].name) == "id": // GraphQL's edges
+		case len(f.path) == 2 && f.path[0].Name == "node" && squash(f.path[1].Name) == "id": // GraphQL's edges
 			rank = 4
 		case len(f.path) > 1:
-		case squash(f.path.last()) == "id":
+		case squash(f.path.Last()) == "id":
 			rank = 5
-		case idWords.names(f.path.last()):
+		case idWords.names(f.path.Last()):
 			rank = 4
-		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+name[len(name)-1] == squash(f.path.last()) }):
+		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+name[len(name)-1] == squash(f.path.Last()) }):
 			rank = 2
-			if idWords.ends(f.path.last()) {
+			if idWords.ends(f.path.Last()) {
 				rank = 3
 			}
-		case i == 0 && rows >= convincingRows && idWords.ends(f.path.last()):
+		case i == 0 && rows >= convincingRows && idWords.ends(f.path.Last()):
 			rank = 1
 		}
 		if rank > bestRank {

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/internal/tree"
 )
 
 // listDepth is how deep in a response a list of records is looked for.
@@ -21,30 +21,45 @@ var (
 	idWords     = vocabularyOf("id uuid guid sysid gid objectid recordid")
 )
 
-// List is where a document keeps its records.
-type List struct {
-	format format.Name
-	root   string // XML's root element
-	path   path
-	count  int
-	size   int
-	rank   int
+// A list is where a document keeps its records.
+type list struct {
+	notation *tree.Notation
+	document tree.Node
+	path     tree.Path
+	count    int
+	size     int
+	rank     int
 }
 
 // String is the value for records. It is empty when the default finds the list.
-func (l List) String() string {
-	switch {
-	case len(l.path) == 0 || len(l.path) == 1 && l.path[0] == everyItem:
+func (l list) String() string {
+	if len(l.path) == 0 || len(l.path) == 1 && l.path[0] == tree.EveryItem {
 		return ""
-	case l.format == format.XML:
-		return path{{name: l.root}}.then(l.path...).absolute(l.format)
 	}
-	return l.path.absolute(l.format)
+	return l.write(l.path)
 }
 
-// Name is what the document calls its records, unless that is a word like "data".
-func (l List) Name() string {
-	for _, name := range slices.Backward(l.path.names()) {
+// write returns the text of a path from the document's root.
+func (l list) write(p tree.Path) string {
+	if l.notation.Elements {
+		p = tree.Path{{Name: l.document.Name}}.Then(p...)
+	}
+	return l.notation.Absolute(p)
+}
+
+// split returns the path to what holds the records, and the step from there to them.
+func (l list) split() (tree.Path, tree.Step) {
+	if len(l.path) == 0 {
+		return nil, tree.Step{}
+	}
+	return l.path[:len(l.path)-1], l.path[len(l.path)-1]
+}
+
+func (l list) records() iter.Seq[tree.Node] { return l.path.In(l.document) }
+
+// name is what the document calls its records, unless that is a word like "data".
+func (l list) name() string {
+	for _, name := range slices.Backward(l.path.Names()) {
 		if !listWords.names(name) && squash(name) != "items" && len(name) > 1 {
 			return name
 		}
@@ -52,71 +67,60 @@ func (l List) Name() string {
 	return ""
 }
 
-// IsRivalOf reports whether l is left out when the records are those of chosen.
-func (l List) IsRivalOf(chosen List) bool { return !overlaps(l.path, chosen.path) }
+// A placing says how a record's place in its document tells it from the others.
+type placing uint8
 
-// A Placing is what a record's place in its document can tell it from the others by.
-type Placing uint8
-
-// The placings. Scattered records come from several lists, so their places repeat.
 const (
-	byIndex Placing = iota
+	byIndex placing = iota
 	byKey
-	scattered
+	scattered // over several lists, so that places repeat
 )
 
-// Placing works out how the records are placed. Only the document can tell that of XML.
-func (l List) Placing(document Node) Placing {
-	if len(l.path) == 0 {
-		return byIndex
-	}
-	toList := l.path[:len(l.path)-1]
+func (l list) placing() placing {
+	toList, step := l.split()
 	switch {
-	case l.format == format.NDJSON || len(toList.names()) < len(toList):
+	case len(l.path) == 0:
+		return byIndex
+	case !l.notation.Enveloped || len(toList.Names()) < len(toList):
 		return scattered
-	case l.format == format.XML && (document.kind != object || countOf(List{path: toList}.Records(document)) != 1):
-		return scattered
-	case l.path[len(toList)] == everyMember && l.format != format.XML:
+	case l.notation.Elements && (l.document.Kind != tree.Object || countOf(toList.In(l.document)) != 1):
+		return scattered // only the document shows whether an element on the way repeats
+	case step == tree.EveryMember && !l.notation.Elements:
 		return byKey
 	}
 	return byIndex
 }
 
-// Records yields the list's records in a document.
-func (l List) Records(document Node) iter.Seq[Node] {
-	return func(yield func(Node) bool) { l.path.follow(document, yield) }
-}
-
-// FindLists returns the lists in a document, the likeliest to be its records
+// findLists returns the lists in a document, the likeliest to be its records
 // first. That is the document itself when it is one record. name is the last
 // part of its URL.
-func FindLists(f format.Name, document Node, name string) []List {
-	whole := List{format: f, root: document.name, count: 1}
-	if document.kind == array {
-		whole.path = path{everyItem}
-		whole.count = countOf(whole.Records(document))
-		return []List{whole}
+func findLists(notation *tree.Notation, document tree.Node, name string) []list {
+	whole := list{notation: notation, document: document, count: 1}
+	if document.Kind == tree.Array {
+		whole.path = tree.Path{tree.EveryItem}
+		whole.count = countOf(whole.records())
+		return []list{whole}
 	}
 	finder := listFinder{base: whole, name: squash(name)}
 	finder.search(document, nil, false)
-	slices.SortStableFunc(finder.found, func(a, b List) int { return cmp.Or(b.rank-a.rank, b.size-a.size) })
+	slices.SortStableFunc(finder.found, func(a, b list) int { return cmp.Or(b.rank-a.rank, b.size-a.size) })
 	if len(finder.found) > 0 && finder.found[0].rank > 0 {
 		return finder.found
 	}
 	// {"order": {...}} wraps one record.
-	for members := slices.Collect(document.children()); len(members) == 1 && members[0].kind == object; {
-		whole.path = whole.path.then(step{name: members[0].name})
-		members = slices.Collect(members[0].children())
+	for members := slices.Collect(document.Children()); len(members) == 1 && members[0].Kind == tree.Object; {
+		whole.path = whole.path.To(members[0].Name)
+		members = slices.Collect(members[0].Children())
 	}
-	return append([]List{whole}, finder.found...)
+	return append([]list{whole}, finder.found...)
 }
 
-// ListInPair is the path of the records in [{"page": 1}, [...]], and empty for any other document.
-func ListInPair(document Node) string {
-	if document.kind != array || countOf(document.children()) != 2 {
+// listInPair is the path of the records in [{"page": 1}, [...]], and empty for any other document.
+func listInPair(document tree.Node) string {
+	if document.Kind != tree.Array || countOf(document.Children()) != 2 {
 		return ""
 	}
-	if pair := slices.Collect(document.children()); pair[0].kind == object && pair[1].kind == array {
+	if pair := slices.Collect(document.Children()); pair[0].Kind == tree.Object && pair[1].Kind == tree.Array {
 		if _, all := countObjects(pair[1]); all {
 			return "$[1][*]"
 		}
@@ -124,24 +128,34 @@ func ListInPair(document Node) string {
 	return ""
 }
 
-// ListAt returns the list at a records path that a user gave.
-func ListAt(f format.Name, document Node, records string) List {
-	list := List{format: f, root: document.name}
-	list.path, _ = parsePath(f, records)
-	if f == format.XML && len(list.path) > 0 {
-		list.path = list.path[1:]
+// listAt returns the list at a records path that a user gave.
+func listAt(notation *tree.Notation, document tree.Node, records string) list {
+	l := list{notation: notation, document: document}
+	l.path, _ = notation.ReadPath(records)
+	if notation.Elements && len(l.path) > 0 {
+		l.path = l.path[1:]
 	}
-	for n := range list.Records(document) {
-		if n.kind == array && !slices.Contains(list.path, everyItem) {
-			list.path = list.path.then(everyItem)
+	for n := range l.records() {
+		if n.Kind == tree.Array && !slices.Contains(l.path, tree.EveryItem) {
+			l.path = l.path.Then(tree.EveryItem)
 		}
 		break
 	}
-	list.count = countOf(list.Records(document))
-	return list
+	l.count = countOf(l.records())
+	return l
 }
 
-func countOf(nodes iter.Seq[Node]) (count int) {
+// memberOf returns the first member with one of the names, compared by their letters and digits.
+func memberOf(n tree.Node, names ...string) (tree.Node, bool) {
+	for child := range n.Children() {
+		if slices.Contains(names, squash(child.Name)) {
+			return child, true
+		}
+	}
+	return tree.Node{}, false
+}
+
+func countOf(nodes iter.Seq[tree.Node]) (count int) {
 	for range nodes {
 		count++
 	}
@@ -149,42 +163,44 @@ func countOf(nodes iter.Seq[Node]) (count int) {
 }
 
 type listFinder struct {
-	base  List
+	base  list
 	name  string
-	found []List
+	found []list
 }
 
 // search looks at n's members. inRecord is set below an object that has an id,
 // whose lists are more likely its children than the records.
-func (f *listFinder) search(n Node, at path, inRecord bool) {
+func (f *listFinder) search(n tree.Node, at tree.Path, inRecord bool) {
 	if len(at) > listDepth {
 		return
 	}
-	members := slices.Collect(n.children())
-	if f.base.format != format.XML && isMapOfRecords(members) {
-		f.add(at.then(everyMember), len(members), n.size, inRecord)
+	members := slices.Collect(n.Children())
+	if !f.base.notation.Elements && isMapOfRecords(members) {
+		f.add(at.Then(tree.EveryMember), len(members), n.Size, inRecord)
 		inRecord = true
 	}
-	_, hasID := n.member(idWords...)
-	isPaged := slices.ContainsFunc(members, func(m Node) bool { return m.kind == scalar && (pagingNames.names(m.name) || moreNames.names(m.name)) })
+	_, hasID := memberOf(n, idWords...)
+	isPaged := slices.ContainsFunc(members, func(m tree.Node) bool {
+		return m.Kind == tree.Scalar && (pagingNames.names(m.Name) || moreNames.names(m.Name))
+	})
 	inRecord = inRecord || hasID && !isPaged
 	counts, sizes := map[string]int{}, map[string]int{}
 	for _, member := range members {
-		counts[member.name]++
-		sizes[member.name] += member.size
+		counts[member.Name]++
+		sizes[member.Name] += member.Size
 	}
 	for _, member := range members {
-		here, count := at.then(step{name: member.name}), counts[member.name]
-		delete(counts, member.name)
+		here, count := at.To(member.Name), counts[member.Name]
+		delete(counts, member.Name)
 		switch {
-		case count == 0 || sideWords.names(member.name):
-		case member.kind == array:
+		case count == 0 || sideWords.names(member.Name):
+		case member.Kind == tree.Array:
 			if count, ok := countObjects(member); ok {
-				f.add(here.then(everyItem), count, member.size, inRecord)
+				f.add(here.Then(tree.EveryItem), count, member.Size, inRecord)
 			}
-		case member.kind == object && f.base.format == format.XML && (count > 1 || isItemOf(n.name, member.name)):
-			f.add(here, count, sizes[member.name], inRecord)
-		case member.kind == object:
+		case member.Kind == tree.Object && f.base.notation.Elements && (count > 1 || isItemOf(n.Name, member.Name)):
+			f.add(here, count, sizes[member.Name], inRecord)
+		case member.Kind == tree.Object:
 			f.search(member, here, inRecord)
 		}
 	}
@@ -194,9 +210,9 @@ func isItemOf(parent, element string) bool {
 	return squash(parent) != squash(element) && singular(squash(parent)) == squash(element)
 }
 
-func countObjects(list Node) (count int, all bool) {
-	for item := range list.children() {
-		if item.kind != object && !item.value.IsNull() {
+func countObjects(array tree.Node) (count int, all bool) {
+	for item := range array.Children() {
+		if item.Kind != tree.Object && !item.Value.IsNull() {
 			return 0, false
 		}
 		count++
@@ -205,40 +221,37 @@ func countObjects(list Node) (count int, all bool) {
 }
 
 // isMapOfRecords reports whether members are all objects with much the same first key, or keyed by ids.
-func isMapOfRecords(members []Node) bool {
+func isMapOfRecords(members []tree.Node) bool {
 	withID, firstKeys := 0, map[string]bool{}
 	for _, member := range members {
-		if member.kind != object {
+		if member.Kind != tree.Object {
 			return false
 		}
-		if _, ok := member.member(idWords...); ok {
+		if _, ok := memberOf(member, idWords...); ok {
 			withID++
 		}
-		for child := range member.children() {
-			firstKeys[child.name] = true
+		for child := range member.Children() {
+			firstKeys[child.Name] = true
 			break
 		}
 	}
 	return len(members) >= minimumInMap && (len(firstKeys) == 1 || withID*2 > len(members))
 }
 
-func (f *listFinder) add(at path, count, size int, inRecord bool) {
-	list := f.base
-	list.path, list.count, list.size = at, count, size
-	name := squash(at.last())
+func (f *listFinder) add(at tree.Path, count, size int, inRecord bool) {
+	l := f.base
+	l.path, l.count, l.size = at, count, size
+	name := squash(at.Last())
 	switch {
-	case name != "" && name == f.name && (!inRecord || len(at.names()) == 1):
-		list.rank = 4
-	case inRecord && (!listWords.has(name) || len(at.names()) > 1):
+	case name != "" && name == f.name && (!inRecord || len(at.Names()) == 1):
+		l.rank = 4
+	case inRecord && (!listWords.has(name) || len(at.Names()) > 1):
 	case listWords.has(name) || name == "items":
-		list.rank = 3
+		l.rank = 3
 	case count > 0:
-		list.rank = 2
+		l.rank = 2
 	default:
-		list.rank = 1
+		l.rank = 1
 	}
-	f.found = append(f.found, list)
+	f.found = append(f.found, l)
 }
-
-// Count is how many records the document held.
-func (l List) Count() int { return l.count }

@@ -17,6 +17,9 @@ const (
 	longestTable  = 48
 )
 
+// unnamed is the name of records that nothing names.
+const unnamed = "data"
+
 // words splits a name in any convention into lower-case words.
 func words(name string) []string {
 	var spaced strings.Builder
@@ -36,7 +39,7 @@ func words(name string) []string {
 	return strings.Fields(spaced.String())
 }
 
-// squash spells next_page, nextPage and Next-Page alike.
+// squash writes next_page, nextPage and Next-Page alike.
 func squash(name string) string { return strings.Join(words(name), "") }
 
 // A vocabulary is a set of lower-case words.
@@ -89,9 +92,9 @@ func columnNamer(taken ...string) *namer {
 	return newNamer(longestColumn, "column", append(taken, "xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"))
 }
 
-// Label makes a label for a block from text, other than those taken.
-func Label(text string, taken []string) string {
-	return newNamer(longestTable, "data", taken).take(text)
+// newLabel makes a label for a block from text, other than those taken.
+func newLabel(text string, taken []string) string {
+	return newNamer(longestTable, unnamed, taken).take(text)
 }
 
 func (n *namer) take(parts ...string) string {

@@ -2,12 +2,16 @@ package discover
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/tree"
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -25,36 +29,36 @@ var (
 	// Not "token", as a header of that name is more likely a credential.
 	headerTokenWords  = vocabularyOf("cursor continuation continuationtoken locator marker")
 	totalPagesHeaders = []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"}
-	relNext           = regexp.MustCompile(`(?i)rel="?([^",;]* )?next\b`)
 )
 
-type guesser struct {
-	FirstPage
-	envelope
-	stop    *format.Condition
-	guesses []Guess
-	more    bool
-	token   bool // some value looks like a token, for whatever page
-
+// hints are what a first page says about the pages after it.
+type hints struct {
+	// hinted are the ways that the response or the URL speaks of, the likeliest
+	// first. blind are the common ways that neither does.
+	hinted, blind []guess
+	more          bool // the response says that it is not the last
+	likely        bool // it only looks so
+	// elsewhere is the entry of trusted_hosts for a next link that leads to another origin.
 	elsewhere string
+	// records and pages are the totals that the response gives, or 0.
+	records, pages int
 }
 
-// Paging is what a first page says about the pages after it.
-type Paging struct {
-	// Hinted are the ways that the response or the URL speaks of, the likeliest
-	// first. Blind are the common ways that neither does.
-	Hinted, Blind []Guess
-	More          bool // the response says that it is not the last
-	Likely        bool // it only looks so
-	// Elsewhere is set when the next link leads to another origin. It is spelled for trusted_hosts.
-	Elsewhere string
-	// Records and Pages are the totals that the response gives, or 0.
-	Records, Pages int
+type guesser struct {
+	firstPage
+	envelope
+	hints
+	count   int // of the page's records
+	stop    *format.Condition
+	guesses []guess
 }
 
-// GuessPaging lists the ways to try.
-func GuessPaging(first FirstPage) Paging {
-	g := &guesser{FirstPage: first, envelope: readEnvelope(first.Document, first.List)}
+// guessPaging lists the ways to try.
+func guessPaging(first firstPage) *hints {
+	g := &guesser{firstPage: first, envelope: readEnvelope(first.list), count: len(first.identities)}
+	_, size := g.param(sizeNames)
+	isRound := g.count >= 10 && g.count%5 == 0
+	g.likely = isRound || size > 0 && size == g.count
 	g.readFlag()
 	g.links()
 	g.tokens()
@@ -63,19 +67,14 @@ func GuessPaging(first FirstPage) Paging {
 		g.lastID(true)
 	}
 	hinted := len(g.guesses)
-	g.blind()
-	_, size := g.param(sizeNames)
-	isRound := g.Count >= 10 && g.Count%5 == 0
-	_, records, _ := g.number(totalNames)
-	_, pages, _ := g.number(totalPagesNames)
-	return Paging{
-		Hinted: g.guesses[:hinted], Blind: g.guesses[hinted:], More: g.more, Likely: g.token || isRound || size > 0 && size == g.Count,
-		Elsewhere: g.elsewhere, Records: max(records, g.totalInHeaders()), Pages: max(pages, g.pagesInHeaders()),
-	}
+	g.commonParams()
+	g.hinted, g.blind = g.guesses[:hinted], g.guesses[hinted:]
+	return &g.hints
 }
 
+// path is nil where text is no valid path.
 func (g *guesser) path(text string) *format.Path {
-	p, err := g.Options.ParsePath(text)
+	p, err := g.options.ParsePath(text)
 	if err != nil {
 		return nil
 	}
@@ -86,28 +85,21 @@ func (g *guesser) add(p providers.Pagination, evident bool) {
 	if p.Kind != "next_link" {
 		p.In, p.StopWhen = "query", g.stop
 	}
-	isSame := func(other Guess) bool {
-		o := other.Pagination
-		return p.Param != "" && o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && o.Header == p.Header && spelled(o.Path) == spelled(p.Path)
+	isSame := func(other guess) bool {
+		o := other.pagination
+		return p.Param != "" && o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && o.Header == p.Header && fmt.Sprint(o.Path) == fmt.Sprint(p.Path)
 	}
-	if p.Path == nil && p.Header == "" && (p.Kind == "token" || p.Kind == "next_link") || slices.ContainsFunc(g.guesses, isSame) {
+	if p.Path == nil && p.Header == "" && !(guess{pagination: &p}).isCounted() || slices.ContainsFunc(g.guesses, isSame) {
 		return
 	}
-	u := *g.URL
+	u := *g.url
 	u.RawQuery = withoutParams(u.RawQuery, func(name, _ string) bool { return name == p.Param || name == p.SizeParam })
-	g.guesses = append(g.guesses, Guess{URL: u.String(), Pagination: &p, Evident: evident})
-}
-
-func spelled(p *format.Path) string {
-	if p == nil {
-		return ""
-	}
-	return p.String()
+	g.guesses = append(g.guesses, guess{url: u.String(), pagination: &p, evident: evident})
 }
 
 // param returns the URL's own parameter with one of the names.
 func (g *guesser) param(names vocabulary) (name string, value int) {
-	query := g.URL.Query()
+	query := g.url.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if value, err := strconv.Atoi(query.Get(name)); err == nil && (names.names(name) || strings.HasSuffix(name, "]") && names.ends(name)) {
 			return name, value
@@ -129,25 +121,31 @@ func (g *guesser) readFlag() {
 }
 
 func (g *guesser) links() {
-	if relNext.MatchString(g.Headers["link"]) {
+	next := web.NextLink(http.Header{"Link": {g.headers["link"]}}, "Link")
+	if !next.IsNull() && strings.Contains(g.headers["link"], "<") {
 		g.more = true
-		g.add(providers.Pagination{Kind: "next_link", Header: "Link"}, true)
-	}
-	if match := nextInHeader.FindStringSubmatch(g.Headers["link"]); match != nil {
-		g.noteLink(match[1])
+		g.addLink(next.Text, nil, "Link")
 	}
 	for _, h := range g.envelope {
 		name := words(h.name())
-		if !slices.Contains(name, "next") && !strings.Contains(squash(h.at.last()), "nextlink") || backWords.within(h.at.last()) {
+		if !slices.Contains(name, "next") && !strings.Contains(squash(h.at.Last()), "nextlink") || backWords.within(h.at.Last()) {
 			continue
 		}
-		namedLink := linkWords.within(h.name()) || slices.Contains(name, "links") || squash(h.at.last()) == "next"
+		namedLink := linkWords.within(h.name()) || slices.Contains(name, "links") || squash(h.at.Last()) == "next"
 		if h.isLink() || h.value.IsEmpty() && namedLink && !tokenWords.within(h.name()) {
 			g.more = g.more || h.isLink()
-			g.noteLink(h.value.Text)
-			g.add(providers.Pagination{Kind: "next_link", Path: g.path(h.text)}, true)
+			g.addLink(h.value.Text, g.path(h.text), "")
 		}
 	}
+}
+
+// addLink also remembers where the first link goes that would not get the credentials.
+func (g *guesser) addLink(link string, path *format.Path, header string) {
+	next, err := web.ParseURL(link, g.url)
+	if err == nil && g.elsewhere == "" && !(web.Trust{}).WithOrigin(g.url).Allows(next) {
+		g.elsewhere = web.AsTrustedHost(next)
+	}
+	g.add(providers.Pagination{Kind: "next_link", Path: path, Header: header}, true)
 }
 
 func (g *guesser) tokens() {
@@ -157,22 +155,21 @@ func (g *guesser) tokens() {
 			continue
 		}
 		if !h.value.IsEmpty() && g.stop == nil {
-			g.more, g.token = g.more || isNext, true
+			g.more, g.likely = g.more || isNext, true
 		}
-		for _, param := range g.tokenParams(h.at.last(), h.value.Text) {
-			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(h.at.last()) == "endcursor")
+		for _, param := range g.tokenParams(h.at.Last(), h.value.Text) {
+			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(h.at.Last()) == "endcursor")
 		}
 	}
-	for _, header := range slices.Sorted(maps.Keys(g.Headers)) {
-		name, value := words(header), g.Headers[header]
+	for _, header := range slices.Sorted(maps.Keys(g.headers)) {
+		name, value := words(header), g.headers[header]
 		isNext := slices.Contains(name, "next")
 		if value == "" || value == "null" || backWords.within(header) || !isNext && !headerTokenWords.within(header) {
 			continue
 		}
-		g.more, g.token = g.more || isNext, true
+		g.more, g.likely = g.more || isNext, true
 		if isLink(value) {
-			g.noteLink(value)
-			g.add(providers.Pagination{Kind: "next_link", Header: header}, true)
+			g.addLink(value, nil, header)
 			continue
 		}
 		last := strings.Replace(name[len(name)-1], "continuationtoken", "continuationToken", 1)
@@ -186,7 +183,7 @@ func (g *guesser) tokens() {
 }
 
 func (h hint) isToken(isNext bool) bool {
-	name := h.at.last()
+	name := h.at.Last()
 	_, notNumber := strconv.Atoi(h.value.Text)
 	switch {
 	case backWords.within(name) || h.isLink() || h.isFlag():
@@ -210,7 +207,7 @@ func (g *guesser) tokenParams(name, token string) []string {
 	}
 	// Any other number would find a page, but not the next.
 	switch token {
-	case strconv.Itoa(g.Count):
+	case strconv.Itoa(g.count):
 		params = append(params, "offset", "start")
 	case "2":
 		params = append(params, "page")
@@ -220,20 +217,22 @@ func (g *guesser) tokenParams(name, token string) []string {
 
 // numbered guesses at offsets and page numbers, from the URL and what the response repeats of it.
 func (g *guesser) numbered() {
-	total, records, hasTotal := g.number(totalNames)
+	total, records, _ := g.number(totalNames)
 	pages, pageCount, hasPages := g.number(totalPagesNames)
-	g.more = g.more || records > g.Count || g.totalInHeaders() > g.Count || hasPages && pageCount > 1
+	g.records, g.pages = max(records, g.totalInHeaders()), max(0, pageCount)
 
 	offset := providers.Pagination{Kind: "offset", Param: "offset"}
 	offset.SizeParam, offset.Size = g.pageSize()
 	// A total that equals the page may be the page's own, and would end every load there.
-	if hasTotal = hasTotal && records > g.Count; hasTotal {
+	hasTotal := records > g.count
+	if hasTotal {
 		offset.Path = g.path(total.text)
 	}
 	typedOffset, _ := g.param(offsetNames)
 	echoedOffset, start, echoesOffset := g.number(offsetNames)
-	if echoesOffset = echoesOffset && (start <= 1 || typedOffset != ""); echoesOffset || typedOffset != "" {
-		if offset.Param = cmp.Or(typedOffset, echoedOffset.at.last()); typedOffset == "" {
+	if echoesOffset && start <= 1 || typedOffset != "" {
+		offset.Param = cmp.Or(typedOffset, echoedOffset.at.Last())
+		if typedOffset == "" {
 			offset.Start = start
 		}
 		g.add(offset, true)
@@ -246,16 +245,18 @@ func (g *guesser) numbered() {
 		page.Start = 0
 	}
 	for _, header := range totalPagesHeaders {
-		if count, err := strconv.Atoi(g.Headers[header]); err == nil {
-			page.Header, g.more = header, g.more || count > 1
+		if count, err := strconv.Atoi(g.headers[header]); err == nil {
+			page.Header, g.pages = header, max(g.pages, count)
 		}
 	}
+	g.more = g.more || g.records > g.count || g.pages > 1
 	if hasPages {
 		page.Path, page.Header = g.path(pages.text), ""
 	}
 	if typedPage != "" || echoesPage || hasPages || page.Header != "" {
-		for _, param := range []string{typedPage, "page", echoedPage.at.last()} {
-			if page.Param = param; param != "" {
+		for _, param := range []string{typedPage, "page", echoedPage.at.Last()} {
+			page.Param = param
+			if param != "" {
 				fromZero := page
 				fromZero.Start = 0
 				g.add(page, true)
@@ -270,16 +271,8 @@ func (g *guesser) numbered() {
 	}
 }
 
-func (g *guesser) pagesInHeaders() (pages int) {
-	for _, header := range totalPagesHeaders {
-		n, _ := strconv.Atoi(g.Headers[header])
-		pages = max(pages, n)
-	}
-	return pages
-}
-
 func (g *guesser) totalInHeaders() (total int) {
-	for name, value := range g.Headers {
+	for name, value := range g.headers {
 		if name == "content-range" && !strings.HasPrefix(value, "bytes") {
 			_, value, _ = strings.Cut(value, "/")
 		} else if !slices.Contains(words(name), "total") || !totalNames.ends(name) && !totalNames.names(strings.TrimPrefix(name, "x-")) {
@@ -292,23 +285,25 @@ func (g *guesser) totalInHeaders() (total int) {
 }
 
 func (g *guesser) pageSize() (param string, size int) {
-	if param, size = g.param(sizeNames); size > 0 {
+	param, size = g.param(sizeNames)
+	if size > 0 {
 		return param, size
 	}
 	if h, size, _ := g.number(sizeNames); size > 0 {
-		return h.at.last(), size
+		return h.at.Last(), size
 	}
-	return "limit", max(1, g.Count)
+	return "limit", max(1, g.count)
 }
 
 // lastID sends back the last record's id.
 func (g *guesser) lastID(evident bool) {
-	if g.List.format == format.XML || len(g.List.path) == 0 || g.List.path[len(g.List.path)-1] != everyItem {
+	toList, step := g.list.split()
+	if step != tree.EveryItem {
 		return
 	}
-	for record := range g.List.Records(g.Document) {
-		if id, ok := record.member("id"); ok {
-			last := g.List.path[:len(g.List.path)-1].absolute(g.List.format) + "[-1]" + path{{name: id.name}}.absolute(g.List.format)[1:]
+	for record := range g.list.records() {
+		if id, ok := memberOf(record, "id"); ok {
+			last := g.list.write(toList.Then(tree.LastItem).To(id.Name))
 			for _, param := range []string{"starting_after", "after", "after_id", "since_id"} {
 				g.add(providers.Pagination{Kind: "token", Path: g.path(last), Param: param}, evident)
 			}
@@ -317,10 +312,11 @@ func (g *guesser) lastID(evident bool) {
 	}
 }
 
-// blind adds the commonest parameters. A page of any size may be a full one.
-func (g *guesser) blind() {
+// commonParams adds the commonest parameters. A page of any size may be a full one.
+func (g *guesser) commonParams() {
 	// A document that is its own record may repeat any page number, and so never end.
-	if isOneRecord := g.List.count == 1 && !slices.Contains(g.List.path, everyItem) && g.List.rank == 0; g.Count == 0 || isOneRecord {
+	isOneRecord := g.list.count == 1 && !slices.Contains(g.list.path, tree.EveryItem) && g.list.rank == 0
+	if g.count == 0 || isOneRecord {
 		return
 	}
 	addPages := func(params ...string) {
@@ -331,7 +327,7 @@ func (g *guesser) blind() {
 	}
 	addPages("page")
 	for _, names := range [][2]string{{"offset", "limit"}, {"skip", "limit"}, {"$skip", "$top"}, {"start", "limit"}, {"startAt", "maxResults"}, {"_start", "_limit"}} {
-		offset := providers.Pagination{Kind: "offset", Param: names[0], SizeParam: names[1], Size: g.Count}
+		offset := providers.Pagination{Kind: "offset", Param: names[0], SizeParam: names[1], Size: g.count}
 		if param, size := g.param(sizeNames); size > 0 {
 			offset.SizeParam, offset.Size = param, size
 		}

@@ -85,7 +85,8 @@ func (p *profile) add(raw schema.Raw, name string, untyped bool) {
 	if text == "" {
 		return
 	}
-	if p.filled++; p.filled == 1 {
+	p.filled++
+	if p.filled == 1 {
 		p.kind, p.least, p.most, p.dates = raw.Kind, math.MaxInt64, math.MinInt64, slices.Clone(dateReadings)
 		if keyWords.ends(name) || idWords.names(name) {
 			p.distinct = map[uint64]struct{}{}
@@ -103,7 +104,8 @@ func (p *profile) add(raw schema.Raw, name string, untyped bool) {
 		if !p.notGUID {
 			text = strings.ToLower(text)
 		}
-		if p.distinct[maphash.String(seed, strings.TrimSpace(text))] = struct{}{}; len(p.distinct) < p.filled {
+		p.distinct[maphash.String(seed, strings.TrimSpace(text))] = struct{}{}
+		if len(p.distinct) < p.filled {
 			p.distinct = nil
 		}
 	}
@@ -134,7 +136,8 @@ func (r *numberReading) add(text string, syntax *regexp.Regexp) {
 		return
 	}
 	parts := syntax.FindStringSubmatch(text)
-	if r.ruledOut = parts == nil; !r.ruledOut {
+	r.ruledOut = parts == nil
+	if !r.ruledOut {
 		whole := countDigits(parts[1])
 		r.whole, r.scale, r.grouped = max(r.whole, whole), max(r.scale, len(parts[2])), r.grouped || whole < len(parts[1])
 	}

@@ -22,32 +22,31 @@ var (
 // unmistakable is the length from which a value does not match by chance.
 const unmistakable = 8
 
-// Variable is an environment variable that a draft reads a secret from.
+// Variable has the fields of engine.DraftVariable.
 type Variable struct {
-	Name  string
-	Holds string // such as "the api_key parameter"
-	Set   bool   // it already has the value that was used
+	Name, Holds string
+	Set         bool
 }
 
-// Request is a URL and headers, with the secrets in them set apart.
-type Request struct {
-	URL       *url.URL // without secrets, but for those in its path
-	Query     []providers.Param
-	Headers   []providers.Param
-	Auth      *providers.Auth
-	Draft     config.DraftSource // its InPath, Query, Headers and Auth
-	Variables []Variable
-	Secrets   []string
+// request is a URL and headers, with the secrets in them set apart.
+type request struct {
+	url       *url.URL // without secrets, but for those in its path
+	query     []providers.Param
+	headers   []providers.Param
+	auth      *providers.Auth
+	draft     config.DraftSource // its InPath, Query, Headers and Auth
+	variables []Variable
+	secrets   []string
 
 	label   string
 	environ []string
 }
 
-// NewRequest takes the secrets out of u and headers. The first becomes an auth
+// newRequest takes the secrets out of u and headers. The first becomes an auth
 // block with that label. A secret that some variable of environ holds is read
 // from that variable. tokenEnv, unless empty, names one that holds a bearer token.
-func NewRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, environ []string) (*Request, error) {
-	r := &Request{URL: u, label: label, environ: environ}
+func newRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, environ []string) (*request, error) {
+	r := &request{url: u, label: label, environ: environ}
 	if tokenEnv != "" {
 		if err := r.takeToken(tokenEnv); err != nil {
 			return nil, err
@@ -56,11 +55,11 @@ func NewRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, e
 	if u.User != nil {
 		password, _ := u.User.Password()
 		r.setAuth(providers.Auth{Kind: "basic", Username: u.User.Username(), Password: password})
-		r.Draft.Auth.UsernameEnv = r.variable("username", "the user name", r.Auth.Username)
+		r.draft.Auth.UsernameEnv = r.variable("username", "the user name", r.auth.Username)
 		if password == "" { // the user name is the key
-			r.Secrets = append(r.Secrets, r.Auth.Username)
+			r.secrets = append(r.secrets, r.auth.Username)
 		} else {
-			r.Draft.Auth.Env = r.secret("password", "the password", password)
+			r.draft.Auth.Env = r.secret("password", "the password", password)
 		}
 	}
 	u.User, u.Fragment, u.RawFragment = nil, "", ""
@@ -75,71 +74,71 @@ func NewRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, e
 }
 
 // takeToken never quotes name, which may be the token itself by mistake.
-func (r *Request) takeToken(name string) error {
-	if r.URL.User != nil {
+func (r *request) takeToken(name string) error {
+	if r.url.User != nil {
 		return errors.New("the URL has a user name, so -token-env cannot be used too")
 	}
 	for _, assignment := range r.environ {
 		if token, ok := strings.CutPrefix(assignment, name+"="); ok && token != "" {
 			r.setAuth(providers.Auth{Kind: "bearer", Token: token})
-			r.Draft.Auth.Env, r.Secrets = name, append(r.Secrets, token)
-			r.Variables = append(r.Variables, Variable{name, "the bearer token", true})
+			r.draft.Auth.Env, r.secrets = name, append(r.secrets, token)
+			r.variables = append(r.variables, Variable{name, "the bearer token", true})
 			return nil
 		}
 	}
 	return errors.New("-token-env takes the name of an environment variable, without $, and that one is not set")
 }
 
-func (r *Request) setAuth(auth providers.Auth) {
+func (r *request) setAuth(auth providers.Auth) {
 	auth.Label = r.label
-	r.Auth, r.Draft.Auth = &auth, &config.DraftAuth{Label: r.label, Kind: auth.Kind, Header: auth.Header, Query: auth.Query}
+	r.auth, r.draft.Auth = &auth, &config.DraftAuth{Label: r.label, Kind: auth.Kind, Header: auth.Header, Query: auth.Query}
 }
 
 // addHeader takes every header for a secret, but for a few that never are.
-func (r *Request) addHeader(h providers.Param) {
+func (r *request) addHeader(h providers.Param) {
 	holds := "the " + h.Name + " header"
 	scheme, credential, _ := strings.Cut(h.Value, " ")
 	isAuthorization := strings.EqualFold(h.Name, "Authorization")
 	if isAuthorization {
-		r.Secrets = append(r.Secrets, credential)
+		r.secrets = append(r.secrets, credential)
 	}
 	switch {
 	case plainHeaders.names(h.Name) || strings.HasSuffix(squash(h.Name), "version"):
-		r.Headers, r.Draft.Headers = append(r.Headers, h), append(r.Draft.Headers, config.DraftParam{Name: h.Name, Value: h.Value})
-	case r.Auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
+		r.headers, r.draft.Headers = append(r.headers, h), append(r.draft.Headers, config.DraftParam{Name: h.Name, Value: h.Value})
+	case r.auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
 		r.setAuth(providers.Auth{Kind: "bearer", Token: credential})
-		r.Draft.Auth.Env = r.secret("token", "the bearer token", credential)
-	case r.Auth == nil && secret.Judge(h.Name) > secret.Harmless:
+		r.draft.Auth.Env = r.secret("token", "the bearer token", credential)
+	case r.auth == nil && secret.Judge(h.Name) > secret.Harmless:
 		r.setAuth(providers.Auth{Kind: "api_key", Header: h.Name, Token: h.Value})
-		r.Draft.Auth.Env = r.secret(h.Name, holds, h.Value)
+		r.draft.Auth.Env = r.secret(h.Name, holds, h.Value)
 	default:
-		r.Headers = append(r.Headers, h)
-		r.Draft.Headers = append(r.Draft.Headers, config.DraftParam{Name: h.Name, Env: r.secret(h.Name, holds, h.Value)})
+		r.headers = append(r.headers, h)
+		r.draft.Headers = append(r.draft.Headers, config.DraftParam{Name: h.Name, Env: r.secret(h.Name, holds, h.Value)})
 	}
 }
 
-func (r *Request) takeSecretParam(name, value string) bool {
+func (r *request) takeSecretParam(name, value string) bool {
 	isSecret := secret.Judge(name) > secret.Harmless && (name != "code" || looksRandom(value))
 	if !isSecret || value == "" {
 		return false
 	}
 	env := r.secret(name, "the "+name+" parameter", value)
-	if r.Auth == nil {
+	if r.auth == nil {
 		r.setAuth(providers.Auth{Kind: "api_key", Query: name, Token: value})
-		r.Draft.Auth.Env = env
+		r.draft.Auth.Env = env
 	} else {
-		r.Query = append(r.Query, providers.Param{Name: name, Value: value})
-		r.Draft.Query = append(r.Draft.Query, config.DraftParam{Name: name, Env: env})
+		r.query = append(r.query, providers.Param{Name: name, Value: value})
+		r.draft.Query = append(r.draft.Query, config.DraftParam{Name: name, Env: env})
 	}
 	return true
 }
 
 // takeSecretPart cannot tell a key in the path from an id, so it takes both if they look random.
-func (r *Request) takeSecretPart(part string) {
+func (r *request) takeSecretPart(part string) {
 	part = extensions.ReplaceAllString(part, "")
 	if isHeldAsSecret(part, r.environ) || looksRandom(part) && !isGUID(part) && !wordsAndNumber.MatchString(part) {
 		env := r.secret("path key", "the part of the URL's path that looks like a key", part)
-		r.Draft.InPath = append(r.Draft.InPath, config.DraftParam{Value: part, Env: env})
+		r.draft.InPath = append(r.draft.InPath, config.DraftParam{Value: part, Env: env})
 	}
 }
 
@@ -150,31 +149,27 @@ func isHeldAsSecret(text string, environ []string) bool {
 	})
 }
 
-func (r *Request) secret(name, holds, value string) string {
-	r.Secrets = append(r.Secrets, value)
+func (r *request) secret(name, holds, value string) string {
+	r.secrets = append(r.secrets, value)
 	return r.variable(name, holds, value)
 }
 
-func (r *Request) variable(name, holds, value string) string {
+func (r *request) variable(name, holds, value string) string {
 	var taken []string
-	for _, v := range r.Variables {
+	for _, v := range r.variables {
 		taken = append(taken, v.Name)
 	}
-	v := Variable{Name: strings.ToUpper(Label(r.label+" "+strings.TrimPrefix(strings.ToLower(name), "x-"), taken)), Holds: holds}
-	if v.Set = slices.Contains(r.environ, v.Name+"="+value); !v.Set {
-		for _, assignment := range r.environ {
-			if held, is, _ := strings.Cut(assignment, "="); is == value && len(value) >= unmistakable && held != "_" {
-				v.Name, v.Set = held, true
-				break
-			}
+	v := Variable{Name: strings.ToUpper(newLabel(r.label+" "+strings.TrimPrefix(strings.ToLower(name), "x-"), taken)), Holds: holds}
+	v.Set = slices.Contains(r.environ, v.Name+"="+value)
+	for _, assignment := range r.environ {
+		holder, held, _ := strings.Cut(assignment, "=")
+		if !v.Set && held == value && len(value) >= unmistakable && holder != "_" {
+			v.Name, v.Set = holder, true
 		}
 	}
-	r.Variables = append(r.Variables, v)
+	r.variables = append(r.variables, v)
 	return v.Name
 }
-
-// MayHoldSecret reports whether some part of the query that is written as typed looks like a key.
-func (r *Request) MayHoldSecret() bool { return looksRandom(r.URL.RawQuery) }
 
 func looksRandom(text string) bool {
 	return slices.ContainsFunc(tokenLike.FindAllString(text, -1), func(word string) bool {
@@ -183,7 +178,7 @@ func looksRandom(text string) bool {
 	})
 }
 
-// withoutParams drops parameters from a query, and leaves the rest as they were spelled.
+// withoutParams drops parameters from a query, and leaves the rest as they were typed.
 func withoutParams(query string, drop func(name, value string) bool) string {
 	unescape := func(text string) string {
 		// A key pasted into a URL means its plus signs.

@@ -2,52 +2,91 @@ package discover
 
 import (
 	"errors"
+	"iter"
+	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
-// Sniff tells the format from the start of a body. Its name and content type
+// notationOf takes a valid format's name. An empty one is the default, which comes first.
+func notationOf(f format.Name) *tree.Notation {
+	all := format.Notations()
+	return all[max(0, slices.IndexFunc(all, func(n *tree.Notation) bool { return n.Format == string(f) }))]
+}
+
+// sniff tells the format from the start of a body. Its name and content type
 // only settle what the text leaves open, as servers often get them wrong.
-func Sniff(head, name, contentType string) (format.Name, error) {
+func sniff(head, name, contentType string) (format.Name, error) {
 	head = strings.TrimSpace(head)
-	start := strings.ToLower(head[:min(len(head), 512)])
-	said := strings.ToLower(name + " " + contentType)
-	line, rest, _ := strings.Cut(head, "\n")
-	switch {
-	case head == "":
+	if head == "" {
 		return "", errors.New("it is empty, so there are no fields to find")
-	case head[0] == '<' && (strings.Contains(start, "<html") || strings.Contains(start, "<!doctype html")):
+	}
+	start := strings.ToLower(head[:min(len(head), 512)])
+	if head[0] == '<' && (strings.Contains(start, "<html") || strings.Contains(start, "<!doctype html")) {
 		return "", errors.New("it is a web page, not data; use the API's own URL, and -token-env or -header if the page asks you to sign in")
-	case head[0] == '<':
-		return format.XML, nil
-	case head[0] == '{' || head[0] == '[' && !strings.Contains(said, "csv"):
-		if (rest != "" || strings.Contains(said, "ndjson") || strings.Contains(said, ".jsonl")) && gjson.Valid(line) {
-			return format.NDJSON, nil
+	}
+	for _, notation := range format.Notations() {
+		if notation.Resembles != nil && notation.Resembles(head, strings.ToLower(name+" "+contentType)) {
+			return format.Name(notation.Format), nil
 		}
-		return format.JSON, nil
-	case strings.Contains(said, "csv") || strings.Contains(said, ".tsv") || looksDelimited(head):
-		return format.CSV, nil
 	}
 	return format.Text, nil
 }
 
-// looksDelimited reports whether most of the first lines hold one separator equally often.
-func looksDelimited(head string) bool {
-	const enough = 20
-	lines := strings.SplitN(head, "\n", enough+1)
-	lines = lines[:min(len(lines), enough)]
-	for _, separator := range []string{",", ";", "\t", "|"} {
-		linesWith := map[int]int{}
+var year = regexp.MustCompile(`^(19|20)\d\d$`)
+
+// lacksHeader reports whether the first line of a table is a record: above every
+// column of numbers or dates it has one more of them, and not just a year.
+func lacksHeader(head string, f format.Name) bool {
+	const enough = 100
+	var lines [][]tree.Node
+	for text := range recordsIn(head, format.Options{Format: f}) {
+		lines = append(lines, slices.Collect(tree.JSON(text).Children()))
+		if len(lines) == enough {
+			break
+		}
+	}
+	if len(lines) == 0 {
+		return false
+	}
+	alike := 0
+	for i, first := range lines[0] {
+		var column profile
 		for _, line := range lines {
-			if n := strings.Count(line, separator); n > 0 {
-				if linesWith[n]++; linesWith[n] >= max(2, len(lines)/2) {
-					return true
+			if i < len(line) {
+				column.add(line[i].Value, "", true)
+			}
+		}
+		if column.column("", true).Type.IsText() || first.Name == "" {
+			continue
+		}
+		column.add(schema.Raw{Kind: schema.Text, Text: first.Name}, "", true)
+		if column.column("", true).Type.IsText() {
+			return false
+		}
+		if !year.MatchString(first.Name) {
+			alike++
+		}
+	}
+	return alike > 0
+}
+
+// recordsIn yields the records that can be read from the start of a document.
+func recordsIn(head string, o format.Options) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for document, err := range format.Open(format.Input{Body: strings.NewReader(head)}, o) {
+			if err != nil {
+				return
+			}
+			for text, err := range document.Records() {
+				if err != nil || !yield(text) {
+					return
 				}
 			}
 		}
 	}
-	return false
 }

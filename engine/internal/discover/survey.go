@@ -3,30 +3,24 @@ package discover
 import (
 	"strings"
 
-	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
 
 // maxMembers bounds the memory spent on an object whose keys are data.
 const maxMembers = 4000
 
-// Survey sums up records without keeping them.
-type Survey struct {
-	format format.Name
-	root   *shape
+// maxDepth is how far into a record a survey looks.
+const maxDepth = 64
+
+// A survey sums up records without keeping them.
+type survey struct {
+	notation *tree.Notation
+	root     *shape
 }
 
-// NewSurvey starts a survey of records in one format.
-func NewSurvey(f format.Name) *Survey { return &Survey{format: f, root: &shape{}} }
-
-// Add takes in one record.
-func (s *Survey) Add(record Node) { s.root.add(record, s.isUntyped(), 0) }
-
-// Records is how many records were added.
-func (s *Survey) Records() int { return s.root.seen }
-
-// isUntyped reports whether the format writes numbers as it writes text.
-func (s *Survey) isUntyped() bool { return s.format == format.CSV || s.format == format.XML }
+// Records is how many records were surveyed.
+func (s *survey) Records() int { return s.root.seen }
 
 // A shape is all the values met at one path.
 type shape struct {
@@ -40,34 +34,34 @@ type shape struct {
 	byName          map[string]*shape
 	item            *shape
 	values          profile // of the scalars
-	lastParent      int
-	lastFilled      int
+	// The numbers of the last parents that had it at all, and had it filled.
+	lastParent, lastFilled int
 }
 
-func (s *shape) add(n Node, untyped bool, depth int) {
+func (s *shape) add(n tree.Node, untyped bool, depth int) {
 	s.seen++
-	if n.kind == scalar || untyped && n.value.Kind == schema.Text {
-		s.values.add(n.value, s.name, untyped)
+	if n.Kind == tree.Scalar || untyped && n.Value.Kind == schema.Text {
+		s.values.add(n.Value, s.name, untyped)
 	}
-	if s.example == "" && n.isFilled() {
-		s.example = strings.Clone(n.value.Text)
+	if s.example == "" && isFilled(n) {
+		s.example = strings.Clone(n.Value.Text)
 	}
-	switch n.kind {
-	case object:
+	switch n.Kind {
+	case tree.Object:
 		s.objects++
-	case array:
+	case tree.Array:
 		s.arrays++
 	}
-	if n.kind == scalar || depth == maxDepth {
+	if n.Kind == tree.Scalar || depth == maxDepth {
 		return
 	}
-	for child := range n.children() {
-		member := s.child(n.kind, child.name)
+	for child := range n.Children() {
+		member := s.child(n.Kind, child.Name)
 		if member == nil {
 			continue
 		}
 		member.repeats = member.repeats || untyped && member.lastParent == s.seen
-		if n.kind == object && member.lastFilled != s.seen && child.isFilled() {
+		if n.Kind == tree.Object && member.lastFilled != s.seen && isFilled(child) {
 			member.filled++
 			member.lastFilled = s.seen
 		}
@@ -76,15 +70,15 @@ func (s *shape) add(n Node, untyped bool, depth int) {
 	}
 }
 
-func (n Node) isFilled() bool {
-	if n.value.Kind == schema.Nested {
-		return len(strings.TrimSpace(n.value.Text[1:])) > 1
+func isFilled(n tree.Node) bool {
+	if n.Value.Kind == schema.Nested {
+		return len(strings.TrimSpace(n.Value.Text[1:])) > 1
 	}
-	return !n.value.IsEmpty() || len(n.elements) > 0
+	return !n.Value.IsEmpty() || len(n.Members) > 0
 }
 
-func (s *shape) child(of nodeKind, name string) *shape {
-	if of == array {
+func (s *shape) child(of tree.Kind, name string) *shape {
+	if of == tree.Array {
 		if s.item == nil {
 			s.item = &shape{}
 		}

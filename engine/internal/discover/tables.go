@@ -6,41 +6,36 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
 // wrapperWords name a list without saying what is in it, as in lines.data.
 var wrapperWords = vocabularyOf("data edges nodes results records value values")
 
-// Setting is what drafting tables must know beyond the records.
-type Setting struct {
-	Name    string   // for the top table
-	Taken   []string // tables declared already
-	Rows    string   // the top table's rows
-	Placing Placing
-	// Each names the control columns that tell one request's records from another's.
-	Each []string
-	// Incremental is set when a run gets only the new records.
-	Incremental bool
-	// Partial is set when there are more records than were surveyed.
-	Partial bool
+// setting is what drafting tables must know beyond the records.
+type setting struct {
+	name        string   // for the top table
+	taken       []string // tables declared already
+	rows        string   // the top table's rows
+	placing     placing
+	each        []string // the control columns that tell one request's records from another's
+	incremental bool     // a run gets only the new records
+	partial     bool     // there are more records than were surveyed
 }
 
-// Field is a drafted column, with what the sample held for it.
+// Field has the fields of engine.DiscoveredField.
 type Field struct {
-	Table        string
-	Column       string
-	Path         string // from the record
-	Type         schema.Type
-	Key          bool
-	Filled, Rows int
-	Example      string
+	Table, Column, Path string
+	Type                schema.Type
+	Key                 bool
+	Filled, Rows        int
+	Example             string
 }
 
 type drafter struct {
-	*Survey
+	*survey
 	partial    bool
 	tableNames *namer
 	tables     []*config.DraftTable
@@ -51,26 +46,29 @@ type drafter struct {
 type draftTable struct {
 	*config.DraftTable
 	names    *namer
-	at       path // from the record
+	at       tree.Path // from the record
 	row      *shape
 	keyBytes int
 	fixed    int // bytes of the columns other than text
 }
 
-// Tables drafts a table for the records, and one for each list of objects in them.
-func (s *Survey) Tables(setting Setting) ([]*config.DraftTable, []Field) {
-	d := &drafter{Survey: s, partial: setting.Partial, tableNames: newNamer(longestTable, "data", setting.Taken)}
-	t := d.newTable(s.root, nil, setting.Name)
-	t.Rows, t.Mode = setting.Rows, providers.Merge
+// draftTables drafts a table for the records, and one for each list of objects in them.
+func (s *survey) draftTables(setting setting) ([]*config.DraftTable, []Field) {
+	d := &drafter{survey: s, partial: setting.partial, tableNames: newNamer(longestTable, unnamed, setting.taken)}
+	t := d.newTable(s.root, nil, setting.name)
+	t.Rows, t.Mode = setting.rows, providers.Merge
 	fields := s.fields(s.root)
-	for _, name := range setting.Each {
-		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.Each))}, "each", name)
+	for _, name := range setting.each {
+		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.each))}, "each", name)
 	}
 	key := -1
-	if setting.Placing == byKey {
+	if setting.placing == byKey {
 		t.addKey("key", schema.Type{Kind: schema.NVarChar, Length: 200}, "row", "key")
-	} else if key = d.keyField(t, fields, setting.Name); key < 0 {
-		t.withoutKey(setting, slices.ContainsFunc(fields, isList))
+	} else {
+		key = d.keyField(t, fields, setting.name)
+		if key < 0 {
+			t.withoutKey(setting, slices.ContainsFunc(fields, isList))
+		}
 	}
 	d.fill(t, fields, key)
 	return d.tables, d.found
@@ -78,7 +76,7 @@ func (s *Survey) Tables(setting Setting) ([]*config.DraftTable, []Field) {
 
 func isList(f field) bool { return f.rows != nil }
 
-func (d *drafter) newTable(row *shape, at path, name ...string) *draftTable {
+func (d *drafter) newTable(row *shape, at tree.Path, name ...string) *draftTable {
 	t := &draftTable{DraftTable: &config.DraftTable{Label: d.tableNames.take(name...)}, names: columnNamer(), at: at, row: row}
 	d.tables = append(d.tables, t.DraftTable)
 	return t
@@ -89,12 +87,12 @@ func (t *draftTable) addKey(name string, typ schema.Type, value ...string) {
 	t.Columns, t.Key, t.keyBytes = append(t.Columns, column), append(t.Key, column.Name), t.keyBytes+bytesOf(typ)
 }
 
-func (t *draftTable) withoutKey(setting Setting, hasLists bool) {
+func (t *draftTable) withoutKey(setting setting, hasLists bool) {
 	t.Mode, t.Comment = providers.Replace, "No field is evidently a key, so every load replaces the rows."
 	switch {
-	case setting.Incremental:
+	case setting.incremental:
 		t.Mode, t.Key, t.Comment = providers.Append, nil, "No field is evidently a key, so rows are appended and lists are kept as text."
-	case hasLists && setting.Placing == scattered:
+	case hasLists && setting.placing == scattered:
 		t.Key, t.Comment = nil, t.Comment+" Lists are kept as text."
 	case hasLists:
 		t.Comment += " Their position ties children to them."
@@ -154,7 +152,8 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 		column.Comment = "Some values hold U+0000, which cannot be stored; their records are rejected."
 		d.tables[0].RejectBadRows = true
 	}
-	if t.Columns = append(t.Columns, column); !column.Type.IsText() {
+	t.Columns = append(t.Columns, column)
+	if !column.Type.IsText() {
 		t.fixed += bytesOf(column.Type)
 	}
 	filled := f.shape.filled
@@ -162,22 +161,22 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 		filled = f.shape.values.filled + f.shape.arrays
 	}
 	d.found = append(d.found, Field{
-		Table: t.Label, Column: column.Name, Path: t.at.then(f.path...).relative(d.format), Type: column.Type,
+		Table: t.Label, Column: column.Name, Path: d.notation.Relative(t.at.Then(f.path...)), Type: column.Type,
 		Key: isKey, Filled: filled, Rows: t.row.seen, Example: f.shape.example,
 	})
 }
 
 func (d *drafter) addChild(parent *draftTable, list field) {
-	rows, names := list.path, list.path.names()
-	if d.format != format.XML {
-		rows = rows.then(everyItem)
+	rows, names := list.path, list.path.Names()
+	if !d.notation.Elements {
+		rows = rows.Then(tree.EveryItem)
 	}
 	if n := len(names); n > 1 && (wrapperWords.names(names[n-1]) || isItemOf(names[n-2], names[n-1])) {
 		names = names[:n-1]
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "node" })
-	t := d.newTable(list.rows, parent.at.then(rows...), append([]string{singular(parent.Label)}, names...)...)
-	t.Parent, t.Rows, t.keyBytes = parent.DraftTable, rows.relative(d.format), parent.keyBytes
+	t := d.newTable(list.rows, parent.at.Then(rows...), append([]string{singular(parent.Label)}, names...)...)
+	t.Parent, t.Rows, t.keyBytes = parent.DraftTable, d.notation.Relative(rows), parent.keyBytes
 	for i, name := range parent.Key {
 		// Columns that came from further up already say whose they are.
 		owner := singular(strings.TrimRight(parent.Label, "_0123456789"))
@@ -187,7 +186,7 @@ func (d *drafter) addChild(parent *draftTable, list field) {
 		t.ParentKey = append(t.ParentKey, t.names.take(name))
 	}
 	fields := d.fields(list.rows)
-	key := d.keyField(t, fields, list.path.last())
+	key := d.keyField(t, fields, list.path.Last())
 	if key >= 0 || slices.ContainsFunc(fields, isList) {
 		t.Key = slices.Clone(t.ParentKey)
 		if key < 0 {

@@ -1,0 +1,122 @@
+// Package discover samples a source, and works out how to declare it and its
+// tables. It writes nothing.
+package discover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+// Options has the fields of engine.DiscoverOptions.
+type Options struct {
+	Target, Source, Dir, Name string
+	Pages                     int
+	AllowSend                 bool
+	Format                    format.Name
+	Records, Encoding         string
+	Headers                   []providers.Param
+	TokenEnv                  string
+	Environ                   []string
+}
+
+// Result has the fields of engine.Discovery.
+type Result struct {
+	Draft           *config.Draft
+	Fields          []Field
+	Format          format.Name
+	Records, Pages  int
+	Partial         bool
+	Notes, Warnings []string
+	Variables       []Variable
+}
+
+// discovery is one call of Run.
+type discovery struct {
+	Result
+	project  *project.Project
+	opts     Options
+	declared map[string][]string // labels, by type of block
+	setting  setting
+}
+
+// Run is engine.Engine.Discover.
+func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error) {
+	declared, err := config.DeclaredNames(opts.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)
+	}
+	d := &discovery{project: p, opts: opts, declared: declared, Result: Result{Draft: &config.Draft{}}}
+	read, err := d.sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if read.Records() == 0 {
+		return nil, fmt.Errorf("%s has no records, so there are no fields to find; ask for some that exist, or say where they are with -records",
+			cmp.Or(read.origin, "the response"))
+	}
+	d.Records, d.Pages, d.Partial = read.Records(), read.Pages, read.partial
+	d.setting.taken, d.setting.partial = declared["table"], read.partial
+	d.Draft.Tables, d.Fields = read.draftTables(d.setting)
+	for i, field := range d.Fields {
+		d.Fields[i].Example = p.Secrets.Scrub(field.Example)
+	}
+	return &d.Result, nil
+}
+
+// sample reads what the user pointed at, and drafts its source unless that is declared.
+func (d *discovery) sample(ctx context.Context) (*Reading, error) {
+	scheme, _, isURL := strings.Cut(strings.ToLower(d.opts.Target), "://")
+	switch {
+	case d.opts.Source != "":
+		return d.declaredSource(ctx)
+	case !isURL:
+		return d.files(ctx)
+	case scheme == "http" || scheme == "https":
+		return d.api(ctx)
+	}
+	return nil, errors.New("discover reads http and https URLs and local files; for anything else, declare a source and give its address, source.NAME")
+}
+
+// read samples a source that is not declared yet.
+func (d *discovery) read(ctx context.Context, source *config.Source, deliver func(context.Context, providers.Document) error) error {
+	reader, err := d.project.Providers.OpenSource(source, nil)
+	if err != nil {
+		return err
+	}
+	fetch := peek.Observed(d.project, providers.Fetch{}, address.Source.Named(d.Draft.Label).String())
+	return peek.Read(ctx, reader, fetch, func(document providers.Document) error { return deliver(ctx, document) })
+}
+
+func (d *discovery) nameSource(name string) {
+	d.setting.name = cmp.Or(d.opts.Name, name)
+	d.Draft.Label = newLabel(d.setting.name, slices.Concat(d.declared["source"], d.declared["auth"]))
+}
+
+// draftSource settles the database where there are several.
+func (d *discovery) draftSource(source config.DraftSource) {
+	if databases := d.declared["database"]; len(databases) > 1 {
+		source.Database = databases[0]
+		d.Warnings = append(d.Warnings, fmt.Sprintf("of several databases, the draft loads %s; change database in its source for another", address.Database.Named(databases[0])))
+	}
+	d.Draft.Source = &source
+}
+
+// warnInDraft also leaves the warning in the file, without the cause, which may quote a response.
+func (d *discovery) warnInDraft(warning string, cause error) {
+	d.Draft.Comments = append(d.Draft.Comments, "Warning: "+warning+".")
+	if cause != nil {
+		warning += "\n" + cause.Error()
+	}
+	d.Warnings = append(d.Warnings, warning)
+}

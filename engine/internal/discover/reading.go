@@ -1,0 +1,110 @@
+package discover
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"slices"
+
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/internal/tree"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
+)
+
+// identified is how many records of a page tell it from another page.
+const identified = 1000
+
+var errWrongGuess = errors.New("the pages are not the first and the second")
+
+// Reading is a survey of a source's first documents.
+type Reading struct {
+	survey
+	Pages int
+
+	mostPages int
+	rows      tree.Path // from each record to the rows that are surveyed
+	// These are set while a guess at paging is tried.
+	refuseRepeat bool
+	beginsWith   string // the identity of a record on the first page
+
+	origin         string
+	received       int
+	partial        bool
+	identities     [2][]string     // of the first two pages
+	previous, page map[uint64]bool // the records of the last two
+}
+
+// NewReading starts a survey of documents in one format.
+func NewReading(f format.Name, mostPages int) *Reading {
+	return &Reading{mostPages: mostPages, survey: survey{notation: notationOf(f), root: &shape{}}}
+}
+
+// Add surveys a document. It returns peek.ErrEnough when no more are wanted.
+func (r *Reading) Add(ctx context.Context, document providers.Document) error {
+	r.Pages++
+	if r.Pages == 1 {
+		r.origin = document.Origin
+	}
+	r.previous, r.page = r.page, map[uint64]bool{}
+	for text, err := range document.Records() {
+		if err != nil {
+			return err
+		}
+		r.addRecord(text)
+		if r.Records() >= peek.MostRecords {
+			r.partial = true
+			return peek.ErrEnough
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.Pages == 1 && r.beginsWith != "" && !slices.Contains(r.identities[0], r.beginsWith),
+		r.Pages == 2 && r.refuseRepeat && mostlyIn(r.identities[1], r.identities[0]):
+		return errWrongGuess
+	case r.Pages >= r.mostPages:
+		r.partial = true
+		return peek.ErrEnough
+	}
+	return nil
+}
+
+func (r *Reading) addRecord(text string) {
+	r.received++
+	record := r.notation.Parse(text)
+	if r.Pages <= len(r.identities) && len(r.identities[r.Pages-1]) < identified {
+		r.identities[r.Pages-1] = append(r.identities[r.Pages-1], identity(record))
+	}
+	digest := maphash.String(seed, text)
+	r.page[digest] = true
+	if r.previous[digest] { // a record that slid from one page to the next must not count against its key
+		return
+	}
+	for row := range r.rows.In(record) {
+		r.root.add(row, r.notation.Untyped, 0)
+	}
+}
+
+// wholeText returns a document that was read in the format f.
+func wholeText(document providers.Document, f format.Name) (string, error) {
+	root, _ := format.Options{Format: f}.ParsePath("$") // valid in every format
+	raw, err := document.Lookup(root)
+	return raw.Text, err
+}
+
+// mostlyIn reports whether more than half of some are among others.
+func mostlyIn(some, others []string) bool {
+	known := make(map[string]bool, len(others))
+	for _, identity := range others {
+		known[identity] = true
+	}
+	shared := 0
+	for _, identity := range some {
+		if known[identity] {
+			shared++
+		}
+	}
+	return shared*2 > len(some)
+}

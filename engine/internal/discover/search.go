@@ -1,0 +1,201 @@
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+)
+
+// mostHints bounds the requests spent on a response that has many.
+const mostHints = 20
+
+// pagingSearch finds how an API pages, by trying guesses on it.
+type pagingSearch struct {
+	*discovery
+	request *request
+	first   firstPage
+	says    *hints
+
+	best     *attempt
+	firstErr error
+}
+
+// An attempt is a guess that did not fail, with what was read by it.
+type attempt struct {
+	guess
+	read *Reading
+	err  error // after the second page
+}
+
+// isProven reports whether the second page had new records, or was linked to.
+func (a *attempt) isProven() bool {
+	return a != nil && (len(a.read.identities[1]) > 0 || a.read.Pages > 1 && a.pagination.Kind == "next_link")
+}
+
+// run leaves best nil when no guess works.
+func (s *pagingSearch) run(ctx context.Context) error {
+	for _, g := range s.says.hinted[:min(len(s.says.hinted), mostHints)] {
+		if s.best.isProven() || s.best != nil && s.best.read.Pages == 1 {
+			break
+		}
+		s.try(ctx, g)
+	}
+	if s.best == nil || !s.best.isProven() && s.says.likely {
+		s.tryBlind(ctx)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	s.warnOfLostCredentials()
+	if s.best == nil {
+		s.reportNone()
+	} else {
+		s.report(ctx)
+	}
+	return nil
+}
+
+// warnOfLostCredentials leaves it to the user to trust a host that only the API has named.
+func (s *pagingSearch) warnOfLostCredentials() {
+	followsLinks := s.best == nil || s.best.pagination.Kind == "next_link"
+	if s.says.elsewhere != "" && len(s.request.secrets) > 0 && followsLinks {
+		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
+			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.elsewhere), nil)
+	}
+}
+
+// totalCameTrue reports whether paging brought exactly what the first page
+// promised. On a lone page a "count" may be that page's own.
+func (s *pagingSearch) totalCameTrue() bool {
+	if !s.best.isProven() || s.best.err != nil {
+		return false
+	}
+	read := s.best.read
+	if s.says.records > len(s.first.identities) {
+		return read.Records() == s.says.records
+	}
+	return read.Pages == s.says.pages
+}
+
+// tryBlind tries the common parameters. One request that has them all shows
+// whether the API ignores every one.
+func (s *pagingSearch) tryBlind(ctx context.Context) {
+	if len(s.says.blind) == 0 {
+		return
+	}
+	// When more pages are promised, each is worth trying singly, as one may override another.
+	if !s.says.more {
+		page, err := s.onePage(ctx, s.first.secondPage(s.says.blind...))
+		if err == nil && mostlyIn(page, s.first.identities) {
+			return
+		}
+	}
+	ignored := map[string]bool{}
+	for _, g := range s.says.blind {
+		param := g.pagination.Param
+		if s.best.isProven() || ignored[param] {
+			continue
+		}
+		page, err := s.onePage(ctx, s.first.secondPage(g))
+		ignored[param] = err != nil || mostlyIn(page, s.first.identities)
+		if !ignored[param] {
+			s.try(ctx, g)
+		}
+	}
+}
+
+// ask reads the API as g says.
+func (s *pagingSearch) ask(ctx context.Context, g guess, read *Reading) error {
+	return s.read(ctx, s.request.source(g, s.first.options), read.Add)
+}
+
+// onePage returns the identities of the records on one page.
+func (s *pagingSearch) onePage(ctx context.Context, g guess) ([]string, error) {
+	read := NewReading(s.Format, 1)
+	err := s.ask(ctx, g, read)
+	return read.identities[0], err
+}
+
+func (s *pagingSearch) try(ctx context.Context, g guess) {
+	a := &attempt{guess: g, read: NewReading(s.Format, max(2, s.opts.Pages))}
+	a.read.refuseRepeat = true
+	if g.isCounted() {
+		a.read.beginsWith = s.firstRecord(ctx, g)
+	}
+	a.err = s.ask(ctx, g, a.read)
+	switch {
+	case errors.Is(a.err, errWrongGuess):
+	case a.isProven():
+		s.best = a
+	case a.err == nil && !s.says.more && (g.evident || a.read.Pages > 1) && s.best == nil:
+		s.best = a
+	case s.firstErr == nil:
+		s.firstErr = a.err
+	}
+}
+
+// firstRecord is the one that a listing begins with, if that can be known.
+// Counting from 1 where an API counts from 0 would skip it.
+func (s *pagingSearch) firstRecord(ctx context.Context, g guess) string {
+	page := s.first.identities
+	if s.first.url.Query().Has(g.pagination.Param) {
+		page, _ = s.onePage(ctx, guess{url: g.url}) // the parameter may be required
+	}
+	if len(page) == 0 {
+		return ""
+	}
+	return page[0]
+}
+
+func (s *pagingSearch) report(ctx context.Context) {
+	best := s.best
+	if !best.isProven() {
+		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, not checked, as there is only one page.", best.guess))
+		return
+	}
+	s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", best.guess))
+	switch {
+	case best.err == nil:
+	case best.isCounted() && s.endsWithNotFound(ctx):
+		best.pagination.EndStatus = http.StatusNotFound
+		s.Notes = append(s.Notes, "The API answers 404 past its last page, so that ends the listing.")
+	default:
+		best.read.partial = true
+		warning := fmt.Sprintf("paging failed after %d pages, and would fail a load too", best.read.Pages)
+		if best.isCounted() {
+			warning += "; if the API ends every listing with an error status, put it in the pagination block as end_status"
+		}
+		s.warnInDraft(warning, best.err)
+	}
+}
+
+// endsWithNotFound asks again for the page that failed.
+func (s *pagingSearch) endsWithNotFound(ctx context.Context) bool {
+	past, read := *s.best.pagination, s.best.read
+	if past.Path != nil || past.Header != "" { // a total promised that page
+		return false
+	}
+	if past.Kind == "page" {
+		past.Start += read.Pages
+	} else {
+		past.Start += read.received
+	}
+	source := s.request.source(guess{url: s.best.url, pagination: &past}, s.first.options)
+	source.HTTP.IgnoreStatus = []int{http.StatusNotFound}
+	beyond := NewReading(s.Format, 1)
+	return s.read(ctx, source, beyond.Add) == nil && beyond.Pages == 0
+}
+
+func (s *pagingSearch) reportNone() {
+	const unknown = "no known way of asking for them worked, so only the first would load; add a pagination block"
+	switch {
+	case s.says.more:
+		s.warnInDraft("the response says there are more pages, but "+unknown, s.firstErr)
+	case s.says.likely:
+		s.warnInDraft("the response looks like the first of several pages, but "+unknown+" if it is", s.firstErr)
+	default:
+		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
+		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
+	}
+}
