@@ -11,6 +11,9 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// MaxDepth is how many levels of a document are worth looking into.
+const MaxDepth = 64
+
 // Kind says whether a Node holds others.
 type Kind uint8
 
@@ -67,9 +70,9 @@ func (n Node) Children() iter.Seq[Node] {
 // Notation is what a format says about itself, so that its documents can be
 // explored without knowing which format it is.
 type Notation struct {
-	Format string
 	// Resembles judges the start of a text, which is not empty. The label is
-	// its file name and content type in lower case. Nil matches nothing.
+	// its file name and content type in lower case. The first format that matches
+	// is taken, and nil matches nothing.
 	Resembles func(head, label string) bool
 	// Parse reads a record or a document, as far as it goes if it is cut short.
 	Parse func(text string) Node

@@ -17,7 +17,7 @@ type csvFormat struct{}
 
 func (csvFormat) describe() description {
 	return description{
-		name: CSV, syntax: headerPaths{},
+		name: CSV, resembles: looksLikeCSV, syntax: headerPaths{},
 		Traits: Traits{Paths: Headers, Argument: "csv", Streams: true, MayBeEmpty: true},
 	}
 }

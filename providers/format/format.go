@@ -33,8 +33,9 @@ type description struct {
 	name Name
 	Traits
 	syntax
-	declaresEncoding bool  // in its first bytes
-	growth           int64 // if it is parsed into a tree: up to how many times its text that takes
+	resembles        func(head, label string) bool // see tree.Notation
+	declaresEncoding bool                          // in its first bytes
+	growth           int64                         // if it is parsed into a tree: up to how many times its text that takes
 }
 
 // Traits are what other packages need to know of a format.

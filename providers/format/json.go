@@ -14,7 +14,7 @@ import (
 type jsonFormat struct{}
 
 func (jsonFormat) describe() description {
-	return description{name: JSON, Traits: Traits{Paths: JSONPath, Streams: true, IsTree: true}, syntax: jsonPaths{}}
+	return description{name: JSON, resembles: looksLikeJSON, Traits: Traits{Paths: JSONPath, Streams: true, IsTree: true}, syntax: jsonPaths{}}
 }
 
 func (jsonFormat) contradicts(head string) bool { return head[0] == '<' }

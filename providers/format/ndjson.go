@@ -20,7 +20,7 @@ type ndjsonFormat struct{ jsonFormat }
 
 func (ndjsonFormat) describe() description {
 	return description{
-		name: NDJSON, syntax: linePaths{},
+		name: NDJSON, resembles: looksLikeNDJSON, syntax: linePaths{},
 		Traits: Traits{Paths: JSONPath, Streams: true, RootIsLine: true, MayBeEmpty: true},
 	}
 }

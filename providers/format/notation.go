@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/decant/decant/internal/tree"
@@ -18,69 +17,34 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Notations describes every format to discover. Its result is of no use outside this module.
-func Notations() []*tree.Notation {
-	return []*tree.Notation{&jsonNotation, &ndjsonNotation, &xmlNotation, &csvNotation, &textNotation}
+// Notation describes the format to discover. It is of no use outside this module.
+func (n Name) Notation() *tree.Notation {
+	described := n.format().describe()
+	notation := notations[described.Paths]
+	notation.Enveloped, notation.Resembles = described.IsTree, described.resembles
+	return &notation
+}
+
+// notations are shared by the formats that have one syntax of paths.
+var notations = map[Syntax]tree.Notation{
+	JSONPath: {Parse: tree.JSON, ReadPath: readJSONPath, Relative: relativeJSONPath, Absolute: absoluteJSONPath, Pick: "%s[?@.%s=='%s'].%s"},
+	XPath: {
+		Elements: true, Untyped: true, Parse: xmltree.Tree, ReadPath: readXPath, Pick: "%s[%s='%s']/%s",
+		Relative: func(p tree.Path) string { return cmp.Or(strings.Join(p.Names(), "/"), ".") },
+		Absolute: func(p tree.Path) string { return "/" + strings.Join(p.Names(), "/") },
+	},
+	Headers: {Tabular: true, Untyped: true, Parse: parseLine, ReadPath: readFieldPath, Relative: fieldPath},
+	NoPaths: {
+		Verbatim: true, ReadPath: readJSONPath, Relative: relativeJSONPath,
+		Parse: func(text string) tree.Node { return tree.Node{Value: schema.Raw{Kind: schema.Text, Text: text}} },
+	},
 }
 
 var (
-	jsonNotation = tree.Notation{
-		Format: "json", Enveloped: true, Parse: tree.JSON,
-		Resembles: func(head, label string) bool { return beginsAsJSON(head, label) && !hasJSONLines(head, label) },
-		ReadPath:  readJSONPath, Relative: relativeJSONPath, Absolute: absoluteJSONPath, Pick: "%s[?@.%s=='%s'].%s",
-	}
-	ndjsonNotation = tree.Notation{
-		Format: "ndjson", Parse: tree.JSON,
-		Resembles: func(head, label string) bool { return beginsAsJSON(head, label) && hasJSONLines(head, label) },
-		ReadPath:  readJSONPath, Relative: relativeJSONPath,
-	}
-	xmlNotation = tree.Notation{
-		Format: "xml", Enveloped: true, Elements: true, Untyped: true, Parse: xmltree.Tree,
-		Resembles: func(head, _ string) bool { return head[0] == '<' },
-		ReadPath:  readXPath, Pick: "%s[%s='%s']/%s",
-		Relative: func(p tree.Path) string { return cmp.Or(strings.Join(p.Names(), "/"), ".") },
-		Absolute: func(p tree.Path) string { return "/" + strings.Join(p.Names(), "/") },
-	}
-	csvNotation = tree.Notation{
-		Format: "csv", Tabular: true, Untyped: true, Parse: parseLine,
-		Resembles: looksDelimited, ReadPath: readFieldPath, Relative: fieldPath,
-	}
-	textNotation = tree.Notation{
-		Format: "text", Verbatim: true, ReadPath: readJSONPath, Relative: relativeJSONPath,
-		Parse: func(text string) tree.Node { return tree.Node{Value: schema.Raw{Kind: schema.Text, Text: text}} },
-	}
-
 	plainKey          = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	plainHeader       = regexp.MustCompile(`^\pL\PC*$`)
 	predicateOrPrefix = regexp.MustCompile(`\[[^\]]*\]|[\w.-]+:`)
 )
-
-func beginsAsJSON(head, label string) bool {
-	return head[0] == '{' || head[0] == '[' && !strings.Contains(label, "csv")
-}
-
-func hasJSONLines(head, label string) bool {
-	line, rest, _ := strings.Cut(head, "\n")
-	return (rest != "" || strings.Contains(label, "ndjson") || strings.Contains(label, ".jsonl")) && gjson.Valid(line)
-}
-
-// looksDelimited believes the label, or else that most of the first lines hold one separator equally often.
-func looksDelimited(head, label string) bool {
-	const enough = 20
-	lines := strings.SplitN(head, "\n", enough+1)
-	lines = lines[:min(len(lines), enough)]
-	for _, separator := range []string{",", ";", "\t", "|"} {
-		linesWith := map[int]int{}
-		for _, line := range lines {
-			n := strings.Count(line, separator)
-			linesWith[n]++
-			if n > 0 && linesWith[n] >= max(2, len(lines)/2) {
-				return true
-			}
-		}
-	}
-	return strings.Contains(label, "csv") || strings.Contains(label, ".tsv")
-}
 
 func readJSONPath(text string) (tree.Path, bool) {
 	parsed, err := jsonpath.Parse(text)

@@ -15,7 +15,7 @@ type xmlFormat struct{}
 
 func (xmlFormat) describe() description {
 	return description{
-		name: XML, syntax: xPaths{}, declaresEncoding: true, growth: 40,
+		name: XML, resembles: looksLikeXML, syntax: xPaths{}, declaresEncoding: true, growth: 40,
 		Traits: Traits{Paths: XPath, Argument: "namespaces", Streams: true, IsTree: true},
 	}
 }

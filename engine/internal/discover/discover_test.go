@@ -132,7 +132,7 @@ func TestRecordLists(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := findLists(notationOf(f), notationOf(f).Parse(document), "orders")[0].String(); got != want {
+		if got := findLists(f.Notation(), f.Notation().Parse(document), "orders")[0].String(); got != want {
 			t.Errorf("%s: got %q, want %q", document, got, want)
 		}
 	}
@@ -189,7 +189,7 @@ func TestFirstGuessAtPaging(t *testing.T) {
 		`{"total":9,"data":[{}]}`:                                                          "the offset in the parameter offset",
 		`{"access_token":"t","count":1,"data":[{}]}`:                                       "",
 	} {
-		first := firstPage{url: &url.URL{}, list: findLists(notationOf(format.JSON), tree.JSON(body), "")[0]}
+		first := firstPage{url: &url.URL{}, list: findLists(format.JSON.Notation(), tree.JSON(body), "")[0]}
 		first.identify(body)
 		guesses := guessPaging(first).hinted
 		got := ""

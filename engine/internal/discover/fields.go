@@ -26,7 +26,7 @@ type field struct {
 // fields lists what rows of this shape hold. Objects are spread over columns
 // as deep as a table has room for.
 func (s *survey) fields(row *shape) []field {
-	fields := s.spread(row, nil, maxDepth)
+	fields := s.spread(row, nil, tree.MaxDepth)
 	depth := 0
 	for _, f := range fields {
 		depth = max(depth, len(f.path))

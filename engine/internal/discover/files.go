@@ -10,11 +10,9 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/providers"
 )
-
-// globEscapes uses brackets, since a backslash is a separator on Windows.
-var globEscapes = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]", "{", "[{]", "}", "[}]")
 
 var (
 	extensions = regexp.MustCompile(`(?i)(\.(json|jsonl|ndjson|xml|csv|tsv|txt|gz|gzip|zip|php|aspx?|svc|list))+$`)
@@ -29,7 +27,7 @@ func (d *discovery) files(ctx context.Context) (*Reading, error) {
 	}
 	pattern := filepath.ToSlash(d.opts.Target)
 	if info, err := os.Stat(pattern); err == nil && !info.IsDir() {
-		pattern, written = globEscapes.Replace(pattern), globEscapes.Replace(written)
+		pattern, written = glob.Literal(pattern), glob.Literal(written)
 	} else if err != nil && hostLike.MatchString(pattern) {
 		return nil, errors.New("there is no such file; for an API, begin the URL with https://")
 	}

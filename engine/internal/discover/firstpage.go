@@ -61,7 +61,7 @@ func (d *discovery) study(first *firstPage, document providers.Document) error {
 		return err
 	}
 	d.Format = first.options.Format
-	notation := notationOf(d.Format)
+	notation := d.Format.Notation()
 	var root tree.Node
 	if notation.Enveloped {
 		root = notation.Parse(text)
@@ -119,7 +119,7 @@ func (f *firstPage) identify(text string) {
 		}
 		return
 	}
-	options, notation := f.options, notationOf(f.options.Format)
+	options, notation := f.options, f.options.Format.Notation()
 	options.Encoding = "" // it is decoded already
 	for record := range recordsIn(text, options) {
 		f.identities = append(f.identities, identity(notation.Parse(record)))

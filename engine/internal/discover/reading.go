@@ -37,7 +37,7 @@ type Reading struct {
 
 // NewReading starts a survey of documents in one format.
 func NewReading(f format.Name, mostPages int) *Reading {
-	return &Reading{mostPages: mostPages, survey: survey{notation: notationOf(f), root: &shape{}}}
+	return &Reading{mostPages: mostPages, survey: survey{notation: f.Notation(), root: &shape{}}}
 }
 
 // Add surveys a document. It returns peek.ErrEnough when no more are wanted.

@@ -12,12 +12,6 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// notationOf takes a valid format's name. An empty one is the default, which comes first.
-func notationOf(f format.Name) *tree.Notation {
-	all := format.Notations()
-	return all[max(0, slices.IndexFunc(all, func(n *tree.Notation) bool { return n.Format == string(f) }))]
-}
-
 // sniff tells the format from the start of a body. Its name and content type
 // only settle what the text leaves open, as servers often get them wrong.
 func sniff(head, name, contentType string) (format.Name, error) {
@@ -29,9 +23,10 @@ func sniff(head, name, contentType string) (format.Name, error) {
 	if head[0] == '<' && (strings.Contains(start, "<html") || strings.Contains(start, "<!doctype html")) {
 		return "", errors.New("it is a web page, not data; use the API's own URL, and -token-env or -header if the page asks you to sign in")
 	}
-	for _, notation := range format.Notations() {
-		if notation.Resembles != nil && notation.Resembles(head, strings.ToLower(name+" "+contentType)) {
-			return format.Name(notation.Format), nil
+	label := strings.ToLower(name + " " + contentType)
+	for _, f := range format.Names() {
+		if resembles := format.Name(f).Notation().Resembles; resembles != nil && resembles(head, label) {
+			return format.Name(f), nil
 		}
 	}
 	return format.Text, nil

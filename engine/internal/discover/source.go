@@ -80,7 +80,7 @@ func saysMore(source *config.Source, document providers.Document) bool {
 		return false
 	}
 	first := firstPage{url: &url.URL{}, headers: document.Response.Headers, options: source.Format}
-	if notation := notationOf(source.Format.Format); notation.Enveloped {
+	if notation := source.Format.Format.Notation(); notation.Enveloped {
 		first.list = findLists(notation, notation.Parse(text), document.Response.Name)[0]
 	}
 	first.identify(text)

@@ -10,9 +10,6 @@ import (
 // maxMembers bounds the memory spent on an object whose keys are data.
 const maxMembers = 4000
 
-// maxDepth is how far into a record a survey looks.
-const maxDepth = 64
-
 // A survey sums up records without keeping them.
 type survey struct {
 	notation *tree.Notation
@@ -52,7 +49,7 @@ func (s *shape) add(n tree.Node, untyped bool, depth int) {
 	case tree.Array:
 		s.arrays++
 	}
-	if n.Kind == tree.Scalar || depth == maxDepth {
+	if n.Kind == tree.Scalar || depth == tree.MaxDepth {
 		return
 	}
 	for child := range n.Children() {

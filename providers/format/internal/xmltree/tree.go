@@ -28,7 +28,9 @@ func (b *builder) nextTree() (tree.Node, bool) {
 		}
 	}
 	for child, more := b.nextTree(); more; child, more = b.nextTree() {
-		n.Members = append(n.Members, child)
+		if len(b.starts) <= tree.MaxDepth {
+			n.Members = append(n.Members, child)
+		}
 	}
 	n.Value = schema.Raw{Kind: schema.Text, Text: strings.TrimSpace(element.innerText())}
 	n.Size += int(b.decoder.InputOffset() - from)
