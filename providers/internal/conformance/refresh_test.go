@@ -104,6 +104,8 @@ func TestANewRowTakesAUniqueValueInATableThatRefersToItself(t *testing.T) {
 		plain := f.table("team", "*id INT", "boss INT +REFERENCES team (id)", "seat INT +NOT NULL UNIQUE")
 		f.refreshes(plain, "", "1|NULL|10", "3|1|20")
 		f.refreshes(plain, "deleted and inserted again", "4|NULL|10", "3|4|20")
+		_, err = f.refresh([]schema.Table{plain}, lines("5|NULL|30", "6|5|30"))
+		f.refuses(err, "writing "+plain.Name.String())
 		f.holds(plain, "4|NULL|10", "3|4|20")
 	})
 }
@@ -167,7 +169,7 @@ func TestALoginWithoutUpdateRefreshesWhereNothingIsLost(t *testing.T) {
 		f.holds(plain, "1|11", "3|30")
 
 		_, err := f.refresh([]schema.Table{annotated}, lines("1|11"))
-		f.refuses(err, "needs the UPDATE permission")
+		f.refuses(err, "lacks the UPDATE permission")
 		f.refuses(err, "would lose the values in the column mine")
 		f.holds(annotated, "1|10|NULL", "3|30|NULL")
 	})

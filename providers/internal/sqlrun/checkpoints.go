@@ -129,7 +129,7 @@ func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys 
 
 func (j job) readPairs(ctx context.Context, into map[string]string, query string, args []any) error {
 	j.Trace(query)
-	ask := j.session.Conn().QueryContext
+	ask := j.conn.QueryContext
 	if preparer, ok := j.session.(Preparer); ok {
 		ask = preparer.Query
 	}
@@ -194,7 +194,7 @@ func (j job) ensureCheckpoints(ctx context.Context, create bool) (exists bool, e
 	if j.checkpointsMade.Load() {
 		return true, nil
 	}
-	exists, err = j.findCheckpoints(ctx, j.session.Conn())
+	exists, err = j.findCheckpoints(ctx, j.conn)
 	if err != nil || exists || !create {
 		// One that this transaction makes is not remembered: it may be rolled back.
 		j.checkpointsMade.Store(exists && err == nil)

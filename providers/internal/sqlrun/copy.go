@@ -16,29 +16,25 @@ var errNeedsStaging = errors.New("the rows need staging")
 // parentsPerRound is about how many rows of a parent table are copied before their children.
 const parentsPerRound = 8192
 
-// canCopy reports whether root's family can do without staging, provided that
-// no key repeats.
-func (l *loader) canCopy(ctx context.Context, root *table) (bool, error) {
-	if _, ok := l.session.(Copier); !ok {
-		return false, nil
+// chooseCopying lets root's family do without staging where that gives the
+// same rows, provided that no key repeats.
+func (l *loader) chooseCopying(ctx context.Context, root *table) error {
+	_, canCopy := l.session.(Copier)
+	repeatsGoUnseen := func(t *table) bool { return t.keyed() && !t.live.UniqueKey }
+	if !canCopy || slices.ContainsFunc(root.family(), repeatsGoUnseen) {
+		return nil
+	}
+	if root.strategy.blind || l.small {
+		root.direct = root.strategy.blind
+		return nil
 	}
 	for _, t := range root.family() {
-		if t.keyed() && !t.live.UniqueKey {
-			return false, nil
+		if filled, err := l.finds(ctx, t.name); err != nil || filled {
+			return err
 		}
 	}
-	if root.replacedWhole() || root.Mode != providers.Merge && len(root.children) == 0 {
-		return true, nil
-	}
-	if l.small {
-		return false, nil
-	}
-	for _, t := range root.family() {
-		if stored, err := l.finds(ctx, t.name); err != nil || stored {
-			return false, err
-		}
-	}
-	return true, nil
+	root.direct = true
+	return nil
 }
 
 // copyFamily takes the tables in rounds, so that the database has children to
@@ -53,11 +49,10 @@ func (l *loader) copyFamily(ctx context.Context, root *table) error {
 	if len(root.children) > 0 {
 		feeds[root].round = parentsPerRound
 	}
+	copyRound := func(ctx context.Context, t *table) error { return l.copy(ctx, t, feeds[t]) }
 	for !feeds[root].ended {
-		for _, t := range root.family() {
-			if err := l.copy(ctx, t, feeds[t]); err != nil {
-				return t.failed(err)
-			}
+		if err := forEach(ctx, root.family(), copyRound); err != nil {
+			return err
 		}
 	}
 	return nil

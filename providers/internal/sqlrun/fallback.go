@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -18,10 +19,10 @@ const (
 	deleteAll
 )
 
-// fallback is the approach that a family has come to, and the error that ended the usual one.
+// fallback is the approach that a family has come to.
 type fallback struct {
 	approach approach
-	cause    error
+	reason   string // why the usual one would not do
 }
 
 // obstacle is an error in publishing a family, which another approach may avoid.
@@ -32,9 +33,6 @@ type obstacle struct {
 
 func (o obstacle) Unwrap() error { return o.error }
 
-// errNoUpdate marks an UPDATE that the login may not make.
-var errNoUpdate = errors.New("a refresh in place needs the UPDATE permission on the table")
-
 // fallBack moves the family that err is about on to its next approach. If there
 // is none, it returns the error for the load.
 func (r *Runner) fallBack(fallbacks map[int]fallback, err error) error {
@@ -42,35 +40,39 @@ func (r *Runner) fallBack(fallbacks map[int]fallback, err error) error {
 	if !ok {
 		return err
 	}
-	root := blocked.root
-	last := fallbacks[root.number]
+	root, next := blocked.root, fallbacks[blocked.root.number]
+	_, refused := errors.AsType[refusedUpdate](err)
 	switch {
-	case last.approach == deleteAll:
-		return fmt.Errorf("%w\nDeleting its rows and inserting them again failed too: %w", last.cause, err)
-	case last.approach == removeFirst:
-		err = last.cause
-	case errors.Is(err, errNoUpdate):
-	case root.refersToItself() && r.Backend.Refusal(err) == RepeatedKey:
-		fallbacks[root.number] = fallback{removeFirst, err}
-		return nil
+	case refused:
+		next = fallback{deleteAll, "this login lacks the UPDATE permission"}
+	case next.approach == removeFirst && r.Backend.Refusal(err) != RepeatedKey:
+		next.approach = deleteAll
+	case next.approach == usual && root.refersToItself() && r.Backend.Refusal(err) == RepeatedKey:
+		next = fallback{removeFirst, "a new row takes the unique value of a row that others refer to"}
 	default:
 		return err
 	}
-	if lost := lostByDeleting(root); lost != "" {
-		return fmt.Errorf("%w\nDeleting its rows and inserting them again would lose %s", err, lost)
+	if lost := lostByDeleting(root); lost != "" && next.approach == deleteAll {
+		return fmt.Errorf("%s. Deleting its rows and inserting them again would lose %s: %w", next.explain(root), lost, err)
 	}
-	fallbacks[root.number] = fallback{deleteAll, err}
+	fallbacks[root.number] = next
 	return nil
 }
 
-// warning is empty unless the family's rows were all deleted.
-func (f fallback) warning(root *table) string {
-	if f.approach != deleteAll {
-		return ""
+func (f fallback) explain(root *table) string {
+	return fmt.Sprintf("%s could not be refreshed in place, because %s", root.Table.Name, f.reason)
+}
+
+// deletingAll is the strategy of the last approach.
+func (l *loader) deletingAll(root *table, why string) strategy {
+	replace := l.replacing(root)
+	replace.warning = why + ". Its rows were deleted and inserted again"
+	remove := replace.clear
+	replace.clear = func(ctx context.Context, root *table) error {
+		if err := remove(ctx, root); err != nil {
+			return fmt.Errorf("%s, and deleting its rows failed too: %w", why, err)
+		}
+		return nil
 	}
-	reason := "a new row takes the unique value of a row that others refer to"
-	if errors.Is(f.cause, errNoUpdate) {
-		reason = "this login lacks the UPDATE permission"
-	}
-	return fmt.Sprintf("%s could not be refreshed in place, because %s. Its rows were deleted and inserted again", root.Table.Name, reason)
+	return replace
 }

@@ -77,9 +77,9 @@ func (l *loader) censusOf(t *table, loaded string) []census {
 		if position[0] < 0 {
 			continue
 		}
-		intact := l.stored(t, position)[0].SQL + " IS NOT NULL"
+		intact := t.stored(position)[0].SQL + " IS NOT NULL"
 		if t.keyed() && loaded != everyRow {
-			intact = exists(t.stage.name, "s", l.match(t.staged(t.key), l.stored(t, t.key))+" AND "+All(l.same(t, position)))
+			intact = exists(t.stage.name, "s", l.findsStaged(t, t.key)+" AND "+All(l.same(t, position)))
 		}
 		counts = append(counts, census{t.Table.Name, from + " AND " + intact})
 	}
@@ -91,24 +91,19 @@ const everyRow = "1 = 1"
 // loadedRows is the condition that a stored row of t is one that this load brought.
 func (l *loader) loadedRows(ctx context.Context, t *table) (string, error) {
 	switch {
-	case t.stage == nil && len(t.Partition) == 0, t.parent == nil && !t.keyed() && len(t.Partition) == 0:
-		return everyRow, nil
-	case t.stage == nil, t.parent == nil && !t.keyed():
-		return l.inPartitions(t), nil
-	case !t.keyed():
+	case t.stage != nil && t.keyed():
+		return l.isStaged(ctx, t, t.key)
+	case t.stage != nil && t.parent != nil:
 		return l.underParents(t, ""), nil
+	case t.partitions != "":
+		return l.inPartitions(t), nil
 	}
-	unstaged, err := l.unstaged(ctx, t, t.key)
-	return "NOT (" + unstaged + ")", err
+	return everyRow, nil
 }
 
-// keepingLoadedRows runs a removal from root's family, and fails if a cascade
-// harms rows that the source returned: those of loaded, or of a table that this
-// run has replaced before.
-func (l *loader) keepingLoadedRows(ctx context.Context, root *table, loaded []*table, remove func() error) error {
-	if !slices.ContainsFunc(root.family(), (*table).cascades) {
-		return remove()
-	}
+// keepingLoadedRows runs a removal, and fails if a cascade harms rows that the
+// source returned: those of loaded, or of a table that this run has replaced before.
+func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove func() error) error {
 	var counts []census
 	for name, earlier := range l.replaced {
 		if !slices.ContainsFunc(l.tables, func(t *table) bool { return t.Table.Name == name }) {
@@ -161,7 +156,7 @@ func (l *loader) noteReplaced() {
 	}
 	for _, t := range l.tables {
 		root := t.root()
-		if l.Targets[root.number].Mode == providers.Replace && len(root.Partition) == 0 {
+		if root.strategy.replaces && len(root.Partition) == 0 {
 			l.replaced[t.Table.Name] = l.censusOf(t, everyRow)
 		}
 	}

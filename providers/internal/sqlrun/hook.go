@@ -24,7 +24,7 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 		if !loneCall && !slices.ContainsFunc(commands, r.Backend.Standalone) {
 			return j.inTurn(ctx, func() error { return j.transactHook(ctx, commands, run) })
 		}
-		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, j.session.Conn(), run) })
+		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, j.conn, run) })
 		if err != nil {
 			return final{err} // its first statements may have committed
 		}
@@ -38,7 +38,6 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 // transactHook proves the lock in the hook's transaction, or before it where
 // the hook must have the first word there.
 func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run func() error) error {
-	conn := j.session.Conn()
 	work := func() error {
 		if err := run(); err != nil {
 			return err
@@ -46,10 +45,10 @@ func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run f
 		return j.balanced(ctx)
 	}
 	if slices.ContainsFunc(commands, mayConfigureTransaction) {
-		return j.outsideTransaction(ctx, conn, func() error { return j.transactOn(ctx, conn, work) })
+		return j.outsideTransaction(ctx, j.conn, func() error { return j.transactOn(ctx, j.conn, work) })
 	}
-	return j.transactOn(ctx, conn, func() error {
-		if err := j.prove(ctx, conn, ForTransaction, nothing); err != nil {
+	return j.transactOn(ctx, j.conn, func() error {
+		if err := j.prove(ctx, j.conn, ForTransaction, nothing); err != nil {
 			return err
 		}
 		return work()
@@ -98,7 +97,7 @@ func (j job) runHook(ctx context.Context, commands []sqltext.Command, params []p
 		}
 		for range command.Repeat {
 			j.Trace(query)
-			if _, err := j.session.Conn().ExecContext(ctx, query, args...); err != nil {
+			if _, err := j.conn.ExecContext(ctx, query, args...); err != nil {
 				if len(commands) > 1 {
 					return fmt.Errorf("part %d of %d, at line %d: %w", i+1, len(commands), command.Line(), err)
 				}

@@ -20,7 +20,7 @@ func (l *loader) settleKeyless(ctx context.Context, t *table) error {
 	if err := l.remove(ctx, t, l.underParents(t, " WHERE s.seq IN ("+l.changedParents(t)+")")); err != nil {
 		return err
 	}
-	err := l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))))
+	err := l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", l.findsStored(t, t.parentKey)))
 	twice := max(0, t.counts.Inserted-t.published)
 	t.counts.Inserted, t.counts.Deleted = t.counts.Inserted-twice, t.counts.Deleted-twice
 	return err
@@ -30,7 +30,7 @@ func (l *loader) settleKeyless(ctx context.Context, t *table) error {
 // rows that are not stored. That settles it, unless stored rows have twins.
 func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	theirs, same := l.underParents(t, ""), l.same(t, t.compared)
-	missing := " WHERE NOT " + exists(t.name, "t", All(append([]string{l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))}, same...)))
+	missing := " WHERE NOT " + exists(t.name, "t", All(append([]string{l.findsStored(t, t.parentKey)}, same...)))
 	stored, err := l.count(ctx, t.name+" AS t WHERE "+theirs)
 	if err != nil {
 		return false, err
@@ -43,11 +43,7 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	}
 	deletedBefore := t.counts.Deleted
 	if stored > 0 {
-		gone, err := l.unstaged(ctx, t, t.parentKey, same...)
-		if err == nil {
-			err = l.removeChildren(ctx, t, gone)
-		}
-		if err != nil {
+		if err := l.removeFormerChildren(ctx, t, t.parentKey, same...); err != nil {
 			return false, err
 		}
 	}
@@ -61,7 +57,7 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 // changedParents is a query for the staged parents that have some child more
 // or less often staged than stored.
 func (l *loader) changedParents(t *table) string {
-	staged, stored := exact(l.Backend, t.staged(t.compared)), exact(l.Backend, l.stored(t, t.compared))
+	staged, stored := exact(l.Backend, t.staged(t.compared)), exact(l.Backend, t.stored(t.compared))
 	groups := []string{"parent_seq"}
 	for i := range staged {
 		groups = append(groups, "v"+strconv.Itoa(i))
@@ -70,5 +66,5 @@ func (l *loader) changedParents(t *table) string {
 	return fmt.Sprintf("SELECT parent_seq FROM (SELECT %s FROM %s AS s UNION ALL SELECT %s FROM %s AS s JOIN %s AS t ON %s) AS both_sides GROUP BY %s HAVING SUM(n) <> 0",
 		strings.Join(append(staged, "s.parent_seq", "1 AS n"), ", "), t.stage.name,
 		strings.Join(append(stored, "s.seq", "-1"), ", "), t.parent.stage.name, t.name,
-		l.match(l.stored(t, t.parentKey), t.parent.staged(t.parent.key)), strings.Join(groups, ", "))
+		l.match(t.stored(t.parentKey), t.parent.staged(t.parent.key)), strings.Join(groups, ", "))
 }

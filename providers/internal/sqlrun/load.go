@@ -3,7 +3,6 @@ package sqlrun
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/decant/decant/providers"
@@ -60,8 +59,8 @@ func (l *loader) report() []providers.Counts {
 	counts := make([]providers.Counts, len(l.tables))
 	for i, t := range l.tables {
 		counts[i] = t.counts
-		if warning := l.fallbacks[i].warning(t); warning != "" && l.Warn != nil {
-			l.Warn(warning)
+		if t.strategy.warning != "" && l.Warn != nil {
+			l.Warn(t.strategy.warning)
 		}
 	}
 	return counts
@@ -70,14 +69,15 @@ func (l *loader) report() []providers.Counts {
 // run writes each row once where it can, in the hope that no key repeats, and
 // reads the rows again into staging tables when one does.
 func (l *loader) run(ctx context.Context) error {
-	if err := l.describe(ctx); err != nil {
+	l.describe()
+	if err := forEach(ctx, l.tables, l.findLive); err != nil {
 		return err
 	}
 	for _, root := range l.roots {
-		var err error
-		if root.direct, err = l.canCopy(ctx, root); err != nil {
-			return root.failed(err)
-		}
+		root.strategy = l.strategyFor(root)
+	}
+	if err := forEach(ctx, l.roots, l.chooseCopying); err != nil {
+		return err
 	}
 	err := l.commit(ctx)
 	if errors.Is(err, errNeedsStaging) {
@@ -87,71 +87,4 @@ func (l *loader) run(ctx context.Context) error {
 		err = l.commit(ctx)
 	}
 	return err
-}
-
-func (l *loader) commit(ctx context.Context) error {
-	streams := false
-	for _, root := range l.roots {
-		streams = streams || root.direct && !l.Shared
-		if err := l.stageFamily(ctx, root); err != nil {
-			return err
-		}
-	}
-	if !streams {
-		if _, err := l.Rows.Wait(); err != nil {
-			return err
-		}
-	}
-	return l.transact(ctx, func() error {
-		l.written = nil
-		for _, root := range l.roots {
-			err := l.publishFamily(ctx, root)
-			switch {
-			case err == nil:
-				l.written = append(l.written, root.family()...)
-			case l.Targets[root.number].InPlace && ctx.Err() == nil && !isFinal(err) && !l.Backend.Passing(err):
-				return obstacle{err, root}
-			default:
-				return err
-			}
-		}
-		arrival, err := l.Rows.Wait()
-		if err != nil {
-			return err
-		}
-		// Before the hooks, which may change the session's settings.
-		err = l.prove(ctx, l.session.Conn(), ForTransaction, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
-		if err != nil {
-			return err
-		}
-		if err := l.postSQL(ctx, l.PostSQL); err != nil {
-			return fmt.Errorf("post_sql: %w", err)
-		}
-		l.noteReplaced()
-		return nil
-	})
-}
-
-func (l *loader) publishFamily(ctx context.Context, root *table) error {
-	if root.Mode == providers.Replace {
-		if err := l.clear(ctx, root); err != nil {
-			return root.failed(err)
-		}
-	}
-	if root.direct {
-		if err := l.copyFamily(ctx, root); err != nil {
-			return err
-		}
-	}
-	for _, t := range root.family() {
-		if !root.direct {
-			if err := l.publish(ctx, t); err != nil {
-				return t.failed(err)
-			}
-		}
-		if err := l.checkNulls(ctx, t); err != nil {
-			return t.failed(err)
-		}
-	}
-	return nil
 }

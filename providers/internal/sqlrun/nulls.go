@@ -24,7 +24,7 @@ func (l *loader) checkNulls(ctx context.Context, t *table) error {
 			continue
 		}
 		var columns, isNull []string
-		for _, column := range l.stored(t, positions) {
+		for _, column := range t.stored(positions) {
 			columns, isNull = append(columns, column.SQL), append(isNull, column.SQL+" IS NULL")
 		}
 		switch repeated, err := l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1",

@@ -6,10 +6,11 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
 )
+
+// This file has the steps that strategies are made of. To drop a row is to take
+// it out of the staging table, which ends up with just the rows whose children
+// are to be written. To remove one is to delete it from the live table.
 
 // manyRows is where it pays to ask whether a table is empty before comparing with it.
 const manyRows = 1000
@@ -46,58 +47,55 @@ func (l *loader) remove(ctx context.Context, t *table, where string) error {
 	return l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where))
 }
 
-// clear removes what a Replace replaces.
-func (l *loader) clear(ctx context.Context, root *table) error {
-	if root.replacedWhole() {
-		return l.remove(ctx, root, "")
-	}
-	return l.remove(ctx, root, l.inPartitions(root))
-}
-
-// inPartitions is the condition that a stored row lies in one of the Partitions.
-func (l *loader) inPartitions(root *table) string {
-	positions := root.positions(root.Partition)
-	if slices.Contains(slices.Concat(root.Partitions...), schema.Value{}) {
-		// NULL has to match NULL, for which no index is of use.
-		return exists(root.partitions, "s", All(l.same(root, positions)))
-	}
-	return l.Backend.Among(l.stored(root, positions), keys(root.staged(positions), root.partitions+" AS s"))
-}
-
-// publish brings a table in line with its staged rows. It leaves in the
-// staging table exactly the rows whose children are to be written.
-func (l *loader) publish(ctx context.Context, t *table) error {
-	if t.root().InPlace {
-		return l.publishInPlace(ctx, t)
-	}
-	t.published = t.stage.rows - t.stage.repeats
-	if t.parent != nil {
-		if t.parent.published == 0 {
+// publishing returns the step that settles a staged family, table by table.
+func (l *loader) publishing(settleRoot, settleChild step) step {
+	publish := func(ctx context.Context, t *table) error {
+		t.published = t.stage.rows - t.stage.repeats
+		switch {
+		case t.parent == nil && t.published == 0, t.parent != nil && t.parent.published == 0:
 			t.published = 0
 			return nil
+		case t.parent != nil:
+			return inOrder(l.dropOrphans, settleChild, countUnchanged)(ctx, t)
+		case t.keyed():
+			return inOrder(settleRoot, countUnchanged)(ctx, t)
 		}
-		if err := l.dropOrphans(ctx, t); err != nil {
-			return err
-		}
-	} else if t.published == 0 {
-		return nil
-	}
-	if t.parent == nil && !t.keyed() {
 		return l.insert(ctx, t, " ORDER BY s.seq")
 	}
-	vacant := t.replacedWhole()
-	if !vacant && t.published >= manyRows {
-		stored, err := l.finds(ctx, t.name)
-		if err != nil {
-			return err
-		}
-		vacant = !stored
-	}
-	err := l.settle(ctx, t, vacant)
-	t.counts.Unchanged += max(0, t.published-t.counts.Inserted-t.counts.Updated)
-	return err
+	return func(ctx context.Context, root *table) error { return forEach(ctx, root.family(), publish) }
 }
 
+func countUnchanged(_ context.Context, t *table) error {
+	t.counts.Unchanged += max(0, t.published-t.counts.Inserted-t.counts.Updated)
+	return nil
+}
+
+// unlessEmpty spares a table without rows the comparisons of settle.
+func (l *loader) unlessEmpty(settle step) step {
+	return func(ctx context.Context, t *table) error {
+		if t.published < manyRows {
+			return settle(ctx, t)
+		}
+		filled, err := l.finds(ctx, t.name)
+		switch {
+		case err != nil:
+			return err
+		case filled:
+			return settle(ctx, t)
+		}
+		return l.fill(ctx, t)
+	}
+}
+
+// fill settles an empty table.
+func (l *loader) fill(ctx context.Context, t *table) error {
+	if err := l.dropDeletions(ctx, t); err != nil {
+		return err
+	}
+	return l.insert(ctx, t, "")
+}
+
+// dropOrphans unstages the children of parents that are not published, and then repeated keys.
 func (l *loader) dropOrphans(ctx context.Context, t *table) error {
 	if t.parent.published < t.parent.stage.rows {
 		if _, err := l.unstage(ctx, t, "NOT "+exists(t.parent.stage.name, "p", "p.seq = s.parent_seq")); err != nil {
@@ -109,75 +107,73 @@ func (l *loader) dropOrphans(ctx context.Context, t *table) error {
 	return err
 }
 
-func (l *loader) settle(ctx context.Context, t *table, vacant bool) error {
-	switch {
-	case vacant:
-		if err := l.dropDeletions(ctx, t); err != nil {
-			return err
-		}
-		return l.insert(ctx, t, "")
-	case !t.keyed():
+// mergeChildren gives the published parents just the children that are staged.
+func (l *loader) mergeChildren(ctx context.Context, t *table) error {
+	if !t.keyed() {
 		return l.settleKeyless(ctx, t)
 	}
-	if err := l.dropOutdated(ctx, t); err != nil {
+	removeFormer := func(ctx context.Context, t *table) error { return l.removeFormerChildren(ctx, t, t.key) }
+	return inOrder(l.removeDeleted, removeFormer, l.upsert)(ctx, t)
+}
+
+// upsert updates the stored keys that differ, and inserts the others.
+func (l *loader) upsert(ctx context.Context, t *table) error {
+	if t.published == 0 {
+		return nil
+	}
+	err := l.update(ctx, t)
+	allUpdated := t.live.UniqueKey && t.counts.Updated == t.published
+	if err != nil || allUpdated {
 		return err
 	}
-	if err := l.removeGone(ctx, t); err != nil || t.published == 0 {
-		return err
+	return l.insertMissing(ctx, t)
+}
+
+// dropStoredParents unstages the keys that are stored, so that their children stay as they are.
+func (l *loader) dropStoredParents(ctx context.Context, t *table) error {
+	if t.published == 0 || len(t.children) == 0 {
+		return nil
 	}
-	byKey := l.match(l.stored(t, t.key), t.staged(t.key))
-	switch {
-	case t.parent != nil || t.Mode != providers.Append:
-		if err := l.update(ctx, t, byKey); err != nil || t.live.UniqueKey && t.counts.Updated == t.published {
-			return err
-		}
-	case len(t.children) > 0:
-		// The children of a stored parent stay as they are.
-		kept, err := l.unstage(ctx, t, exists(t.name, "t", byKey))
-		if t.counts.Unchanged += kept; err != nil {
-			return err
-		}
-	}
-	return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", byKey))
+	kept, err := l.unstage(ctx, t, exists(t.name, "t", l.findsStored(t, t.key)))
+	t.counts.Unchanged += kept
+	return err
 }
 
 // dropOutdated lets a stored row win over an older one. A child has no such
 // say: it becomes what its winning parent's record holds.
 func (l *loader) dropOutdated(ctx context.Context, t *table) error {
-	if t.Newest == "" || t.parent != nil {
+	if t.Newest == "" {
 		return nil
 	}
 	position := t.positions([]string{t.Newest})
-	stored, staged := l.stored(t, position)[0], t.staged(position)[0]
+	stored, staged := t.stored(position)[0], t.staged(position)[0]
 	newer := fmt.Sprintf("(%s > %s OR %s IS NOT NULL AND %s IS NULL AND s.removes = 0)",
 		l.Backend.Ordered(stored.SQL, stored.Type), l.Backend.Ordered(staged.SQL, staged.Type), stored.SQL, staged.SQL)
-	outdated, err := l.unstage(ctx, t, exists(t.name, "t", l.match(l.stored(t, t.key), t.staged(t.key))+" AND "+newer))
+	outdated, err := l.unstage(ctx, t, exists(t.name, "t", l.findsStored(t, t.key)+" AND "+newer))
 	t.counts.Unchanged += outdated
 	return err
 }
 
-// removeGone removes the keys to Delete, and the children that their parents no longer have.
-func (l *loader) removeGone(ctx context.Context, t *table) error {
-	stored, staged := l.stored(t, t.key), t.staged(t.key)
-	if t.stage.deletes {
-		if err := l.remove(ctx, t, l.Backend.Among(stored, keys(staged, t.stage.name+" AS s WHERE s.removes = 1"))); err != nil {
-			return err
-		}
+// removeDeleted removes the keys to Delete, and unstages them.
+func (l *loader) removeDeleted(ctx context.Context, t *table) error {
+	if !t.stage.deletes {
+		return nil
 	}
-	if err := l.dropDeletions(ctx, t); err != nil || t.parent == nil {
+	deleted := l.Backend.Among(t.stored(t.key), keys(t.staged(t.key), t.stage.name+" AS s WHERE s.removes = 1"))
+	if err := l.remove(ctx, t, deleted); err != nil {
 		return err
 	}
-	gone, err := l.unstaged(ctx, t, t.key)
+	return l.dropDeletions(ctx, t)
+}
+
+// removeFormerChildren removes those stored children of the staged parents that
+// no staged row meets in positions and in all of more. An embedded database lists
+// the rows of a DELETE in decant's own memory, so it gets one range of parents at a time.
+func (l *loader) removeFormerChildren(ctx context.Context, t *table, positions []int, more ...string) error {
+	isStaged, err := l.isStaged(ctx, t, positions, more...)
 	if err != nil {
 		return err
 	}
-	return l.removeChildren(ctx, t, gone)
-}
-
-// removeChildren removes those stored children of the staged parents for which
-// where holds. An embedded database lists the rows of a DELETE in decant's own
-// memory, so it gets one range of parents at a time.
-func (l *loader) removeChildren(ctx context.Context, t *table, where string) error {
 	clauses := []string{""}
 	if marks := slices.Sorted(slices.Values(t.parent.stage.marks)); l.OneWriter && len(marks) > 0 {
 		clauses[0] = fmt.Sprintf(" WHERE s.seq >= %d", marks[len(marks)-1])
@@ -187,7 +183,7 @@ func (l *loader) removeChildren(ctx context.Context, t *table, where string) err
 		}
 	}
 	for _, clause := range clauses {
-		if err := l.remove(ctx, t, l.underParents(t, clause)+" AND "+where); err != nil {
+		if err := l.remove(ctx, t, l.underParents(t, clause)+" AND NOT "+isStaged); err != nil {
 			return err
 		}
 	}
@@ -204,21 +200,35 @@ func (l *loader) dropDeletions(ctx context.Context, t *table) (err error) {
 // underParents is the condition that a stored child belongs to one of the
 // staged parents that clause leaves.
 func (l *loader) underParents(t *table, clause string) string {
-	return l.Backend.Among(l.stored(t, t.parentKey), keys(t.parent.staged(t.parent.key), t.parent.stage.name+" AS s"+clause))
+	return l.Backend.Among(t.stored(t.parentKey), keys(t.parent.staged(t.parent.key), t.parent.stage.name+" AS s"+clause))
 }
 
 // underStored is the condition that a stored child belongs to a stored parent for which where holds.
 func (l *loader) underStored(t *table, where string) string {
-	return l.Backend.Among(l.stored(t, t.parentKey), keys(l.stored(t.parent, t.parent.key), t.parent.name+" AS t WHERE "+where))
+	return l.Backend.Among(t.stored(t.parentKey), keys(t.parent.stored(t.parent.key), t.parent.name+" AS t WHERE "+where))
 }
 
-func (l *loader) update(ctx context.Context, t *table, byKey string) error {
+func (l *loader) update(ctx context.Context, t *table) error {
 	if len(t.compared) == 0 {
 		return nil
 	}
 	outsideKey := slices.DeleteFunc(slices.Clone(t.all), func(position int) bool { return slices.Contains(t.key, position) })
-	statement := l.Backend.Update(t.name, l.assignments(t, outsideKey), t.stage.name, byKey+" AND "+l.differs(t, t.compared))
-	return l.change(ctx, &t.counts.Updated, statement)
+	n, err := l.updateWhere(ctx, t, l.assignments(t, outsideKey), l.findsStored(t, t.key)+" AND "+l.differs(t, t.compared))
+	t.counts.Updated += n
+	return err
+}
+
+// refusedUpdate is the error of an UPDATE that the login may not make.
+type refusedUpdate struct{ error }
+
+func (e refusedUpdate) Unwrap() error { return e.error }
+
+func (l *loader) updateWhere(ctx context.Context, t *table, assignments, where string) (int64, error) {
+	n, err := l.exec(ctx, l.Backend.Update(t.name, assignments, t.stage.name, where))
+	if err != nil && l.Backend.Refusal(err) == NotPermitted {
+		return 0, refusedUpdate{err}
+	}
+	return n, err
 }
 
 // assignments gives the columns at positions their staged values.
@@ -228,6 +238,10 @@ func (l *loader) assignments(t *table, positions []int) string {
 		parts[i] = l.Quote(t.Table.Columns[position].Name) + " = s." + stagedName(position)
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (l *loader) insertMissing(ctx context.Context, t *table) error {
+	return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", l.findsStored(t, t.key)))
 }
 
 func (l *loader) insert(ctx context.Context, t *table, clause string) error {

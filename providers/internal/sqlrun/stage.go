@@ -25,28 +25,21 @@ type staged struct {
 	repeats  int64   // the rows of a root that lost to another of their key
 	deletes  bool    // some row is to Delete
 	marks    []int64 // IDs that divide the rows, and their children, into ranges
+	compares bool    // the rows will be compared with stored ones
 	siblings siblings
 	order    keyOrder
 }
 
-// stageFamily does all that can be done before the transaction.
+// stageFamily stages the rows of a family that is not copied, and leaves one for each key of root.
 func (l *loader) stageFamily(ctx context.Context, root *table) error {
-	if err := l.stagePartitions(ctx, root); err != nil {
-		return root.failed(err)
-	}
 	if root.direct || root.stage != nil {
 		return nil
 	}
-	for _, t := range root.family() {
-		if err := l.stageRows(ctx, t); err != nil {
-			return t.failed(err)
-		}
+	err := forEach(ctx, root.family(), l.stageRows)
+	if err == nil {
+		root.stage.repeats, err = l.dropRepeats(ctx, root, root.stage.rows)
 	}
-	var err error
-	if root.stage.repeats, err = l.dropRepeats(ctx, root, root.stage.rows); err != nil {
-		return root.failed(err)
-	}
-	return nil
+	return err
 }
 
 func (t *table) stageOf(number int, positions []int) Stage {
@@ -68,8 +61,7 @@ func stagedNames(positions []int) []string {
 }
 
 func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
-	replaces := root.Mode == providers.Replace || root.InPlace
-	if !replaces || len(root.Partition) == 0 || root.partitions != "" {
+	if !root.strategy.replaces || len(root.Partition) == 0 || root.partitions != "" {
 		return nil
 	}
 	rows := make([]providers.Row, len(root.Partitions))
@@ -99,7 +91,7 @@ func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
 		add(parentColumn, schema.BigInt)
 	}
 	stage.Joined = append(stage.Joined, stagedNames(slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.key, t.parentKey)))))...)
-	t.stage = &staged{}
+	t.stage = &staged{compares: !t.root().strategy.blind}
 	t.stage.name, err = l.session.Stage(ctx, stage, t.widen(l.Rows.Of(t.number)))
 	return err
 }
@@ -143,7 +135,7 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 	values = append(values, row.Values...)
 	if t.sequenced() {
 		values = append(values, schema.Value{Int: row.ID, Valid: true})
-	} else if !t.replacedWhole() {
+	} else if t.stage.compares {
 		t.stage.siblings.add(t, row)
 	}
 	if t.keyed() {
@@ -160,12 +152,11 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 	return values
 }
 
-// unstaged is the condition that no staged row, sought by positions, meets a
+// isStaged is the condition that a staged row, sought by positions, meets a
 // stored row and all of more.
-func (l *loader) unstaged(ctx context.Context, t *table, positions []int, more ...string) (where string, err error) {
-	err = l.indexStage(ctx, t, positions)
-	match := l.match(t.staged(positions), l.stored(t, positions))
-	return "NOT " + exists(t.stage.name, "s", All(append([]string{match}, more...))), err
+func (l *loader) isStaged(ctx context.Context, t *table, positions []int, more ...string) (string, error) {
+	conditions := append([]string{l.findsStaged(t, positions)}, more...)
+	return exists(t.stage.name, "s", All(conditions)), l.indexStage(ctx, t, positions)
 }
 
 // indexStage prepares for seeking t's staged rows by positions.

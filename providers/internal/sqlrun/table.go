@@ -2,7 +2,6 @@ package sqlrun
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,6 +18,7 @@ type table struct {
 	providers.Target
 	number   int
 	name     string // quoted
+	quote    func(string) string
 	live     Live
 	parent   *table
 	children []*table
@@ -28,22 +28,19 @@ type table struct {
 	// those by which the row is found.
 	compared []int
 
-	direct     bool // of a root: its family skips staging
+	strategy   strategy // of a root
+	direct     bool     // of a root: its family skips staging
 	stage      *staged
 	partitions string // the staging table of Partitions
 	published  int64  // the staged rows that are left once the losers are gone
 	counts     providers.Counts
 }
 
-func (l *loader) describe(ctx context.Context) error {
+func (l *loader) describe() {
 	for number, target := range l.Targets {
-		t := &table{Target: target, number: number, name: l.QuoteTable(target.Table.Name)}
+		t := &table{Target: target, number: number, name: l.QuoteTable(target.Table.Name), quote: l.Quote}
 		t.key, t.parentKey = t.positions(t.Table.Key), t.positions(t.ParentKey)
-		t.InPlace = t.InPlace && t.Mode == providers.Replace && t.keyed() && l.fallbacks[number].approach != deleteAll
 		t.Stored = cmp.Or(t.Stored, &providers.LiveTable{})
-		if t.InPlace {
-			t.Mode = providers.Merge // nothing is cleared beforehand
-		}
 		finders := t.key
 		if !t.keyed() {
 			finders = t.parentKey
@@ -61,11 +58,7 @@ func (l *loader) describe(ctx context.Context) error {
 			t.parent.children = append(t.parent.children, t)
 		}
 		l.tables = append(l.tables, t)
-		if err := l.findLive(ctx, t); err != nil {
-			return t.failed(err)
-		}
 	}
-	return nil
 }
 
 func (t *table) positions(names []string) []int {
@@ -90,12 +83,6 @@ func (t *table) root() *table {
 	return t
 }
 
-// replacedWhole reports whether every stored row goes before any new one comes.
-func (t *table) replacedWhole() bool {
-	root := t.root()
-	return root.Mode == providers.Replace && len(root.Partition) == 0
-}
-
 // family lists t and its descendants, each after its parent.
 func (t *table) family() []*table {
 	family := []*table{t}
@@ -105,11 +92,20 @@ func (t *table) family() []*table {
 	return family
 }
 
+// tableError is an error that names the table that was being written.
+type tableError struct{ error }
+
+func (e tableError) Unwrap() error { return e.error }
+
+// failed names t in err, unless err names a table already or is the source's.
 func (t *table) failed(err error) error {
 	if source, ok := errors.AsType[sourceError](err); ok {
 		return final{source}
 	}
-	return fmt.Errorf("writing %s: %w", t.Table.Name, err)
+	if _, named := errors.AsType[tableError](err); named {
+		return err
+	}
+	return tableError{fmt.Errorf("writing %s: %w", t.Table.Name, err)}
 }
 
 func (t *table) collation(position int) string {
@@ -119,13 +115,13 @@ func (t *table) collation(position int) string {
 func stagedName(position int) string { return "c" + strconv.Itoa(position) }
 
 // stored gives columns of the live table, whose alias is t.
-func (l *loader) stored(t *table, positions []int) []Operand { return l.storedAs("t", t, positions) }
+func (t *table) stored(positions []int) []Operand { return t.storedAs("t", positions) }
 
-func (l *loader) storedAs(alias string, t *table, positions []int) []Operand {
+func (t *table) storedAs(alias string, positions []int) []Operand {
 	operands := make([]Operand, len(positions))
 	for i, position := range positions {
 		column := t.Table.Columns[position]
-		operands[i] = Operand{alias + "." + l.Quote(column.Name), column.Type, t.collation(position)}
+		operands[i] = Operand{alias + "." + t.quote(column.Name), column.Type, t.collation(position)}
 	}
 	return operands
 }
@@ -148,9 +144,19 @@ func (l *loader) match(sought, given []Operand) string {
 	return All(conditions)
 }
 
+// findsStored is the condition that seeks a stored row by a staged row's values at positions.
+func (l *loader) findsStored(t *table, positions []int) string {
+	return l.match(t.stored(positions), t.staged(positions))
+}
+
+// findsStaged is findsStored the other way round.
+func (l *loader) findsStaged(t *table, positions []int) string {
+	return l.match(t.staged(positions), t.stored(positions))
+}
+
 // same gives the conditions that a stored and a staged row agree in positions.
 func (l *loader) same(t *table, positions []int) []string {
-	stored, staged := l.stored(t, positions), t.staged(positions)
+	stored, staged := t.stored(positions), t.staged(positions)
 	conditions := make([]string, len(positions))
 	for i := range positions {
 		left, right := stored[i].SQL, staged[i].SQL

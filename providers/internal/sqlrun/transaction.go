@@ -23,6 +23,7 @@ func isFinal(err error) bool {
 type job struct {
 	*Runner
 	session Session
+	conn    *sql.Conn // the session's
 }
 
 // write runs work on a session, and again on a new one after a passing fault.
@@ -44,7 +45,7 @@ func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(
 			return err
 		}
 		defer afterGrace(ctx, r.hangUp(session.Conn()))()
-		err = work(job{r, session})
+		err = work(job{r, session, session.Conn()})
 		session.Close(err != nil)
 		return err
 	}
@@ -78,7 +79,7 @@ func (j job) inTurn(ctx context.Context, work func() error) error {
 
 // transact commits all that work does on the session, or none of it.
 func (j job) transact(ctx context.Context, work func() error) error {
-	return j.inTurn(ctx, func() error { return j.transactOn(ctx, j.session.Conn(), work) })
+	return j.inTurn(ctx, func() error { return j.transactOn(ctx, j.conn, work) })
 }
 
 // transactOn leaves it to work to prove the lock.
@@ -144,11 +145,11 @@ func (r *Runner) number(ctx context.Context, conn *sql.Conn, query string, args 
 
 // finds reports whether there is any row in what follows FROM.
 func (j job) finds(ctx context.Context, from string) (bool, error) {
-	n, err := j.number(ctx, j.session.Conn(), j.first(1, "1 FROM "+from))
+	n, err := j.number(ctx, j.conn, j.first(1, "1 FROM "+from))
 	return n > 0, err
 }
 
 // count counts the rows in what follows FROM.
 func (j job) count(ctx context.Context, from string) (int64, error) {
-	return j.number(ctx, j.session.Conn(), "SELECT COUNT(*) FROM "+from)
+	return j.number(ctx, j.conn, "SELECT COUNT(*) FROM "+from)
 }

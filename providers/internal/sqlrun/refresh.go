@@ -2,79 +2,88 @@ package sqlrun
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/decant/decant/providers/schema"
 )
 
-// This file has the Replace that is InPlace: a merge in which stored values
-// have no say, and which also removes the rows that are not staged.
-
-// publishInPlace is called for each table of a family, after its parent.
-func (l *loader) publishInPlace(ctx context.Context, t *table) error {
-	root := t.root()
-	family := root.family()
-	if t == root {
-		if err := l.dropLosers(ctx, family); err != nil {
-			return err
-		}
-		// Before anything is written, since a new row may take the unique value of one that is gone.
-		early, loaded := family, l.written
-		switch {
-		case l.fallbacks[root.number].approach == removeFirst:
-			loaded = slices.Concat(loaded, family)
-		case root.refersToItself():
-			early = family[1:]
-		}
-		if err := l.keepingLoadedRows(ctx, root, loaded, func() error { return l.removeUnstaged(ctx, early) }); err != nil {
-			return err
-		}
+// refreshing is the Replace that is InPlace: a merge in which stored values have
+// no say, and which also removes the rows that are not staged.
+func (l *loader) refreshing(root *table) strategy {
+	tried := l.fallbacks[root.number]
+	if tried.approach == deleteAll {
+		return l.deletingAll(root, tried.explain(root))
 	}
-	if err := l.writeInPlace(ctx, t); err != nil {
+	return strategy{replaces: true, publish: func(ctx context.Context, root *table) error {
+		err := l.refresh(ctx, root, tried.approach)
+		if err != nil && ctx.Err() == nil && !l.Backend.Passing(err) {
+			return obstacle{err, root}
+		}
+		return err
+	}}
+}
+
+func (l *loader) refresh(ctx context.Context, root *table, how approach) error {
+	family := root.family()
+	if err := forEach(ctx, family, l.dropLosers); err != nil {
 		return err
 	}
-	t.counts.Unchanged += max(0, t.published-t.counts.Inserted-t.counts.Updated)
+	// Rows go before anything is written, since a new row may take the unique value of one that is gone.
+	early, loaded := family, l.written
+	switch {
+	case how == removeFirst:
+		loaded = slices.Concat(loaded, family)
+	case root.refersToItself():
+		early = family[1:]
+	}
+	if err := l.removeGone(ctx, early, loaded); err != nil {
+		return err
+	}
+	if err := forEach(ctx, family, inOrder(l.writeInPlace, countUnchanged)); err != nil {
+		return err
+	}
 	someWaited := root.refersToItself() || slices.ContainsFunc(family, (*table).changesParents)
-	if someWaited && t == family[len(family)-1] {
-		return l.keepingLoadedRows(ctx, root, slices.Concat(l.written, family), func() error { return l.removeUnstaged(ctx, family) })
+	if !someWaited {
+		return nil
 	}
-	return nil
+	return l.removeGone(ctx, family, slices.Concat(l.written, family))
 }
 
-// dropLosers leaves in the staging tables just the rows that the tables are to hold.
-func (l *loader) dropLosers(ctx context.Context, family []*table) error {
-	for _, t := range family {
-		t.published = t.stage.rows - t.stage.repeats
-		if t.parent != nil {
-			if err := l.dropOrphans(ctx, t); err != nil {
-				return err
-			}
-		}
-		if err := l.dropDeletions(ctx, t); err != nil {
-			return err
-		}
+// dropLosers leaves in the staging table just the rows that the table is to hold.
+func (l *loader) dropLosers(ctx context.Context, t *table) error {
+	t.published = t.stage.rows - t.stage.repeats
+	if t.parent != nil {
+		return inOrder(l.dropOrphans, l.dropDeletions)(ctx, t)
 	}
-	return nil
+	return l.dropDeletions(ctx, t)
 }
 
-// removeUnstaged removes what is gone, children first.
-func (l *loader) removeUnstaged(ctx context.Context, family []*table) error {
-	for _, t := range slices.Backward(family) {
-		conditions, err := l.gone(ctx, t)
-		if err != nil {
+// removeGone removes what is gone from tables, children first, and sees to it
+// that no cascade takes the staged rows of loaded along.
+func (l *loader) removeGone(ctx context.Context, tables, loaded []*table) error {
+	childrenFirst := slices.Clone(tables)
+	slices.Reverse(childrenFirst)
+	remove := func() error { return forEach(ctx, childrenFirst, l.removeUnstaged) }
+	if !slices.ContainsFunc(tables, (*table).cascades) {
+		return remove()
+	}
+	return l.keepingLoadedRows(ctx, loaded, remove)
+}
+
+func (l *loader) removeUnstaged(ctx context.Context, t *table) error {
+	conditions, err := l.gone(ctx, t)
+	if err != nil {
+		return err
+	}
+	childless := ""
+	for _, child := range t.children {
+		if t.waitsFor(child) {
+			childless += " AND NOT " + exists(child.name, "c", l.match(child.storedAs("c", child.parentKey), t.stored(t.key)))
+		}
+	}
+	for _, where := range conditions {
+		if err := l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where+childless)); err != nil {
 			return err
-		}
-		childless := ""
-		for _, child := range t.children {
-			if t.waitsFor(child) {
-				childless += " AND NOT " + l.hasChild(t, child)
-			}
-		}
-		for _, where := range conditions {
-			if err := l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where+childless)); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -91,7 +100,7 @@ func (l *loader) gone(ctx context.Context, t *table) ([]string, error) {
 	if err := l.indexStage(ctx, owner, owner.key); err != nil {
 		return nil, err
 	}
-	unstaged := "NOT " + exists(owner.stage.name, "s", l.match(owner.staged(owner.key), l.stored(t, key)))
+	unstaged := "NOT " + exists(owner.stage.name, "s", l.match(owner.staged(owner.key), t.stored(key)))
 	if len(t.root().Partition) == 0 {
 		return []string{unstaged}, nil
 	}
@@ -119,10 +128,6 @@ func (t *table) waitsFor(child *table) bool {
 	return !hasUnique && slices.ContainsFunc(child.family(), (*table).changesParents)
 }
 
-func (l *loader) hasChild(t, child *table) string {
-	return exists(child.name, "c", l.match(l.storedAs("c", child, child.parentKey), l.stored(t, t.key)))
-}
-
 func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 	if !t.keyed() {
 		return l.writeKeylessInPlace(ctx, t)
@@ -130,27 +135,20 @@ func (l *loader) writeInPlace(ctx context.Context, t *table) error {
 	if t.published == 0 {
 		return nil
 	}
-	byKey := l.match(l.stored(t, t.key), t.staged(t.key))
+	byKey := l.findsStored(t, t.key)
 	changed, err := l.anyDiffers(ctx, t, byKey, t.compared)
 	if err != nil {
 		return err
 	}
-	update := nothing
-	if changed {
-		if err := l.parkTradedValues(ctx, t, byKey); err != nil {
-			return l.refusedUpdate(err)
-		}
-		update = func() error { return l.refusedUpdate(l.update(ctx, t, byKey)) }
+	write := l.insertMissing
+	switch {
+	case changed && t.refersToItself():
+		// A stored row may come to refer to a new one.
+		write = inOrder(l.parkTradedValues, l.insertMissing, l.update)
+	case changed:
+		write = inOrder(l.parkTradedValues, l.update, l.insertMissing)
 	}
-	insert := func() error { return l.insert(ctx, t, " WHERE NOT "+exists(t.name, "t", byKey)) }
-	first, second := update, insert
-	if t.refersToItself() {
-		first, second = insert, update
-	}
-	if err := first(); err != nil {
-		return err
-	}
-	if err := second(); err != nil {
+	if err := write(ctx, t); err != nil {
 		return err
 	}
 	return l.restamp(ctx, t, byKey)
@@ -168,7 +166,7 @@ func (l *loader) writeKeylessInPlace(ctx context.Context, t *table) error {
 	if err := l.settleKeyless(ctx, t); err != nil {
 		return err
 	}
-	byParent := l.match(l.stored(t, t.parentKey), t.staged(t.parentKey))
+	byParent := l.findsStored(t, t.parentKey)
 	return l.restamp(ctx, t, All(append([]string{byParent}, l.same(t, t.compared)...)))
 }
 
@@ -179,8 +177,8 @@ func (l *loader) restamp(ctx context.Context, t *table, matches string) error {
 	if err != nil || !stale {
 		return err
 	}
-	_, err = l.exec(ctx, l.Backend.Update(t.name, l.assignments(t, stamps), t.stage.name, matches+" AND "+l.differs(t, stamps)))
-	return l.refusedUpdate(err)
+	_, err = l.updateWhere(ctx, t, l.assignments(t, stamps), matches+" AND "+l.differs(t, stamps))
+	return err
 }
 
 // anyDiffers reports whether an UPDATE of positions would change a row. Even
@@ -194,17 +192,9 @@ func (l *loader) anyDiffers(ctx context.Context, t *table, matches string, posit
 	return n > 0, err
 }
 
-// refusedUpdate marks the error of an UPDATE for which the login lacks the permission.
-func (l *loader) refusedUpdate(err error) error {
-	if err != nil && l.Backend.Refusal(err) == NotPermitted {
-		return fmt.Errorf("%w: %w", errNoUpdate, err)
-	}
-	return err
-}
-
 // parkTradedValues moves aside each unique value that passes from one stored row
 // to another. Where an index is checked row by row, the update would fail on it.
-func (l *loader) parkTradedValues(ctx context.Context, t *table, byKey string) error {
+func (l *loader) parkTradedValues(ctx context.Context, t *table) error {
 	parker, ok := l.Backend.(Parker)
 	if !ok {
 		return nil
@@ -218,9 +208,9 @@ func (l *loader) parkTradedValues(ctx context.Context, t *table, byKey string) e
 		if assignment == "" {
 			continue
 		}
-		wanted := l.Backend.Among(l.stored(t, positions), keys(t.staged(positions), t.stage.name+" AS s"))
-		where := All([]string{byKey, l.differs(t, positions), wanted})
-		if _, err := l.exec(ctx, l.Backend.Update(t.name, assignment, t.stage.name, where)); err != nil {
+		wanted := l.Backend.Among(t.stored(positions), keys(t.staged(positions), t.stage.name+" AS s"))
+		where := All([]string{l.findsStored(t, t.key), l.differs(t, positions), wanted})
+		if _, err := l.updateWhere(ctx, t, assignment, where); err != nil {
 			return err
 		}
 	}
@@ -229,7 +219,7 @@ func (l *loader) parkTradedValues(ctx context.Context, t *table, byKey string) e
 
 // parking assigns a spare value to the first of positions that can take one. It may be empty.
 func (l *loader) parking(parker Parker, t *table, positions []int) string {
-	for i, column := range l.stored(t, positions) {
+	for i, column := range t.stored(positions) {
 		position := positions[i]
 		if slices.Contains(t.key, position) || slices.Contains(t.parentKey, position) {
 			continue

@@ -1,0 +1,78 @@
+package sqlrun
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// commit takes a load through its stages. All but the first share one transaction.
+func (l *loader) commit(ctx context.Context) error {
+	if err := l.stage(ctx); err != nil {
+		return err
+	}
+	return l.transact(ctx, func() error {
+		if err := l.publish(ctx); err != nil {
+			return err
+		}
+		if err := l.check(ctx); err != nil {
+			return err
+		}
+		// The hooks come last, since they may change the settings that decant's own SQL relies on.
+		if err := l.checkpoint(ctx); err != nil {
+			return err
+		}
+		return l.runHooks(ctx)
+	})
+}
+
+// stage fills the staging tables, which locks nothing. It then waits for the
+// remaining rows, unless they may be copied as they arrive.
+func (l *loader) stage(ctx context.Context) error {
+	if err := forEach(ctx, l.roots, inOrder(l.stagePartitions, l.stageFamily)); err != nil {
+		return err
+	}
+	if !l.Shared && slices.ContainsFunc(l.roots, func(root *table) bool { return root.direct }) {
+		return nil
+	}
+	_, err := l.Rows.Wait()
+	return err
+}
+
+// publish changes each family's tables as its strategy says.
+func (l *loader) publish(ctx context.Context) error {
+	l.written = nil
+	return forEach(ctx, l.roots, func(ctx context.Context, root *table) error {
+		write := root.strategy.publish
+		if root.direct {
+			write = l.copyFamily
+		}
+		if root.strategy.clear != nil {
+			write = inOrder(root.strategy.clear, write)
+		}
+		err := write(ctx, root)
+		l.written = append(l.written, root.family()...)
+		return err
+	})
+}
+
+// check holds the published rows to the rules that the database does not enforce.
+func (l *loader) check(ctx context.Context) error { return forEach(ctx, l.tables, l.checkNulls) }
+
+// checkpoint proves that the run still has its lock, and records how far it has come.
+func (l *loader) checkpoint(ctx context.Context) error {
+	arrival, err := l.Rows.Wait()
+	if err != nil {
+		return err
+	}
+	l.noteReplaced()
+	return l.prove(ctx, l.conn, ForTransaction, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
+}
+
+// runHooks runs post_sql.
+func (l *loader) runHooks(ctx context.Context) error {
+	if err := l.postSQL(ctx, l.PostSQL); err != nil {
+		return fmt.Errorf("post_sql: %w", err)
+	}
+	return nil
+}
