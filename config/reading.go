@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -31,9 +32,7 @@ func (s *sourceBlock) readFormat() {
 		b.readCSV(o)
 	}
 	if s.Sure("format") {
-		s.OnlyWith(o.Format == format.CSV, `with format = "csv"`, "csv")
-		s.OnlyWith(o.Format == format.XML || s.Has("start") || s.Has("poll"), `with format = "xml"`, "namespaces")
-		s.unsure["format"] = o.Format != format.CSV && s.Has("csv") // likely forgotten, and then no path would parse
+		s.checkFormatArguments()
 	}
 	s.OnlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
@@ -42,6 +41,20 @@ func (s *sourceBlock) readFormat() {
 		s.documents = o
 	}
 	o.Records = s.Path("records")
+}
+
+// checkFormatArguments refuses the arguments that only another format takes.
+func (s *sourceBlock) checkFormatArguments() {
+	for _, name := range format.Names() {
+		own := format.Name(name).Traits().Argument
+		isBlock := s.schema.Argument(own) == nil
+		// A job's steps have formats of their own, and share the source's arguments.
+		applies := own == s.Format.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
+		s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
+		if !applies && isBlock && s.Has(own) {
+			s.unsure["format"] = true // likely forgotten, and then no path would parse
+		}
+	}
 }
 
 func (b *block) readCSV(o *format.Options) {

@@ -107,7 +107,7 @@ func (r *request) readBody() {
 	}
 	var bodies []string
 	for _, a := range b.schema.Arguments {
-		if a.Type == language.Template {
+		if a.Type != language.Text {
 			b.expression(a.Name)
 			bodies = append(bodies, a.Name)
 		}

@@ -15,7 +15,7 @@ var azureBlobSource = &Source{
 		Arguments: []language.Argument{
 			{Name: "container_url", Type: language.Connection, Required: true,
 				Doc: "The container's URL, with a SAS or, for Entra ID, without. Beside `connection_string`, its name is enough."},
-			{Name: "connection_string", Type: language.Connection, Doc: "The storage account's connection string."},
+			{Name: "connection_string", Type: language.Connection, Sensitive: true, Doc: "The storage account's connection string."},
 			{Name: "pattern", Type: language.Pattern, Default: "**", Scope: language.PatternScope, Doc: "A glob that picks blobs by name."},
 			onlyNew,
 		},

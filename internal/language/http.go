@@ -4,37 +4,37 @@ const requestScope = "each cursor job run"
 
 // Request describes the arguments and the body of a source's request.
 func Request(method string) *Block {
-	return request(method, Argument{Type: Template, Scope: requestScope})
+	return request(method, Argument{Scope: requestScope})
 }
 
 // FixedRequest describes a request that logs in. It is known before a load.
 func FixedRequest(method string) *Block {
-	return request(method, Argument{Type: Template, Sensitive: true})
+	return request(method, Argument{Sensitive: true})
 }
 
 func request(method string, template Argument) *Block {
-	part := func(name, doc string) Argument {
+	part := func(name string, t Type, doc string) Argument {
 		a := template
-		a.Name, a.Doc = name, doc
+		a.Name, a.Type, a.Doc = name, t, doc
 		return a
 	}
-	url := part("url", "The address, beginning with `https://` or `http://`.")
+	url := part("url", Template, "The address, beginning with `https://` or `http://`.")
 	url.Required = true
 	return &Block{
 		Arguments: []Argument{
 			url,
 			{Name: "method", Default: method, Choices: []string{"GET", "POST", "PUT", "PATCH", "DELETE"}, Doc: "The HTTP method."},
-			{Name: "query", Type: Template, Scope: template.Scope, Doc: "An object of query parameters. A null is left out, and a list repeats the name."},
-			part("headers", "An object of headers. A null is left out."),
+			{Name: "query", Type: Object, Scope: template.Scope, Doc: "An object of query parameters. A null is left out, and a list repeats the name."},
+			part("headers", Object, "An object of headers. A null is left out."),
 		},
 		Blocks: []*Block{{
 			Name: "body",
 			Doc:  "What a request sends: one of `json`, `form`, `xml` and `text`. It does not change `method`.",
 			Arguments: []Argument{
-				part("json", "An object to send as JSON, or JSON text."),
-				part("form", "An object to send as form fields."),
-				part("xml", "XML text."),
-				part("text", "Any other text."),
+				part("json", Object, "An object to send as JSON, or JSON text."),
+				part("form", Object, "An object to send as form fields."),
+				part("xml", Template, "XML text."),
+				part("text", Template, "Any other text."),
 				{Name: "content_type", Doc: "The Content-Type, if it is not the usual one for such a body."},
 			},
 		}},

@@ -4,13 +4,7 @@
 // of source, auth, paginator and database.
 package language
 
-import (
-	"fmt"
-	"slices"
-	"strconv"
-
-	"github.com/decant/decant/internal/suggest"
-)
+import "slices"
 
 // Block describes a block, or what one kind adds to it.
 type Block struct {
@@ -46,61 +40,46 @@ type Argument struct {
 	Sensitive bool
 }
 
-// Type is the sort of value that an argument takes.
-type Type int
+// Type is the sort of value that an argument takes, as the manual calls it.
+type Type string
 
-// The types, by the method of a Decoder that reads them.
+// Decoder.Text reads these types.
 const (
-	// Decoder.Text reads these.
-	Text       Type = iota
-	Secret          // a credential, without the space around it; masked in loaded data too
-	Password        // a Secret that is taken exactly as given, and may be empty
-	Connection      // a connection string or URL, of which only the password or key is secret
-	URL             // known before a load
-	HeaderName
-	File // on this machine; a relative one starts at the configuration
+	Text       Type = ""
+	Secret     Type = "secret"     // without the space around it, and masked in loaded data too
+	Password   Type = "password"   // a Secret that is taken exactly as given, and may be empty
+	Connection Type = "connection" // a string or URL of which only the password or key is secret
+	URL        Type = "URL"
+	HeaderName Type = "header name"
+	File       Type = "file name" // a relative one starts at the configuration
+)
 
-	// Each of these has a method of its own name.
-	Flag
-	Integer
-	Duration
-	Texts
-	Pairs
-	Path
+// Each of these has a method of its name in a Decoder or SourceDecoder.
+const (
+	Flag        Type = "true or false"
+	Integer     Type = "whole number"
+	Duration    Type = "duration"
+	Texts       Type = "list"
+	Pairs       Type = "object of texts"
+	Path        Type = "path"
+	Pattern     Type = "glob"
+	FilePattern Type = "file glob" // a Pattern that starts at the configuration
+)
 
-	// SourceDecoder.Pattern reads these.
-	Pattern
-	FilePattern // a Pattern that starts at the configuration, as a File does
-
-	// Only package config reads these.
-	Size
-	Rate
-	Zone
-	SQL
-	Template // text or an object that is filled in during a load
-	Reference
-	Any
+// Only package config reads these.
+const (
+	Size      Type = "size"
+	Rate      Type = "rate"
+	Zone      Type = "time zone"
+	SQL       Type = "SQL"
+	Template  Type = "text" // filled in during a load, as an Object is
+	Object    Type = "object"
+	Reference Type = "reference"
+	Any       Type = "value"
 )
 
 // IsSensitive reports whether messages must mask what is written for a.
 func (a Argument) IsSensitive() bool { return a.Sensitive || a.Type == Secret || a.Type == Password }
-
-// ChoiceList is the Choices in words: "a", "b" or "c".
-func (a Argument) ChoiceList() string {
-	var quoted []string
-	for _, choice := range a.Choices {
-		quoted = append(quoted, strconv.Quote(choice))
-	}
-	return suggest.List(quoted, "or")
-}
-
-// Range is the values of an Integer in words.
-func (a Argument) Range() string {
-	if a.Most == 0 {
-		return fmt.Sprintf("whole number, %d or more", a.Least)
-	}
-	return fmt.Sprintf("whole number from %d to %d", a.Least, a.Most)
-}
 
 // Schema returns b. It makes a Kind of every type that embeds a Block.
 func (b *Block) Schema() *Block { return b }

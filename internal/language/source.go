@@ -1,5 +1,7 @@
 package language
 
+import "github.com/decant/decant/providers/format"
+
 // The scopes of what a source fills in during a load.
 const (
 	PatternScope = "each cursor run"
@@ -7,10 +9,8 @@ const (
 )
 
 var (
-	separators = []string{".", ","}
-	formats    = []string{"json", "ndjson", "xml", "csv", "text"}
-
-	formatArgument = Argument{Name: "format", Default: "json", Choices: formats, Doc: "How the responses or files are written."}
+	separators     = []string{".", ","}
+	formatArgument = Argument{Name: "format", Default: format.Names()[0], Choices: format.Names(), Doc: "How the responses or files are written."}
 )
 
 // Source is what all kinds of source share.
@@ -50,7 +50,7 @@ var csv = &Block{
 		{Name: "delimiter", Doc: "The character between fields, or `\"tab\"`."},
 		{Name: "header", Type: Flag, Doc: "Whether a line names the columns."},
 		{Name: "skip_rows", Type: Integer, Default: "0", Doc: "How many lines to skip first."},
-		{Name: "quote", MayBeEmpty: true, Doc: "The character around quoted fields, if it is not `\"`. `\"\"` turns quoting off."},
+		{Name: "quote", MayBeEmpty: true, Doc: "The character around quoted fields, if it is no double quote. `\"\"` turns quoting off."},
 	},
 }
 

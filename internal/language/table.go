@@ -14,7 +14,7 @@ var Table = &Block{
 		{Name: "mode", Default: "append", Choices: []string{"append", "replace", "merge"},
 			Doc: "Whether a load adds rows, replaces all rows, or inserts and updates by `key`."},
 		{Name: "key", Type: Texts, Doc: "The columns of the primary key."},
-		{Name: "newest", Type: Texts, Doc: "One column, such as `\"updated_at\"`. Of two rows with one key, the one with its greater value is kept."},
+		{Name: "newest", Type: Any, Doc: "One column, such as `\"updated_at\"`. Of two rows with one key, the one with its greater value is kept."},
 		{Name: "partition", Type: Texts, Doc: "Columns filled from `each`. A `replace` then removes only the rows of the control rows it loads."},
 		{Name: "on_bad_row", Default: "fail", Choices: []string{"fail", "reject"},
 			Doc: "Whether a record that does not fit fails the load, or goes to the table NAME_rejects."},

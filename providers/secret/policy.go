@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/decant/decant/internal/suggest"
 )
 
 // Suspicion is how strongly a name says that its value is a credential.
@@ -43,6 +45,12 @@ func Judge(name string) Suspicion {
 		}
 	}
 	return Harmless
+}
+
+// MayName reports whether a name that a person typed is likely a credential's, or a misspelling of one.
+func MayName(name string) bool {
+	commonest := []string{"token", "password", "secret", "authorization", "api_key"}
+	return Judge(name) >= Likely || strings.EqualFold(name, "code") || suggest.Nearest(name, commonest) != ""
 }
 
 var (

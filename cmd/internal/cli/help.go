@@ -15,11 +15,14 @@ const helpWidth = 80
 func (a *app) helpCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "help",
-		ArgsUsage: "[COMMAND]",
-		Usage:     "Explain a command, with examples",
-		UsageText: "decant help plan\ndecant help state rm",
+		ArgsUsage: "[COMMAND | BLOCK]",
+		Usage:     "Explain a command, or a block of the configuration",
+		UsageText: "decant help plan\ndecant help state rm\ndecant help table\ndecant help source http",
 		Action: func(_ context.Context, cmd *cli.Command) error {
 			topic := cmd.Root()
+			if cmd.Args().Present() && topic.Command(cmd.Args().First()) == nil {
+				return a.explainBlock(topic, cmd.Args().Slice())
+			}
 			for _, name := range cmd.Args().Slice() {
 				if topic.Command(name) == nil {
 					return unknownCommand(topic, name)
@@ -27,39 +30,53 @@ func (a *app) helpCommand() *cli.Command {
 				topic = topic.Command(name)
 			}
 			a.printHelp(topic)
+			if blocks := topicsEndingIn(strings.Join(cmd.Args().Slice(), " ")); blocks != nil {
+				a.console.Notef("\nThat is the command. For the block, see \"decant help %s\".\n", blocks[0].Name)
+			}
 			return nil
 		},
 	}
 }
 
+// helpText is a page of help.
+type helpText struct{ strings.Builder }
+
+func (h *helpText) paragraph(text string) {
+	fmt.Fprintf(h, "\n%s\n", ansi.Wordwrap(text, helpWidth, ""))
+}
+
+// section aligns the tabs in lines.
+func (h *helpText) section(title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	fmt.Fprintf(h, "\n%s:\n", title)
+	columns := tabwriter.NewWriter(h, 0, 0, 2, ' ', 0)
+	for _, line := range lines {
+		fmt.Fprintf(columns, "  %s\n", line)
+	}
+	_ = columns.Flush() // into memory
+}
+
 // printHelp spells flags with one dash, as Terraform does.
 func (a *app) printHelp(cmd *cli.Command) {
-	var help strings.Builder
-	section := func(title string, lines []string) {
-		if len(lines) == 0 {
-			return
-		}
-		fmt.Fprintf(&help, "\n%s:\n", title)
-		columns := tabwriter.NewWriter(&help, 0, 0, 2, ' ', 0)
-		for _, line := range lines {
-			fmt.Fprintf(columns, "  %s\n", line)
-		}
-		_ = columns.Flush() // into memory
-	}
-
+	var help helpText
 	fmt.Fprintf(&help, "Usage: %s\n\n%s.\n", strings.TrimSpace(cmd.FullName()+" [flags] "+cmd.ArgsUsage), cmd.Usage)
 	if cmd.Description != "" {
-		fmt.Fprintf(&help, "\n%s\n", ansi.Wordwrap(cmd.Description, helpWidth, ""))
+		help.paragraph(cmd.Description)
 	}
 	var commands []string
 	for _, sub := range cmd.VisibleCommands() {
 		commands = append(commands, sub.Name+"\t"+sub.Usage)
 	}
-	section("Commands", commands)
-	section("Flags", flagLines(cmd.VisibleFlags()))
-	section("Global flags", flagLines(cmd.VisiblePersistentFlags()))
+	help.section("Commands", commands)
+	if cmd == cmd.Root() {
+		help.section(`Blocks, which "decant help BLOCK" explains`, blockIndex())
+	}
+	help.section("Flags", flagLines(cmd.VisibleFlags()))
+	help.section("Global flags", flagLines(cmd.VisiblePersistentFlags()))
 	if cmd.UsageText != "" {
-		section("Examples", strings.Split(cmd.UsageText, "\n"))
+		help.section("Examples", strings.Split(cmd.UsageText, "\n"))
 	}
 	a.console.Printf("%s", help.String())
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/secret"
 )
@@ -19,25 +21,19 @@ type Line struct {
 	Block string // the header of the top-level block that it is in
 	text  string
 	hide  []bool // by byte
+
+	private   bool            // whatever is not known to be harmless is hidden
+	sensitive map[string]bool // of each argument that the top-level block may hold
 }
 
 var (
 	header     = regexp.MustCompile(`^\s*([\w-]+)((?:\s+"[^"]*"|\s+[\w-]+)*)\s*\{`)
-	blockTypes = []string{"variable", "locals", "database", "auth", "source", "table"}
 	assignment = regexp.MustCompile(`^\s*("[^"]*"|[\w-]+)\s*(=[^=]|:\s|")`)
 	heredoc    = regexp.MustCompile(`([\w-]+)"?\s*=\s*<<-?(\w+)\s*$`)
-
-	publicName = regexp.MustCompile(`^(token_(path|file|url)|(auth|redirect)_url|grant|client_auth|method|header|prefix|query|scopes|trusted_hosts|rate_limit|expires_after|content_type|lock_timeout|checkpoints|type|description|sensitive|condition|error_message|auth)$`)
 
 	userInfo = regexp.MustCompile(`://(?:[^\s/:@"]*:([^\s"]*)|([^\s/:@"]+))@`)
 	setting  = regexp.MustCompile(`([\w.-]+)=(\{[^}]*\}|'[^']*'|[^\s&;"]+)`)
 )
-
-// isSecretName reports whether a parameter or argument of this name usually
-// holds a credential, or is a misspelling of one that does.
-func isSecretName(name string) bool {
-	return secret.Judge(name) >= secret.Likely || strings.EqualFold(name, "code") || suggest.Nearest(name, []string{"token", "password", "secret", "authorization", "api_key"}) != ""
-}
 
 // Pick returns the line of that number, from 1. In a file of variables every
 // value may be a secret.
@@ -47,35 +43,65 @@ func Pick(lines []string, number int, ofVariables bool) Line {
 	}
 	line := Line{text: strings.TrimRight(lines[number-1], "\r")}
 	line.hide = make([]bool, len(line.text))
-	private := ofVariables
+	line.private = ofVariables
 	for i := number - 1; i >= 0 && !ofVariables; i-- {
-		if kind, name := blockAt(lines[i]); kind != "" {
-			line.Block = name
-			private = kind == "auth" || kind == "database" || kind == "variable" && (isSecretName(name) || isSensitive(lines[i:]))
+		if block, header := blockAt(lines[i]); block != nil {
+			line.enter(block, header, lines[i:])
 			break
 		}
 	}
 
-	if name, ok := heredocAround(lines, number); ok && (private || isSecretName(name)) {
+	if name, ok := heredocAround(lines, number); ok && (line.private || line.hides(name)) {
 		line.mask(0, len(line.text))
 	}
-	line.maskValues(private, ofVariables)
+	line.maskValues(ofVariables)
 	line.maskWithinText()
 	return line
 }
 
-func blockAt(line string) (kind, name string) {
-	match := header.FindStringSubmatch(line)
-	if match == nil || match[2] == "" && match[1] != "locals" && match[1] != "auth" && match[1] != "database" {
-		return "", ""
+// enter learns what is secret in the top-level block that lines begin with.
+func (l *Line) enter(block *language.Block, header string, lines []string) {
+	l.Block, l.private = header, block.Private
+	if block == language.Variable {
+		l.private = secret.MayName(header) || isSensitive(lines)
+		if !l.private {
+			return
+		}
 	}
-	return suggest.Nearest(match[1], blockTypes), strings.Join(strings.Fields(match[1]+match[2]), " ")
+	l.sensitive = map[string]bool{}
+	for _, topic := range language.Topics([]*language.Block{block}) {
+		for _, argument := range topic.Block.Arguments {
+			l.sensitive[argument.Name] = l.sensitive[argument.Name] || argument.IsSensitive()
+		}
+	}
+}
+
+// hides reports whether the value of an argument, or of an object's member, is hidden.
+func (l Line) hides(name string) bool {
+	if sensitive, declared := l.sensitive[name]; declared {
+		return sensitive
+	}
+	return l.private || secret.MayName(name)
+}
+
+// blockAt returns the top-level block that a line begins, even if its type is misspelled.
+func blockAt(line string) (block *language.Block, written string) {
+	match := header.FindStringSubmatch(line)
+	if match == nil {
+		return nil, ""
+	}
+	block = language.Find(kinds.Language, suggest.Nearest(match[1], language.Names(kinds.Language)))
+	// Without labels, this is more likely a nested block.
+	if block == nil || match[2] == "" && (match[1] != block.Name || block.Labels != nil && !block.Private) {
+		return nil, ""
+	}
+	return block, strings.Join(strings.Fields(match[1]+match[2]), " ")
 }
 
 // isSensitive reports whether the variable that lines begin with is, or was meant to be.
 func isSensitive(lines []string) bool {
 	for i, line := range lines {
-		if kind, _ := blockAt(line); kind != "" && i > 0 {
+		if block, _ := blockAt(line); block != nil && i > 0 {
 			break
 		}
 		for _, name := range strings.FieldsFunc(line, func(r rune) bool { return r < 'a' || r > 'z' }) {
@@ -107,9 +133,8 @@ func (l Line) mask(from, to int) {
 	}
 }
 
-// maskValues hides the literals assigned to secret names, and in a private
-// block to all names that are not known to be harmless.
-func (l Line) maskValues(private, always bool) {
+// maskValues hides the literals that are assigned to the names that l hides, or always.
+func (l Line) maskValues(always bool) {
 	tokens, _ := hclsyntax.LexConfig([]byte(l.text), "", hcl.InitialPos) // a broken line still has tokens
 	start := 0
 	if at := header.FindStringIndex(l.text); at != nil && !always {
@@ -118,7 +143,7 @@ func (l Line) maskValues(private, always bool) {
 	is := func(i int, types ...hclsyntax.TokenType) bool {
 		return i >= 0 && i < len(tokens) && slices.Contains(types, tokens[i].Type)
 	}
-	hiding := private && !assignment.MatchString(l.text[start:])
+	hiding := l.private && !assignment.MatchString(l.text[start:])
 	for i, token := range tokens {
 		text, at := string(token.Bytes), token.Range
 		isWord := is(i, hclsyntax.TokenIdent)
@@ -126,9 +151,9 @@ func (l Line) maskValues(private, always bool) {
 		case at.Start.Byte < start:
 		case isWord && !is(i-1, hclsyntax.TokenDot) && is(i+1, hclsyntax.TokenEqual, hclsyntax.TokenOQuote) && !is(i-1, hclsyntax.TokenEqual),
 			is(i, hclsyntax.TokenQuotedLit) && is(i+2, hclsyntax.TokenEqual, hclsyntax.TokenColon) && !is(i-2, hclsyntax.TokenQuestion):
-			hiding = always || (private || isSecretName(text)) && !publicName.MatchString(text)
+			hiding = always || l.hides(text)
 		case is(i, hclsyntax.TokenComment):
-			if private || hiding {
+			if l.private || hiding {
 				l.mask(at.Start.Byte+len("# "), at.End.Byte)
 			}
 		case !hiding:
@@ -164,7 +189,7 @@ func (l Line) maskWithinText() {
 		hide(at[4], at[5])
 	}
 	for _, at := range setting.FindAllStringSubmatchIndex(l.text, -1) {
-		if name := l.text[at[2]:at[3]]; isSecretName(name) || strings.EqualFold(name, "key") {
+		if name := l.text[at[2]:at[3]]; secret.MayName(name) || strings.EqualFold(name, "key") {
 			hide(at[4], at[5])
 		}
 	}
