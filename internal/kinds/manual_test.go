@@ -91,4 +91,10 @@ func TestManualHasTheSchemasTables(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	for _, topic := range topics {
+		// Blocks with the same arguments, such as the conditions, may share a table.
+		if len(topic.Block.Arguments) > 0 && !shown[markdownTable(topic.Block)] {
+			t.Errorf("no page has <!-- arguments: %s --> and <!-- end -->; add them, and run this test with -update", topic.Name)
+		}
+	}
 }
