@@ -30,9 +30,9 @@ type Document struct {
 
 	outlined atomic.Pointer[outline] // set by any walk of the source's records
 
-	lists sync.Map // each *pass from the document that found its list
+	lists sync.Map // the set of each *pass that begins at the document and found its list
 
-	tallied sync.Once // of a stream, set by its one walk
+	tallied sync.Once // guards what follows, which the first walk of the records sets
 	count   int
 	largest int // the size of the largest record
 	digest  maphash.Hash

@@ -130,7 +130,7 @@ func (j *jsonWalk) descend(t *jsonscan.Text, at int, steps []jsonpath.Step, leve
 			j.err = j.emit(t.S[c.Start:c.End], level, c)
 			return j.err == nil
 		}
-		around := j.pass.matcher.Enter(level, position(c))
+		around := j.pass.matcher.Enter(level, c)
 		defer around.Leave()
 		around.JSON(t, c.Start)
 		return j.descend(t, c.Start, steps[1:], level+1)
@@ -154,14 +154,10 @@ func isList(step *jsonpath.Step, opener byte, list recordList) bool {
 func (j *jsonWalk) emit(record string, level int, at jsonpath.Child) error {
 	j.emitted++
 	j.current.S = record
-	spot := j.pass.matcher.Enter(level, position(at))
+	spot := j.pass.matcher.Enter(level, at)
 	spot.JSON(&j.current, 0)
 	err := j.pass.record(Record{text: record})
 	j.current.S = ""
 	j.pass.leave(spot, len(record))
 	return err
-}
-
-func position(c jsonpath.Child) selector.Position {
-	return selector.Position{Index: c.Index, Key: c.Key, InObject: c.InObject}
 }

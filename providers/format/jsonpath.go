@@ -45,8 +45,8 @@ func (jsonPaths) records(path *Path) recordList {
 	return list
 }
 
-// looksAhead reports whether a step needs more than a stream holds when the
-// step is taken in place i of the way to the records.
+// looksAhead reports whether step, at depth i on the way to the records, needs
+// more of the document than a stream holds.
 func (l recordList) looksAhead(step jsonpath.Step, i int) bool {
 	return step.FromEnd() || step.Kind == jsonpath.Search || step.Kind == jsonpath.Filter && i < len(l.steps)-1
 }

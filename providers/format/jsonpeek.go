@@ -23,7 +23,7 @@ func (p *peeker) Read(to []byte) (int, error) {
 	return p.r.Read(to)
 }
 
-// show shows judge the members of the object that decoder is about to read.
+// show reads ahead, to show judge the members of the object that decoder reads next.
 // A failure ends that early, and comes up again for the decoder itself.
 func (p *peeker) show(decoder *jsontext.Decoder, judge *jsonpath.Judge, turn *limit.Turn) {
 	buffered := bytes.TrimLeft(decoder.UnreadBuffer(), " \t\r\n,:")

@@ -30,13 +30,13 @@ type jsonStream struct {
 	start   *excerpt
 }
 
-// around is where a stream is on its way to the records.
+// around is a value that encloses the records, as a stream passes through it.
 type around struct {
 	depth   int // how many steps have been taken
 	level   int
 	spot    selector.Spot
 	since   int   // records emitted before this level's value began
-	lookups []int // those whose first depth steps lead here
+	lookups []int // the questions whose paths lead here
 }
 
 func newJSONStream(in content) *jsonStream {
@@ -163,7 +163,7 @@ func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
 		return needsWhole(c.Key)
 	}
 	at.level, at.since = at.level+1, s.emitted
-	at.spot = s.pass.matcher.Enter(at.level, position(c))
+	at.spot = s.pass.matcher.Enter(at.level, c)
 	defer at.spot.Leave()
 	return s.enter(at)
 }

@@ -28,7 +28,7 @@ type largeReader struct {
 	asStream bool
 	// streamsRecords says the same of the source's records, where their paths allow it.
 	streamsRecords bool
-	answered       atomic.Pointer[answers] // by such a reading
+	answered       atomic.Pointer[answers] // the lookups, once a stream has passed them
 }
 
 // isLarge reports whether a document could take more memory than each of many may.

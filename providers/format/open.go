@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -37,19 +36,14 @@ var ErrEmpty = decode.ErrEmpty
 func Open(in Input, o Options) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
 		op := &opener{in: in, options: o, size: o.sizeLimit()}
-		body := in.Body
 		switch o.compression(in.Name) {
 		case "zip":
 			op.unzip(yield)
-			return
 		case "gzip":
-			var err error
-			if body, err = decode.Gunzip(body); err != nil {
-				yield(nil, err)
-				return
-			}
+			yield(op.gunzip())
+		default:
+			yield(op.open(in.Body))
 		}
-		yield(op.open(body))
 	}
 }
 
@@ -72,6 +66,14 @@ type opener struct {
 	shelf   hold.Shelf // likewise
 
 	isArchive bool
+}
+
+func (op *opener) gunzip() (*Document, error) {
+	body, err := decode.Gunzip(op.in.Body)
+	if err != nil {
+		return nil, err
+	}
+	return op.open(body)
 }
 
 func (op *opener) unzip(yield func(*Document, error) bool) {
@@ -156,7 +158,7 @@ func (op *opener) hold(body io.Reader) (hold.Body, error) {
 }
 
 func (op *opener) stream(body io.Reader) (reader, error) {
-	lookAhead := decode.LongestMark // more could hold up the first records of a slow stream
+	lookAhead := int64(decode.LongestMark) // more could hold up the first records of a slow stream
 	if op.options.about().declaresEncoding || op.options.Head > 0 {
 		lookAhead = decode.LongestDeclaration
 	}
@@ -176,14 +178,16 @@ func (op *opener) stream(body io.Reader) (reader, error) {
 	return op.options.Format.format().open(in, op.options)
 }
 
-func (op *opener) decode(body io.Reader, lookAhead int) (io.Reader, error) {
-	buffered := bufio.NewReader(&stickyReader{r: body})
-	first, _ := buffered.Peek(lookAhead) // a failure comes up again with the next read
+func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
+	first, err := io.ReadAll(io.LimitReader(body, lookAhead))
+	if err != nil {
+		return nil, err
+	}
 	name, err := decode.Encoding(first, op.options.Encoding, op.in.ContentType)
 	if err != nil {
 		return nil, err
 	}
-	return decode.Stream(buffered, name), nil
+	return decode.Stream(io.MultiReader(bytes.NewReader(first), body), name), nil
 }
 
 func (o Options) wholeReader(text string, scrub func(string) string) (reader, error) {
@@ -202,17 +206,4 @@ func (o Options) streamed(text io.Reader, scrub func(string) string) (content, e
 		return content{}, err
 	}
 	return content{stream: text, start: start}, start.check(o.Format.format())
-}
-
-// stickyReader repeats its first error, which a peek would otherwise swallow.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/limit"
 )
@@ -58,10 +58,9 @@ func (o Options) Check() error {
 			return err
 		}
 	}
-	switch names := Names(); {
-	case o.Format != "" && !slices.Contains(names, string(o.Format)):
-		last := len(names) - 1
-		return fmt.Errorf("unknown format %q; use %s or %s", o.Format, strings.Join(names[:last], ", "), names[last])
+	switch {
+	case o.Format != "" && !slices.Contains(Names(), string(o.Format)):
+		return fmt.Errorf("unknown format %q; use %s", o.Format, suggest.List(Names(), "or"))
 	case !slices.Contains([]string{"", "gzip", "zip"}, o.Compression):
 		return fmt.Errorf("unknown compression %q; use gzip or zip", o.Compression)
 	case !doublestar.ValidatePattern(o.Entries):

@@ -60,7 +60,8 @@ func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), l
 
 func (l *sizeLimit) Read(p []byte) (int, error) {
 	n, err := l.r.Read(p)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, l.err
 	}
 	return n, err

@@ -35,16 +35,17 @@ func testedBy(records *Path) (fields []*Path) {
 
 // lineFilter returns the test that a line of file must pass to be one of the records.
 func lineFilter(file *table.Table, records *Path) (func(fields []string) bool, error) {
-	names := headersOf(testedBy(records))
-	places := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		if places[i], err = file.Locate(name); err != nil {
-			return nil, err
-		}
-	}
 	if records == nil || !records.isFilter() {
 		return func([]string) bool { return true }, nil
+	}
+	names := headersOf(testedBy(records))
+	var places []int
+	for _, name := range names {
+		place, err := file.Locate(name)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, place)
 	}
 	var object []byte
 	return func(fields []string) bool {

@@ -38,7 +38,8 @@ func NewConverter(t Type, s Spelling) (*Converter, error) {
 	}
 	if t.Kind == Date || t.Kind == DateTime || t.hasTimeScale() {
 		var err error
-		if c.read, err = momentReader(s.Format, t.Kind != Time); err != nil {
+		c.read, err = momentReader(s.Format, t.Kind != Time)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -40,7 +40,8 @@ func (c *Converter) toInteger(raw Raw) (Value, error) {
 			return Value{}, fmt.Errorf("it is not a whole number; use %s", typeFor(n.point, n.digits()-n.point))
 		}
 		var ok bool
-		if i, ok = n.int64(); !ok {
+		i, ok = n.int64()
+		if !ok {
 			return Value{}, c.outsideIntegers(typeFor(n.point, 0))
 		}
 	}

@@ -75,7 +75,8 @@ func scanNumeral(s string, point byte) (n numeral, ok bool) {
 		n.point -= len(n.tail) - len(significant)
 		n.tail = significant
 	}
-	if n.tail = strings.TrimRight(n.tail, "0"); n.tail == "" {
+	n.tail = strings.TrimRight(n.tail, "0")
+	if n.tail == "" {
 		n.head = strings.TrimRight(n.head, "0")
 	}
 	if n.digits() == 0 {

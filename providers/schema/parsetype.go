@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agext/levenshtein"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // SQL Server's limits on the sizes in a type.
@@ -48,11 +48,11 @@ var typeSyntax = regexp.MustCompile(`^\[?([A-Z][A-Z0-9_ ]*?)\]? ?(?:\( ?(MAX|\d{
 
 // ParseType reads a type in any letter case and with SQL Server's synonyms.
 func ParseType(text string) (Type, error) {
-	spelled := strings.ToUpper(strings.Join(strings.Fields(text), " "))
-	if strings.HasSuffix(spelled, " NULL") {
+	tidied := strings.ToUpper(strings.Join(strings.Fields(text), " "))
+	if strings.HasSuffix(tidied, " NULL") {
 		return Type{}, fmt.Errorf("%q is more than a type; leave NULL out, and write nullable = false for NOT NULL", text)
 	}
-	parts := typeSyntax.FindStringSubmatch(spelled)
+	parts := typeSyntax.FindStringSubmatch(tidied)
 	if parts == nil {
 		return Type{}, fmt.Errorf("%q is not a type; write one like INT, NVARCHAR(100) or DECIMAL(18,2)", text)
 	}
@@ -83,9 +83,7 @@ func kindNamed(name string) (Kind, error) {
 		}
 	}
 	known := kindNames[NVarChar:]
-	distance := func(to string) int { return levenshtein.Distance(name, to, nil) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= 2 {
+	if nearest := suggest.Nearest(name, known); nearest != "" {
 		return Other, fmt.Errorf("there is no type %s; did you mean %s?", name, nearest)
 	}
 	return Other, fmt.Errorf("there is no type %s; the types are %s", name, strings.Join(known, ", "))

@@ -1,9 +1,9 @@
 package schema
 
-// RawKind says how a document, control row or expression spelled a value.
+// RawKind says how a document, control row or expression gave a value.
 type RawKind uint8
 
-// The spellings of a Raw. The zero Raw is Missing.
+// The kinds of a Raw. The zero Raw is Missing.
 const (
 	Missing RawKind = iota // no path led to a value
 	Null

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Format spells v, a value of type t, as SQLite stores it and decant shows it:
+// Format writes v, a value of type t, as SQLite stores it and decant shows it:
 // 2026-12-24 10:00:00, with a fraction only where there is one to keep and an
 // offset only for DATETIMEOFFSET; BIT as 0 or 1; binary as base64. Converting
 // the text gives v again. NULL is empty.

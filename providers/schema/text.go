@@ -24,7 +24,8 @@ func toText(text string, t Type) (Value, error) {
 	length := len(text)
 	if !isPlainASCII(text) {
 		var err error
-		if length, err = measure(text, t.Kind); err != nil {
+		length, err = measure(text, t.Kind)
+		if err != nil {
 			return Value{}, err
 		}
 	}

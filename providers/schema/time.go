@@ -67,7 +67,8 @@ func (c *Converter) toInstant(m moment) (Value, error) {
 	if !m.hasOffset && c.zone != time.UTC {
 		var exists bool
 		// A day whose midnight was skipped still has a beginning.
-		if m.offset, exists = localOffset(m.seconds, c.zone); !exists && m.hasClock {
+		m.offset, exists = localOffset(m.seconds, c.zone)
+		if !exists && m.hasClock {
 			return Value{}, fmt.Errorf("clocks in %s skipped that time when they went forward; check that timezone is the source's", c.zone)
 		}
 	}

@@ -79,7 +79,8 @@ func readDotNet(text string) (moment, error) {
 	m := instant(time.UnixMilli(millis))
 	if parts[2] != "" {
 		s := timeScanner{rest: parts[2]}
-		if s.zone(); s.malformed {
+		s.zone()
+		if s.malformed {
 			return moment{}, errUnknownDate
 		}
 		m.seconds += int64(s.offset)

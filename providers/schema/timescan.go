@@ -127,7 +127,8 @@ func (s *timeScanner) clock() {
 		hour = s.number(1, 2)
 		s.expect(':')
 		minute = s.number(2, 2)
-		if hasSeconds = s.skip(':'); hasSeconds {
+		hasSeconds = s.skip(':')
+		if hasSeconds {
 			second = s.number(2, 2)
 		}
 	}
@@ -141,7 +142,8 @@ func (s *timeScanner) clock() {
 	if word := s.word(); len(word) == 2 && (strings.EqualFold(word, "AM") || strings.EqualFold(word, "PM")) {
 		s.rest = s.rest[len(word):]
 		s.malformed = s.malformed || hour > 12
-		if hour %= 12; strings.EqualFold(word, "PM") {
+		hour %= 12
+		if strings.EqualFold(word, "PM") {
 			hour += 12
 		}
 	}

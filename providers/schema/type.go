@@ -48,7 +48,7 @@ type Type struct {
 	Length    int    // NVarChar, VarChar, VarBinary
 	Precision int    // Decimal
 	Scale     int    // Decimal; digits of a second for Time, DateTime2 and DateTimeOffset
-	Native    string // Other: the database's own spelling
+	Native    string // Other: the database's own name for it
 }
 
 // IsText reports whether t is NVARCHAR or VARCHAR.
@@ -71,7 +71,7 @@ func (t Type) Equal(u Type) bool {
 	return t == u
 }
 
-// String spells t as T-SQL does.
+// String writes t as T-SQL does.
 func (t Type) String() string {
 	name := kindNames[t.Kind]
 	switch {

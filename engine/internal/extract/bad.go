@@ -63,7 +63,8 @@ func cut(text string, limit int) string {
 		if units < limit {
 			end = i
 		}
-		if units++; r > 0xFFFF {
+		units++
+		if r > 0xFFFF {
 			units++
 		}
 		if units > limit {
@@ -79,7 +80,8 @@ func (e *Extractor) setAside(record format.Record) error {
 	var rejected, families []*table
 	for _, bad := range e.bad {
 		t := bad.table
-		if bad.Record = record.Number; e.out.Bad != nil {
+		bad.Record = record.Number
+		if e.out.Bad != nil {
 			if err := e.out.Bad(bad); err != nil {
 				return err
 			}
@@ -125,7 +127,8 @@ func (e *Extractor) reject(to *table, bad *BadValue, record format.Record) error
 			text = cut(text, c.Type.Length)
 		}
 		var err error
-		if row.Values[i], err = e.convert(c, schema.Raw{Kind: schema.Text, Text: text}); err != nil {
+		row.Values[i], err = e.convert(c, schema.Raw{Kind: schema.Text, Text: text})
+		if err != nil {
 			return fmt.Errorf("%s, column %q: %w", to.Address(), c.Name, err)
 		}
 	}

@@ -24,8 +24,8 @@ type batches struct {
 type batch struct {
 	rows      []providers.Row
 	settled   int           // rows of earlier records
-	childless bool          // the latest row is one to delete, or was itself left out for that
-	latest    providers.Row // which the rows of children repeat the key of
+	childless bool          // the latest row or an ancestor of it is a deletion, so it gets no children
+	latest    providers.Row // the rows of its children repeat its key
 	dropped   bool          // the current record is taken out
 }
 

@@ -55,7 +55,7 @@ type Extractor struct {
 	badCursor  error
 	recognised bool // a column matched in it
 	outgrown   bool // its rows were too many to keep
-	replaying  bool // so they are being made again
+	replaying  bool // those rows are being made a second time
 }
 
 // Start begins a control row. Row IDs rise from firstID.

@@ -34,7 +34,7 @@ type table struct {
 	parentKey    []int // for each leading column, the parent's column that it repeats
 	deleteWhen   int   // a field, or -1
 	usesRow      bool
-	declaresPath bool // into the record
+	declaresPath bool // some path of the table reads the record
 }
 
 type column struct {
@@ -74,7 +74,8 @@ func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
 		t.rejects = compiled[t.Rejects]
 	}
 	var err error
-	if p.selector, err = source.Format.NewSelector(projections); err != nil {
+	p.selector, err = source.Format.NewSelector(projections)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.Address(), err)
 	}
 	p.spare.New = func() any { return &batches{tables: make([]batch, len(p.tables))} }

@@ -37,7 +37,8 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	var parent *providers.Row
 	if t.parent != nil {
 		from := &e.batches.tables[t.parent.index]
-		if to.childless = from.childless; to.childless {
+		to.childless = from.childless
+		if to.childless {
 			return nil
 		}
 		parent = &from.latest
@@ -88,7 +89,8 @@ func (e *Extractor) fill(value *schema.Value, t *table, c *column, found *format
 	var unfit error
 	static := c.value
 	if c.field >= 0 {
-		if raw = found.Values[c.field]; raw.Kind != schema.Missing {
+		raw = found.Values[c.field]
+		if raw.Kind != schema.Missing {
 			e.matched[c.number], e.found[c.number] = true, true
 			e.recognised = e.recognised || c.readsRecord
 		}

@@ -19,7 +19,8 @@ type Seen struct {
 	// Rejected counts the records that a bad value took out of this table and
 	// its descendants. It is kept for a table without a parent.
 	Rejected int64
-	// HasRowsPath is whether a record, or for rows from the document that, had the rows path, even empty or null.
+	// HasRowsPath is whether any record had the rows path, even empty or null. For
+	// rows that begin at the document, it is whether the document had it.
 	HasRowsPath bool
 	NullLists   int64 // records in which it was null
 	// Declared are the columns that read a field, and Matched those of them
@@ -89,9 +90,6 @@ func (s Seen) Plus(other Seen) Seen {
 	}
 	return s
 }
-
-// Blank reports whether there were rows, and none had any declared path.
-func (s Seen) Blank() bool { return s.Rows > s.Deletions && len(s.Declared) > 0 && len(s.Matched) == 0 }
 
 // AllRejected reports whether there were records, and each was rejected.
 func (s Seen) AllRejected() bool { return s.Records > 0 && s.Rejected == s.Records }

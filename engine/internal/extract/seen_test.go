@@ -19,13 +19,13 @@ func TestSeenDescribesOneDocument(t *testing.T) {
 		seen Seen
 		want string
 	}{
-		"orders":          {first[0], "3 records, 3 rows, 1 deletions, 1 rejected, 2 of 3 paths, false false"},
-		"an error object": {second[0], "1 records, 1 rows, 0 deletions, 1 rejected, 0 of 3 paths, true true"},
-		"both":            {second[0].Plus(first[0]), "4 records, 4 rows, 1 deletions, 2 rejected, 2 of 3 paths, false false"},
+		"orders":          {first[0], "3 records, 3 rows, 1 deletions, 1 rejected, 2 of 3 paths, false"},
+		"an error object": {second[0], "1 records, 1 rows, 0 deletions, 1 rejected, 0 of 3 paths, true"},
+		"both":            {second[0].Plus(first[0]), "4 records, 4 rows, 1 deletions, 2 rejected, 2 of 3 paths, false"},
 	} {
 		s := c.seen
-		got := fmt.Sprintf("%d records, %d rows, %d deletions, %d rejected, %d of %d paths, %v %v",
-			s.Records, s.Rows, s.Deletions, s.Rejected, len(s.Matched), len(s.Declared), s.Blank(), s.AllRejected())
+		got := fmt.Sprintf("%d records, %d rows, %d deletions, %d rejected, %d of %d paths, %v",
+			s.Records, s.Rows, s.Deletions, s.Rejected, len(s.Matched), len(s.Declared), s.AllRejected())
 		if got != c.want {
 			t.Errorf("%s: %s; want %s", name, got, c.want)
 		}

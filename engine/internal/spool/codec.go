@@ -107,7 +107,7 @@ func (d *Decoder) Decode(store *Store, chunk Chunk, width int) ([]providers.Row,
 	if err != nil {
 		return nil, err
 	}
-	data := cursor{text: text}
+	data := reader{text: text}
 	d.rows = slices.Grow(d.rows[:0], chunk.Rows)[:chunk.Rows]
 	d.values = slices.Grow(d.values[:0], chunk.Rows*width)[:chunk.Rows*width]
 	for r := range d.rows {
@@ -131,25 +131,25 @@ func (d *Decoder) Decode(store *Store, chunk Chunk, width int) ([]providers.Row,
 	return d.rows, nil
 }
 
-// cursor reads from a string, so that decoded texts share the chunk's memory.
-type cursor struct {
+// reader reads from a string, so that decoded texts share the chunk's memory.
+type reader struct {
 	text string
 	at   int
 }
 
-func (c *cursor) byte() byte {
-	c.at++
-	return c.text[c.at-1]
+func (r *reader) byte() byte {
+	r.at++
+	return r.text[r.at-1]
 }
 
-func (c *cursor) take(length int) string {
-	c.at += length
-	return c.text[c.at-length : c.at]
+func (r *reader) take(length int) string {
+	r.at += length
+	return r.text[r.at-length : r.at]
 }
 
-func (c *cursor) number() (n uint64) {
+func (r *reader) number() (n uint64) {
 	for shift := 0; ; shift += 7 {
-		b := c.byte()
+		b := r.byte()
 		n |= uint64(b&0x7f) << shift
 		if b < 0x80 {
 			return n

@@ -60,7 +60,8 @@ func (s *Store) put(pieces []string, size, rows int) (Chunk, error) {
 
 func (s *Store) spill(piece string, to []extent) (err error) {
 	if s.file == nil {
-		if s.file, err = tempfile.Create("decant-rows-"); err != nil {
+		s.file, err = tempfile.Create("decant-rows-")
+		if err != nil {
 			return err
 		}
 	}

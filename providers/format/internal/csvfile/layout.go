@@ -164,7 +164,7 @@ func byNames(lines []candidate, names []string) (candidate, error) {
 	return candidate{}, &table.HeaderError{Missing: fewestMissing}
 }
 
-// isTitle reports whether line is only a title that spells the one declared
+// isTitle reports whether line is only a title that equals the one declared
 // name, above the wider line that is the header.
 func isTitle(line candidate, later []candidate, names []string) bool {
 	return table.Filled(line.fields) == 1 && slices.ContainsFunc(later, func(c candidate) bool {

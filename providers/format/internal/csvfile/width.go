@@ -31,7 +31,8 @@ func (g *widthGuard) Read(p []byte) (int, error) {
 		case c == '\n':
 			g.delimiters = 0
 		case rune(c) == g.delimiter:
-			if g.delimiters++; g.delimiters == mostFields {
+			g.delimiters++
+			if g.delimiters == mostFields {
 				return i, errTooWide
 			}
 		}

@@ -83,7 +83,8 @@ func (p *parser) group() predicate {
 	if !p.takeSpaced("(") {
 		return nil
 	}
-	if p.depth++; p.depth > limit.Depth {
+	p.depth++
+	if p.depth > limit.Depth {
 		p.fail("the filter nests too deeply")
 	}
 	test := p.or()

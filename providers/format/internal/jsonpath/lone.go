@@ -10,9 +10,9 @@ import (
 // stands in the list's place, it tells a lone element, as APIs made from XML
 // send one, from an object of elements keyed by id.
 type Expected struct {
-	Fields [][]Step // each is names only
+	Fields [][]Step // the runs of names that paths begin with
 	Whole  bool     // the element is also read otherwise than by name
-	Keyed  bool     // so is its key
+	Keyed  bool     // its key is read
 }
 
 // Names returns the names that steps begin with.
@@ -32,8 +32,8 @@ type Judge struct {
 	plain      bool // a member cannot be an element with fields
 	members    int
 	size       int
-	filters    bool // by the fields, so one that holds a plain value leaves no doubt
-	settled    bool // as lone
+	filters    bool // the step is a filter, so an expected field with a plain value settles it
+	settled    bool // the object is lone, whatever members follow
 }
 
 // Judge returns nil if s never takes an object for a lone element.
@@ -121,7 +121,8 @@ func IsNothing(value string) bool { return value == "null" || value == `""` || v
 // "". An object in the place of a list is also tried as its lone element.
 func Any(t *jsonscan.Text, i int, steps []Step, accept func(token string) bool) (token string) {
 	if len(steps) == 0 {
-		if token = t.S[i:t.End(i)]; accept(token) {
+		token = t.S[i:t.End(i)]
+		if accept(token) {
 			return token
 		}
 		return ""

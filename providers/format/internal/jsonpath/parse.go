@@ -78,7 +78,8 @@ func (p *parser) space() { p.at = jsonscan.Space(p.text, p.at) }
 // takeSpaced takes a token with the white space around it, or nothing.
 func (p *parser) takeSpaced(token string) bool {
 	before := p.at
-	if p.space(); p.take(token) {
+	p.space()
+	if p.take(token) {
 		p.space()
 		return true
 	}
@@ -105,7 +106,8 @@ func (p *parser) unexpected(advice string) {
 func (p *parser) steps() (steps []Step) {
 	for {
 		before := p.at
-		switch p.space(); {
+		p.space()
+		switch {
 		case p.take(".."):
 			steps = append(steps, p.search()...)
 		case p.take("."):
@@ -150,7 +152,8 @@ func isLetter(c byte) bool { return c == '_' || c >= utf8.RuneSelf || (c|0x20)-'
 func isDigit(c byte) bool  { return c-'0' < 10 }
 
 func (p *parser) bracket() (step Step) {
-	if p.depth++; p.depth > limit.Depth {
+	p.depth++
+	if p.depth > limit.Depth {
 		p.fail("the path nests too deeply")
 	}
 	p.space()
@@ -169,7 +172,8 @@ func (p *parser) bracket() (step Step) {
 	default:
 		p.unexpected("brackets hold a 'quoted key', an index, a slice, * or a ?filter")
 	}
-	if p.space(); p.peek() == ',' {
+	p.space()
+	if p.peek() == ',' {
 		p.fail("several selectors in one pair of brackets are not supported; use a column for each")
 	}
 	if !p.take("]") {
@@ -207,7 +211,7 @@ func (p *parser) integer(absent int) int {
 	return int(n)
 }
 
-// quoted reads a string in either kind of quotes by respelling it as JSON.
+// quoted reads a string in either kind of quotes by rewriting it as JSON.
 func (p *parser) quoted() string {
 	quote := p.text[p.at : p.at+1]
 	token := []byte{'"'}

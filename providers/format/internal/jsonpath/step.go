@@ -21,7 +21,7 @@ const (
 	// Search is the .. before another step. It selects the value itself and the
 	// containers at any depth inside it, wherever that step finds something.
 	Search
-	// Items has no spelling. It ends a path to records or rows that stops
+	// Items is never written. It ends a path to records or rows that stops
 	// short of a wildcard: an array's elements, nothing of null, else the value.
 	Items
 )
@@ -88,11 +88,12 @@ func (s *Step) Each(t *jsonscan.Text, i int, visit func(Child) bool) bool {
 	}
 	step := *s
 	if s.FromEnd() {
-		step.From, step.To = s.bounds(length(t, i))
+		step.From, step.To = s.bounds(t, i)
 	}
 	c := Child{InObject: opener == '{'}
 	for i, more := t.Next(i, true); more; i, more = t.Next(c.End, false) {
-		if c.Start = i; c.InObject {
+		c.Start = i
+		if c.InObject {
 			c.Key, c.Start = t.Key(i)
 		}
 		c.End = t.End(c.Start)
@@ -111,8 +112,12 @@ func (s *Step) search(t *jsonscan.Text, at Child, visit func(Child) bool) bool {
 	return (findsNothing || visit(at)) && everything.Each(t, at.Start, func(c Child) bool { return s.search(t, c, visit) })
 }
 
-func (s *Step) bounds(length int) (from, to int) {
-	if from, to = s.From, s.To; from < 0 {
+// bounds counts From and To from the start of the array at i.
+func (s *Step) bounds(t *jsonscan.Text, i int) (from, to int) {
+	length := 0
+	Members(t, i, func(Child) bool { length++; return true })
+	from, to = s.From, s.To
+	if from < 0 {
 		from += length
 	}
 	if to < 0 {
@@ -125,11 +130,6 @@ var everything = Step{Kind: Wildcard}
 
 // Members visits every member or element of the value at i, until visit returns false.
 func Members(t *jsonscan.Text, i int, visit func(Child) bool) { everything.Each(t, i, visit) }
-
-func length(t *jsonscan.Text, i int) (n int) {
-	everything.Each(t, i, func(Child) bool { n++; return true })
-	return n
-}
 
 const toTheEnd = math.MaxInt
 

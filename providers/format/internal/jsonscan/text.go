@@ -81,7 +81,8 @@ func (t *Text) containerEnd(i int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}
@@ -93,7 +94,8 @@ func (t *Text) containerEnd(i int) int {
 // to its next member or element. After the last it returns the container's end.
 func (t *Text) Next(i int, first bool) (next int, more bool) {
 	s := t.S
-	if i = Space(s, i); first || s[i] == ',' {
+	i = Space(s, i)
+	if first || s[i] == ',' {
 		i = Space(s, i+1)
 	}
 	if s[i]|0x20 == '}' { // or ']'
@@ -106,7 +108,8 @@ func (t *Text) Next(i int, first bool) (next int, more bool) {
 func (t *Text) Key(i int) (name string, value int) {
 	s := t.S
 	end, escaped := stringEnd(s, i)
-	if name = s[i+1 : end-1]; escaped {
+	name = s[i+1 : end-1]
+	if escaped {
 		name = unquote(s[i:end])
 	}
 	return name, Space(s, Space(s, end)+1)
@@ -127,7 +130,7 @@ func AppendQuoted(to []byte, text string) []byte {
 	return to
 }
 
-// Raw returns the value that token spells. No token is a missing value.
+// Raw returns the value of a JSON token. No token is a missing value.
 func Raw(token string) schema.Raw {
 	if token == "" {
 		return schema.Raw{}

@@ -39,7 +39,8 @@ func Validate(s string, spanDepth int) (Text, error) {
 	v := validator{s: s, spanDepth: spanDepth}
 	i, ok := v.value(Space(s, 0), 0)
 	if ok {
-		if i = Space(s, i); i == len(s) {
+		i = Space(s, i)
+		if i == len(s) {
 			return Text{S: s, spans: v.spans}, nil
 		}
 	}
@@ -74,7 +75,8 @@ func (v *validator) value(i, depth int) (int, bool) {
 		place := len(v.spans)
 		v.spans = append(v.spans, span{start: i})
 		end, ok := v.container(i, depth+1)
-		if v.spans[place].end = end; end-i < max(smallestSpan, len(s)/mostSpans) {
+		v.spans[place].end = end
+		if end-i < max(smallestSpan, len(s)/mostSpans) {
 			v.spans = v.spans[:place]
 		}
 		return end, ok
@@ -91,7 +93,8 @@ func (v *validator) value(i, depth int) (int, bool) {
 func (v *validator) container(i, depth int) (int, bool) {
 	s := v.s
 	isObject, closer := s[i] == '{', s[i]+2 // in ASCII both closers follow their openers by two
-	if i = Space(s, i+1); i < len(s) && s[i] == closer {
+	i = Space(s, i+1)
+	if i < len(s) && s[i] == closer {
 		return i + 1, true
 	}
 	for {
@@ -100,18 +103,22 @@ func (v *validator) container(i, depth int) (int, bool) {
 			if i >= len(s) || s[i] != '"' {
 				return i, false
 			}
-			if i, ok = validString(s, i); !ok {
+			i, ok = validString(s, i)
+			if !ok {
 				return i, false
 			}
-			if i = Space(s, i); i >= len(s) || s[i] != ':' {
+			i = Space(s, i)
+			if i >= len(s) || s[i] != ':' {
 				return i, false
 			}
 			i = Space(s, i+1)
 		}
-		if i, ok = v.value(i, depth); !ok {
+		i, ok = v.value(i, depth)
+		if !ok {
 			return i, false
 		}
-		switch i = Space(s, i); {
+		i = Space(s, i)
+		switch {
 		case i >= len(s):
 			return i, false
 		case s[i] == ',':
@@ -126,20 +133,23 @@ func (v *validator) container(i, depth int) (int, bool) {
 
 func validString(s string, i int) (int, bool) {
 	for i++; ; i++ {
-		if i = plainEnd(s, i); i >= len(s) || s[i] < ' ' {
+		i = plainEnd(s, i)
+		if i >= len(s) || s[i] < ' ' {
 			return i, false
 		}
 		if s[i] == '"' {
 			return i + 1, true
 		}
-		if i++; i >= len(s) {
+		i++
+		if i >= len(s) {
 			return i, false
 		}
 		switch s[i] {
 		case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
 		case 'u':
 			for range 4 {
-				if i++; i >= len(s) || !isHex(s[i]) {
+				i++
+				if i >= len(s) || !isHex(s[i]) {
 					return i, false
 				}
 			}
@@ -165,18 +175,23 @@ func Number(s string, i int) (end int, ok bool) {
 	if i < len(s) && s[i] == '-' {
 		i++
 	}
-	if i < len(s) && s[i] == '0' {
-		i++
-	} else if i, ok = digits(s, i); !ok {
+	first := i
+	i, ok = digits(s, i)
+	if !ok {
 		return i, false
 	}
+	if s[first] == '0' {
+		i = first + 1 // no digit may follow a leading zero
+	}
 	if i < len(s) && s[i] == '.' {
-		if i, ok = digits(s, i+1); !ok {
+		i, ok = digits(s, i+1)
+		if !ok {
 			return i, false
 		}
 	}
 	if i < len(s) && s[i]|0x20 == 'e' {
-		if i++; i < len(s) && (s[i] == '+' || s[i] == '-') {
+		i++
+		if i < len(s) && (s[i] == '+' || s[i] == '-') {
 			i++
 		}
 		return digits(s, i)

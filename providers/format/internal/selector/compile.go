@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,7 +38,7 @@ type place struct {
 type loop struct {
 	variable, within int
 	list             int32
-	level            *node // that the frames are of
+	level            *node // the level that the frames belong to
 	holder           int32 // the cell of the value that the list is taken from, or noHolder
 }
 
@@ -46,14 +47,15 @@ const noHolder = -1
 
 // Table is the rows at one path, and their fields.
 type Table struct {
-	selector *Selector
-	id       int
-	levels   []place
-	loops    []loop // those of the rows path, then those that flatten
-	rowLoops int
-	flatPath string // the field that flattens deepest
-	fields   []field
-	children []*Table
+	selector  *Selector
+	id        int
+	levels    []place
+	loops     []loop // those of the rows path, then those that flatten
+	rowLoops  int
+	innermost place  // the level that gives each row its index and key
+	flatPath  string // the field that flattens deepest
+	fields    []field
+	children  []*Table
 }
 
 // field is a cell of a variable's frame, or of the frames reached from it through lists.
@@ -86,6 +88,7 @@ func (s *Selector) AddTable(id int, parent *Table, rows *Path) (*Table, error) {
 		t.levels, siblings = parent.levels, &parent.children
 	}
 	*siblings = append(*siblings, t)
+	t.innermost = t.levels[len(t.levels)-1]
 	s.ids = max(s.ids, id+1)
 	if rows == nil {
 		return t, nil
@@ -95,7 +98,7 @@ func (s *Selector) AddTable(id int, parent *Table, rows *Path) (*Table, error) {
 		return nil, err
 	}
 	at := t.levels[from]
-	t.levels = slices.Clone(t.levels[:from+1])
+	t.levels, t.innermost = slices.Clone(t.levels[:from+1]), at
 	for _, step := range Repeating(rows.Steps) {
 		holder := at.node
 		at.node = holder.child(step, rows.Text)
@@ -141,7 +144,7 @@ func (t *Table) addLoop(over place, holder *node) (variable int) {
 	if step := over.node.step; step.XML != nil || step.JSON.Kind == jsonpath.Search {
 		l.holder = noHolder
 	}
-	t.loops = append(t.loops, l)
+	t.loops, t.innermost = append(t.loops, l), place{variable, over.node}
 	return variable
 }
 
@@ -176,9 +179,8 @@ func (t *Table) AddField(p *Path, pick Pick) (flattens bool, err error) {
 				"move one to a child table, or set collect = true on it", t.flatPath, p.Text)
 		}
 	}
-	if at.node.wanted = true; at.node.path == "" {
-		at.node.path = p.Text
-	}
+	at.node.wanted = true
+	at.node.path = cmp.Or(at.node.path, p.Text)
 	f.variable, f.cell = at.variable, at.node.cell
 	t.fields = append(t.fields, f)
 	t.selector.widest = max(t.selector.widest, len(t.fields))

@@ -16,13 +16,7 @@ func (s *Selector) Expected(level int) jsonpath.Expected {
 }
 
 // ReadsKey notes that t reads the key of its innermost level.
-func (t *Table) ReadsKey() {
-	innermost := t.levels[len(t.levels)-1].node
-	if len(t.loops) > 0 {
-		innermost = t.loops[len(t.loops)-1].level
-	}
-	innermost.keyed = true
-}
+func (t *Table) ReadsKey() { t.innermost.node.keyed = true }
 
 func (n *node) expected() jsonpath.Expected {
 	n.expecting.Do(func() {

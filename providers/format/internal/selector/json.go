@@ -56,7 +56,8 @@ func (m *Matcher) elements(level *node, base int32, t *jsonscan.Text, start int)
 	last := int32(none)
 	i, more := t.Next(start, true)
 	for index := 0; more; index++ {
-		if last = m.extend(level, base, last, Position{Index: index}); last == none {
+		last = m.extend(level, base, last, Position{Index: index})
+		if last == none {
 			return t.End(start)
 		}
 		i, more = t.Next(m.fill(level, last, t, i), false)
@@ -85,7 +86,8 @@ func (m *Matcher) selected(n *node, base int32, t *jsonscan.Text, i int) {
 			m.json(n, base, t, c.Start)
 			return false
 		}
-		if last = m.extend(n, base, last, Position{c.Index, c.Key, c.InObject}); last != none {
+		last = m.extend(n, base, last, c)
+		if last != none {
 			m.fill(n, last, t, c.Start)
 		}
 		return last != none

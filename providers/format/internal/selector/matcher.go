@@ -73,11 +73,7 @@ func (s *Selector) NewMatcher(turn *limit.Turn) *Matcher {
 func (m *Matcher) ReadsOutside() bool { return m.selector.ReadsOutside() }
 
 // Position is a value's place in its array or object.
-type Position struct {
-	Index    int
-	Key      string
-	InObject bool
-}
+type Position = jsonpath.Child
 
 func (m *Matcher) newFrame(width int32, at Position) int32 {
 	// One step to the end spares a huge record the copies of growing by quarters.

@@ -28,7 +28,8 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	clear(m.null)
 	// A large record's rows are counted first, so that too many cost no memory.
 	const large = 100
-	if m.emitted = 0; len(m.frames) > large {
+	m.emitted = 0
+	if len(m.frames) > large {
 		if err := m.tables(m.selector.roots, nil); err != nil {
 			return err
 		}
@@ -76,7 +77,8 @@ func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 		if err != nil {
 			return err
 		}
-		if f = m.frames[f].next; f == none {
+		f = m.frames[f].next
+		if f == none {
 			return nil
 		}
 	}
@@ -110,18 +112,15 @@ func (c *cell) raw() schema.Raw {
 
 func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 	if len(t.loops) > 0 {
-		if m.emitted++; m.emitted > limit.Rows {
+		m.emitted++
+		if m.emitted > limit.Rows {
 			return limit.ErrRows
 		}
 	}
 	if emit == nil {
 		return m.tables(t.children, nil)
 	}
-	innermost := t.levels[len(t.levels)-1].variable
-	if len(t.loops) > 0 {
-		innermost = t.loops[len(t.loops)-1].variable
-	}
-	at, row := &m.frames[m.current[innermost]], &m.row
+	at, row := &m.frames[m.current[t.innermost.variable]], &m.row
 	row.Table, row.Index, row.Key = t.id, at.index, schema.Raw{}
 	if at.inObject {
 		row.Key = schema.Raw{Kind: schema.Text, Text: at.key}

@@ -52,9 +52,9 @@ type node struct {
 	path string // of the first field that passes here, for messages
 
 	level *node // the nearest that begins a level, perhaps this one
-	cell  int32 // in level's frames, of this node's value
-	list  int32 // of a node that begins a level: in the frames above, of its own frames
-	width int32 // of a node that begins a level: cells in each of its frames
+	cell  int32 // where this node's value is in each frame of level
+	list  int32 // if it begins a level: the cell, one level up, that heads the list of its frames
+	width int32 // if it begins a level: the number of cells in each of its frames
 
 	wanted  bool // a field ends here
 	names   []*node

@@ -36,7 +36,8 @@ func (m *Matcher) xml(n *node, base int32, from *xmltree.Node) {
 		m.cells[base+level.list] = cell{kind: list, hollow: from.IsHollow()}
 		last := int32(none)
 		for index, found := range m.selectXML(level, from) {
-			if last = m.extend(level, base, last, Position{index, found.Name.Local, true}); last == none {
+			last = m.extend(level, base, last, Position{Index: index, Key: found.Name.Local, InObject: true})
+			if last == none {
 				return
 			}
 			if m.frames[last].lazy {
@@ -56,7 +57,8 @@ func (m *Matcher) selectXML(level *node, from *xmltree.Node) []*xmltree.Node {
 	}
 	if last.from != from {
 		var err error
-		if last.nodes, err = level.step.XML.Select(last.nodes[:0], from); err != nil {
+		last.nodes, err = level.step.XML.Select(last.nodes[:0], from)
+		if err != nil {
 			m.err = fmt.Errorf("%s: %w", level.path, err)
 		}
 		last.from = from

@@ -71,7 +71,8 @@ func (l *listener) end(name string, depth int) {
 	if depth != l.depth {
 		return
 	}
-	if l.depth = 0; len(l.words) > 0 {
+	l.depth = 0
+	if len(l.words) > 0 {
 		l.heard = "<" + name + ">" + string(l.words)
 	}
 }

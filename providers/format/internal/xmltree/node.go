@@ -78,7 +78,8 @@ func (n *Node) innerText() string {
 	if n.kind == xpath.TextNode || n.kind == xpath.AttributeNode {
 		return n.text
 	}
-	if n = n.Unfolded(); n.first != nil && n.first == n.last {
+	n = n.Unfolded()
+	if n.first != nil && n.first == n.last {
 		return n.first.innerText()
 	}
 	var text strings.Builder

@@ -56,7 +56,8 @@ func KeyPath(name string) *Path {
 func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	p := &Path{namespaces: map[string]string{"xml": "http://www.w3.org/XML/1998/namespace", "xsi": schemaInstance}}
 	maps.Copy(p.namespaces, namespaces)
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return nil, errors.New("a path cannot be empty; . is the row itself")
 	case text == "$" || text == "/":
@@ -97,7 +98,8 @@ func isBalanced(outline string) bool {
 		case '(', '[':
 			depth++
 		case ')', ']':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return false
 			}
 		}

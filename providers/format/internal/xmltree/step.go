@@ -144,7 +144,8 @@ func Select(n *Node, steps []*Step) ([]*Node, error) {
 		var next []*Node
 		for _, from := range nodes {
 			var err error
-			if next, err = step.Select(next, from); err != nil {
+			next, err = step.Select(next, from)
+			if err != nil {
 				return nil, err
 			}
 		}

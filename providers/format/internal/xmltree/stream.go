@@ -169,7 +169,8 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 		return nil
 	}
 	around.isMentioned = around.isMentioned || state.isMentioned
-	if s.kept += nodeBytes; !element.hasElements {
+	s.kept += nodeBytes
+	if !element.hasElements {
 		s.kept += int64(len(element.text))
 		element.text = "" // not needed, and it would hold on to the tape
 	}

@@ -16,7 +16,7 @@ type tape struct {
 	offset int64 // of held's first byte
 	served int64 // how far the decoder has read
 	keep   int64 // the start of the element being kept; nothing before it is needed
-	vetted bool  // its end has been looked for
+	vetted bool  // the end of that element has been looked for
 }
 
 const (
@@ -32,7 +32,8 @@ func (t *tape) Read(p []byte) (int, error) {
 	case size > limit.RecordBytes+slack:
 		return 0, limit.ErrRecordBytes
 	case size > largeElement && !t.vetted:
-		if t.vetted = true; !t.endsInTime() {
+		t.vetted = true
+		if !t.endsInTime() {
 			return 0, limit.ErrRecordBytes
 		}
 	}
@@ -41,7 +42,8 @@ func (t *tape) Read(p []byte) (int, error) {
 		t.fetch(p)
 	}
 	n := copy(p, t.from(t.served))
-	if t.served += int64(n); n == 0 {
+	t.served += int64(n)
+	if n == 0 {
 		return 0, t.err
 	}
 	return n, nil
@@ -79,7 +81,8 @@ func (t *tape) endsInTime() bool {
 	}
 	endTag, buffer := "</"+start[1:nameEnd], make([]byte, slack)
 	for searched := t.keep; !strings.Contains(t.from(searched), endTag) && t.err == nil; t.fetch(buffer) {
-		if searched = t.end() - int64(len(endTag)); searched-t.keep > limit.RecordBytes {
+		searched = t.end() - int64(len(endTag))
+		if searched-t.keep > limit.RecordBytes {
 			return false
 		}
 	}

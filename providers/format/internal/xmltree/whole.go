@@ -66,7 +66,8 @@ func (b *builder) parse(toFold *pattern, budget Budget) (Whole, error) {
 			return Whole{b.document, b.Complaint(), int64(len(text)) + int64(b.peak)*nodeBytes}, err
 		case toFold == nil:
 		case element == record:
-			if record = nil; element.hasElements {
+			record = nil
+			if element.hasElements {
 				element.first, element.last, element.fold = nil, nil, outer.fold
 				if !budget.Unfolded {
 					b.released += b.nodes - beforeContent

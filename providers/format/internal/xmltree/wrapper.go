@@ -68,7 +68,8 @@ func (p *past) selectFrom(to []*Node, n *Node) ([]*Node, error) {
 		}
 		onlyWrappers = onlyWrappers && n.holdsOnly(content) && (p.rest[0] != '@' || len(n.attributes()) == 0)
 		n = n.parent
-		if found, err = p.step.Select(to, n); len(found) > len(to) && (!onlyWrappers || i < len(p.wrappers)-1) {
+		found, err = p.step.Select(to, n)
+		if len(found) > len(to) && (!onlyWrappers || i < len(p.wrappers)-1) {
 			return nil, fmt.Errorf("<%[1]s> has no %[2]s, but <%[3]s> around it has; write %[4]s%[2]s to read that, or put [*] after %[1]s in `rows` to read only <%[1]s>",
 				inner.Name.Local, p.rest, n.Name.Local, strings.Repeat("../", i+2))
 		}
