@@ -16,7 +16,10 @@ import (
 	"github.com/decant/decant/internal/web"
 )
 
-var tokenFile = language.Argument{Name: "token_file", Type: language.File, Default: ".decant/tokens.json", Doc: "Where tokens are kept between runs."}
+// DefaultTokenFile is relative to the configuration.
+const DefaultTokenFile = ".decant/tokens.json"
+
+var tokenFile = language.Argument{Name: "token_file", Type: language.File, Default: DefaultTokenFile, Doc: "Where tokens are kept between runs."}
 
 // Issuer obtains tokens, one at a time.
 type Issuer interface {

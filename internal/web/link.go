@@ -9,7 +9,8 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// The grammar of RFC 8288: a target, then parameters whose quoted values may hold anything.
+// The grammar of RFC 8288: a target, then parameters whose quoted values may hold
+// anything. The Go libraries for it split at commas and semicolons, even inside these.
 var (
 	linkValue = regexp.MustCompile(`<([^>]*)>((?:[^,"<]|"(?:[^"\\]|\\.)*")*)`)
 	linkParam = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)

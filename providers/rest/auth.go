@@ -51,10 +51,10 @@ func (s *sender) Exchange(ctx context.Context, e auth.Exchange) (auth.Answer, er
 	req.Trust = web.Trust{Hosts: s.auth.trustedHosts, Plain: req.URL.Scheme == "http"}.WithOrigin(req.URL)
 	c := &call{sender: &plain, request: req, retries: tokenRetries, exchange: &e}
 	answer := func(r *reply) auth.Answer {
-		return auth.Answer{Status: r.status, Header: r.header, Body: r.start, SentAt: r.sentAt}
+		return auth.Answer{Status: r.StatusCode, Header: r.Header, Body: r.start, SentAt: r.sentAt}
 	}
 	err := c.do(ctx, func(r *reply) error {
-		if _, err := r.buffer(auth.MostAnswerSize); err != nil {
+		if _, err := r.keep(auth.MostAnswerSize); err != nil {
 			return err
 		}
 		return e.Read(answer(r))

@@ -85,7 +85,7 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 	}
 	req.SetResponseHandler(func(response *http.Response) error {
 		defer response.Body.Close()
-		c.reply = newReply(response, c.sentAt)
+		c.reply = &reply{Response: response, sentAt: c.sentAt}
 		return c.receive(c.reply, read)
 	})
 	client := retryablehttp.Client{
@@ -99,18 +99,18 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 	if _, err := client.Do(req); err != nil { //nolint:bodyclose // the handler closes it
 		return err
 	}
-	c.throttle.noteServed()
+	c.throttle.served.Add(1)
 	return nil
 }
 
 // receive hands read a reply whose status is successful or ignored.
 func (c *call) receive(r *reply, read func(*reply) error) error {
-	r.ignored = slices.Contains(c.ignore, r.status) && (r.status != http.StatusUnauthorized || !c.mayRenew())
-	if !r.ignored && r.status >= http.StatusOK && r.status < http.StatusMultipleChoices {
+	r.ignored = slices.Contains(c.ignore, r.StatusCode) && (r.StatusCode != http.StatusUnauthorized || !c.mayRenew())
+	if !r.ignored && r.StatusCode >= http.StatusOK && r.StatusCode < http.StatusMultipleChoices {
 		return read(r)
 	}
 	// The status is the failure, so a body that breaks off is quoted as far as it came.
-	_, _ = r.buffer(headSize)
+	_, _ = r.keep(headSize)
 	if r.ignored {
 		return read(r)
 	}
@@ -129,7 +129,7 @@ func (c *call) checkRetry(ctx context.Context, _ *http.Response, err error) (boo
 	if ctx.Err() != nil {
 		return false, fmt.Errorf("%s: %w", c.name(), ctx.Err())
 	}
-	if c.reply != nil && c.reply.status == http.StatusUnauthorized && c.mayRenew() {
+	if c.reply != nil && c.reply.StatusCode == http.StatusUnauthorized && c.mayRenew() {
 		err := c.renewToken(ctx)
 		return err == nil, err
 	}

@@ -67,14 +67,14 @@ func (c *call) name() string {
 func (c *call) describe(f *failure, r *reply, last bool) *failure {
 	var text strings.Builder
 	text.WriteString(c.name())
-	if r != nil && *r.url != *c.request.URL {
-		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.url))
+	if r != nil && *r.Request.URL != *c.request.URL {
+		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.Request.URL))
 	}
 	text.WriteString(": ")
 	var start string
 	if r != nil {
-		f.status, start = r.status, c.Excerpt(r.head())
-		text.WriteString(strings.TrimSpace(fmt.Sprintf("status %d %s", r.status, http.StatusText(r.status))))
+		f.status, start = r.StatusCode, c.Excerpt(r.head())
+		text.WriteString(strings.TrimSpace(fmt.Sprintf("status %d %s", r.StatusCode, http.StatusText(r.StatusCode))))
 		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
 			fmt.Fprintf(&text, ", but %v", f.cause)
 		}
@@ -100,8 +100,8 @@ var errStatus = errors.New("unsuccessful status")
 
 func (c *call) statusFailure(r *reply) *failure {
 	f := &failure{cause: errStatus}
-	switch status := r.status; {
-	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asksToWait(r.header):
+	switch status := r.StatusCode; {
+	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asksToWait(r.Header):
 		f.remedy = throttled
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		f.remedy = transient
@@ -128,13 +128,13 @@ func (c *call) statusFailure(r *reply) *failure {
 
 func (c *call) accessHint(r *reply) string {
 	switch {
-	case !c.request.Trust.Allows(r.url):
-		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", web.AsTrustedHost(r.url))
+	case !c.request.Trust.Allows(r.Request.URL):
+		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", web.AsTrustedHost(r.Request.URL))
 	case c.auth == nil && len(c.request.Configured) > 0:
 		return "Check the credentials in headers or, if there are none, give the source an auth block"
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
-	case r.status == http.StatusForbidden:
+	case r.StatusCode == http.StatusForbidden:
 		return fmt.Sprintf("Check that the account or scopes of %s allow this request", c.auth.address)
 	default:
 		return fmt.Sprintf("Check the credentials of %s", c.auth.address)

@@ -27,7 +27,7 @@ func (c *call) RoundTrip(bare *http.Request) (response *http.Response, err error
 		response, err = c.sendUntrusted(req)
 	}
 	if err == nil {
-		response.Request = bare // whose URL has no credentials
+		response.Request = bare // whose URL is without what auth added
 	}
 	return response, err
 }

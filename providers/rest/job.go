@@ -39,7 +39,8 @@ func (r *reading) awaitJob(ctx context.Context) error {
 	return r.repeat(ctx, req, func() (pending string, err error) {
 		c := &call{sender: r.sender, request: req, step: "poll", retries: r.spec.Retries}
 		err = r.runStep(ctx, c, poll.Format, poll.Until.Path != nil, func(a answer) (err error) {
-			if pending, err = r.checkPoll(a); err != nil || pending != "" {
+			pending, err = r.checkPoll(a)
+			if err != nil || pending != "" {
 				return err
 			}
 			return r.capture(poll.Captures, a)
@@ -57,9 +58,10 @@ func (r *reading) runStep(ctx context.Context, c *call, options format.Options, 
 		if err := readWhole(reply, options.MaxSize); err != nil {
 			return err
 		}
-		a := answer{header: reply.header}
+		a := answer{header: reply.Header}
 		if len(reply.start) > 0 {
-			if a.document, err = r.sender.parseOne(reply, options); err != nil && mustParse {
+			a.document, err = r.sender.parseOne(reply, options)
+			if err != nil && mustParse {
 				return err
 			}
 		}

@@ -66,8 +66,8 @@ func (r *reading) requestPage(ctx context.Context, req web.Request, number int, 
 	}
 	p := &page{}
 	err := c.do(ctx, func(reply *reply) error {
-		*p = page{status: reply.status, ignored: reply.ignored, poll: poll}
-		p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.url, Header: reply.header}
+		*p = page{status: reply.StatusCode, ignored: reply.ignored, poll: poll}
+		p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.Request.URL, Header: reply.Header}
 		return r.receivePage(p, reply)
 	})
 	return p, cmp.Or(err, p.rejected)
@@ -102,13 +102,13 @@ func (r *reading) deliverPage(p *page) error {
 
 func (r *reading) response(reply *reply) providers.Response {
 	response := providers.Response{
-		URL:       r.sender.showURL(reply.url),
-		Name:      lastSegment(reply.url.Path),
-		Status:    reply.status,
-		Headers:   r.sender.showHeaders(reply.header),
+		URL:       r.sender.showURL(reply.Request.URL),
+		Name:      lastSegment(reply.Request.URL.Path),
+		Status:    reply.StatusCode,
+		Headers:   r.sender.showHeaders(reply.Header),
 		FetchedAt: reply.sentAt,
 	}
-	if !strings.Contains(response.URL, lastSegment(reply.url.EscapedPath())) {
+	if !strings.Contains(response.URL, lastSegment(reply.Request.URL.EscapedPath())) {
 		response.Name = secret.Mask
 	}
 	return response

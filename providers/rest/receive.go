@@ -14,8 +14,8 @@ import (
 
 // receivePage fills in p from one attempt's reply.
 func (r *reading) receivePage(p *page, reply *reply) error {
-	headers := answer{header: reply.header}
-	if reply.ignored || reply.status == http.StatusNoContent {
+	headers := answer{header: reply.Header}
+	if reply.ignored || reply.StatusCode == http.StatusNoContent {
 		return r.receiveNothing(p, reply)
 	}
 	if p.poll != nil && p.poll.Until.Path == nil {
@@ -26,7 +26,7 @@ func (r *reading) receivePage(p *page, reply *reply) error {
 	}
 	if r.spec.Action && !r.judgedByBody && r.spec.Pagination == nil {
 		// The action is done; a body that breaks off is no reason to do it again.
-		_, _ = reply.buffer(headSize)
+		_, _ = reply.keep(headSize)
 		return r.inspect(p, headers)
 	}
 	stream, err := r.fetchBody(reply)
@@ -46,16 +46,16 @@ func (r *reading) fetchBody(reply *reply) (stream bool, err error) {
 		return false, readWhole(reply, r.options.MaxSize)
 	case r.judgedByBody:
 		// Errors and progress reports are short, and must not be taken for records.
-		whole, err := reply.buffer(headSize)
+		whole, err := reply.keep(headSize)
 		return !whole, err
 	}
-	return true, r.judge(answer{header: reply.header})
+	return true, r.judge(answer{header: reply.Header})
 }
 
 // receiveNothing takes an answer that has no document, and so no records.
 func (r *reading) receiveNothing(p *page, reply *reply) error {
 	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.Name, Ignored: p.ignored && p.Number == 1}
-	return r.inspect(p, answer{header: reply.header})
+	return r.inspect(p, answer{header: reply.Header})
 }
 
 // parseBody receives one document, or those of an archive.
@@ -78,7 +78,7 @@ func (r *reading) parseBody(p *page, reply *reply, stream bool) error {
 			p.Number > 1 && errors.Is(err, format.ErrEmpty) && options.Format.Traits().MayBeEmpty:
 			return r.receiveNothing(p, reply)
 		default:
-			err = cmp.Or(r.judge(answer{header: reply.header}), err)
+			err = cmp.Or(r.judge(answer{header: reply.Header}), err)
 		}
 		if streamed > 1 && (err != nil || p.pending != "") {
 			// Earlier entries of the archive were delivered for good, so there is no other attempt.
@@ -111,7 +111,7 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 			return nil
 		}
 	}
-	if err := r.inspect(p, answer{reply.header, parsed}); err != nil || p.pending != "" {
+	if err := r.inspect(p, answer{reply.Header, parsed}); err != nil || p.pending != "" {
 		return err
 	}
 	if !parsed.Streamed && !r.spec.Action {
@@ -148,7 +148,7 @@ func (r *reading) inspect(p *page, a answer) (err error) {
 }
 
 func readWhole(reply *reply, limit int64) error {
-	if reply.length <= limit {
+	if reply.ContentLength <= limit {
 		if whole, err := reply.keep(limit); whole || err != nil {
 			return err
 		}
@@ -160,12 +160,12 @@ func readWhole(reply *reply, limit int64) error {
 }
 
 func (s *sender) inputOf(reply *reply, stream bool) format.Input {
-	in := format.Input{Body: reply, ContentType: reply.header.Get("Content-Type"), Scrub: s.secrets.Scrub}
+	in := format.Input{Body: reply, ContentType: reply.Header.Get("Content-Type"), Scrub: s.secrets.Scrub}
 	if !stream {
 		in.Body = reply.kept()
 	}
-	if !reply.unpacked {
-		in.Name = lastSegment(reply.url.Path)
+	if !reply.Uncompressed {
+		in.Name = lastSegment(reply.Request.URL.Path)
 	}
 	return in
 }

@@ -37,8 +37,8 @@ func (s *sender) showURL(u *url.URL) string {
 	pairs := strings.Split(query, "&")
 	for i, pair := range pairs {
 		if name, value := web.SplitParam(pair); value != "" && (s.isCredential(name) || s.secrets.ScrubKnown(value) != value) {
-			spelled, _, _ := strings.Cut(pair, "=")
-			pairs[i] = spelled + "=" + secret.Mask
+			written, _, _ := strings.Cut(pair, "=")
+			pairs[i] = written + "=" + secret.Mask
 		}
 	}
 	return address + "?" + strings.Join(pairs, "&")

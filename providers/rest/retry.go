@@ -29,7 +29,7 @@ const (
 type budget struct {
 	retries, waits int
 	waited         time.Duration
-	served         int // by the source, at the last wait
+	served         int64 // by the source, at the last wait
 }
 
 // retry reports whether the budgets allow another attempt after f, and if not, the error.
@@ -39,7 +39,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 	tooMany := f.remedy == throttled && errors.Is(f.cause, errStatus)
 	if f.remedy == throttled {
 		// Losing a turn to other workers is no sign that the API will never answer.
-		if _, served := c.throttle.state(); served != c.budget.served && tooMany {
+		if served := c.throttle.served.Load(); served != c.budget.served && tooMany {
 			c.budget.served, c.budget.waits = served, 0
 		}
 		used, allowed, reason = &c.budget.waits, mostWaits, "throttled"
@@ -52,7 +52,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 	c.wait = retryablehttp.DefaultBackoff(c.backoff, longestBackoff*c.backoff, *used, nil)
 	c.wait += rand.N(c.wait/4 + 1) // so that workers do not come back together
 	if r != nil {
-		if asked, ok := retryAfter(r.header, f.remedy == throttled, time.Now()); ok {
+		if asked, ok := retryAfter(r.Header, f.remedy == throttled, time.Now()); ok {
 			c.wait = asked
 		}
 	}

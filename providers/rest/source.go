@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"sync"
 
@@ -156,10 +157,16 @@ func (r *reading) distrust(req web.Request) error {
 	if r.spec.Action {
 		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.Method, r.sender.showURL(req.URL), host)
 	}
-	if _, warned := r.distrusted.LoadOrStore(host, true); !warned {
-		r.sender.Warn("requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts", req.URL.Host, host)
-	}
+	r.warnOnce(req.URL, "requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts")
 	return nil
+}
+
+// warnOnce fills in layout with u's host, and the entry of trusted_hosts that would admit it.
+func (r *reading) warnOnce(u *url.URL, layout string) {
+	entry := web.AsTrustedHost(u)
+	if _, warned := r.distrusted.LoadOrStore(entry, true); !warned {
+		r.sender.Warn(layout, u.Host, entry)
+	}
 }
 
 func (r *reading) carriesSecret(spec providers.Request) bool {

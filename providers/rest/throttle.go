@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -12,15 +13,15 @@ import (
 
 // throttle is what one worker's 429 tells the others of its source.
 type throttle struct {
+	served atomic.Int64 // requests that have succeeded
 	mu     sync.Mutex
 	until  time.Time
-	served int // requests that have succeeded
 }
 
-func (t *throttle) state() (until time.Time, served int) {
+func (t *throttle) remaining() time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.until, t.served
+	return time.Until(t.until)
 }
 
 func (t *throttle) hold(wait time.Duration) {
@@ -28,23 +29,6 @@ func (t *throttle) hold(wait time.Duration) {
 	defer t.mu.Unlock()
 	if until := time.Now().Add(wait); until.After(t.until) {
 		t.until = until
-	}
-}
-
-func (t *throttle) noteServed() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.served++
-}
-
-// awaitThrottle waits until no worker of the source has been told to.
-func (s *sender) awaitThrottle(ctx context.Context) error {
-	for {
-		until, _ := s.throttle.state()
-		wait := time.Until(until)
-		if err := s.pause(ctx, wait, "throttled"); err != nil || wait <= 0 {
-			return err
-		}
 	}
 }
 
@@ -56,9 +40,12 @@ func newLimiters(limit providers.Rate) []*rate.Limiter {
 	return []*rate.Limiter{rate.NewLimiter(rate.Every(limit.Per/time.Duration(limit.Requests)), 1)}
 }
 
+// awaitTurn waits until no worker of the source has been told to, and then for the rate limits.
 func (s *sender) awaitTurn(ctx context.Context) error {
-	if err := s.awaitThrottle(ctx); err != nil {
-		return err
+	for s.throttle.remaining() > 0 {
+		if err := s.pause(ctx, s.throttle.remaining(), "throttled"); err != nil {
+			return err
+		}
 	}
 	for _, limiter := range s.limiters {
 		turn := limiter.Reserve()
@@ -67,7 +54,7 @@ func (s *sender) awaitTurn(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (s *sender) pause(ctx context.Context, wait time.Duration, reason string) error {

@@ -49,7 +49,7 @@ func newTokenKeeper(spec *providers.Auth, from auth.Issuer, secrets *secret.Set)
 		label:   spec.Label,
 		issuer:  from,
 		rotates: auth.TraitsOf(spec).Rotates,
-		file:    tokenFile{cmp.Or(spec.TokenFile, defaultTokenFile)},
+		file:    tokenFile{cmp.Or(spec.TokenFile, auth.DefaultTokenFile)},
 		secrets: secrets,
 		turn:    make(chan struct{}, 1),
 	}

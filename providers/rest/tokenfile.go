@@ -17,7 +17,6 @@ import (
 )
 
 const (
-	defaultTokenFile = ".decant/tokens.json"
 	tokenFileVersion = 1
 	tokenLockWait    = 5 * time.Minute
 	tokenLockRetry   = 20 * time.Millisecond
@@ -65,7 +64,8 @@ func (f tokenFile) lock(ctx context.Context) (unlock func(), err error) {
 	lock := flock.New(f.target() + ".lock")
 	waiting, cancel := context.WithTimeout(ctx, tokenLockWait)
 	defer cancel()
-	switch _, err := lock.TryLockContext(waiting, tokenLockRetry); {
+	_, err = lock.TryLockContext(waiting, tokenLockRetry)
+	switch {
 	case err == nil:
 		return func() { lock.Close() }, nil
 	case ctx.Err() != nil:

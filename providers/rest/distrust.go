@@ -56,10 +56,5 @@ func (r *reading) checkRedirect(req web.Request, p *page) {
 }
 
 func (r *reading) warnOfHost(u *url.URL) {
-	host := web.AsTrustedHost(u)
-	_, warned := r.distrusted.LoadOrStore(host, true)
-	if !warned {
-		r.sender.Warn("the API's links lead to %s, which gets no credentials and so may hide records. "+
-			"If it should have them, add %q to trusted_hosts", u.Host, host)
-	}
+	r.warnOnce(u, "the API's links lead to %s, which gets no credentials and so may hide records. If it should have them, add %q to trusted_hosts")
 }
