@@ -29,7 +29,7 @@ var Database = &Block{
 	Name: "database", Labels: []string{"NAME"}, Private: true,
 	Doc: "Where tables are kept. Without one, that is the SQLite file decant.db.",
 	Arguments: []Argument{
-		{Name: "url", Type: Connection, Required: true, Sensitive: true, Doc: "How to connect. Its beginning says which kind of database this is."},
+		{Name: "url", Type: Connection, Required: true, Sensitive: true, Doc: "A URL or connection string. Its beginning says which kind of database this is."},
 		{Name: "lock_timeout", Type: Duration, Default: "60s", MayBeEmpty: true, Doc: "How long to wait for another session's lock."},
 		{Name: "checkpoints", Type: Flag, Default: "true", Doc: "Saves cursors in the database, in the same transaction as their rows."},
 	},
@@ -40,7 +40,7 @@ var Auth = Block{
 	Name: "auth", Labels: []string{"KIND", "NAME"}, Private: true,
 	Doc: "How to log in to an API. A source uses it with `auth = auth.NAME`.",
 	Arguments: []Argument{
-		{Name: "rate_limit", Type: Rate, Doc: "The most requests of all sources that use this login, such as `\"10/s\"`."},
+		{Name: "rate_limit", Type: Rate, Doc: "The most requests that the sources with this auth may send together, such as `\"10/s\"`."},
 		{Name: "trusted_hosts", Type: Texts, Doc: "Hosts that may be sent the credentials, beside the one in a source's `url`."},
 	},
 }

@@ -21,7 +21,7 @@ var Source = Block{
 		formatArgument,
 		{Name: "records", Type: Path, Doc: "Where the records are in a document, such as `\"$.data[*]\"`."},
 		{Name: "records_optional", Type: Flag, Default: "false", Doc: "Takes a document that lacks `records` as empty, not as an error."},
-		{Name: "encoding", Doc: "The character set, such as `\"windows-1252\"`, of a document that does not name its own."},
+		{Name: "encoding", Doc: "The character set of the documents, such as `\"windows-1252\"`. Only a byte order mark overrides it."},
 		{Name: "compression", Choices: []string{"gzip", "zip"}, Doc: "How the documents are packed."},
 		{Name: "entries", Doc: "A glob that picks the files to read in a zip archive."},
 		{Name: "namespaces", Type: Pairs, Doc: "The XML namespace of each prefix that paths use."},
@@ -36,7 +36,7 @@ var Source = Block{
 		{Name: "pre_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs before the source is read."},
 		{Name: "post_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs after the rows are written."},
 		{Name: "depends_on", Type: Reference, Doc: "A list of tables and sources that must load first."},
-		{Name: "date_format", Doc: "How the records write dates, such as `\"dd/MM/yyyy\"`."},
+		{Name: "date_format", Doc: "How the records write dates, such as `\"%d/%m/%Y\"`."},
 		{Name: "timezone", Type: Zone, Doc: "The zone of the records' times that name none, such as `\"Europe/Berlin\"`."},
 		{Name: "decimal_separator", Choices: separators, Doc: "What begins the fraction in the records' numbers."},
 	},
@@ -47,10 +47,10 @@ var csv = &Block{
 	Name: "csv",
 	Doc:  "The layout of a CSV file, where decant cannot tell it from the file.",
 	Arguments: []Argument{
-		{Name: "delimiter", Doc: "The character between fields, or `\"tab\"`."},
+		{Name: "delimiter", Doc: "The one character between fields, or `\"tab\"`."},
 		{Name: "header", Type: Flag, Doc: "Whether a line names the columns."},
 		{Name: "skip_rows", Type: Integer, Default: "0", Doc: "How many lines to skip first."},
-		{Name: "quote", MayBeEmpty: true, Doc: "The character around quoted fields, if it is no double quote. `\"\"` turns quoting off."},
+		{Name: "quote", MayBeEmpty: true, Doc: "The ASCII character around a field that holds a delimiter or a line break; without it, a double quote. `\"\"` turns quoting off."},
 	},
 }
 
@@ -69,12 +69,12 @@ var cursor = &Block{
 	Doc:  "Remembers how far a source was read, so that the next run can ask for what follows `cursor.value`.",
 	Arguments: []Argument{
 		{Name: "path", Type: Path, Required: true, Doc: "The field of each record whose greatest value is remembered; for a token, its place in the last page."},
-		{Name: "type", Default: "timestamp", Choices: []string{"timestamp", "number", "text", "token"}, Doc: "What sort of value that is."},
+		{Name: "type", Default: "timestamp", Choices: []string{"timestamp", "number", "text", "token"}, Doc: "What sort of value the cursor is."},
 		{Name: "initial", Type: Any, Doc: "Where the first run begins."},
 		{Name: "lookback", Type: Any, MayBeEmpty: true, Doc: "How far before the remembered value a run begins: a duration, or a count for a number."},
 		{Name: "window", Type: Duration, Doc: "Asks for this much time at once, from `cursor.value` to `cursor.until`."},
-		{Name: "input_format", Doc: "How the records write the time."},
-		{Name: "format", Doc: "How requests must write the time."},
+		{Name: "input_format", Doc: "How the records spell the time, such as `\"%d.%m.%Y\"`, `\"unix\"` or `\"unix_ms\"`."},
+		{Name: "format", Doc: "How requests must spell the time; without it, as the records do."},
 		{Name: "timezone", Type: Zone, Doc: "The zone of times that name none."},
 	},
 }

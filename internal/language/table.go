@@ -10,11 +10,11 @@ var Table = &Block{
 		{Name: "parent_key", Type: Texts, Doc: "Names for the columns that carry the parent's key. decant adds and indexes them."},
 		{Name: "schema", Type: Template, Scope: "each", Doc: "The schema in the database; without it, the parent's or the database's default."},
 		{Name: "name", Type: Template, Scope: "each", Doc: "The name in the database, if it is not the block's."},
-		{Name: "rows", Type: Path, Doc: "A list within the record, or the parent's row, that gives a row for each element."},
+		{Name: "rows", Type: Path, Doc: "A list that gives a row for each element; without it, each record, or each row of the parent, gives one row."},
 		{Name: "mode", Default: "append", Choices: []string{"append", "replace", "merge"},
 			Doc: "Whether a load adds rows, replaces all rows, or inserts and updates by `key`."},
 		{Name: "key", Type: Texts, Doc: "The columns of the primary key."},
-		{Name: "newest", Type: Any, Doc: "One column, such as `\"updated_at\"`. Of two rows with one key, the one with its greater value is kept."},
+		{Name: "newest", Type: Any, Doc: "A column such as `\"updated_at\"`. Of two rows with the same key, decant keeps the one with the greater value there."},
 		{Name: "partition", Type: Texts, Doc: "Columns filled from `each`. A `replace` then removes only the rows of the control rows it loads."},
 		{Name: "on_bad_row", Default: "fail", Choices: []string{"fail", "reject"},
 			Doc: "Whether a record that does not fit fails the load, or goes to the table NAME_rejects."},
@@ -60,6 +60,6 @@ var deleteWhen = &Block{
 	Doc:  "Which records report a deletion. A `merge` deletes their rows and children.",
 	Arguments: []Argument{
 		{Name: "path", Type: Path, Required: true, Doc: "The field of the record to test."},
-		{Name: "equals", Type: Texts, Doc: "The values that mean deleted; without it, any but null, empty, false and 0."},
+		{Name: "equals", Type: Texts, Doc: "The values that mean deleted; without it, any but null, empty, `false`, `0`, `no`, `n` and `f`."},
 	},
 }

@@ -15,7 +15,7 @@ var page = &Kind{
 			{Name: "size", Type: language.Integer, Least: 1, Doc: "How many records to ask for in a page."},
 			{Name: "start", Type: language.Integer, Default: "1", Doc: "The number of the first page."},
 			{Name: "total_pages_path", Type: language.Path, Doc: "Where a response says how many pages there are."},
-			{Name: "total_pages_header", Type: language.HeaderName, Doc: "The header that says so."},
+			{Name: "total_pages_header", Type: language.HeaderName, Doc: "The header that says how many pages there are."},
 			endStatus,
 			in,
 		},
