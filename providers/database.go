@@ -33,7 +33,7 @@ type Database interface {
 	io.Closer
 }
 
-// Dialect is how a database spells things.
+// Dialect is how a database writes names and parameters.
 type Dialect interface {
 	// Resolve gives a declared name's physical form: with the default schema,
 	// or in SQLite as schema_name. A physical name resolves to itself.

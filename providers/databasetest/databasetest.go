@@ -15,13 +15,8 @@ import (
 	"testing"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib"  // the driver "pgx"
-	_ "github.com/microsoft/go-mssqldb" // the driver "sqlserver"
-	_ "modernc.org/sqlite"              // the driver "sqlite"
+	_ "modernc.org/sqlite" // the driver "sqlite"
 )
-
-// Providers lists the names that New and Create take.
-var Providers = []string{"sqlite", "sqlserver", "postgres"}
 
 // ErrNoServer is wrapped by Create when the provider's variable is not set.
 var ErrNoServer = errors.New("no server to test on")
@@ -76,29 +71,17 @@ func Create(provider string) (db Database, drop func() error, err error) {
 		return db, nil, fmt.Errorf("%s is not a URL", variable)
 	}
 	name := "decant_test_" + strings.ToLower(rand.Text()[:12])
-	driver, dropping := "pgx", "DROP DATABASE "+name+" WITH (FORCE)"
-	if provider == "sqlserver" {
-		driver, dropping = "sqlserver", "DROP DATABASE "+name
-		query := address.Query()
-		query.Set("database", name)
-		address.RawQuery = query.Encode()
-	} else {
-		address.Path = "/" + name
-	}
-	configured := address.String()
-	if provider == "postgres" {
-		// A cached statement fails once its table has changed.
-		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&default_query_exec_mode=describe_exec", "&")
-	}
-	handle, err := sql.Open(driver, address.String())
+	kind := servers[provider]
+	kind.choose(address, name)
+	handle, err := sql.Open(kind.driver, kind.direct(*address))
 	if err != nil {
 		return db, nil, err
 	}
-	if err := administer(driver, server, "CREATE DATABASE "+name); err != nil {
+	if err := administer(kind.driver, server, "CREATE DATABASE "+name); err != nil {
 		return db, nil, errors.Join(err, handle.Close())
 	}
-	return Database{provider, configured, handle}, func() error {
-		return errors.Join(handle.Close(), administer(driver, server, dropping))
+	return Database{provider, address.String(), handle}, func() error {
+		return errors.Join(handle.Close(), administer(kind.driver, server, "DROP DATABASE "+name+kind.dropOptions))
 	}, nil
 }
 
@@ -129,7 +112,8 @@ func administer(driver, server, statement string) error {
 		return err
 	}
 	for pause := 50 * time.Millisecond; ; pause *= 2 {
-		if _, err = admin.Exec(statement); err == nil || pause > 5*time.Second {
+		_, err = admin.Exec(statement)
+		if err == nil || pause > 5*time.Second {
 			return err
 		}
 		time.Sleep(pause)

@@ -45,8 +45,7 @@ func NewRelay(tb testing.TB, db Database) *Relay {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	usualPort := map[string]string{"sqlserver": "1433", "postgres": "5432"}[db.Provider]
-	r := &Relay{server: net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usualPort))}
+	r := &Relay{server: net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), servers[db.Provider].usualPort))}
 	address.Host = listener.Addr().String()
 	r.URL = address.String()
 	go r.accept(listener)

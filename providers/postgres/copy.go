@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -27,7 +26,7 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 		source.encoders = append(source.encoders, newEncoder(column.Type))
 	}
 	for !source.ended {
-		s.db.trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
+		s.db.Trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
 		if s.db.copyTime > 0 {
 			source.deadline = time.Now().Add(s.db.copyTime)
 		}
@@ -43,11 +42,6 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 		}
 	}
 	return nil
-}
-
-// NeedsStaging also covers views and tables with row security, which take no COPY.
-func (s *session) NeedsStaging(err error) bool {
-	return slices.Contains([]string{uniqueViolation, notSupported, wrongObjectType}, sqlState(err))
 }
 
 // copySource is a pgx.CopyFromSource.

@@ -24,23 +24,20 @@ func (db *database) IndexName(table schema.Name, index string) string {
 // Script gives psql's session the settings that decant's own have.
 func (db *database) Script(m providers.Migration) string {
 	return "\\set ON_ERROR_STOP on\nSET client_encoding = 'UTF8';\nBEGIN;\nSET LOCAL TimeZone = 'UTC';\nSET LOCAL DateStyle = 'ISO';\n" +
-		ddl.Script(db.migration(m)) + "COMMIT;\n"
+		ddl.Script(grammar.Statements(m, grammar)) + "COMMIT;\n"
 }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.Alter(ctx, db.pool, db.migration(m))
-}
-
-func (db *database) migration(m providers.Migration) []string {
-	var statements []string
-	for _, name := range m.Schemas {
-		statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+db.Quote(name))
-	}
-	steps := migrationSteps{ddl.Grammar{Dialect: db.Dialect, ColumnType: columnType}}
-	return append(statements, steps.Statements(m, steps)...)
+	return db.Alter(ctx, db.Pool, grammar.Statements(m, grammar))
 }
 
 type migrationSteps struct{ ddl.Grammar }
+
+var grammar = migrationSteps{ddl.Grammar{Dialect: dialect}}
+
+func (s migrationSteps) CreateSchema(name string) []string {
+	return []string{"CREATE SCHEMA IF NOT EXISTS " + s.Quote(name)}
+}
 
 // Reshape alters a table in one statement, which rewrites it at most once.
 func (s migrationSteps) Reshape(a providers.Alteration) []string {
@@ -92,16 +89,4 @@ func (s migrationSteps) Reshape(a providers.Alteration) []string {
 
 func restoresDefault(a providers.Alteration, column string) bool {
 	return slices.ContainsFunc(a.Restore, func(d providers.Dependent) bool { return d.Kind == providers.ColumnDefault && d.Name == column })
-}
-
-func (s migrationSteps) RenameTable(move providers.Renaming[schema.Name]) []string {
-	var statements []string
-	for _, r := range ddl.Route(move) {
-		if r.From.Schema == r.To.Schema {
-			statements = append(statements, s.Alter(r.From, "RENAME TO "+s.Quote(r.To.Table)))
-		} else {
-			statements = append(statements, s.Alter(r.From, "SET SCHEMA "+s.Quote(r.To.Schema)))
-		}
-	}
-	return statements
 }

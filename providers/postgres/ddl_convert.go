@@ -60,3 +60,9 @@ func fromText(value string, to schema.Type) string {
 	}
 	return value
 }
+
+func (backend) Converted(c providers.ColumnChange) string {
+	return converted(dialect.Quote(c.From.Name), c)
+}
+
+func (backend) Readable(c providers.LiveColumn) string { return readable(dialect.Quote(c.Name), c) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -13,16 +12,11 @@ import (
 	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
-// The SQLSTATE codes that decant acts on.
+// The SQLSTATE codes of a refused connection.
 const (
-	notSupported     = "0A000"
-	uniqueViolation  = "23505"
-	wrongObjectType  = "42809"
-	notPermitted     = "42501"
-	notAuthorized    = "28000"
-	invalidPassword  = "28P01"
-	unknownDatabase  = "3D000"
-	lockNotAvailable = "55P03"
+	notAuthorized   = "28000"
+	invalidPassword = "28P01"
+	unknownDatabase = "3D000"
 )
 
 func sqlState(err error) string {
@@ -32,32 +26,33 @@ func sqlState(err error) string {
 	return ""
 }
 
-// passingStates are a serialisation failure, a deadlock, a server that is
-// shutting down, has crashed or is starting, and a session ended for idling.
-var passingStates = []string{"40001", "40P01", "57P01", "57P02", "57P03", "57P05", "25P03"}
-
-func passing(err error) bool {
-	return slices.Contains(passingStates, sqlState(err)) || errors.Is(err, pgconn.ErrConnClosed) || sqlrun.ConnectionLost(err)
+var faults = map[string]sqlrun.Fault{
+	"40001": sqlrun.Passing, // a serialisation failure
+	"40P01": sqlrun.Passing, // a deadlock
+	"57P01": sqlrun.Passing, // the server is shutting down
+	"57P02": sqlrun.Passing, // it has crashed
+	"57P03": sqlrun.Passing, // it is starting
+	"57P05": sqlrun.Passing, // it ended an idle session
+	"25P03": sqlrun.Passing, // it ended an idle transaction
+	"55P03": sqlrun.LockBusy,
+	"23505": sqlrun.RepeatedKey,
+	"42501": sqlrun.NotPermitted,
+	"0A000": sqlrun.NoCopy, // a table with row security
+	"42809": sqlrun.NoCopy, // a view
 }
 
-func (backend) Refusal(err error) sqlrun.Refusal {
-	switch sqlState(err) {
-	case uniqueViolation:
-		return sqlrun.RepeatedKey
-	case notPermitted:
-		return sqlrun.NotPermitted
+func (backend) Classify(err error) sqlrun.Fault {
+	if errors.Is(err, pgconn.ErrConnClosed) || sqlrun.ConnectionLost(err) {
+		return sqlrun.Passing
 	}
-	return sqlrun.OtherRefusal
+	return faults[sqlState(err)]
 }
 
-// explain adds the server's detail and hint, which the driver leaves out.
-func (db *database) explain(err error) error {
+// Explain adds the server's detail and hint, which the driver leaves out.
+func (backend) Explain(err error) error {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case !ok:
+	if !ok {
 		return err
-	case failure.Code == lockNotAvailable:
-		return sqlrun.LockTimeout(err, db.lockTimeout)
 	}
 	for _, more := range []string{failure.Detail, failure.Hint} {
 		if more != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -66,7 +67,7 @@ ORDER BY 1, 2, 3, 4, 5`
 
 // inspection is a Snapshot in the making.
 type inspection struct {
-	ddl.Reader
+	*sqlrun.Runner
 	snapshot *providers.Snapshot
 	ids      []int64
 	tables   map[int64]*providers.LiveTable
@@ -80,7 +81,7 @@ type columnID struct {
 
 func (db *database) Inspect(ctx context.Context, names []schema.Name) (*providers.Snapshot, error) {
 	in := &inspection{
-		Reader:   db.catalog(),
+		Runner:   db.Runner,
 		snapshot: &providers.Snapshot{Tables: map[schema.Name]*providers.LiveTable{}, ExactNames: true, MaxNameBytes: maxNameBytes},
 		tables:   map[int64]*providers.LiveTable{}, columns: map[columnID]string{},
 	}

@@ -5,11 +5,12 @@ import (
 	"strconv"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
-// typeSpelling splits what format_type gives, as in timestamp(3) with time zone.
-var typeSpelling = regexp.MustCompile(`^([^(]*)(?:\((\d+)(?:,(\d+))?\))?(.*)$`)
+// typeParts splits what format_type gives, as in timestamp(3) with time zone.
+var typeParts = regexp.MustCompile(`^([^(]*)(?:\((\d+)(?:,(\d+))?\))?(.*)$`)
 
 var liveKinds = map[string]schema.Kind{
 	"smallint": schema.SmallInt, "integer": schema.Int, "bigint": schema.BigInt, "double precision": schema.Float,
@@ -19,8 +20,8 @@ var liveKinds = map[string]schema.Kind{
 
 // liveType reads a column's type, and the one that its values can be read as.
 func liveType(native string) (actual, like schema.Type) {
-	other, anyText := schema.Type{Native: native}, schema.Type{Kind: schema.NVarChar, Length: schema.Max}
-	parts := typeSpelling.FindStringSubmatch(native)
+	other := schema.Type{Native: native}
+	parts := typeParts.FindStringSubmatch(native)
 	if parts == nil {
 		return other, other
 	}
@@ -38,7 +39,7 @@ func liveType(native string) (actual, like schema.Type) {
 	case name == "character varying" && sized:
 		actual = schema.Type{Kind: schema.NVarChar, Length: size}
 	case name == "character varying", name == "text":
-		actual = anyText
+		actual = sqlrun.AnyText
 	case name == "bytea":
 		actual = schema.Type{Kind: schema.VarBinary, Length: schema.Max}
 	case name == "numeric" && sized:
@@ -50,7 +51,7 @@ func liveType(native string) (actual, like schema.Type) {
 	case name == "character" && sized:
 		return other, schema.Type{Kind: schema.NVarChar, Length: size}
 	case name == "json", name == "jsonb", name == "xml":
-		return other, anyText
+		return other, sqlrun.AnyText
 	default:
 		return other, other
 	}

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"context"
 	"strings"
 	"time"
 
@@ -35,9 +34,4 @@ var advisoryLock = sqlrun.LockSQL{
 		WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND (l.classid::bigint << 32 | l.objid::bigint) = KEY
 			AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())
 		ORDER BY a.backend_start LIMIT 1`),
-}
-
-// Lock takes an advisory lock.
-func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	return db.LockSession(ctx, wait, advisoryLock)
 }

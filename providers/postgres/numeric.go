@@ -51,7 +51,8 @@ func (decimalCodec) Encode(value any, buffer []byte) ([]byte, error) {
 		for end := start + groups*groupSize; start < end; start += groupSize {
 			var group uint16
 			for i := start; i < start+groupSize; i++ {
-				if group *= 10; i >= 0 && i < len(digits) {
+				group *= 10
+				if i >= 0 && i < len(digits) {
 					group += uint16(digits[i] - '0')
 				}
 			}

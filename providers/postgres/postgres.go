@@ -4,7 +4,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 )
 
 const connectTimeout = 15 * time.Second
@@ -30,11 +28,7 @@ const aboutSession = `SELECT current_database(), coalesce(current_schema(), 'pub
 
 type database struct {
 	*sqlrun.Runner
-	pool        *sql.DB
-	identity    string
-	lockTimeout time.Duration
-	copyTime    time.Duration // after which a COPY takes no more rows; 0 without a statement_timeout
-	trace       func(string)
+	copyTime time.Duration // after which a COPY takes no more rows; 0 without a statement_timeout
 }
 
 // Open connects to the database that a postgres:// URL names.
@@ -43,20 +37,20 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if err != nil {
 		return nil, err
 	}
-	db := &database{Runner: sqlrun.New(sqltext.Postgres, c), pool: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(registerDecimal)), lockTimeout: c.LockTimeout}
-	db.Backend, db.Readers, db.NullsDiffer, db.trace = backend{db: db}, db.pool, true, db.Trace
+	db := &database{Runner: sqlrun.New(dialect, c)}
+	db.Backend = backend{sqlrun.Standard{Bytewise: `"C"`}, db}
+	db.Pool = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(registerDecimal))
 	db.Socket = func(conn any) io.Closer { return conn.(*stdlib.Conn).Conn().PgConn().Conn() }
-	db.QueryOptions = []any{pgx.QueryExecModeExec} // one round trip instead of two
-	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
+	db.Pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	var statementTimeout int64
-	err = db.pool.QueryRowContext(ctx, aboutSession).Scan(&name, &db.DefaultSchema, &statementTimeout, &db.Impatient)
+	err = db.Pool.QueryRowContext(ctx, aboutSession).Scan(&name, &db.DefaultSchema, &statementTimeout, &db.Impatient)
 	if err != nil {
-		_ = db.pool.Close()
+		_ = db.Pool.Close()
 		return nil, explainConnecting(err)
 	}
 	db.copyTime = time.Duration(statementTimeout) * time.Millisecond / 4
-	db.identity = sqlrun.Digest("postgres", strings.ToLower(config.Host), strconv.Itoa(int(config.Port)), name)
+	db.ID = sqlrun.Digest("postgres", strings.ToLower(config.Host), strconv.Itoa(int(config.Port)), name)
 	return db, nil
 }
 
@@ -70,7 +64,7 @@ func configure(c providers.Connection) (*pgx.ConnConfig, error) {
 		}
 		return nil, fmt.Errorf("cannot read the PostgreSQL url: %s; write postgres://USER:PASSWORD@HOST:5432/DATABASE, and percent-encode any of @ : / ? # %% in the password", reason)
 	}
-	sqlrun.Conceal(c, config.Password)
+	c.Secrets.Add(config.Password)
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	// A cached description would outlive the staging table or column that it describes.
 	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec
@@ -86,7 +80,3 @@ func configure(c providers.Connection) (*pgx.ConnConfig, error) {
 	}
 	return config, nil
 }
-
-func (db *database) Identity() string { return db.identity }
-
-func (db *database) Close() error { return db.pool.Close() }

@@ -16,7 +16,7 @@ type session struct {
 }
 
 func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
-	conn, err := b.db.pool.Conn(ctx)
+	conn, err := b.db.Pool.Conn(ctx)
 	return &session{b.db, conn}, err
 }
 
@@ -41,7 +41,8 @@ func (s *session) Describe(ctx context.Context, table schema.Table) (live sqlrun
 	const collations = `SELECT a.attname, c.collname FROM pg_attribute AS a JOIN pg_collation AS c ON c.oid = a.attcollation
 		WHERE a.attrelid = to_regclass($1) AND NOT c.collisdeterministic`
 	name := s.db.QuoteTable(table.Name)
-	if err = s.conn.QueryRowContext(ctx, unique, name, table.Key).Scan(&live.UniqueKey); err == nil {
+	err = s.conn.QueryRowContext(ctx, unique, name, table.Key).Scan(&live.UniqueKey)
+	if err == nil {
 		live.Collations, err = sqlrun.ReadCollations(ctx, s.conn, collations, name)
 	}
 	return live, err
@@ -50,11 +51,8 @@ func (s *session) Describe(ctx context.Context, table schema.Table) (live sqlrun
 func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
 	table := schema.Table{Name: schema.Name{Schema: "pg_temp", Table: fmt.Sprintf("decant_stage_%d", stage.Number)}, Columns: stage.Columns}
 	name := table.Name.String()
-	columns := make([]string, len(stage.Columns))
-	for i, column := range stage.Columns {
-		columns[i] = column.Name + " " + typeName(column.Type)
-	}
-	if err := s.run(ctx, "CREATE TABLE "+name+" ("+strings.Join(columns, ", ")+")"); err != nil {
+	columns := sqlrun.Join(stage.Columns, func(c schema.Column) string { return c.Name + " " + typeName(c.Type) })
+	if err := s.run(ctx, "CREATE TABLE "+name+" ("+columns+")"); err != nil {
 		return "", err
 	}
 	if err := s.Copy(ctx, table, rows); err != nil {
@@ -65,7 +63,7 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 }
 
 func (s *session) run(ctx context.Context, statement string) error {
-	s.db.trace(statement)
+	s.db.Trace(statement)
 	_, err := s.Exec(ctx, statement)
 	return err
 }

@@ -12,7 +12,6 @@ import (
 // maxTimeScale is the digits of a second that PostgreSQL keeps.
 const maxTimeScale = 6
 
-// columnType is c's type with its collation, and without NULL or NOT NULL.
 func columnType(c schema.Column) string {
 	if name := collation(c.Collation); name != "" {
 		return typeName(c.Type) + " COLLATE " + pgx.Identifier{name}.Sanitize()

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -25,17 +23,10 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 	return s.insert(ctx, s.db.QuoteTable(table.Name), table.Columns, rows)
 }
 
-func (s *session) NeedsStaging(err error) bool { return repeatsKey(err) }
-
-func repeatsKey(err error) bool {
-	code := resultCode(err)
-	return code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY || code == sqlite3.SQLITE_CONSTRAINT_UNIQUE
-}
-
 func (s *session) insert(ctx context.Context, table string, columns []schema.Column, batches sqlrun.Batches) error {
 	into := "INSERT INTO " + table + " (" + s.db.QuoteColumns(columns) + ") VALUES "
 	row := "(?" + strings.Repeat(", ?", len(columns)-1) + ")"
-	s.db.trace(into + row + ", ...")
+	s.db.Trace(into + row + ", ...")
 	// database/sql would copy every argument, so these statements are the driver's own.
 	return s.conn.Raw(func(conn any) error {
 		for rows, err := range batches {

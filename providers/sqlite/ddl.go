@@ -17,19 +17,19 @@ func (db *database) IndexName(table schema.Name, index string) string {
 }
 
 func (db *database) Script(m providers.Migration) string {
-	return ".bail on\n" + withoutForeignKeys + ";\nBEGIN IMMEDIATE;\n" + ddl.Script(db.migration(m)) + "COMMIT;\n"
+	return ".bail on\n" + withoutForeignKeys + ";\nBEGIN IMMEDIATE;\n" + ddl.Script(grammar.Statements(m, grammar)) + "COMMIT;\n"
 }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.Alter(ctx, db.writers, db.migration(m), withoutForeignKeys)
-}
-
-func (db *database) migration(m providers.Migration) []string {
-	steps := migrationSteps{ddl.Grammar{Dialect: db.Dialect, ColumnType: columnType}}
-	return steps.Statements(m, steps)
+	return db.Alter(ctx, db.writers, grammar.Statements(m, grammar), withoutForeignKeys)
 }
 
 type migrationSteps struct{ ddl.Grammar }
+
+var grammar = migrationSteps{ddl.Grammar{Dialect: dialect}}
+
+// CreateSchema has nothing to do: a schema is part of a table's name.
+func (migrationSteps) CreateSchema(string) []string { return nil }
 
 func (s migrationSteps) Reshape(a providers.Alteration) []string {
 	var statements []string
@@ -48,8 +48,4 @@ func (s migrationSteps) Reshape(a providers.Alteration) []string {
 		statements = append(statements, s.Alter(a.Table.Name, "ADD COLUMN "+s.Column(c)))
 	}
 	return statements
-}
-
-func (s migrationSteps) RenameTable(r providers.Renaming[schema.Name]) []string {
-	return []string{s.Alter(r.From, "RENAME TO "+s.Quote(r.To.Table))}
 }

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -52,7 +53,7 @@ func converted(column string, c providers.ColumnChange) string {
 	return fmt.Sprintf("CASE WHEN %[1]s <> '' THEN coalesce(%[2]s, %[1]s) END", column, value)
 }
 
-// asText spells a column's value, a float without an exponent.
+// asText writes a column's value, a float without an exponent.
 func asText(column string, c providers.LiveColumn) string {
 	text := "CAST(" + column + " AS TEXT)"
 	if c.Like.Kind != schema.Float && (c.Type.Kind != schema.Other || c.Loose || c.Like.IsInteger()) {
@@ -116,4 +117,16 @@ func timeText(text string, to schema.Type) string {
 			"CAST(round(CAST('0' || substr(t, 20) AS REAL) * 1e9) AS INTEGER) AS nanos",
 		seconds+" AS s",
 		fmt.Sprintf("min(%s, CASE s WHEN '9999-12-31 23:59:59' THEN %d ELSE %d END) AS n", rounded, second-step, second))
+}
+
+func (backend) Converted(c providers.ColumnChange) string {
+	return "(" + converted(dialect.Quote(c.From.Name), c) + ") COLLATE " + cmp.Or(collation(c.To.Collation), "BINARY")
+}
+
+func (backend) Readable(column providers.LiveColumn) string {
+	if column.Like.IsText() {
+		return asText(dialect.Quote(column.Name), column)
+	}
+	// The plus hides a declared DATETIME, whose text the driver would reinterpret.
+	return "+" + dialect.Quote(column.Name)
 }

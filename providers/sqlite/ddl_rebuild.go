@@ -85,7 +85,8 @@ func (s migrationSteps) newDefinition(a providers.Alteration) string {
 	create, options := ddl.CreateTable(s.Quote(ddl.SpareTable), parts), old.options.String()
 	if parsePhrase(create).find("PRIMARY") < 0 && old.options.find("WITHOUT") >= 0 {
 		// A table without a key needs its rowid.
-		if options = ""; old.options.find("STRICT") >= 0 {
+		options = ""
+		if old.options.find("STRICT") >= 0 {
 			options = "STRICT"
 		}
 	}

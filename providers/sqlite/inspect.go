@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -20,18 +21,14 @@ ORDER BY type, name`
 type object struct{ kind, name, table, sql string }
 
 func (db *database) Inspect(ctx context.Context, names []schema.Name) (*providers.Snapshot, error) {
-	tableNames := make([]string, len(names))
-	for i, name := range names {
-		tableNames[i] = name.Table
-	}
-	asked, err := json.Marshal(tableNames)
+	asked, err := json.Marshal(sqlrun.Texts(names, func(name schema.Name) string { return name.Table }))
 	if err != nil {
 		return nil, err
 	}
 	var objects []object
 	var row object
 	byName := map[string]object{}
-	err = db.catalog().Each(ctx, objectsQuery, []any{string(asked)}, []any{&row.kind, &row.name, &row.table, &row.sql}, func() {
+	err = db.Each(ctx, objectsQuery, []any{string(asked)}, []any{&row.kind, &row.name, &row.table, &row.sql}, func() {
 		objects = append(objects, row)
 		if row.kind == "table" || row.kind == "view" {
 			byName[foldCase(row.name)] = row

@@ -3,6 +3,8 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+
+	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
 // definitions remembers every table's CREATE statement until the schema changes.
@@ -19,28 +21,14 @@ func (d *definitions) of(ctx context.Context, conn *sql.Conn, table string) (str
 		return "", err
 	}
 	if d.byName == nil || version != d.version {
-		byName, err := readDefinitions(ctx, conn)
+		const query = "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view')"
+		byName := map[string]string{}
+		var name, definition string
+		err := sqlrun.EachRow(ctx, conn.QueryContext, query, nil, []any{&name, &definition}, func() { byName[foldCase(name)] = definition })
 		if err != nil {
 			return "", err
 		}
 		d.version, d.byName = version, byName
 	}
 	return d.byName[foldCase(table)], nil
-}
-
-func readDefinitions(ctx context.Context, conn *sql.Conn) (map[string]string, error) {
-	rows, err := conn.QueryContext(ctx, "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view')")
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	byName := map[string]string{}
-	for rows.Next() {
-		var name, definition string
-		if err := rows.Scan(&name, &definition); err != nil {
-			return nil, err
-		}
-		byName[foldCase(name)] = definition
-	}
-	return byName, rows.Err()
 }

@@ -16,7 +16,7 @@ type phrase struct {
 	tokens []sqltext.Token
 }
 
-func parsePhrase(sql string) phrase { return phrase{sql, sqltext.SQLite.Tokens(sql)} }
+func parsePhrase(sql string) phrase { return phrase{sql, dialect.Tokens(sql)} }
 
 func (p phrase) slice(from, to int) phrase { return phrase{p.source, p.tokens[from:to]} }
 

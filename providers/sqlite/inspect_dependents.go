@@ -6,6 +6,7 @@ import (
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -137,10 +138,7 @@ func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
 			continue
 		}
 		items, _ := p.list()
-		columns := make([]string, len(items))
-		for i, item := range items {
-			columns[i] = item.name(0)
-		}
+		columns := sqlrun.Texts(items, func(item phrase) string { return item.name(0) })
 		attachForeignKey(o, p, columns, tables)
 	}
 	for _, c := range definition.columns {

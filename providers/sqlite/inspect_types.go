@@ -4,14 +4,13 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
-var anyText = schema.Type{Kind: schema.NVarChar, Length: schema.Max}
-
 // usualTypes are the names that mean something else, or nothing, to SQL Server.
 var usualTypes = map[string]schema.Type{
-	"TEXT": anyText, "CLOB": anyText, "NVARCHAR": anyText,
+	"TEXT": sqlrun.AnyText, "CLOB": sqlrun.AnyText, "NVARCHAR": sqlrun.AnyText,
 	"VARCHAR": {Kind: schema.VarChar, Length: schema.Max},
 	"BLOB":    {Kind: schema.VarBinary, Length: schema.Max},
 	"REAL":    {Kind: schema.Float}, "DOUBLE": {Kind: schema.Float}, "BOOLEAN": {Kind: schema.Bit},
@@ -29,9 +28,9 @@ func liveType(written string) (actual, like schema.Type) {
 	t, err := schema.ParseType(strings.NewReplacer(textSuffix, "", "BLOB", "VARBINARY").Replace(name))
 	switch {
 	case name == "":
-		return schema.Type{Native: "untyped"}, anyText
+		return schema.Type{Native: "untyped"}, sqlrun.AnyText
 	case err != nil:
-		return schema.Type{Native: name}, anyText
+		return schema.Type{Native: name}, sqlrun.AnyText
 	case (t.Kind == schema.Decimal || t.Kind == schema.Money) && !keepsText(name):
 		return schema.Type{Native: name + " stored as a float"}, t
 	}

@@ -23,10 +23,12 @@ var spare struct {
 // lockInode locks the database file itself, under all of its names. The file
 // is nil when the lock is refused, or the file system has no such locks.
 func lockInode(path string) (file *os.File, locked bool, err error) {
-	if file, err = reopen(path); err != nil {
+	file, err = reopen(path)
+	if err != nil {
 		return nil, false, err
 	}
-	if err = setLock(file, unix.F_WRLCK); err == nil {
+	err = setLock(file, unix.F_WRLCK)
+	if err == nil {
 		return file, true, nil
 	}
 	putAside(file)

@@ -133,7 +133,8 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string, error) {
 	names := make([]string, len(stage.Columns))
 	for i, column := range stage.Columns {
-		if names[i] = column.Name; column.Name == sqlrun.Sequence {
+		names[i] = column.Name
+		if column.Name == sqlrun.Sequence {
 			names[i] += " INTEGER PRIMARY KEY"
 		}
 	}
@@ -144,7 +145,7 @@ func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string,
 	}
 	name := fmt.Sprintf("_decant_stage_%d", len(s.stages))
 	create := fmt.Sprintf("CREATE TEMP TABLE %s (%s)", name, columns)
-	s.db.trace(create)
+	s.db.Trace(create)
 	if _, err := s.conn.ExecContext(ctx, create); err != nil {
 		return "", err
 	}

@@ -12,14 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 )
 
 // writerPragmas set up the one connection that writes. With a write-ahead log
@@ -32,13 +30,10 @@ var writerPragmas = []string{
 
 type database struct {
 	*sqlrun.Runner
-	pool        *sql.DB // cannot write
-	writers     *sql.DB // nil when read-only
-	session     *session
-	path        string // as configured
-	file        string // absolute
-	lockTimeout time.Duration
-	trace       func(string)
+	writers *sql.DB // nil when read-only; the Pool cannot write
+	session *session
+	path    string // as configured
+	file    string // absolute
 }
 
 // Open opens the file that a URL such as sqlite:decant.db names. Unless the
@@ -48,11 +43,13 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	if path == "" || path == ":memory:" {
 		return nil, errors.New("a SQLite URL needs the path of a file, as in sqlite:decant.db")
 	}
-	db := &database{Runner: sqlrun.New(sqltext.SQLite, c), path: filepath.Clean(path), lockTimeout: c.LockTimeout}
-	db.Backend, db.OneWriter, db.NullsDiffer, db.trace = backend{db: db}, true, true, db.Trace
+	db := &database{Runner: sqlrun.New(dialect, c), path: filepath.Clean(path)}
+	db.Backend = backend{sqlrun.Standard{Bytewise: "BINARY"}, db}
+	// The path as configured survives moving the checkout.
+	db.ID = sqlrun.Digest("sqlite", filepath.ToSlash(db.path))
 	if err := db.connect(ctx); err != nil {
 		_ = db.Close()
-		return nil, fmt.Errorf("cannot open %s: %w", db.path, db.explain(err))
+		return nil, fmt.Errorf("cannot open %s: %w", db.path, db.Explain(err))
 	}
 	return db, nil
 }
@@ -67,8 +64,8 @@ func (db *database) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db.pool = sql.OpenDB(emptyUntilCreated{readers, path})
-	db.Readers, db.file = db.pool, path
+	db.Pool = sql.OpenDB(emptyUntilCreated{readers, path})
+	db.file = path
 	if !db.ReadOnly {
 		if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 			return err
@@ -81,14 +78,14 @@ func (db *database) connect(ctx context.Context) error {
 		return db.writers.PingContext(ctx)
 	}
 	if missing(path) {
-		db.pool.SetMaxIdleConns(0)
+		db.Pool.SetMaxIdleConns(0)
 	}
-	_, err = db.pool.ExecContext(ctx, "SELECT count(*) FROM sqlite_schema")
+	_, err = db.Pool.ExecContext(ctx, "SELECT count(*) FROM sqlite_schema")
 	return err
 }
 
 func (db *database) connector(path, mode string, pragmas ...string) (driver.Connector, error) {
-	busyTimeout := fmt.Sprintf("busy_timeout(%d)", sqlrun.Milliseconds(db.lockTimeout))
+	busyTimeout := fmt.Sprintf("busy_timeout(%d)", sqlrun.Milliseconds(db.LockTimeout))
 	options := url.Values{"mode": {mode}, "_txlock": {"immediate"}, "_dqs": {"0"}, "_pragma": append([]string{busyTimeout}, pragmas...)}
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	return sqlite.NewConnector(file.String())
@@ -112,15 +109,12 @@ func missing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// Identity follows the path as configured, so it survives moving the checkout.
-func (db *database) Identity() string { return sqlrun.Digest("sqlite", filepath.ToSlash(db.path)) }
-
 func (db *database) Close() error {
 	if db.session != nil {
 		db.session.end()
 	}
 	var errs []error
-	for _, pool := range []*sql.DB{db.pool, db.writers} {
+	for _, pool := range []*sql.DB{db.Pool, db.writers} {
 		if pool != nil {
 			errs = append(errs, pool.Close())
 		}
@@ -128,17 +122,25 @@ func (db *database) Close() error {
 	return errors.Join(errs...)
 }
 
-// explain adds the way out to an error that has one.
-func (db *database) explain(err error) error {
+// Classify finds no fault Passing: a wait for another process is bounded by lock_timeout.
+func (backend) Classify(err error) sqlrun.Fault {
+	switch code := resultCode(err); {
+	case code&0xff == sqlite3.SQLITE_BUSY:
+		return sqlrun.LockBusy
+	case code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
+		return sqlrun.RepeatedKey
+	}
+	return sqlrun.OtherFault
+}
+
+func (b backend) Explain(err error) error {
 	switch resultCode(err) & 0xff {
-	case sqlite3.SQLITE_BUSY:
-		return sqlrun.LockTimeout(err, db.lockTimeout)
 	case sqlite3.SQLITE_NOTADB:
 		return fmt.Errorf("%w; check the path in the database's url", err)
 	case sqlite3.SQLITE_CANTOPEN:
 		return fmt.Errorf("%w; check that the path is a file, in a directory that you may write to", err)
 	case sqlite3.SQLITE_FULL:
-		return fmt.Errorf("%w; free some space beside %s and in the temporary directory", err, db.path)
+		return fmt.Errorf("%w; free some space beside %s and in the temporary directory", err, b.db.path)
 	}
 	return err
 }

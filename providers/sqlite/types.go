@@ -10,7 +10,6 @@ import (
 // DECIMAL_TEXT(38,10) into a float, and the declared type can be read back.
 const textSuffix = "_TEXT"
 
-// columnType is c's type with its collation, and without NULL or NOT NULL.
 func columnType(c schema.Column) string {
 	if name := collation(c.Collation); name != "" {
 		return typeName(c.Type) + " COLLATE " + name

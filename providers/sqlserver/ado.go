@@ -13,7 +13,7 @@ var (
 	hostAndPort = regexp.MustCompile(`(?i)^(?:tcp:)?\s*([^,:]+?)\s*[,:]\s*([0-9]+)$`)
 )
 
-// normalADO respells a connection string for the driver, which knows neither
+// normalADO rewrites a connection string for the driver, which knows neither
 // single quotes, a quote within a value, ODBC's braces nor "host, 1433".
 func normalADO(text string) string {
 	setting := adoSetting

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/internal/ddl"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -35,7 +34,7 @@ GO
 func (db *database) Script(m providers.Migration) string {
 	var script strings.Builder
 	script.WriteString(scriptOpening)
-	for _, statement := range db.migration(m) {
+	for _, statement := range grammar.Statements(m, grammar) {
 		batch := hideFromClient(statement) + ";"
 		if strings.HasPrefix(statement, execRename) {
 			// It fails by RAISERROR, which XACT_ABORT ignores too.
@@ -62,15 +61,5 @@ func hideFromClient(statement string) string {
 func unicodeLiteral(text string) string { return "N'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.Alter(ctx, db.pool, db.migration(m))
-}
-
-func (db *database) migration(m providers.Migration) []string {
-	var statements []string
-	for _, name := range m.Schemas {
-		statements = append(statements,
-			"IF SCHEMA_ID("+unicodeLiteral(name)+") IS NULL EXEC ("+unicodeLiteral("CREATE SCHEMA "+db.Quote(name))+")")
-	}
-	steps := migrationSteps{ddl.Grammar{Dialect: db.Dialect, ColumnType: columnType}}
-	return append(statements, steps.Statements(m, steps)...)
+	return db.Alter(ctx, db.Pool, grammar.Statements(m, grammar))
 }

@@ -11,6 +11,12 @@ import (
 
 type migrationSteps struct{ ddl.Grammar }
 
+var grammar = migrationSteps{ddl.Grammar{Dialect: dialect}}
+
+func (s migrationSteps) CreateSchema(name string) []string {
+	return []string{"IF SCHEMA_ID(" + unicodeLiteral(name) + ") IS NULL EXEC (" + unicodeLiteral("CREATE SCHEMA "+s.Quote(name)) + ")"}
+}
+
 func (s migrationSteps) Reshape(a providers.Alteration) []string {
 	var statements []string
 	table := a.Table.Name
@@ -127,16 +133,11 @@ func (s migrationSteps) renameIn(expression string, renames []providers.Renaming
 	return expression
 }
 
-func (s migrationSteps) RenameTable(move providers.Renaming[schema.Name]) []string {
-	var statements []string
-	for _, r := range ddl.Route(move) {
-		if r.From.Schema == r.To.Schema {
-			statements = append(statements, spRename(s.QuoteTable(r.From), r.To.Table, "OBJECT"))
-		} else {
-			statements = append(statements, "ALTER SCHEMA "+s.Quote(r.To.Schema)+" TRANSFER "+s.QuoteTable(r.From))
-		}
+func (s migrationSteps) RenameTable(r providers.Renaming[schema.Name]) string {
+	if r.From.Schema == r.To.Schema {
+		return spRename(s.QuoteTable(r.From), r.To.Table, "OBJECT")
 	}
-	return statements
+	return "ALTER SCHEMA " + s.Quote(r.To.Schema) + " TRANSFER " + s.QuoteTable(r.From)
 }
 
 const execRename = "EXEC sp_rename "

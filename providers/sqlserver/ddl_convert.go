@@ -83,3 +83,16 @@ func conversion(c providers.ColumnChange) []conversionStep {
 	}
 	return slices.Compact(steps)
 }
+
+func (backend) Converted(c providers.ColumnChange) string {
+	value := dialect.Quote(c.From.Name)
+	for _, step := range conversion(c) {
+		value = step.applyTo(value)
+	}
+	if c.Collate && c.To.Type.IsText() {
+		value += " COLLATE " + liveCollation(c.To.Collation)
+	}
+	return value
+}
+
+func (backend) Readable(c providers.LiveColumn) string { return dialect.Quote(c.Name) }

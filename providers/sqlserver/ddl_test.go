@@ -13,7 +13,6 @@ import (
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
@@ -113,7 +112,7 @@ func goldenMigrations(t *testing.T) []goldenMigration {
 }
 
 func TestGoldenMigrations(t *testing.T) {
-	offline := &database{Runner: &sqlrun.Runner{Dialect: sqlrun.Dialect{Syntax: sqltext.TSQL}}}
+	offline := &database{Runner: &sqlrun.Runner{Dialect: dialect}}
 	for _, g := range goldenMigrations(t) {
 		path, script := filepath.Join("testdata", "ddl_"+g.name+".sql"), offline.Script(g.migration)
 		if *rewriteDDL {

@@ -23,6 +23,7 @@ const (
 	lockTimedOut     = 1222
 	duplicateInIndex = 2601
 	duplicateKey     = 2627
+	snapshotConflict = 3960 // a deadlock's counterpart under snapshot isolation
 	cannotOpen       = 4060
 	usingDefault     = 4063
 	untrustedDomain  = 18452
@@ -51,31 +52,25 @@ func hasNumber(err error, numbers ...int32) bool {
 
 func unavailable(err error) bool { return hasNumber(err, azureTransient...) }
 
-// snapshotConflict is a deadlock's counterpart under snapshot isolation.
-const snapshotConflict = 3960
-
-// passing counts a database that cannot be opened, since Open has found it before.
-func passing(err error) bool {
-	return unavailable(err) || hasNumber(err, deadlockVictim, snapshotConflict, cannotOpen) || sqlrun.ConnectionLost(err)
-}
-
-func (backend) Refusal(err error) sqlrun.Refusal {
+// Classify counts a database that cannot be opened as Passing, since Open has found it before.
+func (backend) Classify(err error) sqlrun.Fault {
 	switch {
+	case unavailable(err), hasNumber(err, deadlockVictim, snapshotConflict, cannotOpen), sqlrun.ConnectionLost(err):
+		return sqlrun.Passing
+	case hasNumber(err, lockTimedOut):
+		return sqlrun.LockBusy
 	case hasNumber(err, duplicateKey, duplicateInIndex):
 		return sqlrun.RepeatedKey
 	case hasNumber(err, permissionDenied, columnDenied):
 		return sqlrun.NotPermitted
 	}
-	return sqlrun.OtherRefusal
+	return sqlrun.OtherFault
 }
 
-// explain shows every message from the server, and the way out where there is one.
-func (db *database) explain(err error) error {
+// Explain shows every message from the server.
+func (backend) Explain(err error) error {
 	err = withAllMessages(err)
-	switch {
-	case hasNumber(err, lockTimedOut):
-		return sqlrun.LockTimeout(err, db.lockTimeout)
-	case hasNumber(err, duplicateKey):
+	if hasNumber(err, duplicateKey) {
 		return fmt.Errorf("%w\nSQL Server takes keys for equal that differ only in trailing spaces or, under a case-insensitive collation, in letter case", err)
 	}
 	return err

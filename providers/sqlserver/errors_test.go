@@ -14,6 +14,7 @@ import (
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
+	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
 func serverError(numbers ...int32) error {
@@ -36,9 +37,9 @@ func says(t *testing.T, err error, wants ...string) {
 }
 
 func TestErrorsGiveTheWayOut(t *testing.T) {
-	db := &database{lockTimeout: time.Minute}
-	says(t, db.explain(serverError(5074, 4922)), "message 5074", "message 4922")
-	says(t, db.explain(serverError(1222, 3621)), "lock_timeout (1m0s)")
+	db := &sqlrun.Runner{Backend: backend{}, LockTimeout: time.Minute}
+	says(t, db.Explain(serverError(5074, 4922)), "message 5074", "message 4922")
+	says(t, db.Explain(serverError(1222, 3621)), "lock_timeout (1m0s)")
 	settings := msdsn.Config{Database: "dw"}
 	says(t, explainConnecting(serverError(40615), settings), "firewall rules")
 	says(t, explainConnecting(serverError(4060, 18456), settings), `database "dw" exists`)
@@ -49,7 +50,7 @@ func TestErrorsGiveTheWayOut(t *testing.T) {
 
 func TestOnlyPassingFaultsAreRetried(t *testing.T) {
 	for number, want := range map[int32]bool{1205: true, 40613: true, 40501: true, 2627: false, 1222: false, 18456: false, 40615: false} {
-		if passing(serverError(number, 3621)) != want {
+		if passing := (backend{}).Classify(serverError(number, 3621)) == sqlrun.Passing; passing != want {
 			t.Errorf("%d: want %v", number, want)
 		}
 	}

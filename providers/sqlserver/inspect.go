@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/internal/ddl"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -40,7 +40,7 @@ ORDER BY named.id, named.ORDINAL_POSITION`
 
 // inspection is a Snapshot in the making.
 type inspection struct {
-	ddl.Reader
+	*sqlrun.Runner
 	snapshot *providers.Snapshot
 	ids      string
 	tables   map[int64]*providers.LiveTable
@@ -52,7 +52,7 @@ type partID struct{ table, part int64 }
 
 func (db *database) Inspect(ctx context.Context, names []schema.Name) (*providers.Snapshot, error) {
 	in := &inspection{
-		Reader:   db.catalog(),
+		Runner:   db.Runner,
 		snapshot: &providers.Snapshot{Tables: map[schema.Name]*providers.LiveTable{}},
 		tables:   map[int64]*providers.LiveTable{}, columns: map[partID]int{},
 	}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
-
-	mssql "github.com/microsoft/go-mssqldb"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
@@ -119,7 +116,7 @@ func (in *inspection) readStatistics(ctx context.Context) error {
 	for _, s := range found {
 		table := in.tables[s.id.table]
 		d := providers.Dependent{
-			Kind: statistics, Name: s.name, Blocks: ddl.IndexBlocks, Definition: ddl.Grammar{Dialect: in.Dialect}.List(columns[s.id]),
+			Kind: statistics, Name: s.name, Blocks: ddl.IndexBlocks, Definition: grammar.List(columns[s.id]),
 			Columns: append(columns[s.id], in.mentioned(s.filter.String, table)...),
 		}
 		if s.filtered {
@@ -164,7 +161,7 @@ func (in *inspection) readForeignKeys(ctx context.Context) error {
 // read by default. The server then refuses at apply what the plan could not.
 func (in *inspection) readSchemaBound(ctx context.Context) error {
 	err := in.readBlockers(ctx, schemaBoundQuery)
-	if failure, ok := errors.AsType[mssql.Error](err); ok && failure.Number == permissionDenied {
+	if hasNumber(err, permissionDenied) {
 		return nil
 	}
 	return err

@@ -34,8 +34,8 @@ const (
 	nonclustered = 2
 )
 
-// indexColumns is an index's columns, by name and as they are spelled in it.
-type indexColumns struct{ all, keys, spelledKeys, included []string }
+// indexColumns is an index's columns, by name and as its definition has them.
+type indexColumns struct{ all, keys, quotedKeys, included []string }
 
 // storedIndex is a row of indexesQuery.
 type storedIndex struct {
@@ -64,9 +64,9 @@ func (in *inspection) readIndexes(ctx context.Context) error {
 		case included:
 			c.included = append(c.included, in.Quote(name))
 		case ordinal > 0 && descending:
-			c.keys, c.spelledKeys = append(c.keys, name), append(c.spelledKeys, in.Quote(name)+" DESC")
+			c.keys, c.quotedKeys = append(c.keys, name), append(c.quotedKeys, in.Quote(name)+" DESC")
 		case ordinal > 0:
-			c.keys, c.spelledKeys = append(c.keys, name), append(c.spelledKeys, in.Quote(name))
+			c.keys, c.quotedKeys = append(c.keys, name), append(c.quotedKeys, in.Quote(name))
 		}
 		columns[id] = c
 	})
@@ -88,7 +88,7 @@ func (in *inspection) describeIndex(table *providers.LiveTable, i storedIndex, c
 	d := providers.Dependent{
 		Kind: providers.PlainIndex, Name: i.name, Columns: c.all, Blocks: ddl.IndexBlocks,
 		Keys: c.keys, Unique: i.unique, Partial: i.filtered || i.disabled,
-		Definition: "(" + strings.Join(c.spelledKeys, ", ") + ")",
+		Definition: "(" + strings.Join(c.quotedKeys, ", ") + ")",
 	}
 	if len(c.included) > 0 {
 		d.Definition += " INCLUDE (" + strings.Join(c.included, ", ") + ")"

@@ -7,13 +7,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/internal/ddl"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
 
-var offlineInspection = inspection{Reader: ddl.Reader{Dialect: sqlrun.Dialect{Syntax: sqltext.TSQL}}}
+var offlineInspection = inspection{Runner: &sqlrun.Runner{Dialect: dialect}}
 
 func TestDefaultsLoseTheServersParentheses(t *testing.T) {
 	for stored, want := range map[string]string{
@@ -35,12 +33,12 @@ func TestFilteredIndexIsRestoredWithItsOptionsAndNewNames(t *testing.T) {
 		name: "a", kind: nonclustered, unique: true, filtered: true, filter: text("([b]<>N'[b]')"),
 		fillFactor: 80, rowLocks: true, compressed: text("PAGE"), space: text("b"), spaceKind: text("FG"),
 	}
-	columns := indexColumns{all: []string{"a"}, keys: []string{"a"}, spelledKeys: []string{"[a] DESC"}}
+	columns := indexColumns{all: []string{"a"}, keys: []string{"a"}, quotedKeys: []string{"[a] DESC"}}
 	index := offlineInspection.describeIndex(table, stored, columns)
 	if diff := cmp.Diff([]string{"a", "b"}, index.Columns); diff != "" {
 		t.Errorf("the columns it uses (-want +got):\n%s", diff)
 	}
-	statements := migrationSteps{ddl.Grammar{Dialect: offlineInspection.Dialect}}.RenameColumns(providers.Alteration{
+	statements := grammar.RenameColumns(providers.Alteration{
 		Table: table, Restore: []providers.Dependent{index}, Rename: []providers.Renaming[string]{{From: "b", To: "c"}, {From: "a", To: "b"}},
 	})
 	const want = "CREATE UNIQUE NONCLUSTERED INDEX [a] ON [dbo].[t] ([b] DESC) WHERE ([c]<>N'[b]') " +

@@ -48,7 +48,8 @@ func (s storedType) as(kind schema.Kind) schema.Type {
 	t := schema.Type{Kind: kind}
 	switch kind {
 	case schema.NVarChar, schema.VarChar, schema.VarBinary:
-		if t.Length = s.bytes; kind == schema.NVarChar && s.bytes != schema.Max {
+		t.Length = s.bytes
+		if kind == schema.NVarChar && s.bytes != schema.Max {
 			t.Length /= 2
 		}
 	case schema.Decimal:

@@ -16,7 +16,6 @@ import (
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -84,12 +83,11 @@ var binaryCollation = regexp.MustCompile(`(?i)\w+_bin2`)
 // recordLoads leaves out the bulk copy, which is no T-SQL of decant's.
 func recordLoads(t *testing.T, db *database) string {
 	var script strings.Builder
-	db.trace = func(statement string) {
+	db.Trace = func(statement string) {
 		if !strings.HasPrefix(statement, "INSERT BULK") {
 			script.WriteString(binaryCollation.ReplaceAllString(statement, schema.CaseSensitive) + "\n")
 		}
 	}
-	db.Trace = db.trace
 	runGoldenLoads(t, db)
 	return script.String()
 }
@@ -131,7 +129,8 @@ func TestTheGoldenLoadsRunOnAServer(t *testing.T) {
 }
 
 func TestLoadsSpellTheGoldenSQL(t *testing.T) {
-	db := &database{Runner: sqlrun.New(sqltext.TSQL, providers.Connection{}), pool: sql.OpenDB(noServer{})}
+	db := &database{Runner: sqlrun.New(dialect, providers.Connection{})}
+	db.Pool = sql.OpenDB(noServer{})
 	defer db.Close()
 	db.DefaultSchema, db.Backend = "dbo", unsent{backend{db: db}}
 	compareWithGolden(t, recordLoads(t, db))
@@ -154,7 +153,7 @@ func TestVarCharKeepsOrRefusesWhatItsCodePageLacks(t *testing.T) {
 	}
 	// Babelfish stores every VARCHAR as UTF-8, so it never gives that error.
 	var kept int
-	if err := db.pool.QueryRow("SELECT COUNT(*) FROM items WHERE note = N'йцук'").Scan(&kept); err != nil || kept != 1 {
+	if err := db.Pool.QueryRow("SELECT COUNT(*) FROM items WHERE note = N'йцук'").Scan(&kept); err != nil || kept != 1 {
 		t.Fatalf("the text was altered, or cannot be read: %v", err)
 	}
 }
@@ -163,7 +162,7 @@ func TestVarCharKeepsOrRefusesWhatItsCodePageLacks(t *testing.T) {
 type unsent struct{ backend }
 
 func (u unsent) Connect(ctx context.Context) (sqlrun.Session, error) {
-	conn, err := u.db.pool.Conn(ctx)
+	conn, err := u.db.Pool.Conn(ctx)
 	return unsentSession{&session{db: u.db, conn: conn}}, err
 }
 

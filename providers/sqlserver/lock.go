@@ -1,7 +1,6 @@
 package sqlserver
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -57,9 +56,4 @@ var applicationLock = sqlrun.LockSQL{
 		WHERE l.resource_type = 'APPLICATION' AND l.resource_database_id = DB_ID() AND l.request_status = 'GRANT'
 			AND l.resource_description LIKE '%decant:%'
 		ORDER BY s.login_time`,
-}
-
-// Lock takes an application lock.
-func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	return db.LockSession(ctx, wait, applicationLock)
 }

@@ -20,7 +20,7 @@ type session struct {
 }
 
 func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
-	conn, err := b.db.pool.Conn(ctx)
+	conn, err := b.db.Pool.Conn(ctx)
 	return &session{db: b.db, conn: conn}, err
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
 const (
@@ -41,7 +40,9 @@ func configure(c providers.Connection) (msdsn.Config, error) {
 	}
 	given, err := msdsn.Parse(text)
 	p := given.Parameters
-	sqlrun.Conceal(c, p[msdsn.Password], p[msdsn.ChangePassword], p["systemtoken"], p["clientassertion"], p["userassertion"])
+	for _, name := range []string{msdsn.Password, msdsn.ChangePassword, "systemtoken", "clientassertion", "userassertion"} {
+		c.Secrets.Add(p[name])
+	}
 	if cutLogin.MatchString(text) {
 		err = errors.New("a / or # comes before the @") // the driver would show part of the password as a port or instance
 	}
@@ -102,7 +103,7 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-// connectionString spells settings in the one form that can hold any value.
+// connectionString writes settings in the one form that can hold any value.
 func connectionString(settings map[string]string) string {
 	text := "odbc:"
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

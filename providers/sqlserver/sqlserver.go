@@ -8,23 +8,15 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/microsoft/go-mssqldb/azuread"
 	_ "github.com/microsoft/go-mssqldb/integratedauth/krb5" // authenticator=krb5
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
-	"github.com/decant/decant/providers/internal/sqltext"
 )
 
-type database struct {
-	*sqlrun.Runner
-	pool        *sql.DB
-	identity    string
-	lockTimeout time.Duration
-	trace       func(string)
-}
+type database struct{ *sqlrun.Runner }
 
 // Open connects to the database that a sqlserver:// URL or an ADO connection
 // string names.
@@ -41,26 +33,22 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	login.SessionInitSQL = fmt.Sprintf("SET XACT_ABORT ON; SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCK_TIMEOUT %d", sqlrun.Milliseconds(c.LockTimeout))
 	connector := &connector{Connector: login, dialer: net.Dialer{KeepAlive: settings.KeepAlive}}
 	login.Dialer = connector
-	db := &database{Runner: sqlrun.New(sqltext.TSQL, c), pool: sql.OpenDB(connector), lockTimeout: c.LockTimeout}
-	db.Backend, db.Readers, db.trace = backend{db: db}, db.pool, db.Trace
+	db := &database{sqlrun.New(dialect, c)}
+	db.Backend, db.Pool = backend{db}, sql.OpenDB(connector)
 	db.Socket = connector.socket
-	db.pool.SetMaxIdleConns(sqlrun.IdleConnections)
+	db.Pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = sqlrun.Retry(ctx, unavailable, func() error {
-		return db.pool.QueryRowContext(ctx, "SELECT DB_NAME(), COALESCE(SCHEMA_NAME(), N'dbo')").Scan(&name, &db.DefaultSchema)
+		return db.Pool.QueryRowContext(ctx, "SELECT DB_NAME(), COALESCE(SCHEMA_NAME(), N'dbo')").Scan(&name, &db.DefaultSchema)
 	})
 	if err != nil {
-		_ = db.pool.Close()
+		_ = db.Pool.Close()
 		return nil, explainConnecting(err, settings)
 	}
 	port := settings.Port
 	if port == 0 && settings.Instance == "" {
 		port = defaultPort
 	}
-	db.identity = sqlrun.Digest("sqlserver", strings.ToLower(settings.Host), strings.ToLower(settings.Instance), strconv.FormatUint(port, 10), name)
+	db.ID = sqlrun.Digest("sqlserver", strings.ToLower(settings.Host), strings.ToLower(settings.Instance), strconv.FormatUint(port, 10), name)
 	return db, nil
 }
-
-func (db *database) Identity() string { return db.identity }
-
-func (db *database) Close() error { return db.pool.Close() }

@@ -19,7 +19,7 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 	if err != nil {
 		return "", err
 	}
-	s.db.trace("INSERT BULK " + name + " (" + strings.Join(names, ", ") + ") WITH (KEEP_NULLS, TABLOCK)")
+	s.db.Trace("INSERT BULK " + name + " (" + strings.Join(names, ", ") + ") WITH (KEEP_NULLS, TABLOCK)")
 	encoder := newRowEncoder(stage.Columns)
 	err = s.conn.Raw(func(conn any) error {
 		bulk := conn.(*mssql.Conn).CreateBulkContext(ctx, name, names)
@@ -40,7 +40,7 @@ func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (name str
 		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
 	}
 	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
-	s.db.trace(create)
+	s.db.Trace(create)
 	// With any parameter, the table would end with the statement.
 	_, err = s.conn.ExecContext(ctx, create)
 	s.drops = append(s.drops, "DROP TABLE "+name)
@@ -52,7 +52,8 @@ func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (name str
 func stagedType(t schema.Type) string {
 	switch t.Kind {
 	case schema.NVarChar, schema.VarChar:
-		if t.Kind = schema.NVarChar; t.Length > longestNVarChar {
+		t.Kind = schema.NVarChar
+		if t.Length > longestNVarChar {
 			t.Length = schema.Max
 		}
 		return columnType(schema.Column{Type: t, Collation: schema.CaseSensitive})
@@ -99,7 +100,7 @@ func (s *session) checkCodePages(ctx context.Context, name string, stage sqlrun.
 		collation := liveCollation(column.Collation)
 		query := fmt.Sprintf("SELECT TOP (1) 1 FROM %[1]s WHERE CAST(CAST(%[2]s COLLATE %[3]s AS VARCHAR(MAX)) AS NVARCHAR(MAX)) COLLATE %[4]s <> %[2]s",
 			name, column.Name, collation, schema.CaseSensitive)
-		s.db.trace(query)
+		s.db.Trace(query)
 		switch err := s.conn.QueryRowContext(ctx, query).Scan(new(int)); {
 		case err == nil:
 			return fmt.Errorf("column %q is VARCHAR with the collation %s, which lacks some of the characters in its values; make it NVARCHAR", stage.Titles[i], collation)

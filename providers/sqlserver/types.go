@@ -6,7 +6,6 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// columnType is c's type with its collation, and without NULL or NOT NULL.
 func columnType(c schema.Column) string {
 	if c.Collation == "" {
 		return c.Type.String()

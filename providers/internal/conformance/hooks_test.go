@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/decant/decant/providers"
@@ -92,6 +93,16 @@ func TestAHookMaySetTheIsolationLevelUnderTheLock(t *testing.T) {
 		f.must(release())
 		if f.Provider != "sqlite" {
 			f.awaitFreeLock()
+		}
+	})
+}
+
+func TestEachDatabaseKnowsItsOwnQuotesAndComments(t *testing.T) {
+	each(t, func(f *fixture) {
+		const sql = "DECLARE @own INT SELECT [@bracket], `@tick`, $$ @dollar $$, /* /* */ @nested */ @plain"
+		f.equal(strings.Join(f.db.Parameters(sql), " "), f.pick("own dollar nested plain", "tick dollar plain", "own bracket tick plain"))
+		if f.Provider == "postgres" {
+			f.must(f.hook("SELECT ARRAY[1] <@ARRAY[1, 2]"))
 		}
 	})
 }

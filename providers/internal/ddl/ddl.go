@@ -1,9 +1,9 @@
 // Package ddl holds what the SQL providers share in reading and changing a
-// schema: the order of a migration, the statements that all spell alike, and
-// the questions that a plan asks of the rows.
+// schema: the order of a migration, and the statements that all write alike.
 package ddl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/decant/decant/providers"
@@ -11,24 +11,26 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Steps spells the statements that differ between databases.
+// Steps writes the statements that differ between databases.
 type Steps interface {
+	CreateSchema(name string) []string
 	// Reshape makes all of an alteration but its renames.
 	Reshape(providers.Alteration) []string
 	// RenameColumns finishes an alteration, once all tables are reshaped.
 	RenameColumns(providers.Alteration) []string
-	RenameTable(providers.Renaming[schema.Name]) []string
+	// RenameTable changes either the schema or the name.
+	RenameTable(providers.Renaming[schema.Name]) string
 }
 
-// Grammar spells the statements that all databases have in common.
-type Grammar struct {
-	sqlrun.Dialect
-	ColumnType func(schema.Column) string
-}
+// Grammar writes the statements that databases have in common.
+type Grammar struct{ sqlrun.Dialect }
 
-// Statements lists a migration's statements, but for those that create schemas.
+// Statements lists a migration's statements.
 func (g Grammar) Statements(m providers.Migration, steps Steps) []string {
 	var statements []string
+	for _, name := range m.Schemas {
+		statements = append(statements, steps.CreateSchema(name)...)
+	}
 	for _, name := range m.Drop {
 		statements = append(statements, "DROP TABLE "+g.QuoteTable(name))
 	}
@@ -39,22 +41,13 @@ func (g Grammar) Statements(m providers.Migration, steps Steps) []string {
 		statements = append(statements, steps.RenameColumns(a)...)
 	}
 	for _, r := range m.Rename {
-		statements = append(statements, steps.RenameTable(r)...)
+		statements = append(statements, sqlrun.Texts(route(r), steps.RenameTable)...)
 	}
-	for _, t := range m.Create {
-		statements = append(statements, g.createTable(t))
-	}
-	for _, i := range m.Index {
-		statements = append(statements, createIndex(i.Index.Unique)+g.Quote(i.Index.Name)+" ON "+g.QuoteTable(i.Table)+" "+g.List(i.Index.Columns))
-	}
-	return statements
+	return slices.Concat(statements, sqlrun.Texts(m.Create, g.createTable), sqlrun.Texts(m.Index, g.createIndex))
 }
 
 func (g Grammar) createTable(t schema.Table) string {
-	var parts []string
-	for _, c := range t.Columns {
-		parts = append(parts, g.Column(c))
-	}
+	parts := sqlrun.Texts(t.Columns, g.Column)
 	if len(t.Key) > 0 {
 		parts = append(parts, g.Key(t.Key))
 	}
@@ -66,12 +59,12 @@ func CreateTable(quotedName string, parts []string) string {
 	return "CREATE TABLE " + quotedName + " (\n  " + strings.Join(parts, ",\n  ") + "\n)"
 }
 
-// createIndex is the words before an index's name.
-func createIndex(unique bool) string {
-	if unique {
-		return "CREATE UNIQUE INDEX "
+func (g Grammar) createIndex(i providers.NewIndex) string {
+	create := "CREATE INDEX "
+	if i.Index.Unique {
+		create = "CREATE UNIQUE INDEX "
 	}
-	return "CREATE INDEX "
+	return create + g.Quote(i.Index.Name) + " ON " + g.QuoteTable(i.Table) + " " + g.List(i.Index.Columns)
 }
 
 // Column defines a column. It says NULL, which SQL Server would otherwise
@@ -88,13 +81,7 @@ func (g Grammar) Column(c schema.Column) string {
 func (g Grammar) Key(columns []string) string { return "PRIMARY KEY " + g.List(columns) }
 
 // List quotes names, in parentheses.
-func (g Grammar) List(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = g.Quote(name)
-	}
-	return "(" + strings.Join(quoted, ", ") + ")"
-}
+func (g Grammar) List(names []string) string { return "(" + sqlrun.Join(names, g.Quote) + ")" }
 
 // Alter is an ALTER TABLE statement.
 func (g Grammar) Alter(table schema.Name, action string) string {
@@ -103,19 +90,25 @@ func (g Grammar) Alter(table schema.Name, action string) string {
 
 // RenameColumns is standard SQL's way.
 func (g Grammar) RenameColumns(a providers.Alteration) []string {
-	var statements []string
-	for _, r := range a.Rename {
-		statements = append(statements, g.Alter(a.Table.Name, "RENAME COLUMN "+g.Quote(r.From)+" TO "+g.Quote(r.To)))
+	return sqlrun.Texts(a.Rename, func(r providers.Renaming[string]) string {
+		return g.Alter(a.Table.Name, "RENAME COLUMN "+g.Quote(r.From)+" TO "+g.Quote(r.To))
+	})
+}
+
+// RenameTable is standard SQL's way.
+func (g Grammar) RenameTable(r providers.Renaming[schema.Name]) string {
+	if r.From.Schema == r.To.Schema {
+		return g.Alter(r.From, "RENAME TO "+g.Quote(r.To.Table))
 	}
-	return statements
+	return g.Alter(r.From, "SET SCHEMA "+g.Quote(r.To.Schema))
 }
 
 // SpareTable parks a table for the length of a few statements.
 const SpareTable = "_decant_spare"
 
-// Route splits a move into steps that each change the schema or the name, and
+// route splits a move into steps that each change the schema or the name, and
 // that take no name which another table may have.
-func Route(r providers.Renaming[schema.Name]) []providers.Renaming[schema.Name] {
+func route(r providers.Renaming[schema.Name]) []providers.Renaming[schema.Name] {
 	if r.From.Schema == r.To.Schema || r.From.Table == r.To.Table {
 		return []providers.Renaming[schema.Name]{r}
 	}

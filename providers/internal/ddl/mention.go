@@ -7,7 +7,7 @@ import (
 	"github.com/decant/decant/providers/internal/sqltext"
 )
 
-// Identifier gives the name that a token spells, if it can spell one. One that
+// Identifier gives the name that a token stands for, if it can be one. One that
 // is not quoted comes in upper case.
 func Identifier(t sqltext.Token) (string, bool) {
 	if t.Kind != sqltext.Literal || len(t.Text) < 2 {

@@ -34,23 +34,14 @@ func (r *Runner) Checkpoints(ctx context.Context, source string) (map[providers.
 		query := fmt.Sprintf("SELECT table_names, control_key, cursor_value FROM %s WHERE source_hash = %s",
 			r.QuoteTable(r.checkpointName()), r.hashParameter(1))
 		r.Trace(query)
-		rows, err := conn.QueryContext(ctx, query, Digest(source))
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var tables, key, value string
-			if err := rows.Scan(&tables, &key, &value); err != nil {
-				return err
-			}
+		var tables, key, value string
+		return EachRow(ctx, conn.QueryContext, query, []any{Digest(source)}, []any{&tables, &key, &value}, func() {
 			stream := providers.Stream{Source: source, Tables: unescape(tables)}
 			if streams[stream] == nil {
 				streams[stream] = map[string]string{}
 			}
 			streams[stream][unescape(key)] = unescape(value)
-		}
-		return rows.Err()
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", r.checkpointName(), err)
@@ -108,86 +99,91 @@ func (j job) advanceCheckpoints(ctx context.Context, load providers.Load, arriva
 	return nil
 }
 
+// checkpointsOf is what follows FROM for the checkpoints of keys, or without keys for all of stream.
+func (j job) checkpointsOf(stream providers.Stream, keys []string) (from string, args []any) {
+	from = fmt.Sprintf("%s WHERE source_hash = %s AND tables_hash = %s", j.QuoteTable(j.checkpointName()), j.hashParameter(1), j.hashParameter(2))
+	args = []any{Digest(stream.Source), Digest(stream.Tables)}
+	if len(keys) == 0 {
+		return from, args
+	}
+	var hashes []string
+	for _, key := range keys {
+		args = append(args, Digest(key))
+		hashes = append(hashes, j.hashParameter(len(args)))
+	}
+	return from + " AND key_hash IN (" + strings.Join(hashes, ", ") + ")", slices.Concat(j.QueryOptions, args)
+}
+
 // readCheckpoints returns those of keys that are stored.
 func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys []string) (map[string]string, error) {
+	ask := j.conn.QueryContext
+	if preparer, ok := j.session.(Preparer); ok {
+		ask = preparer.Query
+	}
 	stored := map[string]string{}
 	for keys := range slices.Chunk(keys, checkpointsAtOnce) {
-		args := []any{Digest(stream.Source), Digest(stream.Tables)}
-		var hashes []string
-		for _, key := range keys {
-			args = append(args, Digest(key))
-			hashes = append(hashes, j.hashParameter(len(args)))
-		}
-		query := fmt.Sprintf("SELECT control_key, cursor_value FROM %s WHERE source_hash = %s AND tables_hash = %s AND key_hash IN (%s)",
-			j.QuoteTable(j.checkpointName()), j.hashParameter(1), j.hashParameter(2), strings.Join(hashes, ", "))
-		if err := j.readPairs(ctx, stored, query, args); err != nil {
+		from, args := j.checkpointsOf(stream, keys)
+		query := "SELECT control_key, cursor_value FROM " + from
+		j.Trace(query)
+		var key, value string
+		err := EachRow(ctx, ask, query, args, []any{&key, &value}, func() { stored[unescape(key)] = unescape(value) })
+		if err != nil {
 			return nil, err
 		}
 	}
 	return stored, nil
 }
 
-func (j job) readPairs(ctx context.Context, into map[string]string, query string, args []any) error {
-	j.Trace(query)
-	ask := j.conn.QueryContext
-	if preparer, ok := j.session.(Preparer); ok {
-		ask = preparer.Query
-	}
-	rows, err := ask(ctx, query, slices.Concat(j.QueryOptions, args)...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var key, value string
-		if err := rows.Scan(&key, &value); err != nil {
-			return err
-		}
-		into[unescape(key)] = unescape(value)
-	}
-	return rows.Err()
-}
-
 func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values map[string]string, mayExist func(key string) bool) error {
-	table := j.QuoteTable(j.checkpointName())
-	stream := []any{Digest(load.Stream.Source), Digest(load.Stream.Tables)}
-	remove := fmt.Sprintf("DELETE FROM %s WHERE source_hash = %s AND tables_hash = %s", table, j.hashParameter(1), j.hashParameter(2))
 	if load.Reset {
-		if _, err := j.exec(ctx, remove, stream...); err != nil {
+		if err := j.deleteCheckpoints(ctx, load.Stream, nil); err != nil {
 			return err
 		}
 	}
-	p := j.Backend.Placeholder
 	for keys := range slices.Chunk(slices.Sorted(maps.Keys(values)), checkpointsAtOnce) {
-		var hashes, rows []string
-		old := slices.Clone(stream)
-		fresh := append(slices.Clone(stream), escape(load.Stream.Source), escape(load.Stream.Tables))
-		for _, key := range keys {
-			old = append(old, Digest(key))
-			hashes = append(hashes, j.hashParameter(len(old)))
-			fresh = append(fresh, Digest(key), escape(key), escape(values[key]))
-			n := len(fresh)
-			rows = append(rows, fmt.Sprintf("(%d, %s, %s, %s, %s, %s, %s, %s)", checkpointFormat, p(1), p(2), p(3), p(4), p(n-2), p(n-1), p(n)))
-		}
 		if slices.ContainsFunc(keys, mayExist) {
-			if _, err := j.exec(ctx, remove+" AND key_hash IN ("+strings.Join(hashes, ", ")+")", slices.Concat(j.QueryOptions, old)...); err != nil {
+			if err := j.deleteCheckpoints(ctx, load.Stream, keys); err != nil {
 				return err
 			}
 		}
-		insert := "INSERT INTO " + table + " (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
-		if _, err := j.exec(ctx, insert+strings.Join(rows, ", "), slices.Concat(j.QueryOptions, fresh)...); err != nil {
+		if err := j.insertCheckpoints(ctx, load.Stream, keys, values); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (j job) deleteCheckpoints(ctx context.Context, stream providers.Stream, keys []string) error {
+	from, args := j.checkpointsOf(stream, keys)
+	_, err := j.exec(ctx, "DELETE FROM "+from, args...)
+	return err
+}
+
+func (j job) insertCheckpoints(ctx context.Context, stream providers.Stream, keys []string, values map[string]string) error {
+	args := []any{Digest(stream.Source), Digest(stream.Tables), escape(stream.Source), escape(stream.Tables)}
+	var rows []string
+	for _, key := range keys {
+		args = append(args, Digest(key), escape(key), escape(values[key]))
+		n := len(args)
+		rows = append(rows, fmt.Sprintf("(%d, %s)", checkpointFormat, Join([]int{1, 2, 3, 4, n - 2, n - 1, n}, j.parameter)))
+	}
+	insert := "INSERT INTO " + j.QuoteTable(j.checkpointName()) +
+		" (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
+	_, err := j.exec(ctx, insert+strings.Join(rows, ", "), slices.Concat(j.QueryOptions, args)...)
+	return err
+}
+
+func (r *Runner) parameter(n int) string { return r.Placeholder + strconv.Itoa(n) }
+
+// AnyText is the type that holds every text.
+var AnyText = schema.Type{Kind: schema.NVarChar, Length: schema.Max}
+
 // The primary key is made of hashes, so that a control row of any length fits it.
 var hashType = schema.Type{Kind: schema.VarChar, Length: 32}
 
 // hashParameter has the column's own type, without which SQL Server scans the table.
 func (r *Runner) hashParameter(n int) string {
-	return fmt.Sprintf("CAST(%s AS %s)", r.Backend.Placeholder(n), hashType)
+	return fmt.Sprintf("CAST(%s AS %s)", r.parameter(n), hashType)
 }
 
 func (j job) ensureCheckpoints(ctx context.Context, create bool) (exists bool, err error) {
@@ -204,7 +200,7 @@ func (j job) ensureCheckpoints(ctx context.Context, create bool) (exists bool, e
 		"source_hash %[2]s NOT NULL, tables_hash %[2]s NOT NULL, key_hash %[2]s NOT NULL, "+
 		"source_name %[3]s NOT NULL, table_names %[3]s NOT NULL, control_key %[3]s NOT NULL, cursor_value %[3]s NOT NULL, "+
 		"PRIMARY KEY (source_hash, tables_hash, key_hash))",
-		j.QuoteTable(j.checkpointName()), hashType, j.Backend.ColumnType(schema.Type{Kind: schema.NVarChar, Length: schema.Max})))
+		j.QuoteTable(j.checkpointName()), hashType, j.ColumnType(schema.Column{Type: AnyText})))
 	if err != nil {
 		return false, fmt.Errorf("cannot create it; allow this login to, or set checkpoints = false in the database block: %w", err)
 	}

@@ -10,22 +10,10 @@ import (
 	"fmt"
 	"math"
 	"time"
-
-	"github.com/decant/decant/providers"
 )
 
 // ErrReadOnly refuses a write through a read-only connection.
 var ErrReadOnly = errors.New("the database was opened read-only")
-
-// Conceal tells the connection's secrets of credentials found in its URL.
-func Conceal(c providers.Connection, credentials ...string) {
-	if c.Secrets == nil {
-		return
-	}
-	for _, credential := range credentials {
-		c.Secrets.Add(credential)
-	}
-}
 
 // Milliseconds is a wait as every database takes it. It is never 0, which
 // PostgreSQL reads as for ever.
@@ -33,9 +21,32 @@ func Milliseconds(wait time.Duration) int64 { return min(max(wait.Milliseconds()
 
 var errLockTimeout = errors.New("another session held a lock for longer than lock_timeout")
 
-// LockTimeout explains a database's error for a lock that was not granted.
-func LockTimeout(err error, timeout time.Duration) error {
-	return fmt.Errorf("%w (%s); let it finish, or raise lock_timeout in the database block: %w", errLockTimeout, timeout, err)
+// Explain adds the server's details, and the way out where there is one.
+func (r *Runner) Explain(err error) error {
+	err = r.Backend.Explain(err)
+	if r.Backend.Classify(err) == LockBusy {
+		return fmt.Errorf("%w (%s); let it finish, or raise lock_timeout in the database block: %w", errLockTimeout, r.LockTimeout, err)
+	}
+	return err
+}
+
+// Querier is the QueryContext of a pool or a connection.
+type Querier func(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+
+// EachRow scans every row of a query into targets, and then calls visit.
+func EachRow(ctx context.Context, ask Querier, query string, args, targets []any, visit func()) error {
+	rows, err := ask(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		visit()
+	}
+	return rows.Err()
 }
 
 // IdleConnections is how many connections to a server are kept between uses.

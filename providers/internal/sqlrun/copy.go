@@ -63,8 +63,8 @@ func (l *loader) copy(ctx context.Context, t *table, f *feed) error {
 	if len(rows) == 0 {
 		return err
 	}
-	copier, before := l.session.(Copier), t.counts.Inserted
-	err = copier.Copy(ctx, t.Table, func(yield func([]providers.Row, error) bool) {
+	before := t.counts.Inserted
+	err = l.session.(Copier).Copy(ctx, t.Table, func(yield func([]providers.Row, error) bool) {
 		for err := error(nil); len(rows) > 0 || err != nil; rows, err = f.take() {
 			t.counts.Inserted += int64(len(rows))
 			if !yield(rows, err) || err != nil || t.counts.Inserted-before >= f.round {
@@ -72,7 +72,7 @@ func (l *loader) copy(ctx context.Context, t *table, f *feed) error {
 			}
 		}
 	})
-	if err != nil && !isFinal(err) && copier.NeedsStaging(err) {
+	if fault := l.Backend.Classify(err); !isFinal(err) && (fault == RepeatedKey || fault == NoCopy) {
 		return errNeedsStaging
 	}
 	return err

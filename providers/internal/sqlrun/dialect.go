@@ -8,11 +8,30 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Dialect is a providers.Dialect.
+// Dialect is the facts about a database that its Runner goes by. It is a providers.Dialect.
 type Dialect struct {
 	sqltext.Syntax
 	// DefaultSchema is the login's; empty in a database without schemas.
 	DefaultSchema string
+	// ColumnType writes a column's type with its collation, and without NULL or NOT NULL.
+	ColumnType func(schema.Column) string
+
+	Placeholder string // comes before a parameter's number
+	Count       string // the aggregate that counts past 2^31
+	ByteLength  string // the function that gives a value's size
+	Top         bool   // a query is limited by TOP rather than LIMIT
+
+	// ReadOnlyTransactions is set when the driver can begin one.
+	ReadOnlyTransactions bool
+	// OneWriter is set when a Session excludes all others, and so takes the
+	// turn from Connect to Close. Otherwise only a transaction takes it.
+	OneWriter bool
+	// NullsDiffer is set when a unique index takes any number of NULLs.
+	NullsDiffer bool
+	// QueryOptions are the driver's, for the small statements that every commit makes.
+	QueryOptions []any
+	// LockSQL is a server's lock. A database without one has a Lock method of its own.
+	LockSQL LockSQL
 }
 
 // Resolve gives a declared name's physical form.
@@ -26,7 +45,7 @@ func (d Dialect) Resolve(name schema.Name) schema.Name {
 	return name
 }
 
-// QuoteTable spells a table's name.
+// QuoteTable writes a table's name.
 func (d Dialect) QuoteTable(name schema.Name) string {
 	if name.Schema == "" {
 		return d.Quote(name.Table)
@@ -41,7 +60,7 @@ func (d Dialect) SelectFirst(table schema.Name, rows int) string {
 
 // first limits a query, given without its SELECT.
 func (d Dialect) first(rows int, query string) string {
-	if d.Syntax == sqltext.TSQL {
+	if d.Top {
 		return fmt.Sprintf("SELECT TOP (%d) %s", rows, query)
 	}
 	return fmt.Sprintf("SELECT %s LIMIT %d", query, rows)
@@ -49,9 +68,19 @@ func (d Dialect) first(rows int, query string) string {
 
 // QuoteColumns lists columns by name.
 func (d Dialect) QuoteColumns(columns []schema.Column) string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = d.Quote(column.Name)
+	return Join(columns, func(column schema.Column) string { return d.Quote(column.Name) })
+}
+
+// Texts gives the text of each of items.
+func Texts[T any](items []T, text func(T) string) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
 	}
-	return strings.Join(names, ", ")
+	return texts
+}
+
+// Join lists the texts of items, with commas.
+func Join[T any](items []T, text func(T) string) string {
+	return strings.Join(Texts(items, text), ", ")
 }

@@ -45,9 +45,9 @@ func (r *Runner) fallBack(fallbacks map[int]fallback, err error) error {
 	switch {
 	case refused:
 		next = fallback{deleteAll, "this login lacks the UPDATE permission"}
-	case next.approach == removeFirst && r.Backend.Refusal(err) != RepeatedKey:
+	case next.approach == removeFirst && r.Backend.Classify(err) != RepeatedKey:
 		next.approach = deleteAll
-	case next.approach == usual && root.refersToItself() && r.Backend.Refusal(err) == RepeatedKey:
+	case next.approach == usual && root.refersToItself() && r.Backend.Classify(err) == RepeatedKey:
 		next = fallback{removeFirst, "a new row takes the unique value of a row that others refer to"}
 	default:
 		return err

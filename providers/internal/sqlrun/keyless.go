@@ -47,7 +47,8 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 			return false, err
 		}
 	}
-	if stored -= t.counts.Deleted - deletedBefore; stored == 0 {
+	stored -= t.counts.Deleted - deletedBefore
+	if stored == 0 {
 		missing = ""
 	}
 	err = l.insert(ctx, t, missing)

@@ -22,7 +22,8 @@ func (l *loader) findLive(ctx context.Context, t *table) (err error) {
 		t.live = live.(Live)
 		return nil
 	}
-	if t.live, err = l.session.Describe(ctx, t.Table); err == nil {
+	t.live, err = l.session.Describe(ctx, t.Table)
+	if err == nil {
 		l.live.Store(id, t.live)
 	}
 	return err
@@ -30,18 +31,10 @@ func (l *loader) findLive(ctx context.Context, t *table) (err error) {
 
 // ReadCollations runs a query for a table's columns and their collations.
 func ReadCollations(ctx context.Context, conn *sql.Conn, query, table string) (map[string]string, error) {
-	rows, err := conn.QueryContext(ctx, query, table)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	collations := map[string]string{}
-	for rows.Next() {
-		var column, collation string
-		if err := rows.Scan(&column, &collation); err != nil {
-			return nil, err
-		}
+	var column, collation string
+	err := EachRow(ctx, conn.QueryContext, query, []any{table}, []any{&column, &collation}, func() {
 		collations[strings.ToLower(column)] = collation
-	}
-	return collations, rows.Err()
+	})
+	return collations, err
 }

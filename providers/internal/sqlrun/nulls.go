@@ -17,26 +17,26 @@ func (l *loader) checkNulls(ctx context.Context, t *table) error {
 			continue
 		}
 		positions := t.positions(index.Columns)
-		switch found, err := l.bringsNull(t, positions); {
-		case err != nil:
+		repeated, err := l.repeatsNull(ctx, t, positions)
+		if err != nil {
 			return err
-		case !found:
-			continue
 		}
-		var columns, isNull []string
-		for _, column := range t.stored(positions) {
-			columns, isNull = append(columns, column.SQL), append(isNull, column.SQL+" IS NULL")
-		}
-		switch repeated, err := l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1",
-			t.name, strings.Join(isNull, " OR "), strings.Join(columns, ", "))); {
-		case err != nil:
-			return err
-		case repeated:
+		if repeated {
 			return fmt.Errorf("several rows would have the same (%s), and the unique index %s counts NULL as a value, as SQL Server does. "+
 				"Give the rows a value, or remove unique", strings.Join(index.Columns, ", "), index.Name)
 		}
 	}
 	return nil
+}
+
+// repeatsNull reports whether several stored rows are alike at positions, with a NULL among them.
+func (l *loader) repeatsNull(ctx context.Context, t *table, positions []int) (bool, error) {
+	if found, err := l.bringsNull(t, positions); err != nil || !found {
+		return false, err
+	}
+	columns := t.stored(positions)
+	isNull := Texts(columns, func(column Operand) string { return column.SQL + " IS NULL" })
+	return l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1", t.name, strings.Join(isNull, " OR "), list(columns)))
 }
 
 // bringsNull reports whether a row of the load is NULL at one of positions,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 )
 
 // This file has the steps that strategies are made of. To drop a row is to take
@@ -213,7 +212,7 @@ func (l *loader) update(ctx context.Context, t *table) error {
 		return nil
 	}
 	outsideKey := slices.DeleteFunc(slices.Clone(t.all), func(position int) bool { return slices.Contains(t.key, position) })
-	n, err := l.updateWhere(ctx, t, l.assignments(t, outsideKey), l.findsStored(t, t.key)+" AND "+l.differs(t, t.compared))
+	n, err := l.updateWhere(ctx, t, t.assignments(outsideKey), l.findsStored(t, t.key)+" AND "+l.differs(t, t.compared))
 	t.counts.Updated += n
 	return err
 }
@@ -225,19 +224,15 @@ func (e refusedUpdate) Unwrap() error { return e.error }
 
 func (l *loader) updateWhere(ctx context.Context, t *table, assignments, where string) (int64, error) {
 	n, err := l.exec(ctx, l.Backend.Update(t.name, assignments, t.stage.name, where))
-	if err != nil && l.Backend.Refusal(err) == NotPermitted {
+	if err != nil && l.Backend.Classify(err) == NotPermitted {
 		return 0, refusedUpdate{err}
 	}
 	return n, err
 }
 
 // assignments gives the columns at positions their staged values.
-func (l *loader) assignments(t *table, positions []int) string {
-	parts := make([]string, len(positions))
-	for i, position := range positions {
-		parts[i] = l.Quote(t.Table.Columns[position].Name) + " = s." + stagedName(position)
-	}
-	return strings.Join(parts, ", ")
+func (t *table) assignments(positions []int) string {
+	return Join(positions, func(i int) string { return t.quote(t.Table.Columns[i].Name) + " = s." + stagedName(i) })
 }
 
 func (l *loader) insertMissing(ctx context.Context, t *table) error {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -45,7 +44,8 @@ func (r *Runner) Query(ctx context.Context, query providers.Statement, header fu
 			return err
 		}
 		defer rows.Close()
-		if err = r.deliver(rows, header, row); err != nil {
+		err = r.deliver(rows, header, row)
+		if err != nil {
 			stop()
 		}
 		return err
@@ -64,12 +64,12 @@ func (r *Runner) read(ctx context.Context, work func(*sql.Conn) error) error {
 }
 
 func (r *Runner) readOnce(ctx context.Context, work func(*sql.Conn) error) error {
-	conn, err := r.Readers.Conn(ctx)
+	conn, err := r.Pool.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer afterGrace(ctx, r.hangUp(conn))()
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Syntax != sqltext.TSQL})
+	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.ReadOnlyTransactions})
 	if err == nil {
 		err = work(conn)
 		if tx.Rollback() == nil && err == nil {
@@ -103,7 +103,7 @@ func (r *Runner) deliver(rows *sql.Rows, header func([]string) error, row func([
 			return final{err}
 		}
 		for i, value := range values {
-			raws[i] = spell(r.Backend.Decode(value, types[i].DatabaseTypeName()))
+			raws[i] = rawOf(r.Backend.Decode(value, types[i].DatabaseTypeName()))
 		}
 		if err := row(raws); err != nil {
 			return final{err}
@@ -121,9 +121,9 @@ var timeLayouts = map[schema.Kind]string{
 	schema.DateTimeOffset: "2006-01-02 15:04:05.9999999-07:00",
 }
 
-// spell writes a value as schema.Value.Format would, so that a control row
+// rawOf writes a value as schema.Value.Format would, so that a control row
 // reads the same from every database.
-func spell(value any, kind schema.Kind) schema.Raw {
+func rawOf(value any, kind schema.Kind) schema.Raw {
 	switch v := value.(type) {
 	case nil:
 		return schema.Raw{Kind: schema.Null}
@@ -133,9 +133,9 @@ func spell(value any, kind schema.Kind) schema.Raw {
 		return schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(v, 10)}
 	case float32:
 		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(float64(v), 'e', -1, 32), 64)
-		return spell(shortest, kind)
+		return rawOf(shortest, kind)
 	case float64:
-		return spell(schema.Value{Int: int64(math.Float64bits(v)), Valid: true}.Format(schema.Type{Kind: schema.Float}), schema.Decimal)
+		return rawOf(floatText(v), schema.Decimal)
 	case time.Time:
 		layout, ok := timeLayouts[kind]
 		if !ok {
@@ -146,7 +146,7 @@ func spell(value any, kind schema.Kind) schema.Raw {
 		if kind == schema.VarBinary {
 			return schema.Raw{Kind: schema.Text, Text: base64.StdEncoding.EncodeToString(v)}
 		}
-		return spell(string(v), kind)
+		return rawOf(string(v), kind)
 	case string:
 		// NaN and the infinities are no numbers to JSON.
 		if kind == schema.Decimal && v != "" && v[len(v)-1] >= '0' && v[len(v)-1] <= '9' {
@@ -155,4 +155,8 @@ func spell(value any, kind schema.Kind) schema.Raw {
 		return schema.Raw{Kind: schema.Text, Text: v}
 	}
 	return schema.Raw{Kind: schema.Text, Text: fmt.Sprint(value)}
+}
+
+func floatText(v float64) string {
+	return schema.Value{Int: int64(math.Float64bits(v)), Valid: true}.Format(schema.Type{Kind: schema.Float})
 }

@@ -16,7 +16,7 @@ func (l *loader) refreshing(root *table) strategy {
 	}
 	return strategy{replaces: true, publish: func(ctx context.Context, root *table) error {
 		err := l.refresh(ctx, root, tried.approach)
-		if err != nil && ctx.Err() == nil && !l.Backend.Passing(err) {
+		if err != nil && ctx.Err() == nil && l.Backend.Classify(err) != Passing {
 			return obstacle{err, root}
 		}
 		return err
@@ -177,7 +177,7 @@ func (l *loader) restamp(ctx context.Context, t *table, matches string) error {
 	if err != nil || !stale {
 		return err
 	}
-	_, err = l.updateWhere(ctx, t, l.assignments(t, stamps), matches+" AND "+l.differs(t, stamps))
+	_, err = l.updateWhere(ctx, t, t.assignments(stamps), matches+" AND "+l.differs(t, stamps))
 	return err
 }
 

@@ -10,7 +10,7 @@ func (r finalRows) Of(target int) Batches {
 	return func(yield func([]providers.Row, error) bool) {
 		for rows, err := range r.Rows.Of(target) {
 			if err != nil {
-				yield(nil, final{sourceError{err}})
+				yield(nil, sourceError{final{err}})
 				return
 			}
 			if !yield(rows, nil) {
@@ -23,15 +23,15 @@ func (r finalRows) Of(target int) Batches {
 func (r finalRows) Wait() (providers.Arrival, error) {
 	arrival, err := r.Rows.Wait()
 	if err != nil {
-		return arrival, final{sourceError{err}}
+		return arrival, sourceError{final{err}}
 	}
 	return arrival, nil
 }
 
 // sourceError is an error of the rows, which is no fault of any table.
-type sourceError struct{ error }
+type sourceError struct{ final }
 
-func (e sourceError) Unwrap() error { return e.error }
+func (e sourceError) Unwrap() error { return e.final }
 
 type noRows struct{}
 

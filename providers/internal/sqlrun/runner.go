@@ -9,29 +9,25 @@ import (
 	"iter"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
 
-// Runner is a providers.Dialect, and most of a Reader and a Writer.
+// Runner is all of a providers.Database but Inspect, Matches and the Migrator.
 type Runner struct {
 	Dialect
-	Backend  Backend
-	Readers  *sql.DB
-	Trace    func(string)
-	ReadOnly bool
-	// OneWriter is set when a Session excludes all others, and so takes the
-	// turn from Connect to Close. Otherwise only a transaction takes it.
-	OneWriter bool
-	// NullsDiffer is set when a unique index takes any number of NULLs.
-	NullsDiffer bool
+	Backend     Backend
+	Pool        *sql.DB // for all that is no Session and no migration
+	ID          string  // the Identity
+	Trace       func(string)
+	ReadOnly    bool
+	LockTimeout time.Duration
 	// Impatient is set when the server ends a statement, transaction or session
 	// that takes long. A load then begins only once all its rows have arrived.
 	Impatient bool
-	// QueryOptions are the driver's, for the small statements that every commit makes.
-	QueryOptions []any
 	// Socket finds the network connection under a driver's, where there is one.
 	Socket func(driverConn any) io.Closer
 
@@ -42,37 +38,45 @@ type Runner struct {
 	replaced        map[schema.Name][]census // under this lock; only the writer whose turn it is uses it
 }
 
-// New returns a Runner that has yet to be given its Backend and Readers.
-func New(syntax sqltext.Syntax, c providers.Connection) *Runner {
-	r := &Runner{Dialect: Dialect{Syntax: syntax}, Trace: c.Trace, ReadOnly: c.ReadOnly, turn: make(turn, 1)}
+// New returns a Runner that has yet to be given its Backend, Pool and ID.
+func New(dialect Dialect, c providers.Connection) *Runner {
+	r := &Runner{Dialect: dialect, Trace: c.Trace, ReadOnly: c.ReadOnly, LockTimeout: c.LockTimeout, turn: make(turn, 1)}
 	if r.Trace == nil {
 		r.Trace = func(string) {}
 	}
 	return r
 }
 
+// Identity tells this database from others.
+func (r *Runner) Identity() string { return r.ID }
+
+// Close closes the Pool.
+func (r *Runner) Close() error { return r.Pool.Close() }
+
 // Backend is what differs between databases.
 type Backend interface {
-	Spelling
+	Comparisons
+	Statements
 	UserSQL
+	Probes
 	// Connect pins a connection that can write.
 	Connect(ctx context.Context) (Session, error)
-	// Passing reports whether work that failed with err may succeed unchanged.
-	Passing(err error) bool
-	// Refusal says why the database refused a statement.
-	Refusal(err error) Refusal
+	Classify(err error) Fault
 	// Explain adds the server's details and the way out.
 	Explain(err error) error
 }
 
-// Refusal is a kind of error that a load may be able to avoid.
-type Refusal int
+// Fault is a kind of error that a Runner acts on.
+type Fault int
 
-// The refusals.
+// The faults.
 const (
-	OtherRefusal Refusal = iota
-	RepeatedKey          // in a primary key or unique index
+	OtherFault  Fault = iota
+	Passing           // the same work may succeed when it is tried again
+	LockBusy          // lock_timeout has passed
+	RepeatedKey       // in a primary key or unique index
 	NotPermitted
+	NoCopy // the table takes no Copy
 )
 
 // UserSQL is how a database takes users' own statements.
@@ -83,7 +87,7 @@ type UserSQL interface {
 	Writes(command sqltext.Command) string
 	// Standalone reports whether a command cannot run inside decant's transaction.
 	Standalone(command sqltext.Command) bool
-	// Decode prepares a scanned value for spelling, and says what it is.
+	// Decode prepares a scanned value for being written as text, and says what it is.
 	Decode(value any, typeName string) (any, schema.Kind)
 }
 
@@ -96,7 +100,7 @@ type Session interface {
 	// Describe reads what a load must know of a live table.
 	Describe(ctx context.Context, table schema.Table) (Live, error)
 	// Stage copies rows into a new temporary table, outside any transaction,
-	// and returns its name as SQL spells it.
+	// and returns its name as SQL has it.
 	Stage(ctx context.Context, stage Stage, rows Batches) (string, error)
 	// Close removes the staging tables. After a failure the connection's state
 	// is unknown, so it is not used again.
@@ -107,9 +111,6 @@ type Session interface {
 // arrive, without keeping its readers waiting.
 type Copier interface {
 	Copy(ctx context.Context, table schema.Table, rows Batches) error
-	// NeedsStaging reports whether staging could avoid an error from Copy, as
-	// it does a repeated key.
-	NeedsStaging(err error) bool
 }
 
 // Indexer is a Session that has no hash joins, and so needs an index to seek

@@ -41,9 +41,9 @@ type serverLock struct {
 	conn *sql.Conn
 }
 
-// LockSession takes a server's lock and keeps it alive.
-func (r *Runner) LockSession(ctx context.Context, wait time.Duration, statements LockSQL) (func() error, error) {
-	lock := &serverLock{runner: r, sql: statements, done: make(chan struct{})}
+// Lock takes a server's lock and keeps it alive.
+func (r *Runner) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
+	lock := &serverLock{runner: r, sql: r.LockSQL, done: make(chan struct{})}
 	err := r.retry(ctx, func() error { return lock.take(ctx, wait) })
 	if err != nil {
 		return nil, err
@@ -54,7 +54,8 @@ func (r *Runner) LockSession(ctx context.Context, wait time.Duration, statements
 }
 
 func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
-	if l.conn, err = l.runner.Readers.Conn(ctx); err != nil {
+	l.conn, err = l.runner.Pool.Conn(ctx)
+	if err != nil {
 		return err
 	}
 	l.hangUp = l.runner.hangUp(l.conn)
@@ -66,7 +67,8 @@ func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
 		_ = l.conn.QueryRowContext(ctx, l.sql.Holder).Scan(&description) // not every login may see it
 		return description
 	}
-	if err = AwaitLock(ctx, wait, try, holder); err != nil {
+	err = AwaitLock(ctx, wait, try, holder)
+	if err != nil {
 		Discard(l.conn)
 	}
 	return err
@@ -128,7 +130,7 @@ func (l *serverLock) Release() error {
 	defer Discard(l.conn)
 	l.runner.Trace(l.sql.Release)
 	if _, err := l.conn.ExecContext(context.Background(), l.sql.Release); err != nil {
-		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Backend.Explain(err))
+		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Explain(err))
 	}
 	return nil
 }

@@ -52,14 +52,6 @@ func (t *table) stageOf(number int, positions []int) Stage {
 	return stage
 }
 
-func stagedNames(positions []int) []string {
-	names := make([]string, len(positions))
-	for i, position := range positions {
-		names[i] = stagedName(position)
-	}
-	return names
-}
-
 func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
 	if !root.strategy.replaces || len(root.Partition) == 0 || root.partitions != "" {
 		return nil
@@ -70,7 +62,7 @@ func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
 	}
 	positions := root.positions(root.Partition)
 	stage := root.stageOf(len(l.tables)+root.number, positions)
-	stage.Joined = stagedNames(positions)
+	stage.Joined = Texts(positions, stagedName)
 	root.partitions, err = l.session.Stage(ctx, stage, func(yield func([]providers.Row, error) bool) { yield(rows, nil) })
 	return err
 }
@@ -90,7 +82,9 @@ func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
 	if t.parent != nil {
 		add(parentColumn, schema.BigInt)
 	}
-	stage.Joined = append(stage.Joined, stagedNames(slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.key, t.parentKey)))))...)
+	keys := slices.Concat(t.key, t.parentKey)
+	slices.Sort(keys)
+	stage.Joined = append(stage.Joined, Texts(slices.Compact(keys), stagedName)...)
 	t.stage = &staged{compares: !t.root().strategy.blind}
 	t.stage.name, err = l.session.Stage(ctx, stage, t.widen(l.Rows.Of(t.number)))
 	return err
@@ -110,7 +104,8 @@ func (t *table) widen(batches Batches) Batches {
 				if row.Delete && !t.keyed() {
 					continue
 				}
-				if t.stage.rows++; t.stage.rows%rowsPerRange == 0 {
+				t.stage.rows++
+				if t.stage.rows%rowsPerRange == 0 {
 					t.mark(row)
 				}
 				start := len(values)
@@ -162,7 +157,7 @@ func (l *loader) isStaged(ctx context.Context, t *table, positions []int, more .
 // indexStage prepares for seeking t's staged rows by positions.
 func (l *loader) indexStage(ctx context.Context, t *table, positions []int) error {
 	if indexer, ok := l.session.(Indexer); ok {
-		return indexer.Index(ctx, t.stage.name, stagedNames(positions))
+		return indexer.Index(ctx, t.stage.name, Texts(positions, stagedName))
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func (e tableError) Unwrap() error { return e.error }
 // failed names t in err, unless err names a table already or is the source's.
 func (t *table) failed(err error) error {
 	if source, ok := errors.AsType[sourceError](err); ok {
-		return final{source}
+		return source
 	}
 	if _, named := errors.AsType[tableError](err); named {
 		return err

@@ -58,7 +58,7 @@ func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(
 // retry repeats work after a passing fault. It explains the last error, and
 // makes an interruption recognisable whatever the driver made of it.
 func (r *Runner) retry(ctx context.Context, work func() error) error {
-	err := Retry(ctx, func(err error) bool { return !isFinal(err) && r.Backend.Passing(err) }, work)
+	err := Retry(ctx, func(err error) bool { return !isFinal(err) && r.Backend.Classify(err) == Passing }, work)
 	switch {
 	case err == nil:
 		return nil
@@ -66,7 +66,7 @@ func (r *Runner) retry(ctx context.Context, work func() error) error {
 	case ctx.Err() != nil && !errors.Is(err, ctx.Err()):
 		return fmt.Errorf("%w: %w", ctx.Err(), err)
 	}
-	return r.Backend.Explain(err)
+	return r.Explain(err)
 }
 
 // inTurn runs work while none of decant's other writers holds a lock.
@@ -121,7 +121,7 @@ func (r *Runner) commitError(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil && r.Socket != nil:
 		return final{fmt.Errorf("%w: the run was stopped while it waited for the answer", providers.ErrUnconfirmed)}
-	case r.Backend.Passing(err):
+	case r.Backend.Classify(err) == Passing:
 		return final{fmt.Errorf("%w: %w", providers.ErrUnconfirmed, err)}
 	}
 	return err

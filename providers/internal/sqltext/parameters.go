@@ -39,14 +39,13 @@ func (c Command) Bind(fields []providers.Field, placeholder func(value schema.Ra
 	return text.String()
 }
 
-// Unbound returns the first @name that is none of fields, or "". PostgreSQL
-// would read it as the absolute value of a column. T-SQL reports its own, and
-// <@ may be PostgreSQL's operator.
+// Unbound returns the first @name that is none of fields, or "". A server might
+// read it as the absolute value of a column. One that runs Batches reports its own.
 func (c Command) Unbound(fields []providers.Field) string {
 	for _, i := range c.parameters() {
 		token, before := c.Tokens[i], c.Token(i-1)
-		operator := c.syntax == Postgres && before.Is("<") && before.End == token.Start
-		if c.syntax != TSQL && !operator && findField(fields, token.Text) < 0 {
+		operator := c.syntax.ContainedBy && before.Is("<") && before.End == token.Start
+		if !c.syntax.Batches && !operator && findField(fields, token.Text) < 0 {
 			return token.Text
 		}
 	}
@@ -66,7 +65,7 @@ var statementStarts = []string{
 // parameters gives the places in Tokens of the variables that are not T-SQL's
 // own: those a batch declares, and the names of a procedure's arguments.
 func (c Command) parameters() []int {
-	if c.syntax == TSQL && c.definesRoutine() {
+	if c.syntax.Batches && c.definesRoutine() {
 		return nil
 	}
 	var places []int
@@ -82,7 +81,7 @@ func (c Command) parameters() []int {
 		case token.Is(";"), token.Kind == Word && depth == 0 && slices.Contains(statementStarts, token.Text):
 			statement = token.Text
 		case token.Kind != Variable, declared[name]:
-		case c.syntax != TSQL:
+		case !c.syntax.Batches:
 			places = append(places, i)
 		case statement == "DECLARE" && depth == 0 && (c.Token(i-1).Is("DECLARE") || c.Token(i-1).Is(",")):
 			declared[name] = true

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Command is what a server is sent at once: a batch of T-SQL, or one
-// statement of SQLite or PostgreSQL.
+// Command is what a server is sent at once: a batch where there are Batches,
+// or else one statement.
 type Command struct {
 	Tokens []Token // never empty
 	Repeat int     // the count after GO, or 1
@@ -14,7 +14,7 @@ type Command struct {
 	syntax Syntax
 }
 
-// Commands splits a script at GO and, except in T-SQL, at semicolons.
+// Commands splits a script at GO and, unless there are Batches, at semicolons.
 func (s Syntax) Commands(script string) []Command {
 	var commands []Command
 	tokens := s.Tokens(script)
@@ -34,7 +34,7 @@ func (s Syntax) Commands(script string) []Command {
 			continue
 		}
 		depth += nesting(tokens[start:i], tokens[i], depth)
-		if s != TSQL && depth <= 0 && tokens[i].Is(";") {
+		if !s.Batches && depth <= 0 && tokens[i].Is(";") {
 			cut(i, 1, i+1)
 			depth = 0
 		}

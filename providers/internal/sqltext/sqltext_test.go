@@ -9,6 +9,13 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// The conformance suite checks that the databases declare these.
+var (
+	TSQL     = Syntax{Brackets: true, QuotesInBrackets: true, Batches: true}
+	SQLite   = Syntax{Brackets: true, Backticks: true, PlainComments: true}
+	Postgres = Syntax{RichStrings: true, ContainedBy: true}
+)
+
 func TestParameters(t *testing.T) {
 	for _, c := range []struct {
 		syntax    Syntax

@@ -8,15 +8,20 @@ import (
 	"unicode"
 )
 
-// Syntax is a database's rules for quotes and comments.
-type Syntax int
-
-// The syntaxes.
-const (
-	TSQL Syntax = iota
-	SQLite
-	Postgres
-)
+// Syntax is where a database's SQL departs from the standard's quotes, comments and statements.
+type Syntax struct {
+	Brackets         bool // [name]
+	QuotesInBrackets bool // since "name" depends on a setting
+	Backticks        bool // `name`
+	// RichStrings are $tag$text$tag$, and E'text' with backslash escapes.
+	RichStrings bool
+	// PlainComments do not nest, and a lone carriage return does not end one.
+	PlainComments bool
+	// Batches are sent whole, semicolons and all. They declare @variables of their own, and # begins a name.
+	Batches bool
+	// ContainedBy is the operator <@.
+	ContainedBy bool
+}
 
 // Kind is a class of token.
 type Kind int
@@ -72,7 +77,7 @@ func (s Syntax) blank(rest string) int {
 	switch {
 	case strings.HasPrefix(rest, "--"):
 		lineEnds := "\r\n"
-		if s == SQLite {
+		if s.PlainComments {
 			lineEnds = "\n"
 		}
 		if end := strings.IndexAny(rest, lineEnds); end >= 0 {
@@ -90,10 +95,11 @@ func (s Syntax) blockComment(rest string) int {
 		switch {
 		case strings.HasPrefix(rest[at:], "*/"):
 			at++
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
-		case s != SQLite && strings.HasPrefix(rest[at:], "/*"):
+		case !s.PlainComments && strings.HasPrefix(rest[at:], "/*"):
 			at++
 			depth++
 		}
@@ -103,13 +109,13 @@ func (s Syntax) blockComment(rest string) int {
 
 func (s Syntax) next(rest string) (Kind, int) {
 	switch first := rest[0]; {
-	case first == '\'', first == '"', first == '`' && s == SQLite:
+	case first == '\'', first == '"', first == '`' && s.Backticks:
 		return Literal, quoted(rest, first, false)
-	case first == '[' && s != Postgres:
+	case first == '[' && s.Brackets:
 		return Literal, quoted(rest, ']', false)
-	case s == Postgres && (strings.HasPrefix(rest, "E'") || strings.HasPrefix(rest, "e'")):
+	case s.RichStrings && (strings.HasPrefix(rest, "E'") || strings.HasPrefix(rest, "e'")):
 		return Literal, 1 + quoted(rest[1:], '\'', true)
-	case s == Postgres && first == '$' && dollarTag.MatchString(rest):
+	case s.RichStrings && first == '$' && dollarTag.MatchString(rest):
 		tag := dollarTag.FindString(rest)
 		_, after, _ := strings.Cut(rest[len(tag):], tag)
 		return Literal, len(rest) - len(after)
@@ -128,7 +134,7 @@ func (s Syntax) next(rest string) (Kind, int) {
 // name is the length of the unquoted name that rest begins with.
 func (s Syntax) name(rest string) int {
 	return len(rest) - len(strings.TrimLeftFunc(rest, func(r rune) bool {
-		return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) || r == '_' || r == '$' || r == '#' && s == TSQL
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) || r == '_' || r == '$' || r == '#' && s.Batches
 	}))
 }
 
@@ -148,9 +154,9 @@ func quoted(rest string, closer byte, backslashes bool) int {
 	return len(rest)
 }
 
-// Quote spells an identifier so that any text is a name.
+// Quote writes an identifier so that any text is a name.
 func (s Syntax) Quote(identifier string) string {
-	if s == TSQL {
+	if s.QuotesInBrackets {
 		return "[" + strings.ReplaceAll(identifier, "]", "]]") + "]"
 	}
 	return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"`

@@ -17,16 +17,6 @@ import (
 
 const maxPrecision = 38
 
-// backend is the database as sqlrun needs it.
-type backend struct {
-	spelling
-	db *database
-}
-
-func (backend) Passing(err error) bool { return passing(err) }
-
-func (b backend) Explain(err error) error { return b.db.explain(err) }
-
 var plainDecimal = regexp.MustCompile(`^-?([0-9]+)\.?([0-9]*)$`)
 
 // Bind renames each parameter, since the server may tell @id from @ID and the

@@ -12,24 +12,6 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// backend is the database as sqlrun needs it.
-type backend struct {
-	spelling
-	db *database
-}
-
-// Passing is never true: a wait for another process is bounded by lock_timeout.
-func (backend) Passing(error) bool { return false }
-
-func (backend) Refusal(err error) sqlrun.Refusal {
-	if repeatsKey(err) {
-		return sqlrun.RepeatedKey
-	}
-	return sqlrun.OtherRefusal
-}
-
-func (b backend) Explain(err error) error { return b.db.explain(err) }
-
 func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {
 	var args []any
 	return command.Bind(fields, func(value schema.Raw, _ int) string {

@@ -13,16 +13,6 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// backend is the database as sqlrun needs it.
-type backend struct {
-	spelling
-	db *database
-}
-
-func (backend) Passing(err error) bool { return passing(err) }
-
-func (b backend) Explain(err error) error { return b.db.explain(err) }
-
 // Bind sends each value as text and lets the server take its type from where
 // it is used, so that one control column suits a number, a date or a text.
 // Where that place gives no type, or too small a one, the value's own is named.

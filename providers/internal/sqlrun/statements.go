@@ -11,13 +11,6 @@ import (
 // Sequence is the staging column that holds a row's ID.
 const Sequence = "seq"
 
-// Spelling is the SQL of a load. In it, t is the table being changed and s is
-// a staging table.
-type Spelling interface {
-	Comparisons
-	Statements
-}
-
 // Comparisons tell apart all values that differ, whatever the collation.
 type Comparisons interface {
 	// Exact gives expressions that are all equal only for identical values.
@@ -30,19 +23,16 @@ type Comparisons interface {
 	Among(sought []Operand, query string) string
 }
 
-// Statements are those that databases spell differently.
+// Statements are those that databases write differently. In them, t is the
+// table being changed and s is a staging table.
 type Statements interface {
 	Delete(table, alias, where string) string
 	Update(table, assignments, stage, where string) string
 	// Exists is a query for 1 when the table exists, else 0.
 	Exists(table schema.Name) (query string, name string)
-	// ColumnType spells a type for CREATE TABLE.
-	ColumnType(t schema.Type) string
-	// Placeholder is the nth parameter, from 1.
-	Placeholder(n int) string
 }
 
-// Parker is the Spelling of a database that checks a unique index after each
+// Parker is the Backend of a database that checks a unique index after each
 // row, where SQL Server checks it after the statement.
 type Parker interface {
 	// Spare is an expression for a value of the column that no other row is
@@ -60,14 +50,36 @@ type Operand struct {
 // Lax reports whether the column's collation may take different texts for equal.
 func (o Operand) Lax() bool { return o.Collation != "" && o.Collation != schema.CaseSensitive }
 
-// Standard is the part of a Spelling that follows the SQL standard.
-type Standard struct{}
+// Standard is the Comparisons and most Statements of a database that follows the SQL standard.
+type Standard struct {
+	Bytewise string // the collation that compares text by its bytes
+}
 
-// AmongRows is Among by comparing row values, again exactly if a collation may be lax.
-func AmongRows(c Comparisons, sought []Operand, query string) string {
+// Exact is the value as it is Ordered.
+func (s Standard) Exact(expr string, t schema.Type) []string { return []string{s.Ordered(expr, t)} }
+
+// Ordered sorts text by its bytes.
+func (s Standard) Ordered(expr string, t schema.Type) string {
+	if t.IsText() {
+		return expr + " COLLATE " + s.Bytewise
+	}
+	return expr
+}
+
+// Match adds no more than it must: a second condition misleads the planner.
+func (s Standard) Match(sought Operand, given string) string {
+	match := sought.SQL + " = " + given
+	if sought.Lax() {
+		match += " AND " + Identical(s, sought.SQL, given, sought.Type)
+	}
+	return match
+}
+
+// Among compares row values, again exactly if a collation may be lax.
+func (s Standard) Among(sought []Operand, query string) string {
 	among := "(" + list(sought) + ") IN (" + query + ")"
 	if slices.ContainsFunc(sought, Operand.Lax) {
-		among += " AND (" + strings.Join(exact(c, sought), ", ") + ") IN (" + query + ")"
+		among += " AND (" + strings.Join(exact(s, sought), ", ") + ") IN (" + query + ")"
 	}
 	return among
 }
@@ -113,10 +125,4 @@ func All(conditions []string) string {
 	return All(groups)
 }
 
-func list(operands []Operand) string {
-	parts := make([]string, len(operands))
-	for i, operand := range operands {
-		parts[i] = operand.SQL
-	}
-	return strings.Join(parts, ", ")
-}
+func list(operands []Operand) string { return Join(operands, func(o Operand) string { return o.SQL }) }

@@ -13,11 +13,18 @@ import (
 // longestNVarChar is the greatest length short of MAX.
 const longestNVarChar = 4000
 
-type spelling struct{}
+var dialect = sqlrun.Dialect{
+	Syntax:     sqltext.Syntax{Brackets: true, QuotesInBrackets: true, Batches: true},
+	ColumnType: columnType, Placeholder: "@p", Count: "COUNT_BIG", ByteLength: "DATALENGTH", Top: true,
+	LockSQL: applicationLock,
+}
+
+// backend is the database as sqlrun needs it.
+type backend struct{ db *database }
 
 // Exact sees what = overlooks: letter case, trailing spaces, trailing zero
 // bytes, and another offset for the same instant.
-func (spelling) Exact(expr string, t schema.Type) []string {
+func (backend) Exact(expr string, t schema.Type) []string {
 	switch {
 	case t.IsText():
 		if t.Length >= longestNVarChar {
@@ -33,7 +40,7 @@ func (spelling) Exact(expr string, t schema.Type) []string {
 	return []string{expr}
 }
 
-func (spelling) Ordered(expr string, t schema.Type) string {
+func (backend) Ordered(expr string, t schema.Type) string {
 	if t.IsText() {
 		return expr + " COLLATE " + schema.CaseSensitive
 	}
@@ -43,8 +50,8 @@ func (spelling) Ordered(expr string, t schema.Type) string {
 // Match compares in the sought column's own collation, which its index needs,
 // and then exactly. Keys that only the server takes for equal thus break the
 // primary key, rather than overwrite each other.
-func (s spelling) Match(sought sqlrun.Operand, given string) string {
-	exact := sqlrun.Identical(s, sought.SQL, given, sought.Type)
+func (b backend) Match(sought sqlrun.Operand, given string) string {
+	exact := sqlrun.Identical(b, sought.SQL, given, sought.Type)
 	if sought.Type.Kind == schema.DateTimeOffset {
 		return sought.SQL + " = " + given + " AND " + exact
 	}
@@ -56,26 +63,22 @@ func (s spelling) Match(sought sqlrun.Operand, given string) string {
 
 func liveCollation(name string) string { return collationName(cmp.Or(name, "DATABASE_DEFAULT")) }
 
-func (s spelling) Among(sought []sqlrun.Operand, query string) string {
+func (b backend) Among(sought []sqlrun.Operand, query string) string {
 	matches := make([]string, len(sought))
 	for i, column := range sought {
-		matches[i] = s.Match(column, "k.k"+strconv.Itoa(i))
+		matches[i] = b.Match(column, "k.k"+strconv.Itoa(i))
 	}
 	return "EXISTS (SELECT 1 FROM (" + query + ") AS k WHERE " + sqlrun.All(matches) + ")"
 }
 
-func (spelling) Delete(table, alias, where string) string {
+func (backend) Delete(table, alias, where string) string {
 	return fmt.Sprintf("DELETE %[2]s FROM %[1]s AS %[2]s WHERE %[3]s", table, alias, where)
 }
 
-func (spelling) Update(table, assignments, stage, where string) string {
+func (backend) Update(table, assignments, stage, where string) string {
 	return fmt.Sprintf("UPDATE t SET %s FROM %s AS t JOIN %s AS s ON %s", assignments, table, stage, where)
 }
 
-func (spelling) Exists(table schema.Name) (string, string) {
-	return "SELECT CASE WHEN OBJECT_ID(@p1) IS NULL THEN 0 ELSE 1 END", sqlrun.Dialect{Syntax: sqltext.TSQL}.QuoteTable(table)
+func (backend) Exists(table schema.Name) (string, string) {
+	return "SELECT CASE WHEN OBJECT_ID(@p1) IS NULL THEN 0 ELSE 1 END", dialect.QuoteTable(table)
 }
-
-func (spelling) ColumnType(t schema.Type) string { return t.String() }
-
-func (spelling) Placeholder(n int) string { return "@p" + strconv.Itoa(n) }

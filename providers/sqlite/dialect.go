@@ -2,15 +2,27 @@ package sqlite
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
 	"modernc.org/sqlite"
 
 	"github.com/decant/decant/providers/internal/sqlrun"
+	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
+
+var dialect = sqlrun.Dialect{
+	Syntax:     sqltext.Syntax{Brackets: true, Backticks: true, PlainComments: true},
+	ColumnType: columnType, Placeholder: "?", Count: "count", ByteLength: "octet_length",
+	ReadOnlyTransactions: true, OneWriter: true, NullsDiffer: true,
+}
+
+// backend is the database as sqlrun needs it.
+type backend struct {
+	sqlrun.Standard
+	db *database
+}
 
 // These order values that are stored as text. Only statements name them,
 // never a table, so other programs can still open the file.
@@ -42,47 +54,30 @@ func compareInstants(a, b string) int {
 	return first.Compare(second)
 }
 
-type spelling struct{ sqlrun.Standard }
-
-func (spelling) Exact(expr string, t schema.Type) []string {
-	if t.IsText() {
-		expr += " COLLATE BINARY"
-	}
-	return []string{expr}
-}
-
-func (s spelling) Ordered(expr string, t schema.Type) string {
+func (b backend) Ordered(expr string, t schema.Type) string {
 	switch t.Kind {
 	case schema.Decimal, schema.Money:
 		return expr + " COLLATE decant_decimal"
 	case schema.DateTimeOffset:
 		return expr + " COLLATE decant_instant"
 	}
-	return s.Exact(expr, t)[0]
+	return b.Standard.Ordered(expr, t)
 }
 
 // Match keeps the planner, which has no statistics, from searching the other
 // way round: no index serves a column behind a plus sign.
-func (s spelling) Match(sought sqlrun.Operand, given string) string {
+func (b backend) Match(sought sqlrun.Operand, given string) string {
 	match := sought.SQL + " = +" + given
 	if sought.Lax() {
-		match += " AND " + sqlrun.Identical(s, "+"+sought.SQL, "+"+given, sought.Type)
+		match += " AND " + sqlrun.Identical(b, "+"+sought.SQL, "+"+given, sought.Type)
 	}
 	return match
 }
 
-func (s spelling) Among(sought []sqlrun.Operand, query string) string {
-	return sqlrun.AmongRows(s, sought, query)
-}
-
 // Spare need not mind the type: a column takes any.
-func (spelling) Spare(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
+func (backend) Spare(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
 
 // Exists spares itself a scan of sqlite_schema.
-func (spelling) Exists(table schema.Name) (string, string) {
+func (backend) Exists(table schema.Name) (string, string) {
 	return "SELECT EXISTS (SELECT 1 FROM pragma_table_info(?))", table.Table
 }
-
-func (spelling) ColumnType(t schema.Type) string { return typeName(t) }
-
-func (spelling) Placeholder(n int) string { return "?" + strconv.Itoa(n) }

@@ -1,0 +1,39 @@
+package databasetest
+
+import (
+	"net/url"
+	"strings"
+
+	_ "github.com/jackc/pgx/v5/stdlib"  // the driver "pgx"
+	_ "github.com/microsoft/go-mssqldb" // the driver "sqlserver"
+)
+
+// Providers lists the names that New and Create take.
+var Providers = []string{"sqlite", "sqlserver", "postgres"}
+
+// server is how tests reach a kind of server without decant. That cannot stand
+// in the provider's own package, whose tests import this one.
+type server struct {
+	driver, usualPort string
+	dropOptions       string // follow DROP DATABASE name
+	directOptions     string // of the URL, for Database.DB alone
+	choose            func(address *url.URL, database string)
+}
+
+var servers = map[string]server{
+	"sqlserver": {driver: "sqlserver", usualPort: "1433", choose: func(address *url.URL, database string) {
+		query := address.Query()
+		query.Set("database", database)
+		address.RawQuery = query.Encode()
+	}},
+	"postgres": {
+		driver: "pgx", usualPort: "5432", dropOptions: " WITH (FORCE)",
+		directOptions: "default_query_exec_mode=describe_exec", // a cached statement fails once its table has changed
+		choose:        func(address *url.URL, database string) { address.Path = "/" + database },
+	},
+}
+
+func (s server) direct(address url.URL) string {
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+s.directOptions, "&")
+	return address.String()
+}
