@@ -6,6 +6,7 @@ import (
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -106,7 +107,7 @@ func (e *Engine) Plan(ctx context.Context, opts Options) (*Plan, error) {
 
 func describe(work *planning.Work) *Plan {
 	plan := &Plan{
-		Options: Options(work.Options), Warnings: work.Warnings, Errors: work.Errors,
+		Options: Options(work.Options), Warnings: work.Warnings, Errors: work.Errors, Loads: each.Map(work.Loads, describeLoad),
 		Inputs: work.Config.Inputs, ConfigFingerprint: work.Config.Fingerprint,
 	}
 	for _, db := range work.Databases {
@@ -114,9 +115,6 @@ func describe(work *planning.Work) *Plan {
 			Label: db.Declared.Label, Provider: db.Declared.Provider, Tables: db.Changes.Tables, Deferred: db.Deferred,
 			Script: db.Changes.Script, Fingerprint: db.DB.Identity() + "/" + db.Changes.Fingerprint,
 		})
-	}
-	for _, source := range work.Loads {
-		plan.Loads = append(plan.Loads, describeLoad(source))
 	}
 	return plan
 }

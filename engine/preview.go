@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -39,11 +40,8 @@ func (e *Engine) Preview(ctx context.Context, address string, limit int, allowSe
 	return &Preview{Columns: p.Columns, Rows: p.Rows, More: p.More, Misfits: misfits(p.Misfits), Unmatched: p.Unmatched}, nil
 }
 
-func misfits(found []peek.Misfit) (all []Misfit) {
-	for _, misfit := range found {
-		all = append(all, Misfit(misfit))
-	}
-	return all
+func misfits(found []peek.Misfit) []Misfit {
+	return each.Map(found, func(misfit peek.Misfit) Misfit { return Misfit(misfit) })
 }
 
 // Query yields the first rows of table.X, the control rows of source.X, or the

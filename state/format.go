@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -31,10 +31,10 @@ type storedState struct {
 }
 
 type storedDatabase struct {
-	Identity string         `json:"identity"`
-	Label    string         `json:"label"`
-	Tables   []storedTable  `json:"tables,omitempty"`
-	Cursors  []storedStream `json:"cursors,omitempty"`
+	Identity string          `json:"identity"`
+	Label    string          `json:"label"`
+	Tables   []storedTable   `json:"tables,omitempty"`
+	Cursors  []storedCursors `json:"cursors,omitempty"`
 }
 
 type storedTable struct {
@@ -67,7 +67,7 @@ type storedIndex struct {
 	Unique  bool     `json:"unique,omitempty"`
 }
 
-type storedStream struct {
+type storedCursors struct {
 	Source string            `json:"source"`
 	Tables string            `json:"tables"`
 	Values map[string]string `json:"values"`
@@ -106,16 +106,8 @@ type storedTableRun struct {
 	Rejected  int64          `json:"rejected"`
 }
 
-func convertEach[From, To any](from []From, convert func(From) To) []To {
-	var to []To
-	for _, item := range from {
-		to = append(to, convert(item))
-	}
-	return to
-}
-
 func encode(s *State) ([]byte, error) {
-	stored := storedState{Version: formatVersion, Lineage: s.Lineage, Serial: s.Serial, Runs: convertEach(s.Runs, storeRun)}
+	stored := storedState{Version: formatVersion, Lineage: s.Lineage, Serial: s.Serial, Runs: each.Map(s.Runs, storeRun)}
 	for _, db := range s.Databases {
 		if db := storeDatabase(db); len(db.Tables)+len(db.Cursors) > 0 {
 			stored.Databases = append(stored.Databases, db)
@@ -126,19 +118,13 @@ func encode(s *State) ([]byte, error) {
 }
 
 func storeDatabase(db *Database) storedDatabase {
-	stored := storedDatabase{Identity: db.Identity, Label: db.Label, Tables: convertEach(db.Tables, storeTable)}
-	streams := map[providers.Stream]map[string]string{}
-	maps.Copy(streams, db.Cursors)
-	for stream, handover := range db.Handovers {
-		streams[stream] = map[string]string{HandoverKey: handover.String()}
-		maps.Copy(streams[stream], db.Cursors[stream])
-	}
-	for stream, values := range streams {
+	stored := storedDatabase{Identity: db.Identity, Label: db.Label, Tables: each.Map(db.Tables, storeTable)}
+	for id, values := range db.Cursors {
 		if len(values) > 0 {
-			stored.Cursors = append(stored.Cursors, storedStream{stream.Source, stream.Tables, values})
+			stored.Cursors = append(stored.Cursors, storedCursors{id.Source, id.Tables, values})
 		}
 	}
-	slices.SortFunc(stored.Cursors, func(a, b storedStream) int {
+	slices.SortFunc(stored.Cursors, func(a, b storedCursors) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Tables, b.Tables))
 	})
 	return stored
@@ -149,10 +135,10 @@ func storeTable(t Table) storedTable {
 		Address: t.Address, Schema: t.Definition.Name.Schema, Name: t.Definition.Name.Table,
 		Key: t.Definition.Key, PreventDestroy: t.PreventDestroy,
 		RenamedFrom: (*storedName)(t.RenamedFrom), OldColumnNames: t.OldColumnNames,
-		Columns: convertEach(t.Definition.Columns, func(c schema.Column) storedColumn {
+		Columns: each.Map(t.Definition.Columns, func(c schema.Column) storedColumn {
 			return storedColumn{c.Name, c.Type.String(), c.Nullable, c.Collation}
 		}),
-		Indexes: convertEach(t.Definition.Indexes, func(i schema.Index) storedIndex {
+		Indexes: each.Map(t.Definition.Indexes, func(i schema.Index) storedIndex {
 			return storedIndex{i.Name, i.Columns, i.Unique}
 		}),
 	}
@@ -162,11 +148,11 @@ func storeRun(r Run) storedRun {
 	return storedRun{
 		ID: r.ID, StartedAt: r.StartedAt, Milliseconds: r.Duration.Milliseconds(),
 		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Error: r.Error,
-		Sources: convertEach(r.Sources, func(s SourceRun) storedSourceRun {
+		Sources: each.Map(r.Sources, func(s SourceRun) storedSourceRun {
 			return storedSourceRun{
 				Address: s.Address, Outcome: s.Outcome, Milliseconds: s.Duration.Milliseconds(),
 				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
-				Tables: convertEach(s.Tables, func(t TableRun) storedTableRun {
+				Tables: each.Map(s.Tables, func(t TableRun) storedTableRun {
 					return storedTableRun{t.Address, t.Name.Schema, t.Name.Table, t.Mode, t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}
 				}),
 			}
@@ -179,9 +165,10 @@ func decode(content []byte) (State, error) {
 	var head struct {
 		Version int `json:"version"`
 	}
-	switch err := json.Unmarshal(content, &head); {
-	case err != nil:
+	if err := json.Unmarshal(content, &head); err != nil {
 		return State{}, err
+	}
+	switch {
 	case head.Version > formatVersion:
 		return State{}, newerVersionError(head.Version)
 	case head.Version < 1:
@@ -196,14 +183,12 @@ func decode(content []byte) (State, error) {
 	if stored.Lineage == "" {
 		return State{}, errors.New("it has no lineage")
 	}
-	s := State{Lineage: stored.Lineage, Serial: stored.Serial, Runs: convertEach(stored.Runs, restoreRun)}
+	s := State{Lineage: stored.Lineage, Serial: stored.Serial, Runs: each.Map(stored.Runs, restoreRun)}
 	for _, from := range stored.Databases {
 		db := s.Database(from.Identity)
 		db.Label = from.Label
-		for _, stream := range from.Cursors {
-			id := providers.Stream{Source: stream.Source, Tables: stream.Tables}
-			db.SetHandover(id, TakeHandover(stream.Values))
-			db.Cursors[id] = stream.Values
+		for _, cursors := range from.Cursors {
+			db.Cursors[providers.Stream{Source: cursors.Source, Tables: cursors.Tables}] = cursors.Values
 		}
 		for _, table := range from.Tables {
 			restored, err := restoreTable(table)
@@ -223,7 +208,7 @@ func restoreTable(stored storedTable) (Table, error) {
 	definition := schema.Table{
 		Name: schema.Name{Schema: stored.Schema, Table: stored.Name},
 		Key:  stored.Key,
-		Indexes: convertEach(stored.Indexes, func(i storedIndex) schema.Index {
+		Indexes: each.Map(stored.Indexes, func(i storedIndex) schema.Index {
 			return schema.Index{Name: i.Name, Columns: i.Columns, Unique: i.Unique}
 		}),
 	}
@@ -244,11 +229,11 @@ func restoreRun(r storedRun) Run {
 	return Run{
 		ID: r.ID, StartedAt: r.StartedAt, Duration: time.Duration(r.Milliseconds) * time.Millisecond,
 		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Error: r.Error,
-		Sources: convertEach(r.Sources, func(s storedSourceRun) SourceRun {
+		Sources: each.Map(r.Sources, func(s storedSourceRun) SourceRun {
 			return SourceRun{
 				Address: s.Address, Outcome: s.Outcome, Duration: time.Duration(s.Milliseconds) * time.Millisecond,
 				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
-				Tables: convertEach(s.Tables, func(t storedTableRun) TableRun {
+				Tables: each.Map(s.Tables, func(t storedTableRun) TableRun {
 					return TableRun{
 						Address: t.Address, Name: schema.Name{Schema: t.Schema, Table: t.Name}, Mode: t.Mode, Rejected: t.Rejected,
 						Counts: providers.Counts{Inserted: t.Inserted, Updated: t.Updated, Unchanged: t.Unchanged, Deleted: t.Deleted},

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,26 +38,22 @@ func Lock(ctx context.Context, path, operation string, wait time.Duration) (*Fil
 }
 
 func acquire(ctx context.Context, lock *flock.Flock, path string, wait time.Duration) error {
-	for deadline := time.Now().Add(wait); ; {
-		locked, err := lock.TryLock()
-		switch {
-		case err != nil:
-			return fmt.Errorf("cannot lock the state: %w", err)
-		case locked:
-			return nil
-		case !time.Now().Before(deadline):
-			holder := "another decant"
-			if known, _ := os.ReadFile(holderPath(lock)); len(known) > 0 {
-				holder = string(known)
-			}
-			return fmt.Errorf("the state file %s is locked by %s. Let that run end, or wait for it with -lock-timeout=5m", path, holder)
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(lockRetryInterval):
-		}
+	waiting, stop := context.WithTimeout(ctx, wait)
+	defer stop()
+	locked, err := lock.TryLock() // TryLockContext does not try once the time is up
+	if !locked && err == nil {
+		locked, err = lock.TryLockContext(waiting, lockRetryInterval)
 	}
+	switch {
+	case locked:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case !errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("cannot lock the state: %w", err)
+	}
+	holder, _ := os.ReadFile(holderPath(lock)) // it only improves the message
+	return fmt.Errorf("the state file %s is locked by %s. Let that run end, or wait for it with -lock-timeout=5m", path, cmp.Or(string(holder), "another decant"))
 }
 
 func holderPath(lock *flock.Flock) string { return lock.Path() + ".info" }

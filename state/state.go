@@ -22,8 +22,6 @@ type Database struct {
 	Label    string // of the block that last pointed at it
 	Tables   []Table
 	Cursors  map[providers.Stream]map[string]string
-	// Handovers has the streams whose cursors are kept here alone.
-	Handovers map[providers.Stream]Handover
 }
 
 // Table is a table as last applied: only the columns, key and indexes that

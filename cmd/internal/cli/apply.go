@@ -42,13 +42,8 @@ func (a *app) destroyCommand() *cli.Command {
 		UsageText: `decant plan -destroy  # only look
 decant destroy -allow-destroy
 decant destroy -allow-destroy -target=table.orders`,
-		Flags: slices.Concat(a.approvalFlags(), []cli.Flag{targetFlag()}, a.runFlags()),
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if err := expectArguments(cmd, 0, 0); err != nil {
-				return err
-			}
-			return a.apply(ctx, cmd)
-		},
+		Flags:  slices.Concat(a.approvalFlags(), []cli.Flag{targetFlag()}, a.runFlags()),
+		Action: a.apply,
 	}
 }
 
@@ -63,9 +58,6 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 	// A reader that leaves, as in "decant apply | head", must not kill a load.
 	signal.Ignore(syscall.SIGPIPE)
 
-	if err := expectArguments(cmd, 0, 1); err != nil {
-		return err
-	}
 	opts, err := planOptions(cmd)
 	if err != nil {
 		return err

@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"math"
 	"strings"
 
 	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/internal/address"
 )
 
 // refuseEmptyValues catches a script's unset variable. The parser would read
@@ -16,6 +19,25 @@ func (a *app) refuseEmptyValues(_ context.Context, cmd *cli.Command) error {
 		}
 	}
 	return nil
+}
+
+// countingArguments makes an action refuse more or fewer arguments than its command's ArgsUsage shows.
+func countingArguments(action cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		least, most := 1, 1
+		if cmd.ArgsUsage == "" {
+			least, most = 0, 0
+		} else if strings.HasPrefix(cmd.ArgsUsage, "[") {
+			least = 0
+		}
+		if strings.Contains(cmd.ArgsUsage, "...") {
+			most = math.MaxInt
+		}
+		if err := expectArguments(cmd, least, most); err != nil {
+			return err
+		}
+		return action(ctx, cmd)
+	}
 }
 
 // expectArguments refuses too few or too many arguments. It does not repeat
@@ -41,7 +63,7 @@ func expectArguments(cmd *cli.Command, least, most int) error {
 }
 
 func isAddress(text string) bool {
-	return strings.HasPrefix(text, "table.") || strings.HasPrefix(text, "source.")
+	return address.Table.Matches(text) || address.Source.Matches(text)
 }
 
 // given lists those of the named flags that are on the command line, and not turned off.

@@ -53,7 +53,7 @@ func Run(args []string) int {
 	a := &app{
 		args:    args,
 		secrets: secrets,
-		console: &view.Console{Out: stream(os.Stdout), Err: stream(os.Stderr), Secrets: secrets},
+		console: &view.Console{Out: output(os.Stdout), Err: output(os.Stderr), Secrets: secrets},
 	}
 	ctx, stop := a.watchSignals()
 	defer stop()

@@ -16,7 +16,7 @@ import (
 
 func quietApp(stderr io.Writer) *app {
 	secrets := &secret.Set{}
-	return &app{secrets: secrets, console: &view.Console{Out: view.Stream{Writer: io.Discard}, Err: view.Stream{Writer: stderr}, Secrets: secrets}}
+	return &app{secrets: secrets, console: &view.Console{Out: view.Output{Writer: io.Discard}, Err: view.Output{Writer: stderr}, Secrets: secrets}}
 }
 
 func TestAPanicIsMaskedAndExitsWithOne(t *testing.T) {

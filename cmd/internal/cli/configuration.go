@@ -70,7 +70,7 @@ func (a *app) loadConfig(opts config.Options) (*config.Config, error) {
 }
 
 func (a *app) newEngine(cfg *config.Config, file *state.File) *engine.Engine {
-	return &engine.Engine{Config: cfg, State: file, Providers: a.providers(), Secrets: a.secrets}
+	return &engine.Engine{Config: cfg, State: file, Providers: a.providers(), Secrets: a.secrets, Notify: a.console.Warn}
 }
 
 // withEngine runs work that changes nothing, on a state that is not locked.
@@ -81,11 +81,4 @@ func (a *app) withEngine(cfg *config.Config, work func(*engine.Engine) error) er
 	}
 	e := a.newEngine(cfg, file)
 	return errors.Join(work(e), e.Close())
-}
-
-// warn prints the warnings of a command that shows no progress.
-func (a *app) warn(event engine.Event) {
-	if warning, ok := event.(engine.Warning); ok {
-		a.console.Warningf("%s: %s", warning.Source, warning.Message)
-	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -66,7 +68,6 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 		}
 	}
 	e := a.newEngine(cfg, nil)
-	e.Notify = a.warn
 	found, err := e.Discover(ctx, opts)
 	if err != nil && opts.Source == "" {
 		err = withFlagAdvice(err)
@@ -105,9 +106,6 @@ func withFlagAdvice(err error) error {
 }
 
 func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) {
-	if err := expectArguments(cmd, 1, 1); err != nil {
-		return opts, err
-	}
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
@@ -125,7 +123,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 		return opts, usageError(cmd, "-pages must be at least 1.")
 	}
 	// A file may be called source.json.
-	if _, err := os.Stat(opts.Target); err != nil && strings.HasPrefix(opts.Target, "source.") {
+	if _, err := os.Stat(opts.Target); err != nil && address.Source.Matches(opts.Target) {
 		opts.Source, opts.Target = opts.Target, ""
 		if flags := given(cmd, "token-env", "header", "records", "format", "encoding"); len(flags) > 0 {
 			return opts, usageError(cmd, "%s cannot be used with a declared source; set that in its block.", flags[0])
@@ -156,7 +154,7 @@ func (a *app) chooseFields(ctx context.Context, cmd *cli.Command, found *engine.
 	if filter := cmd.String("filter"); filter != "" {
 		matches := func(f engine.DiscoveredField) bool { return view.FieldMatches(f, filter) }
 		if !slices.ContainsFunc(found.Fields, matches) {
-			return fmt.Errorf("none of the %s has %q in its path; leave -filter out to see them all", view.Count(len(found.Fields), "field"), filter)
+			return fmt.Errorf("none of the %s has %q in its path; leave -filter out to see them all", words.Count(len(found.Fields), "field"), filter)
 		}
 		found.Keep(matches)
 	}

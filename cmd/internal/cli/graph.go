@@ -16,9 +16,6 @@ func (a *app) graphCommand() *cli.Command {
 		UsageText:   "decant graph > loads.mmd",
 		Flags:       a.variableFlags(),
 		Action: func(_ context.Context, cmd *cli.Command) error {
-			if err := expectArguments(cmd, 0, 0); err != nil {
-				return err
-			}
 			cfg, err := a.loadConfig(config.Options{ValidateOnly: true})
 			if err != nil {
 				return err

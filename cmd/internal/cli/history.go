@@ -21,9 +21,6 @@ func (a *app) historyCommand() *cli.Command {
 			a.jsonFlag(view.JSONDocument, "Print JSON"),
 		},
 		Action: func(_ context.Context, cmd *cli.Command) error {
-			if err := expectArguments(cmd, 0, 0); err != nil {
-				return err
-			}
 			file, err := state.Read(a.statePath)
 			if err != nil {
 				return err

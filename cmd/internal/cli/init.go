@@ -29,9 +29,6 @@ func (a *app) initCommand() *cli.Command {
 }
 
 func (a *app) initialize(_ context.Context, cmd *cli.Command) error {
-	if err := expectArguments(cmd, 0, 0); err != nil {
-		return err
-	}
 	files, err := configFiles(".", false)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/providers"
 )
@@ -34,14 +35,11 @@ func (a *app) loginCommand() *cli.Command {
 }
 
 func (a *app) login(ctx context.Context, cmd *cli.Command) error {
-	if err := expectArguments(cmd, 0, 1); err != nil {
-		return err
-	}
 	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
 	if err != nil {
 		return err
 	}
-	auth, err := browserAuth(cfg.Auths, strings.TrimPrefix(cmd.Args().First(), "auth."))
+	auth, err := browserAuth(cfg.Auths, address.Auth.Read(cmd.Args().First()))
 	if err != nil {
 		return err
 	}
@@ -58,7 +56,7 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	a.console.Successf("Signed in. The tokens of auth.%s are in %s.", auth.Label, auth.TokenFile)
+	a.console.Successf("Signed in. The tokens of %s are in %s.", address.Auth.Named(auth.Label), auth.TokenFile)
 	return nil
 }
 
@@ -92,26 +90,27 @@ func (a *app) printable(ctx context.Context, url string) string {
 	return "http://" + listener.Addr().String() + path
 }
 
-// browserAuth finds the auth with that label, or without one the only auth
+// browserAuth finds the auth at that address, or without one the only auth
 // that has a browser step.
-func browserAuth(auths []*providers.Auth, label string) (*providers.Auth, error) {
+func browserAuth(auths []*providers.Auth, wanted address.Address) (*providers.Auth, error) {
 	var found *providers.Auth
 	var names []string
 	for _, auth := range auths {
+		own := address.Auth.Named(auth.Label)
 		switch {
-		case auth.Label == label && usesBrowser(auth):
+		case own == wanted && usesBrowser(auth):
 			return auth, nil
-		case auth.Label == label:
-			return nil, fmt.Errorf(`auth.%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, label)
+		case own == wanted:
+			return nil, fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, wanted)
 		case usesBrowser(auth):
-			found, names = auth, append(names, "auth."+auth.Label)
+			found, names = auth, append(names, own.String())
 		}
 	}
 	switch {
 	case len(names) == 0:
 		return nil, errors.New(`nothing needs a login: the configuration has no auth "oauth2" with grant = "authorization_code"`)
-	case label != "":
-		return nil, fmt.Errorf("there is no auth.%s; name one of: %s", label, strings.Join(names, ", "))
+	case wanted.Name != "":
+		return nil, fmt.Errorf("there is no %s; name one of: %s", wanted, strings.Join(names, ", "))
 	case len(names) > 1:
 		return nil, fmt.Errorf("several auth blocks have a browser step; name one of: %s", strings.Join(names, ", "))
 	}

@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -42,11 +42,8 @@ func (a *app) planFormatFlags() []cli.Flag {
 }
 
 func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
-	if cmd.Bool("detailed-exitcode") {
-		// A fault that guard cannot catch must not exit 2 either.
-		debug.SetTraceback("crash")
-	}
-	if err := errors.Join(expectArguments(cmd, 0, 0), atMostOne(cmd, "json", "markdown", "sql"), checkSample(cmd)); err != nil {
+	sampleConflict := cmp.Or(atMostOne(cmd, "sample", "sql"), atMostOne(cmd, "sample", "destroy"))
+	if err := errors.Join(atMostOne(cmd, "json", "markdown", "sql"), sampleConflict); err != nil {
 		return err
 	}
 	if cmd.IsSet("out") && cmd.String("out") == "" {
@@ -111,4 +108,19 @@ func (a *app) printPlan(cmd *cli.Command, plan *engine.Plan) {
 func changesTables(plan *engine.Plan) bool {
 	add, change, destroy := plan.Counts()
 	return add+change+destroy > 0
+}
+
+// presentSampledPlan keeps the samples, which hold an API's data, out of a saved plan.
+func (a *app) presentSampledPlan(ctx context.Context, cmd *cli.Command, e *engine.Engine, plan *engine.Plan) error {
+	samples, err := e.Sample(ctx, plan)
+	if err != nil {
+		return err
+	}
+	return a.presentPlan(cmd, plan, func() {
+		if cmd.Bool("markdown") {
+			a.console.SampledPlanMarkdown(plan, samples)
+		} else {
+			a.console.SampledPlan(plan, samples)
+		}
+	})
 }

@@ -23,7 +23,7 @@ func (a *app) previewCommand() *cli.Command {
 		UsageText: `decant preview table.orders
 decant preview -json -limit=5 table.order_items`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: defaultRowLimit},
+			rowLimitFlag(),
 			allowSendFlag(),
 		}, rowFormatFlags(), a.variableFlags()),
 		Action: a.preview,
@@ -43,7 +43,7 @@ func withSendAdvice(err error) error {
 
 func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
 	rows, err := a.rowPrinter(cmd)
-	if err := errors.Join(expectArguments(cmd, 1, 1), err); err != nil {
+	if err != nil {
 		return err
 	}
 	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
@@ -51,7 +51,6 @@ func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	e := a.newEngine(cfg, nil)
-	e.Notify = a.warn
 	preview, err := e.Preview(ctx, cmd.Args().First(), int(min(cmd.Uint("limit"), math.MaxInt32)), cmd.Bool("allow-send"))
 	if err := errors.Join(withSendAdvice(err), e.Close()); err != nil {
 		return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -13,8 +12,6 @@ import (
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/providers/schema"
 )
-
-const defaultRowLimit = 100
 
 func (a *app) queryCommand() *cli.Command {
 	return &cli.Command{
@@ -27,11 +24,15 @@ decant query source.orders
 decant query "SELECT status, COUNT(*) AS n FROM orders GROUP BY status"
 decant query -csv -limit=0 table.orders > orders.csv`,
 		Flags: slices.Concat([]cli.Flag{
-			&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: defaultRowLimit},
+			rowLimitFlag(),
 			&cli.StringFlag{Name: "database", Usage: "Run the SELECT on the database `NAME`, when there are several"},
 		}, rowFormatFlags(), a.variableFlags()),
 		Action: a.query,
 	}
+}
+
+func rowLimitFlag() cli.Flag {
+	return &cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: 100}
 }
 
 func rowFormatFlags() []cli.Flag {
@@ -55,7 +56,7 @@ func (a *app) rowPrinter(cmd *cli.Command) (view.Rows, error) {
 
 func (a *app) query(ctx context.Context, cmd *cli.Command) error {
 	rows, err := a.rowPrinter(cmd)
-	if err := errors.Join(expectArguments(cmd, 1, 1), err); err != nil {
+	if err != nil {
 		return err
 	}
 	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})

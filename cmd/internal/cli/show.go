@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/urfave/cli/v3"
 
@@ -23,7 +22,7 @@ func (a *app) showCommand() *cli.Command {
 }
 
 func (a *app) show(_ context.Context, cmd *cli.Command) error {
-	if err := errors.Join(expectArguments(cmd, 0, 1), atMostOne(cmd, "json", "markdown", "sql")); err != nil {
+	if err := atMostOne(cmd, "json", "markdown", "sql"); err != nil {
 		return err
 	}
 	if cmd.Args().Present() {

@@ -10,7 +10,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/cmd/internal/view"
-	"github.com/decant/decant/providers"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/handover"
 	"github.com/decant/decant/state"
 )
 
@@ -52,23 +53,17 @@ func (a *app) stateCommand() *cli.Command {
 }
 
 func (a *app) stateList(_ context.Context, cmd *cli.Command) error {
-	if err := expectArguments(cmd, 0, 0); err != nil {
-		return err
-	}
 	file, err := state.Read(a.statePath)
 	if err != nil {
 		return err
 	}
-	for _, address := range addresses(file.State) {
-		a.console.Printf("%s\n", a.console.Inline(address))
+	for _, name := range addresses(file.State) {
+		a.console.Printf("%s\n", a.console.Inline(name))
 	}
 	return nil
 }
 
 func (a *app) stateShow(_ context.Context, cmd *cli.Command) error {
-	if err := expectArguments(cmd, 1, 1); err != nil {
-		return err
-	}
 	file, err := state.Read(a.statePath)
 	if err != nil {
 		return err
@@ -77,15 +72,12 @@ func (a *app) stateShow(_ context.Context, cmd *cli.Command) error {
 	if err := a.remembered(file.State, wanted); err != nil {
 		return err
 	}
-	forget(&file.State, func(address string) bool { return address != wanted })
+	forget(&file.State, func(name string) bool { return name != wanted })
 	a.console.State(file.State)
 	return nil
 }
 
 func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
-	if err := expectArguments(cmd, 1, max(1, cmd.NArg())); err != nil {
-		return err
-	}
 	file, err := a.lockState(ctx, cmd)
 	if err != nil {
 		return err
@@ -93,21 +85,21 @@ func (a *app) stateRemove(ctx context.Context, cmd *cli.Command) (err error) {
 	defer func() { err = errors.Join(err, file.Close()) }()
 
 	unwanted := slices.Compact(slices.Sorted(slices.Values(cmd.Args().Slice())))
-	for _, address := range unwanted {
-		if err := a.remembered(file.State, address); err != nil {
+	for _, name := range unwanted {
+		if err := a.remembered(file.State, name); err != nil {
 			return err
 		}
 	}
 	message := "Would forget %s.\n"
 	if !cmd.Bool("dry-run") {
-		forget(&file.State, func(address string) bool { return slices.Contains(unwanted, address) })
+		forget(&file.State, func(name string) bool { return slices.Contains(unwanted, name) })
 		if err := file.Save(); err != nil {
 			return err
 		}
 		message = "Forgot %s. The database is unchanged.\n"
 	}
-	for _, address := range unwanted {
-		a.console.Printf(message, address)
+	for _, name := range unwanted {
+		a.console.Printf(message, name)
 	}
 	return nil
 }
@@ -124,12 +116,12 @@ func (a *app) lockState(ctx context.Context, cmd *cli.Command) (*state.File, err
 	return state.Lock(ctx, a.statePath, commandName(cmd), wait)
 }
 
-func (a *app) remembered(s state.State, address string) error {
+func (a *app) remembered(s state.State, name string) error {
 	known := addresses(s)
-	if slices.Contains(known, address) {
+	if slices.Contains(known, name) {
 		return nil
 	}
-	return fmt.Errorf("%s has no %s.%s\n\"decant state list\" shows what it has", a.statePath, address, didYouMean(address, known))
+	return fmt.Errorf("%s has no %s.%s\n\"decant state list\" shows what it has", a.statePath, name, didYouMean(name, known))
 }
 
 func addresses(s state.State) []string {
@@ -138,9 +130,9 @@ func addresses(s state.State) []string {
 		for _, table := range db.Tables {
 			all = append(all, table.Address)
 		}
-		for stream, cursors := range db.Cursors {
-			if len(cursors) > 0 {
-				all = append(all, sourceAddress(stream))
+		for id, stored := range db.Cursors {
+			if cursors, _ := handover.Split(stored); len(cursors) > 0 {
+				all = append(all, address.Source.Named(id.Source).String())
 			}
 		}
 	}
@@ -148,14 +140,13 @@ func addresses(s state.State) []string {
 	return slices.Compact(all)
 }
 
-func sourceAddress(stream providers.Stream) string { return "source." + stream.Source }
-
-func forget(s *state.State, unwanted func(address string) bool) {
+func forget(s *state.State, unwanted func(name string) bool) {
 	for _, db := range s.Databases {
 		db.Tables = slices.DeleteFunc(db.Tables, func(table state.Table) bool { return unwanted(table.Address) })
-		for stream := range db.Cursors {
-			if unwanted(sourceAddress(stream)) {
-				delete(db.Cursors, stream)
+		for id, stored := range db.Cursors {
+			if unwanted(address.Source.Named(id.Source).String()) {
+				_, note := handover.Split(stored)
+				db.Cursors[id] = note.Beside(nil)
 			}
 		}
 	}

@@ -19,12 +19,12 @@ var errInterrupted = errors.New("interrupted")
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-func stream(file *os.File) view.Stream {
+func output(file *os.File) view.Output {
 	if !isTerminal(file) || os.Getenv("TERM") == "dumb" {
-		return view.Stream{Writer: file}
+		return view.Output{Writer: file}
 	}
 	lipgloss.EnableLegacyWindowsANSI(file)
-	return view.Stream{
+	return view.Output{
 		Writer: file,
 		Colour: os.Getenv("NO_COLOR") == "",
 		Size: func() (width, height int) {

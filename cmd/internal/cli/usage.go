@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // addUsage gives every command decant's help, completion and usage errors.
@@ -22,6 +24,12 @@ func (a *app) addUsage(root *cli.Command) {
 		describeCompletion(completion)
 		a.handleMistakes(completion)
 	}
+	_ = root.Walk(func(cmd *cli.Command) error { // only the callback's error comes back
+		if cmd.Action != nil && cmd != root && cmd.Name != "help" {
+			cmd.Action = countingArguments(cmd.Action)
+		}
+		return nil
+	})
 	a.handleMistakes(root)
 }
 
@@ -60,11 +68,7 @@ func usageError(cmd *cli.Command, format string, args ...any) error {
 func commandName(cmd *cli.Command) string { return strings.TrimPrefix(cmd.FullName(), "decant ") }
 
 func commandNames(cmd *cli.Command) []string {
-	var names []string
-	for _, sub := range cmd.VisibleCommands() {
-		names = append(names, sub.Name)
-	}
-	return names
+	return each.Map(cmd.VisibleCommands(), func(sub *cli.Command) string { return sub.Name })
 }
 
 // terraformOnly answers the Terraform commands that decant has no need of.
@@ -109,10 +113,7 @@ func flagMistake(cmd *cli.Command, err error) error {
 	if !unknown {
 		return usageError(cmd, "%s.", badValue(err.Error()))
 	}
-	var known []string
-	for _, flag := range allFlags(cmd) {
-		known = append(known, "-"+flag.Names()[0])
-	}
+	known := each.Map(allFlags(cmd), func(flag cli.Flag) string { return "-" + flag.Names()[0] })
 	var owners []string
 	for _, other := range cmd.Root().VisibleCommands() {
 		if findFlag(other, name) != nil {
@@ -145,19 +146,13 @@ func allFlags(cmd *cli.Command) []cli.Flag {
 
 // didYouMean returns a sentence to append, or nothing when no name is close.
 func didYouMean(typed string, names []string) string {
-	const tooFar = 3
-	best, least := "", min(tooFar, len(typed))
-	for _, name := range names {
-		distance := levenshtein.Distance(strings.ToLower(typed), strings.ToLower(name), nil)
-		if len(typed) > tooFar && strings.Contains(name, typed) {
-			distance = min(distance, 1)
-		}
-		if distance < least {
-			best, least = name, distance
-		}
+	meant := suggest.Nearest(typed, names)
+	holdsTyped := func(name string) bool { return len(typed) > 3 && strings.Contains(name, typed) }
+	if i := slices.IndexFunc(names, holdsTyped); meant == "" && i >= 0 {
+		meant = names[i]
 	}
-	if best == "" {
+	if meant == "" {
 		return ""
 	}
-	return fmt.Sprintf(" Did you mean %q?", best)
+	return fmt.Sprintf(" Did you mean %q?", meant)
 }

@@ -17,9 +17,6 @@ func (a *app) validateCommand() *cli.Command {
 		UsageText:   "decant validate\ndecant validate -var-file=prod.vars.hcl -json",
 		Flags:       append(a.variableFlags(), a.jsonFlag(view.JSONDocument, "Print the result as JSON")),
 		Action: func(_ context.Context, cmd *cli.Command) error {
-			if err := expectArguments(cmd, 0, 0); err != nil {
-				return err
-			}
 			cfg, diagnostics := a.readConfig(config.Options{ValidateOnly: true})
 			a.console.Validation(diagnostics)
 			if cfg == nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/state"
 )
 
@@ -60,19 +61,24 @@ func (a *Apply) Notify(event engine.Event) {
 	}
 	a.track(event)
 	switch event := event.(type) {
-	case engine.Progress: // shown by the clock
+	case engine.Progress: // tick shows it
 	case engine.Warning:
-		if event.Source == "" {
-			a.console.Warningf("%s", event.Message)
-		} else {
-			a.console.Warningf("%s: %s", event.Source, event.Message)
-		}
+		a.console.Warn(event)
 	default:
 		if a.console.Mode == JSONLines {
 			a.console.eventJSON(event)
 		} else {
 			a.console.event(event)
 		}
+	}
+}
+
+// Warn prints an event if it is a warning, for a command that shows no progress.
+func (c *Console) Warn(event engine.Event) {
+	if warning, ok := event.(engine.Warning); ok && warning.Source == "" {
+		c.Warningf("%s", warning.Message)
+	} else if ok {
+		c.Warningf("%s: %s", warning.Source, warning.Message)
 	}
 }
 
@@ -135,9 +141,9 @@ func ending(source state.SourceRun) (style, string) {
 	after := " after " + duration(source.Duration)
 	switch {
 	case source.Retries > 0:
-		after += fmt.Sprintf(" [%s, %s]", Count(source.Requests, "request"), Count(source.Retries, "retry"))
+		after += fmt.Sprintf(" [%s, %s]", words.Count(source.Requests, "request"), words.Count(source.Retries, "retry"))
 	case source.Requests > 0:
-		after += fmt.Sprintf(" [%s]", Count(source.Requests, "request"))
+		after += fmt.Sprintf(" [%s]", words.Count(source.Requests, "request"))
 	}
 	switch source.Outcome {
 	case state.Skipped:

@@ -11,8 +11,8 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-// Stream is standard output or standard error.
-type Stream struct {
+// Output is standard output or standard error.
+type Output struct {
 	io.Writer
 	Colour bool
 	// Size is set for a terminal that can redraw lines.
@@ -31,7 +31,7 @@ const (
 
 // Console is where a command prints. Once set up it is safe for concurrent use.
 type Console struct {
-	Out, Err Stream
+	Out, Err Output
 	Secrets  *secret.Set
 	Mode     Mode
 
@@ -93,7 +93,7 @@ func (c *Console) writeError() error {
 }
 
 // write prints text that is already safe, above the status lines.
-func (c *Console) write(to *Stream, text string) {
+func (c *Console) write(to *Output, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.put(&c.Out, erase(c.status))
@@ -118,7 +118,7 @@ func erase(lines []string) string {
 	return fmt.Sprintf("\r\x1b[%dA\x1b[J", len(lines))
 }
 
-func (c *Console) put(to *Stream, text string) {
+func (c *Console) put(to *Output, text string) {
 	if text == "" {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/words"
 )
 
 type diagnosticJSON struct {
@@ -84,9 +85,9 @@ func (c *Console) Validation(diagnostics []config.Diagnostic) {
 			Warnings int  `json:"warning_count"`
 		}{c.envelope("validation"), errors == 0, errors, warnings})
 	case errors > 0:
-		c.Notef("The configuration has %s.\n", Count(errors, "error"))
+		c.Notef("The configuration has %s.\n", words.Count(errors, "error"))
 	case warnings > 0:
-		c.Successf("The configuration is valid, with %s.", Count(warnings, "warning"))
+		c.Successf("The configuration is valid, with %s.", words.Count(warnings, "warning"))
 	default:
 		c.Successf("The configuration is valid.")
 	}

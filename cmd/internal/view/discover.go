@@ -6,6 +6,8 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/words"
 )
 
 // Discovery prints how the sample was read, and the fields of each drafted table.
@@ -16,11 +18,12 @@ func (c *Console) Discovery(d *engine.Discovery) {
 		rows := 0
 		for _, f := range d.Fields {
 			if f.Table == table.Label {
-				fields.Rows, rows = append(fields.Rows, []string{f.Path, f.Type.String(), filled(f), example(f)}), f.Rows
+				fields.Rows = append(fields.Rows, []string{f.Path, f.Type.String(), filled(f), example(f)})
+				rows = f.Rows
 			}
 		}
 		if len(fields.Rows) > 0 {
-			p.styled(boldGreen, "table."+table.Label)
+			p.styled(boldGreen, address.Table.Named(table.Label).String())
 			p.printf(" (%s)\n", strings.Join(tableFacts(table, rows), ", "))
 			p.table(fields)
 			p.draftComments(table)
@@ -45,7 +48,7 @@ func (p *page) draftComments(table *config.DraftTable) {
 	}
 }
 
-// filled never rounds to all or nothing.
+// filled shows 0% only for a field that is never there, and 100% only for one that always is.
 func filled(f engine.DiscoveredField) string {
 	if f.Filled > 0 && f.Filled*100 < f.Rows {
 		return "<1%"
@@ -62,9 +65,9 @@ func example(f engine.DiscoveredField) string {
 }
 
 func tableFacts(table *config.DraftTable, rows int) []string {
-	facts := []string{Count(rows, "row")}
+	facts := []string{words.Count(rows, "row")}
 	if table.Parent != nil {
-		facts = append(facts, "child of table."+table.Parent.Label)
+		facts = append(facts, "child of "+address.Table.Named(table.Parent.Label).String())
 	} else {
 		facts = append(facts, string(table.Mode))
 	}
@@ -84,7 +87,7 @@ func sampleSize(d *engine.Discovery) string {
 			where = " at " + source.Format.Records.String()
 		}
 	}
-	text := fmt.Sprintf("Read %s%s from %s.", Count(d.Records, strings.ToUpper(string(d.Format))+" record"), where, Count(d.Pages, unit))
+	text := fmt.Sprintf("Read %s%s from %s.", words.Count(d.Records, strings.ToUpper(string(d.Format))+" record"), where, words.Count(d.Pages, unit))
 	if d.Partial {
 		text += " There may be more, which a load reads too; types and keys rest on these."
 	}
@@ -95,7 +98,7 @@ func sampleSize(d *engine.Discovery) string {
 func (c *Console) Drafted(file string, d *engine.Discovery) {
 	p := c.page(&c.Out)
 	p.printf("\n")
-	p.line(boldGreen, fmt.Sprintf("Wrote %s, with %s.", file, Count(len(d.Draft.Tables), "table")))
+	p.line(boldGreen, fmt.Sprintf("Wrote %s, with %s.", file, words.Count(len(d.Draft.Tables), "table")))
 	for _, v := range d.Variables {
 		p.printf("It reads %s from the environment variable %s.\n", v.Holds, v.Name)
 		if !v.Set {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/state"
 )
 
@@ -16,7 +17,7 @@ func (c *Console) History(runs []state.Run) {
 		c.printDocument(struct {
 			envelope
 			Runs []runJSON `json:"runs"`
-		}{c.envelope("history"), convert(runs, newRunJSON)})
+		}{c.envelope("history"), each.Map(runs, newRunJSON)})
 		return
 	}
 	if len(runs) == 0 {
@@ -27,7 +28,7 @@ func (c *Console) History(runs []state.Run) {
 	p.table(Table{
 		Header: []string{"Started (UTC)", "Outcome", "Tables", "Inserted", "Updated", "Deleted", "Rejected", "Requests", "Retries", "Time"},
 		Right:  []int{3, 4, 5, 6, 7, 8, 9},
-		Rows:   convert(runs, historyRow),
+		Rows:   each.Map(runs, historyRow),
 	})
 	for _, run := range runs {
 		messages := sourceErrors(run)
@@ -55,7 +56,7 @@ func historyRow(run state.Run) []string {
 	}
 	return slices.Concat(
 		[]string{startedAt(run), string(runOutcome(run)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
-		convert([]int64{inserted, updated, deleted, rejected, requests, retries}, humanize.Comma),
+		each.Map([]int64{inserted, updated, deleted, rejected, requests, retries}, humanize.Comma),
 		[]string{duration(run.Duration)},
 	)
 }

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +30,7 @@ type envelope struct {
 	Diagnostics   []diagnosticJSON `json:"diagnostics"`
 }
 
-// stamp begins every line of a stream.
+// stamp begins every line of JSONLines.
 type stamp struct {
 	FormatVersion word      `json:"format_version"`
 	Type          word      `json:"type"`
@@ -69,21 +68,5 @@ func (c *Console) printJSON(value versioned, options ...json.Options) {
 
 // escapeInJSON escapes the control characters that JSON allows in a string.
 func escapeInJSON(encoded string) string {
-	var escaped strings.Builder
-	for _, r := range encoded {
-		if r != '\n' && isControl(r) {
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
-}
-
-func convert[From, To any](list []From, to func(From) To) []To {
-	converted := make([]To, len(list))
-	for i, item := range list {
-		converted[i] = to(item)
-	}
-	return converted
+	return escape(encoded, func(r rune) bool { return r != '\n' && isControl(r) }, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }

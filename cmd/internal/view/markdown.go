@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -49,7 +50,7 @@ var markdownEscapes = strings.NewReplacer(
 
 func (m markdown) escaped(text string) string {
 	lines := strings.Split(m.console.Safe(text), "\n")
-	return strings.Join(convert(lines, markdownEscapes.Replace), "<br>")
+	return strings.Join(each.Map(lines, markdownEscapes.Replace), "<br>")
 }
 
 func (m markdown) section(title string, items []string) {
@@ -72,7 +73,7 @@ func (m markdown) changes(table plannedTable) {
 }
 
 func (m markdown) change(change schema.Change) {
-	hazards := convert(change.Hazards, func(hazard schema.Hazard) string {
+	hazards := each.Map(change.Hazards, func(hazard schema.Hazard) string {
 		if hazard.Risk == schema.LosesData {
 			return "**" + m.escaped(hazardText(hazard)) + "**"
 		}
@@ -87,8 +88,8 @@ func (m markdown) loadTable(loads []engine.LoadPlan) {
 	}
 	m.printf("\n#### Loads\n\n| Source | Reads | Into | Details |\n|---|---|---|---|\n")
 	for _, load := range loads {
-		into := convert(load.Tables, func(t engine.TableLoad) string { return fmt.Sprintf("%s (%s)", t.Address, t.Mode) })
-		m.row(convert([]string{load.Source, load.Summary, strings.Join(into, "\n"), strings.Join(loadFacts(load), "\n")}, m.escaped)...)
+		into := each.Map(load.Tables, func(t engine.TableLoad) string { return fmt.Sprintf("%s (%s)", t.Address, t.Mode) })
+		m.row(each.Map([]string{load.Source, load.Summary, strings.Join(into, "\n"), strings.Join(loadFacts(load), "\n")}, m.escaped)...)
 	}
 }
 

@@ -27,11 +27,11 @@ const (
 // added, before any colour.
 type page struct {
 	console *Console
-	to      *Stream
+	to      *Output
 	text    strings.Builder
 }
 
-func (c *Console) page(to *Stream) *page { return &page{console: c, to: to} }
+func (c *Console) page(to *Output) *page { return &page{console: c, to: to} }
 
 func (p *page) styled(s style, text string) {
 	text = p.console.Safe(text)

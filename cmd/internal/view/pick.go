@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/words"
 )
 
 // ErrPickCancelled is returned by Pick when the user leaves without choosing.
@@ -108,8 +109,9 @@ func (l *checklist) press(key tea.KeyPressMsg) (done bool) {
 }
 
 func (l *checklist) tick(field engine.DiscoveredField, on bool) {
-	l.ticked[field] = true
-	if !on {
+	if on {
+		l.ticked[field] = true
+	} else {
 		delete(l.ticked, field)
 	}
 }
@@ -132,7 +134,7 @@ func (l *checklist) find(text string) {
 func (l *checklist) View() tea.View {
 	p := l.console.page(&l.console.Out)
 	add := func(s style, text string) { p.line(s, l.console.Cut(text, l.width)) }
-	add(bold, fmt.Sprintf("%d of %s ticked. Keys are kept as needed.", len(l.ticked), Count(len(l.fields), "field")))
+	add(bold, fmt.Sprintf("%d of %s ticked. Keys are kept as needed.", len(l.ticked), words.Count(len(l.fields), "field")))
 	add(plain, "Type to search: "+l.search)
 	add(plain, "")
 	pathWidth := 0

@@ -27,7 +27,7 @@ func TestPick(t *testing.T) {
 		none + down + " " + down + "  " + "zz \r": {"address.city"},
 		" \x03": nil,
 	} {
-		c := &Console{Out: Stream{Writer: io.Discard}, Secrets: &secret.Set{}}
+		c := &Console{Out: Output{Writer: io.Discard}, Secrets: &secret.Set{}}
 		ticked, err := c.Pick(t.Context(), strings.NewReader(keys), pickable)
 		var got []string
 		for _, field := range pickable {

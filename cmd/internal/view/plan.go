@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -44,15 +45,15 @@ func (c *Console) PlanSQL(plan *engine.Plan) {
 	}
 	var scripts []string
 	for _, db := range plan.Databases {
-		for _, address := range db.Deferred {
-			c.Warningf("the script leaves out %s, whose names are known after apply", address)
+		for _, table := range db.Deferred {
+			c.Warningf("the script leaves out %s, whose names are known after apply", table)
 		}
 		if db.Script == "" {
 			continue
 		}
 		script := strings.TrimRight(db.Script, "\n") + "\n"
 		if len(plan.Databases) > 1 {
-			script = fmt.Sprintf("-- database.%s\n%s", c.Inline(db.Label), script)
+			script = fmt.Sprintf("-- %s\n%s", address.Database.Named(c.Inline(db.Label)), script)
 		}
 		scripts = append(scripts, script)
 	}

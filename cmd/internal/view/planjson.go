@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -94,10 +95,10 @@ func newPlanJSON(plan *engine.Plan) planJSON {
 	return planJSON{
 		Applicable: !plan.Failed() && len(plan.Refusals()) == 0,
 		Summary:    summaryJSON{add, change, destroy, forgotten(plan)},
-		Databases: convert(plan.Databases, func(db engine.DatabasePlan) databaseJSON {
-			return databaseJSON{db.Label, word(db.Provider), convert(db.Tables, newTableChangeJSON), db.Deferred, db.Script}
+		Databases: each.Map(plan.Databases, func(db engine.DatabasePlan) databaseJSON {
+			return databaseJSON{db.Label, word(db.Provider), each.Map(db.Tables, newTableChangeJSON), db.Deferred, db.Script}
 		}),
-		Loads:    convert(plan.Loads, newLoadJSON),
+		Loads:    each.Map(plan.Loads, newLoadJSON),
 		Warnings: plan.Warnings,
 		Errors:   planErrors(plan),
 		Refusals: plan.Refusals(),
@@ -108,10 +109,10 @@ func newTableChangeJSON(table schema.TableChange) tableChangeJSON {
 	return tableChangeJSON{
 		nameJSON: newNameJSON(table.Address, table.Name),
 		Action:   word(table.Action),
-		Changes: convert(table.Changes, func(c schema.Change) changeJSON {
-			return changeJSON{word(c.Action), word(c.Object), c.Name, c.From, c.To, convert(c.Hazards, newHazardJSON)}
+		Changes: each.Map(table.Changes, func(c schema.Change) changeJSON {
+			return changeJSON{word(c.Action), word(c.Object), c.Name, c.From, c.To, each.Map(c.Hazards, newHazardJSON)}
 		}),
-		Hazards:   convert(table.Hazards, newHazardJSON),
+		Hazards:   each.Map(table.Hazards, newHazardJSON),
 		Adopted:   table.Adopted,
 		Drift:     table.Drift,
 		LeftAlone: table.LeftAlone,
@@ -133,7 +134,7 @@ func newLoadJSON(load engine.LoadPlan) loadJSON {
 		Source:     load.Source,
 		Summary:    load.Summary,
 		HasControl: load.HasControl,
-		Tables: convert(load.Tables, func(t engine.TableLoad) tableLoadJSON {
+		Tables: each.Map(load.Tables, func(t engine.TableLoad) tableLoadJSON {
 			return tableLoadJSON{t.Address, word(t.Mode), storedRows[t.Address]}
 		}),
 		After:  load.After,

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -57,7 +59,7 @@ func plannedTables(plan *engine.Plan) []plannedTable {
 		for _, change := range db.Tables {
 			table := plannedTable{TableChange: change}
 			if len(plan.Databases) > 1 {
-				table.database = "database." + db.Label
+				table.database = address.Database.Named(db.Label).String()
 			}
 			tables = append(tables, table)
 			uses[change.Address]++
@@ -70,11 +72,11 @@ func plannedTables(plan *engine.Plan) []plannedTable {
 }
 
 func (t plannedTable) heading() string {
-	address := t.Address
+	subject := t.Address
 	if t.database != "" {
-		address += ", in " + t.database + ","
+		subject += ", in " + t.database + ","
 	}
-	return address + " will be " + looks[t.Action].future
+	return subject + " will be " + looks[t.Action].future
 }
 
 // about makes a list item of something said about the table.
@@ -112,8 +114,8 @@ type titledList struct {
 func remarks(plan *engine.Plan, tables []plannedTable) []titledList {
 	var deferred, adopted, leftAlone []string
 	for _, db := range plan.Databases {
-		for _, address := range db.Deferred {
-			deferred = append(deferred, address+": table names (known after apply)")
+		for _, table := range db.Deferred {
+			deferred = append(deferred, table+": table names (known after apply)")
 		}
 	}
 	for _, table := range tables {
@@ -170,7 +172,7 @@ func loadFacts(load engine.LoadPlan) []string {
 	case load.HasControl && load.ControlRows < 0:
 		facts = append(facts, "for each control row (known after apply)")
 	case load.HasControl:
-		facts = append(facts, "for "+Count(load.ControlRows, "control row"))
+		facts = append(facts, "for "+words.Count(load.ControlRows, "control row"))
 	}
 	if len(load.After) > 0 {
 		facts = append(facts, "after "+strings.Join(load.After, ", "))
@@ -191,7 +193,7 @@ func stakeText(stored engine.StoredRows) string {
 	if stored.Partitioned {
 		fate = "in the control rows' partitions, " + fate
 	}
-	return fmt.Sprintf("%s has %s at stake: %s", stored.Address, Count(stored.Rows, "stored row"), fate)
+	return fmt.Sprintf("%s has %s at stake: %s", stored.Address, words.Count(stored.Rows, "stored row"), fate)
 }
 
 func forgotten(plan *engine.Plan) int {
@@ -209,7 +211,7 @@ func summary(plan *engine.Plan) string {
 	counts := fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy", add, change, destroy)
 	switch forget := forgotten(plan); {
 	case plan.Failed():
-		return fmt.Sprintf("This plan cannot be applied: it has %s.", Count(len(planErrors(plan)), "error"))
+		return fmt.Sprintf("This plan cannot be applied: it has %s.", words.Count(len(planErrors(plan)), "error"))
 	case forget > 0:
 		return fmt.Sprintf("%s, %d to forget.", counts, forget)
 	case add+change+destroy > 0:
@@ -224,7 +226,7 @@ func summary(plan *engine.Plan) string {
 		which = "The targeted tables"
 	}
 	if len(plan.Loads) > 0 {
-		return fmt.Sprintf("No changes. %s match the configuration; apply will run %s.", which, Count(len(plan.Loads), "load"))
+		return fmt.Sprintf("No changes. %s match the configuration; apply will run %s.", which, words.Count(len(plan.Loads), "load"))
 	}
 	return fmt.Sprintf("No changes. %s match the configuration.", which)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/words"
 )
 
 const barWidth = 16
@@ -61,11 +62,11 @@ func (l *runningLoad) describe(now time.Time) string {
 		parts = append(parts, waiting)
 	}
 	if l.ControlRows > 1 {
-		parts = append(parts, humanize.Comma(l.ControlRowsDone)+" of "+Count(l.ControlRows, "control row"))
+		parts = append(parts, humanize.Comma(l.ControlRowsDone)+" of "+words.Count(l.ControlRows, "control row"))
 	}
-	parts = append(parts, Count(l.Pages, "page"), Count(l.Rows, "row"))
+	parts = append(parts, words.Count(l.Pages, "page"), words.Count(l.Rows, "row"))
 	if elapsed >= time.Second && l.Rows > 0 {
-		parts = append(parts, Count(int64(float64(l.Rows)/elapsed.Seconds()+0.5), "row")+"/s")
+		parts = append(parts, words.Count(int64(float64(l.Rows)/elapsed.Seconds()+0.5), "row")+"/s")
 	}
 	return strings.Join(parts, ", ")
 }

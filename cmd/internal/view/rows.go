@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -63,10 +64,12 @@ func (r *tableRows) Close() {
 			r.table.Right = append(r.table.Right, i)
 		}
 	}
+	p := r.console.page(&r.console.Out)
 	if len(r.table.Header) > 0 {
-		r.console.Table(r.table)
+		p.table(r.table)
 	}
-	r.console.Printf("(%s)\n", Count(len(r.table.Rows), "row"))
+	p.printf("(%s)\n", words.Count(len(r.table.Rows), "row"))
+	p.flush()
 }
 
 // flushIfFull prints a long result in pieces, and fails once the output has.

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/state"
 )
 
@@ -78,7 +79,7 @@ func rowCounts(run state.Run) Table {
 	}
 	for _, source := range run.Sources {
 		for _, t := range source.Tables {
-			counts := convert([]int64{t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}, humanize.Comma)
+			counts := each.Map([]int64{t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}, humanize.Comma)
 			table.Rows = append(table.Rows, slices.Concat([]string{t.Name.String(), string(t.Mode)}, counts, []string{duration(source.Duration)}))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/state"
 )
 
@@ -63,7 +64,7 @@ func newRunJSON(run state.Run) runJSON {
 		Added:     run.Added,
 		Changed:   run.Changed,
 		Destroyed: run.Destroyed,
-		Sources:   convert(run.Sources, newSourceRunJSON),
+		Sources:   each.Map(run.Sources, newSourceRunJSON),
 		Error:     run.Error,
 	}
 }
@@ -75,7 +76,7 @@ func newSourceRunJSON(source state.SourceRun) sourceRunJSON {
 		Duration: source.Duration.Milliseconds(),
 		Requests: source.Requests,
 		Retries:  source.Retries,
-		Tables: convert(source.Tables, func(t state.TableRun) tableRunJSON {
+		Tables: each.Map(source.Tables, func(t state.TableRun) tableRunJSON {
 			return tableRunJSON{newNameJSON(t.Address, t.Name), word(t.Mode), t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected}
 		}),
 		Errors: source.Errors,

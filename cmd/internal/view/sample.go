@@ -6,6 +6,8 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/words"
 )
 
 // mostNewColumns keeps a table that takes few of many fields from burying the plan.
@@ -18,7 +20,7 @@ func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
 			envelope
 			planJSON
 			Samples []sampleJSON `json:"samples"`
-		}{c.envelope("plan"), newPlanJSON(plan), convert(samples, newSampleJSON)})
+		}{c.envelope("plan"), newPlanJSON(plan), each.Map(samples, newSampleJSON)})
 		return
 	}
 	c.Plan(plan)
@@ -61,7 +63,7 @@ func (c *Console) findings(s engine.Sample) []string {
 	case s.Records == 0:
 		return []string{"The first response has no records to compare."}
 	}
-	findings := []string{fmt.Sprintf("%s from %s", Count(s.Records, "record"), s.Origin)}
+	findings := []string{fmt.Sprintf("%s from %s", words.Count(s.Records, "record"), s.Origin)}
 	for _, missing := range s.Missing {
 		finding := fmt.Sprintf("%s, column %q: no record has %s.", missing.Table, missing.Column, missing.Path)
 		if missing.Column == "" {
@@ -72,7 +74,7 @@ func (c *Console) findings(s engine.Sample) []string {
 		}
 		findings = append(findings, finding)
 	}
-	findings = append(findings, convert(s.Misfits, c.misfit)...)
+	findings = append(findings, each.Map(s.Misfits, c.misfit)...)
 	if len(findings) == 1 && len(s.New) == 0 {
 		findings = append(findings, "Every path matches, every value fits, and there are no other fields.")
 	}
@@ -81,16 +83,16 @@ func (c *Console) findings(s engine.Sample) []string {
 
 func (c *Console) misfit(m engine.Misfit) string {
 	return fmt.Sprintf("%s, column %q: %s would not fit. Record %d has %q: %s",
-		m.Table, m.Column, Count(m.Count, "value"), m.Record, m.Value, m.Reason)
+		m.Table, m.Column, words.Count(m.Count, "value"), m.Record, m.Value, m.Reason)
 }
 
 func newColumnsTitle(added engine.NewColumns) string {
-	return fmt.Sprintf("%s has no column for %s. To add:", added.Table, Count(len(added.Columns), "field"))
+	return fmt.Sprintf("%s has no column for %s. To add:", added.Table, words.Count(len(added.Columns), "field"))
 }
 
 func columnBlocks(added engine.NewColumns) string {
 	shown := added.Columns[:min(len(added.Columns), mostNewColumns)]
-	blocks := strings.Join(convert(shown, config.DraftColumn.HCL), "")
+	blocks := strings.Join(each.Map(shown, config.DraftColumn.HCL), "")
 	if left := len(added.Columns) - len(shown); left > 0 {
 		blocks += fmt.Sprintf("# and %d more, which -json lists\n", left)
 	}

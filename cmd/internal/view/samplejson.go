@@ -1,6 +1,9 @@
 package view
 
-import "github.com/decant/decant/engine"
+import (
+	"github.com/decant/decant/engine"
+	"github.com/decant/decant/internal/each"
+)
 
 type sampleJSON struct {
 	Source     string          `json:"source"`
@@ -39,8 +42,8 @@ type newColumnJSON struct {
 func newSampleJSON(s engine.Sample) sampleJSON {
 	encoded := sampleJSON{
 		Source: s.Source, Status: "sampled", Reason: s.Skipped + s.Error, Request: s.Origin, Records: s.Records,
-		Missing: convert(s.Missing, func(m engine.MissingPath) missingJSON { return missingJSON(m) }),
-		Misfits: convert(s.Misfits, func(m engine.Misfit) misfitJSON { return misfitJSON(m) }),
+		Missing: each.Map(s.Missing, func(m engine.MissingPath) missingJSON { return missingJSON(m) }),
+		Misfits: each.Map(s.Misfits, func(m engine.Misfit) misfitJSON { return misfitJSON(m) }),
 	}
 	if s.Skipped != "" {
 		encoded.Status = "skipped"

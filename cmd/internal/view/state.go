@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/go-json-experiment/json"
 
+	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/handover"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
@@ -57,12 +60,12 @@ func (c *Console) State(s state.State) {
 			Lineage   string              `json:"lineage"`
 			Serial    int64               `json:"serial"`
 			Databases []stateDatabaseJSON `json:"databases"`
-		}{c.envelope("state"), s.Lineage, s.Serial, convert(s.Databases, newStateDatabaseJSON)})
+		}{c.envelope("state"), s.Lineage, s.Serial, each.Map(s.Databases, newStateDatabaseJSON)})
 		return
 	}
 	p := c.page(&c.Out)
 	for _, db := range s.Databases {
-		where := "database." + db.Label
+		where := address.Database.Named(db.Label).String()
 		if len(s.Databases) > 1 {
 			where += " (" + db.Identity + ")"
 		}
@@ -92,24 +95,13 @@ func (p *page) rememberedTable(table state.Table, where string) {
 	definition := table.Definition
 	var parts [][2]string
 	for _, column := range definition.Columns {
-		text := column.Type.String()
-		if column.Collation != "" {
-			text += " COLLATE " + column.Collation
-		}
-		if !column.Nullable {
-			text += " NOT NULL"
-		}
-		parts = append(parts, [2]string{"column " + strconv.Quote(column.Name), text})
+		parts = append(parts, [2]string{"column " + strconv.Quote(column.Name), words.Column(column)})
 	}
 	if len(definition.Key) > 0 {
-		parts = append(parts, [2]string{"key", "(" + strings.Join(definition.Key, ", ") + ")"})
+		parts = append(parts, [2]string{"key", words.List(definition.Key)})
 	}
 	for _, index := range definition.Indexes {
-		text := "(" + strings.Join(index.Columns, ", ") + ")"
-		if index.Unique {
-			text = "UNIQUE " + text
-		}
-		parts = append(parts, [2]string{"index " + strconv.Quote(index.Name), text})
+		parts = append(parts, [2]string{"index " + strconv.Quote(index.Name), words.Index(index.Columns, index.Unique)})
 	}
 	if table.PreventDestroy {
 		parts = append(parts, [2]string{"prevent_destroy", "true"})
@@ -130,14 +122,15 @@ func (p *page) rememberedTable(table state.Table, where string) {
 
 func cursors(db *state.Database) []cursorJSON {
 	var all []cursorJSON
-	for stream, values := range db.Cursors {
-		for _, stored := range values {
+	for id, values := range db.Cursors {
+		checkpoints, _ := handover.Split(values)
+		for _, stored := range checkpoints {
 			// The engine stores these same fields. Anything else is shown as it is.
 			var cursor cursorJSON
 			if err := json.Unmarshal([]byte(stored), &cursor); err != nil {
 				cursor = cursorJSON{Value: stored}
 			}
-			cursor.Source = "source." + stream.Source
+			cursor.Source = address.Source.Named(id.Source).String()
 			all = append(all, cursor)
 		}
 	}
@@ -148,17 +141,17 @@ func cursors(db *state.Database) []cursorJSON {
 }
 
 func newStateDatabaseJSON(db *state.Database) stateDatabaseJSON {
-	return stateDatabaseJSON{db.Label, db.Identity, convert(db.Tables, newStateTableJSON), cursors(db)}
+	return stateDatabaseJSON{db.Label, db.Identity, each.Map(db.Tables, newStateTableJSON), cursors(db)}
 }
 
 func newStateTableJSON(table state.Table) stateTableJSON {
 	return stateTableJSON{
 		nameJSON: newNameJSON(table.Address, table.Definition.Name),
-		Columns: convert(table.Definition.Columns, func(c schema.Column) columnJSON {
+		Columns: each.Map(table.Definition.Columns, func(c schema.Column) columnJSON {
 			return columnJSON{c.Name, word(c.Type.String()), c.Nullable, c.Collation}
 		}),
 		Key: table.Definition.Key,
-		Indexes: convert(table.Definition.Indexes, func(i schema.Index) indexJSON {
+		Indexes: each.Map(table.Definition.Indexes, func(i schema.Index) indexJSON {
 			return indexJSON{i.Name, i.Columns, i.Unique}
 		}),
 		PreventDestroy: table.PreventDestroy,

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/decant/decant/internal/each"
 )
 
 // widestCell keeps a stored document from filling the screen.
@@ -17,13 +19,7 @@ type Table struct {
 	Right  []int // the columns that hold numbers
 }
 
-// Table prints t, with each cell on one line and cut at 100 characters.
-func (c *Console) Table(t Table) {
-	p := c.page(&c.Out)
-	p.table(t)
-	p.flush()
-}
-
+// table adds t, with each cell on one line and cut at widestCell.
 func (p *page) table(t Table) {
 	widths := make([]int, len(t.Header))
 	measure := func(row []string) []string {
@@ -35,10 +31,7 @@ func (p *page) table(t Table) {
 		return cells
 	}
 	header := measure(t.Header)
-	rows := make([][]string, len(t.Rows))
-	for i, row := range t.Rows {
-		rows[i] = measure(row)
-	}
+	rows := each.Map(t.Rows, measure)
 	align := func(cells []string) string {
 		for i, cell := range cells {
 			if slices.Contains(t.Right, i) {
@@ -50,10 +43,7 @@ func (p *page) table(t Table) {
 		return strings.TrimRight(strings.Join(cells, "  "), " ")
 	}
 
-	rule := make([]string, len(widths))
-	for i, width := range widths {
-		rule[i] = strings.Repeat("-", width)
-	}
+	rule := each.Map(widths, func(width int) string { return strings.Repeat("-", width) })
 	p.line(bold, align(header))
 	p.line(faint, align(rule))
 	for _, row := range rows {

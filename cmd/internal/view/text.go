@@ -8,16 +8,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/dustin/go-humanize"
 )
 
 // Safe masks secrets and escapes every control character but newline and tab.
 func (c *Console) Safe(text string) string {
-	return escape(c.Secrets.Scrub(text), func(r rune) bool { return r != '\n' && r != '\t' && isControl(r) })
+	return escape(c.Secrets.Scrub(text), func(r rune) bool { return r != '\n' && r != '\t' && isControl(r) }, asInGo)
 }
 
 // Inline is Safe for text that must stay on one line.
-func (c *Console) Inline(text string) string { return escape(c.Secrets.Scrub(text), isControl) }
+func (c *Console) Inline(text string) string { return escape(c.Secrets.Scrub(text), isControl, asInGo) }
 
 // Cut is Inline, shortened to a width in terminal cells.
 func (c *Console) Cut(text string, width int) string {
@@ -29,31 +28,21 @@ func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-func escape(text string, unsafe func(rune) bool) string {
+func asInGo(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") }
+
+func escape(text string, unsafe func(rune) bool, write func(rune) string) string {
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
 		return text
 	}
 	var escaped strings.Builder
 	for _, r := range text {
 		if unsafe(r) {
-			escaped.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			escaped.WriteString(write(r))
 		} else {
 			escaped.WriteRune(r)
 		}
 	}
 	return escaped.String()
-}
-
-// Count spells "1 row" and "1,200 rows".
-func Count[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ry"):
-		noun = strings.TrimSuffix(noun, "y") + "ies"
-	default:
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
 }
 
 func duration(d time.Duration) string {

@@ -26,7 +26,7 @@ func newScreen(mode Mode) *screen {
 	s := &screen{}
 	secrets := &secret.Set{}
 	secrets.Add(planted)
-	s.Console = &Console{Out: Stream{Writer: &s.out}, Err: Stream{Writer: &s.err}, Secrets: secrets, Mode: mode}
+	s.Console = &Console{Out: Output{Writer: &s.out}, Err: Output{Writer: &s.err}, Secrets: secrets, Mode: mode}
 	return s
 }
 

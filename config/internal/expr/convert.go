@@ -2,7 +2,9 @@ package expr
 
 import (
 	"errors"
+	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -73,11 +75,19 @@ func fromCty(c cty.Value, like Value) (Value, error) {
 		if exponent := number.MantExp(nil); number.IsInf() || max(exponent, -exponent) > largestExponent {
 			return v, errNotFinite
 		}
-		v.Kind, v.Text = schema.Number, number.Text('f', -1)
+		v.Kind, v.Text = schema.Number, decimal(number)
 	default:
 		return collectionFromCty(c, like)
 	}
 	return v, nil
+}
+
+// decimal spares a small whole number the slow search for the shortest digits.
+func decimal(number *big.Float) string {
+	if whole, accuracy := number.Int64(); accuracy == big.Exact && whole > 0 && whole < 1<<53 {
+		return strconv.FormatInt(whole, 10)
+	}
+	return number.Text('f', -1)
 }
 
 func collectionFromCty(c cty.Value, like Value) (Value, error) {

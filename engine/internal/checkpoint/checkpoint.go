@@ -183,8 +183,7 @@ func (s *Set) remove(ctx context.Context, ids []providers.Stream) error {
 // Recorder returns a function that copies each commit's checkpoints to the state.
 // It saves the file along the way when the database does not keep them.
 func (s *Set) Recorder(from map[string]string) func(committed map[string]string) error {
-	values := map[string]string{}
-	maps.Copy(values, from)
+	values := s.homes[s.ID].stateHandover.Beside(from)
 	var nextSave time.Time
 	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
 	movesBack := len(from) == 0 && len(s.Values) > 0

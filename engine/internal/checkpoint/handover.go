@@ -13,8 +13,8 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/internal/handover"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/state"
 )
 
 // homes is what the database and the state each hold under one ID. A
@@ -23,7 +23,7 @@ import (
 // also in the database if that has older checkpoints.
 type homes struct {
 	database, state                 map[string]string
-	databaseHandover, stateHandover state.Handover
+	databaseHandover, stateHandover handover.Note
 }
 
 func (h homes) inDatabase() bool { return len(h.database) > 0 || h.databaseHandover.ID != "" }
@@ -110,22 +110,16 @@ func (s *Set) readHomes(ctx context.Context) error {
 	}
 	s.homes = map[providers.Stream]homes{}
 	for id, values := range stored {
-		s.homes[id] = homes{databaseHandover: state.TakeHandover(values), database: values}
+		var h homes
+		h.database, h.databaseHandover = handover.Split(values)
+		s.homes[id] = h
 	}
 	s.project.Lock()
 	defer s.project.Unlock()
-	remembered := s.project.State.Database(s.db.Identity())
-	for id, values := range remembered.Cursors {
+	for id, values := range s.project.State.Database(s.db.Identity()).Cursors {
 		if id.Source == s.ID.Source && len(values) > 0 {
 			h := s.homes[id]
-			h.state = maps.Clone(values)
-			s.homes[id] = h
-		}
-	}
-	for id, handover := range remembered.Handovers {
-		if id.Source == s.ID.Source {
-			h := s.homes[id]
-			h.stateHandover = handover
+			h.state, h.stateHandover = handover.Split(values)
 			s.homes[id] = h
 		}
 	}
@@ -164,7 +158,7 @@ func (s *Set) keepInDatabase(ctx context.Context, id providers.Stream, values ma
 func (s *Set) keepInState(ctx context.Context) error {
 	h := s.homes[s.ID]
 	if h.stateHandover.ID == "" || h.inDatabase() && !h.stateIsCurrent() {
-		h.stateHandover = state.Handover{ID: uuid.NewString(), Passed: h.stateHandover.Passed}
+		h.stateHandover = handover.Note{ID: uuid.NewString(), Passed: h.stateHandover.Passed}
 	}
 	h.stateHandover.Applies++
 	h.state = s.Values
@@ -175,7 +169,7 @@ func (s *Set) keepInState(ctx context.Context) error {
 	if err := s.remember(s.ID, saveNow); err != nil || !leftBehind {
 		return err
 	}
-	note := onlyCheckpoints{Checkpoints: map[string]string{state.HandoverKey: h.stateHandover.String()}, StartedFrom: h.database}
+	note := onlyCheckpoints{Checkpoints: h.stateHandover.Beside(nil), StartedFrom: h.database}
 	noted, err := s.write(ctx, providers.Load{Stream: s.ID, Rows: note})
 	if err != nil {
 		return err
@@ -193,9 +187,8 @@ func (s *Set) keepInState(ctx context.Context) error {
 func (s *Set) remember(id providers.Stream, save bool) error {
 	s.project.Lock()
 	defer s.project.Unlock()
-	remembered, h := s.project.State.Database(s.db.Identity()), s.homes[id]
-	remembered.Cursors[id] = maps.Clone(h.state)
-	remembered.SetHandover(id, h.stateHandover)
+	h := s.homes[id]
+	s.project.State.Database(s.db.Identity()).Cursors[id] = h.stateHandover.Beside(h.state)
 	if !save {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -24,7 +25,7 @@ func (t *table) compareColumns(key keyPlan) {
 		}
 		sameType, sameCollation := t.db.Matches(*c.live, to)
 		if to.Collation == "" {
-			// A collation is given up only by the configuration that chose it.
+			// Without a declared collation the live one stays, unless decant itself set it earlier.
 			sameCollation = t.ownCollation(*c.live) == "" || c.remembered == nil || c.remembered.Collation == ""
 		}
 		if sameCollation && to.Type.IsText() && c.live.Like.IsText() {
@@ -92,7 +93,7 @@ func (t *table) planColumns() {
 }
 
 func (t *table) addColumn(c *column) {
-	t.show(schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: columnText(c.Column)})
+	t.show(schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: words.Column(c.Column)})
 	if c.refused = !c.Nullable && t.rows > 0; c.refused {
 		t.fail("Column %s cannot be added as NOT NULL: %s. Add it as nullable and fill it first, "+reloadAdvice,
 			c.Name, rowsThat(t.rows, "would be NULL"))
@@ -111,13 +112,13 @@ func (t *table) shown(live providers.LiveColumn) schema.Column {
 func (t *table) dropColumn(c providers.LiveColumn) {
 	var hazards []schema.Hazard
 	if n := t.values[c.Name]; n > 0 {
-		hazards = append(hazards, schema.Hazard{Risk: schema.LosesData, Detail: "drops " + counted(n, "value")})
+		hazards = append(hazards, schema.Hazard{Risk: schema.LosesData, Detail: "drops " + words.Count(n, "value")})
 	}
 	if t.snapshot.Rebuilds {
 		hazards = append(hazards, t.rewrites()...)
 	}
 	t.show(schema.Change{
-		Action: schema.Drop, Object: "column", Name: c.Name, From: columnText(t.shown(c)),
+		Action: schema.Drop, Object: "column", Name: c.Name, From: words.Column(t.shown(c)),
 		Hazards: append(hazards, breaksReaders(c.Name)),
 	})
 	t.alteration.Drop = append(t.alteration.Drop, c.Name)
@@ -154,7 +155,7 @@ func (t *table) modifyColumn(c *column) {
 	if was := c.live.Like; c.change.Convert && was == c.live.Type && familyOf(was) != familyOf(to.Type) {
 		hazards = append(hazards, schema.Hazard{Risk: schema.BreaksReaders, Detail: "queries get " + to.Type.String() + " instead of " + from.Type.String()})
 	}
-	t.show(schema.Change{Action: schema.Update, Object: "column", Name: c.Name, From: columnText(from), To: columnText(to), Hazards: hazards})
+	t.show(schema.Change{Action: schema.Update, Object: "column", Name: c.Name, From: words.Column(from), To: words.Column(to), Hazards: hazards})
 	t.alteration.Modify = append(t.alteration.Modify, c.change)
 }
 

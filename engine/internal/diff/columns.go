@@ -174,7 +174,7 @@ func (t *table) followColumnRenames(live map[string]*providers.LiveColumn, remem
 }
 
 // swapPending reports whether columns that are to swap names still stand as
-// they were last applied. A script that swapped them leaves the state behind.
+// they were last applied. The state alone cannot tell, as a DBA may have run the script.
 func (t *table) swapPending(wishes []*wish[string]) bool {
 	var swapping, then, now []string
 	for _, w := range wishes {

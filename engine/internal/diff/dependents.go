@@ -72,7 +72,7 @@ func (t *table) clearTheWay(indexes []indexPlan) {
 	}
 }
 
-// dropWithColumn lets a column take along the rules that are about it alone.
+// dropWithColumn drops a default or constraint that uses only dropped columns, and refuses anything else.
 func (t *table) dropWithColumn(d providers.Dependent, column string) {
 	isRule := d.Kind == providers.ColumnDefault || d.Kind == providers.CheckConstraint || d.Kind == providers.UniqueConstraint
 	if !isRule || slices.ContainsFunc(d.Columns, func(name string) bool { return !t.isDropping(name) }) {

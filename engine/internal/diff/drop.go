@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -19,7 +20,7 @@ type doomed struct {
 func (p *planner) doom(live *providers.LiveTable) []schema.Hazard {
 	p.dropped = append(p.dropped, doomed{live, len(p.Tables)})
 	if rows, _ := p.db.Count(live.Name, nil); rows > 0 {
-		return []schema.Hazard{{Risk: schema.LosesData, Detail: "drops " + counted(rows, "row")}}
+		return []schema.Hazard{{Risk: schema.LosesData, Detail: "drops " + words.Count(rows, "row")}}
 	}
 	return nil
 }
@@ -49,7 +50,7 @@ func (p *planner) abandon(r *state.Table) {
 	p.Tables = append(p.Tables, change)
 }
 
-// suggestRename speaks up when the block of a dropped table makes another.
+// suggestRename is for a dropped table whose block now creates one of another name.
 func (p *planner) suggestRename(r *state.Table) []string {
 	for _, t := range p.Tables {
 		if t.Address == r.Address && t.Action == schema.Create {

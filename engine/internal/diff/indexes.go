@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -105,9 +106,9 @@ func (t *table) decideIndex(p *indexPlan) {
 	case p.live == nil:
 		p.create = true
 	case !p.borrowed:
-		// Where an index's name begins with its table's, a renamed table gives it up.
-		outgrown := t.moving && !t.sameName(p.live.Name, p.name) && t.db.IndexName(t.live.Name, p.name) != t.db.IndexName(t.Table.Name, p.name)
-		p.drop = !t.serves(*p.live, *p.declared) || outgrown || p.misnamed && t.blocked(*p.live) != nil
+		// Some databases' index names begin with the table's, so renaming the table makes the index anew.
+		hasOldName := t.moving && !t.sameName(p.live.Name, p.name) && t.db.IndexName(t.live.Name, p.name) != t.db.IndexName(t.Table.Name, p.name)
+		p.drop = !t.serves(*p.live, *p.declared) || hasOldName || p.misnamed && t.blocked(*p.live) != nil
 		p.create = p.drop
 	}
 }
@@ -124,7 +125,7 @@ func (t *table) planIndexes(plans []indexPlan) {
 		}
 		change := schema.Change{Action: schema.Create, Object: "index", Name: p.name}
 		if p.drop {
-			change.Action, change.From = schema.Drop, indexText(p.live.Keys, p.live.Unique)
+			change.Action, change.From = schema.Drop, words.Index(p.live.Keys, p.live.Unique)
 			t.remove(*p.live)
 			if p.misnamed {
 				// A catalog may show an index under another name than the one that drops it.
@@ -133,7 +134,7 @@ func (t *table) planIndexes(plans []indexPlan) {
 			}
 		}
 		if p.create {
-			change.To = indexText(p.declared.Columns, p.declared.Unique)
+			change.To = words.Index(p.declared.Columns, p.declared.Unique)
 			t.createIndex(*p.declared)
 			if p.declared.Unique {
 				t.checkUnique("Unique index "+p.name+" cannot be created", t.currentNames(p.declared.Columns))

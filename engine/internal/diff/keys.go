@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -50,13 +51,13 @@ func (t *table) planKey(key keyPlan) {
 	}
 	change := schema.Change{Action: schema.Update, Object: "key", Hazards: t.rewrites()}
 	if key.drop {
-		change.From = list(key.live.Keys)
+		change.From = words.List(key.live.Keys)
 		t.remove(*key.live)
 	} else {
 		change.Action = schema.Create
 	}
 	if key.create {
-		change.To = list(t.Table.Key)
+		change.To = words.List(t.Table.Key)
 		t.alteration.Key = t.currentNames(t.Table.Key)
 		t.checkUnique("The key "+change.To+" cannot be set", t.alteration.Key)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -56,15 +57,15 @@ func (t *table) findDrift() {
 		}
 		inKey := key != nil && t.has(key.Keys, c.current)
 		if !t.isAs(*c.live, *c.remembered, inKey) && !t.isAs(*c.live, c.Column, inKey) {
-			drift("column %s was changed from %s to %s", c.current, columnText(*c.remembered), columnText(t.shown(*c.live)))
+			drift("column %s was changed from %s to %s", c.current, words.Column(*c.remembered), words.Column(t.shown(*c.live)))
 		}
 	}
 	switch {
 	case len(last.Key) == 0 || len(t.Table.Key) == 0 || slices.ContainsFunc(t.live.Dependents, t.servesAsKey):
 	case key == nil:
-		drift("key %s was dropped", list(last.Key))
+		drift("key %s was dropped", words.List(last.Key))
 	case !t.sameNames(key.Keys, last.Key) && !slices.ContainsFunc(last.Indexes, func(i schema.Index) bool { return i.Name == keyIndex }):
-		drift("key %s was changed to %s", list(last.Key), list(key.Keys))
+		drift("key %s was changed to %s", words.List(last.Key), words.List(key.Keys))
 	}
 	for _, was := range last.Indexes {
 		now := slices.IndexFunc(t.Table.Indexes, func(i schema.Index) bool { return t.sameName(i.Name, was.Name) })
@@ -113,11 +114,11 @@ func (t *table) checkUnmanaged() {
 		}
 	}
 	if len(t.Table.Key) > 0 && !slices.ContainsFunc(t.live.Dependents, t.servesAsKey) {
-		t.fail("The table has no primary key or unique index on %s. Create one by hand, or change key.", list(t.Table.Key))
+		t.fail("The table has no primary key or unique index on %s. Create one by hand, or change key.", words.List(t.Table.Key))
 	}
 	for _, index := range t.Table.Indexes {
 		if !slices.ContainsFunc(t.live.Dependents, func(d providers.Dependent) bool { return t.serves(d, index) }) {
-			t.note("The table has no index on %s, and decant will not create it.", indexText(index.Columns, index.Unique))
+			t.note("The table has no index on %s, and decant will not create it.", words.Index(index.Columns, index.Unique))
 		}
 	}
 	t.listLeftAlone(keyPlan{}, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -42,7 +43,7 @@ func (t *table) indexPartition() {
 	}
 	const problem = "No index begins with the partition, so each control row reads the whole table."
 	if !t.Managed {
-		t.note("%s Create one on %s by hand.", problem, list(columns))
+		t.note("%s Create one on %s by hand.", problem, words.List(columns))
 		return
 	}
 	quoted := make([]string, len(columns))

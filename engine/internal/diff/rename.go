@@ -6,8 +6,8 @@ import (
 	"github.com/decant/decant/providers"
 )
 
-// A wish is one renamed_from, of a table or a column. It stays in the files
-// long after the rename is made.
+// A wish is one renamed_from, of a table or a column. It may stay in the files
+// long after the rename is made, so its verdict says whether it is still to do.
 type wish[N comparable] struct {
 	from, to   N    // as the database compares them
 	fromExists bool // in the live database

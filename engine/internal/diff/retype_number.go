@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -107,7 +108,7 @@ func storing(to schema.Type) func(*big.Rat) fate {
 			return strconv.FormatFloat(f, 'g', -1, 64)
 		}
 	case schema.Decimal, schema.Money:
-		changed = loss("would be rounded to %s", counted(int64(scale), "decimal"))
+		changed = loss("would be rounded to %s", words.Count(int64(scale), "decimal"))
 		spell = func(n *big.Rat) string { return n.FloatString(scale) }
 	}
 	return func(number *big.Rat) fate {

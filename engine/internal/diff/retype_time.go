@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -37,7 +38,7 @@ func timeTrial(to schema.Type) func(string) fate {
 	if to.Kind == schema.Time {
 		spelling, day, unreadable = timeSpelling, "0001-01-01T", refusal("are not spelled like 10:00:00")
 	}
-	rounded := loss("would be rounded to %s of a second", counted(int64(timeScale(to)), "digit"))
+	rounded := loss("would be rounded to %s of a second", words.Count(int64(timeScale(to)), "digit"))
 	switch {
 	case to.Kind == schema.Date:
 		rounded = loss("would lose the time of day")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -69,13 +70,13 @@ func (t *table) plan() {
 func (t *table) create() {
 	t.needSchema()
 	for _, c := range t.Table.Columns {
-		t.show(schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: columnText(c)})
+		t.show(schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: words.Column(c)})
 	}
 	if len(t.Table.Key) > 0 {
-		t.show(schema.Change{Action: schema.Create, Object: "key", To: list(t.Table.Key)})
+		t.show(schema.Change{Action: schema.Create, Object: "key", To: words.List(t.Table.Key)})
 	}
 	for _, index := range t.Table.Indexes {
-		t.show(schema.Change{Action: schema.Create, Object: "index", Name: index.Name, To: indexText(index.Columns, index.Unique)})
+		t.show(schema.Change{Action: schema.Create, Object: "index", Name: index.Name, To: words.Index(index.Columns, index.Unique)})
 		t.createIndex(index)
 	}
 	t.Migration.Create = append(t.Migration.Create, schema.Table{Name: t.Table.Name, Columns: t.Table.Collated(), Key: t.Table.Key})
@@ -101,7 +102,7 @@ func (t *table) replace() {
 		t.fail("-replace would drop %s, which has prevent_destroy. Set it to false first.", t.live.Name)
 	}
 	t.change.Hazards = t.doom(t.live)
-	// Worked out on a copy: of an alteration, only what it would leave alone matters here.
+	// Pair the columns on a copy, only to learn which of the live ones are not decant's.
 	kept := &table{planner: &planner{snapshot: t.snapshot, db: t.db}, Declared: t.Declared, live: t.live, remembered: t.remembered}
 	kept.pairColumns()
 	for _, c := range kept.undeclaredColumns() {
@@ -187,7 +188,7 @@ func (t *table) rewrites() []schema.Hazard {
 	if t.rows == 0 {
 		return nil
 	}
-	return []schema.Hazard{{Risk: schema.RewritesTable, Detail: counted(t.rows, "row")}}
+	return []schema.Hazard{{Risk: schema.RewritesTable, Detail: words.Count(t.rows, "row")}}
 }
 
 func (t *table) checkNameLengths() {

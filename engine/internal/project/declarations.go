@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // Source returns the source at an address.
@@ -49,11 +48,12 @@ func UnknownAddress(address string, known []string) error {
 	if len(known) == 0 {
 		return fmt.Errorf("%s is not in the configuration, which is empty", address)
 	}
-	const closeEnough = 3
-	for _, candidate := range known {
-		if strings.HasSuffix(candidate, "."+address) || levenshtein.Distance(address, candidate, nil) < closeEnough {
-			return fmt.Errorf("%s is not in the configuration. Did you mean %s?", address, candidate)
-		}
+	meant := suggest.Nearest(address, known)
+	if i := slices.IndexFunc(known, func(candidate string) bool { return strings.HasSuffix(candidate, "."+address) }); i >= 0 {
+		meant = known[i]
+	}
+	if meant != "" {
+		return fmt.Errorf("%s is not in the configuration. Did you mean %s?", address, meant)
 	}
 	return fmt.Errorf("%s is not in the configuration, which has: %s", address, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
 }
