@@ -37,7 +37,8 @@ func Read(path string) (*File, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the state: %w", err)
 	default:
-		if f.State, err = decode(content); err != nil {
+		f.State, err = decode(content)
+		if err != nil {
 			return nil, refusal(path, err)
 		}
 		f.original = content
@@ -75,7 +76,8 @@ func (f *File) Save() error {
 		f.Lineage = uuid.NewString()
 	}
 	f.Serial++
-	if content, err = encode(&f.State); err != nil {
+	content, err = encode(&f.State)
+	if err != nil {
 		return err
 	}
 	if err := atomic.WriteFile(f.path, bytes.NewReader(content)); err != nil {

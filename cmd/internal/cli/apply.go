@@ -65,7 +65,8 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 	var plan *engine.Plan
 	var saved map[string]string
 	if cmd.Args().Present() {
-		if plan, err = savedPlan(cmd); err != nil {
+		plan, err = savedPlan(cmd)
+		if err != nil {
 			return err
 		}
 		saved = plan.Inputs
@@ -92,7 +93,8 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 	case plan == nil && cmd.Bool("auto-approve"):
 		return a.run(ctx, e, opts, func() (*state.Run, error) { return e.PlanAndApply(ctx, opts, settings, review) })
 	case plan == nil:
-		if plan, err = e.Plan(ctx, opts); err != nil {
+		plan, err = e.Plan(ctx, opts)
+		if err != nil {
 			return err
 		}
 		if err := review(plan); err != nil {

@@ -59,7 +59,8 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 	}
 	var plan *engine.Plan
 	err = a.withEngine(cfg, func(e *engine.Engine) error {
-		if plan, err = e.Plan(ctx, opts); err != nil {
+		plan, err = e.Plan(ctx, opts)
+		if err != nil {
 			return err
 		}
 		if cmd.Bool("sample") {

@@ -70,7 +70,8 @@ func (a *app) query(ctx context.Context, cmd *cli.Command) error {
 		fetch = limit + 1
 	}
 	row := func(values []schema.Raw) error {
-		if count++; count == fetch {
+		count++
+		if count == fetch {
 			return nil
 		}
 		return rows.Row(values)

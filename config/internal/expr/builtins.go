@@ -57,7 +57,8 @@ func (c call) tostring() (Value, error) {
 
 func (c call) urlencode() (Value, error) {
 	return c.onText(func(text string, v Value) (Value, error) {
-		if v.Text = url.QueryEscape(text); text != "." && text != ".." {
+		v.Text = url.QueryEscape(text)
+		if text != "." && text != ".." {
 			v = verbatim(v)
 		}
 		return v, nil
@@ -131,12 +132,14 @@ func (c call) trim(left, right func(rune) bool) (Value, error) {
 	return c.onText(func(string, Value) (Value, error) {
 		pieces := slices.Clone(c.args[0].Pieces())
 		for i := range pieces {
-			if pieces[i].Text = strings.TrimLeftFunc(pieces[i].Text, left); pieces[i].Text != "" {
+			pieces[i].Text = strings.TrimLeftFunc(pieces[i].Text, left)
+			if pieces[i].Text != "" {
 				break
 			}
 		}
 		for i := range slices.Backward(pieces) {
-			if pieces[i].Text = strings.TrimRightFunc(pieces[i].Text, right); pieces[i].Text != "" {
+			pieces[i].Text = strings.TrimRightFunc(pieces[i].Text, right)
+			if pieces[i].Text != "" {
 				break
 			}
 		}
@@ -212,7 +215,8 @@ func (c call) format() (Value, error) {
 		piece := c.args[next]
 		next++
 		if asItIs := verb[1] == "" && (verb[3] == "s" || verb[3] == "v") && piece.IsPlain(); !asItIs && piece.Known() {
-			if piece, err = (call{c.FunctionCallExpr, c.env, c.frame, []Value{String("%" + verb[1] + verb[3]), piece}}).library(); err != nil {
+			piece, err = (call{c.FunctionCallExpr, c.env, c.frame, []Value{String("%" + verb[1] + verb[3]), piece}}).library()
+			if err != nil {
 				return piece, err
 			}
 		}

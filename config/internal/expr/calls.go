@@ -121,7 +121,8 @@ func (b builtin) arity() string {
 func try(attempts []Node) Node {
 	return func(f Frame) (v Value, err error) {
 		for i, attempt := range attempts {
-			if v, err = attempt(f); err == nil && v.WhollyKnown() {
+			v, err = attempt(f)
+			if err == nil && v.WhollyKnown() {
 				return v, nil
 			} else if err == nil {
 				return either(f, attempts[i:], false)

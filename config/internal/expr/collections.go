@@ -233,7 +233,8 @@ func (c *compiler) splat(x *hclsyntax.SplatExpr) Node {
 		}
 		for i, item := range items {
 			var err error
-			if items[i], err = each(f.with(splatItem, item)); err != nil {
+			items[i], err = each(f.with(splatItem, item))
+			if err != nil {
 				return Value{}, err
 			}
 		}

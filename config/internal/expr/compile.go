@@ -124,7 +124,8 @@ func (c *compiler) over(combine func(Frame, []Value) (Value, error), operands ..
 		values := make([]Value, len(nodes))
 		for i, node := range nodes {
 			var err error
-			if values[i], err = node(f); err != nil {
+			values[i], err = node(f)
+			if err != nil {
 				return Value{}, err
 			}
 		}

@@ -53,7 +53,8 @@ func (c call) replace() (Value, error) {
 				if i > 0 {
 					pieces = append(pieces, replacement)
 				}
-				if piece.Text = text; text != "" {
+				piece.Text = text
+				if text != "" {
 					pieces = append(pieces, piece)
 				}
 			}

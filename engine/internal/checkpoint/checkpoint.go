@@ -62,7 +62,8 @@ func Read(ctx context.Context, p *project.Project, source *config.Source, db pro
 		var definition schema.Table
 		if !table.NameUsesEach {
 			var err error
-			if definition, err = table.Definition(nil); err != nil {
+			definition, err = table.Definition(nil)
+			if err != nil {
 				return nil, err
 			}
 		}

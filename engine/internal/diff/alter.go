@@ -94,7 +94,8 @@ func (t *table) planColumns() {
 
 func (t *table) addColumn(c *column) {
 	t.show(schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: words.Column(c.Column)})
-	if c.refused = !c.Nullable && t.rows > 0; c.refused {
+	c.refused = !c.Nullable && t.rows > 0
+	if c.refused {
 		t.fail("Column %s cannot be added as NOT NULL: %s. Add it as nullable and fill it first, "+reloadAdvice,
 			c.Name, rowsThat(t.rows, "would be NULL"))
 	}

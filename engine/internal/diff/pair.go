@@ -23,7 +23,8 @@ func (p *planner) pair() []*table {
 			t.fail("%s is also the table of %s. Give one of them another name.", name, other.Address)
 		}
 		declared[p.tableKey(name)] = t
-		if t.oldName = t.formerName(); t.oldName != nil {
+		t.oldName = t.formerName()
+		if t.oldName != nil {
 			t.wish = &wish[schema.Name]{
 				from: p.tableKey(*t.oldName), to: p.tableKey(name),
 				fromExists: p.snapshot.Tables[*t.oldName] != nil, toExists: t.live != nil,

@@ -74,7 +74,8 @@ func FirstFetch(ctx context.Context, p *project.Project, source *config.Source) 
 	}
 	var db providers.Database
 	if source.Query != nil {
-		if db, err = p.Database(ctx, source.Database, true); err != nil {
+		db, err = p.Database(ctx, source.Database, true)
+		if err != nil {
 			return nil, fetch, err
 		}
 	}

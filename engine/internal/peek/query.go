@@ -122,7 +122,8 @@ func (q query) queryControl(ctx context.Context, source *config.Source) error {
 func readControl(ctx context.Context, p *project.Project, source *config.Source, run providers.Run) (_ *load.Control, err error) {
 	var db providers.Database
 	if source.Control != nil && source.Control.Query != nil {
-		if db, err = p.Database(ctx, source.Control.Database, true); err != nil {
+		db, err = p.Database(ctx, source.Control.Database, true)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -100,11 +100,13 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 				work.After = append(work.After, first.Address())
 			}
 		}
-		if work.DB, err = p.Database(ctx, source.Database, readOnly); err != nil {
+		work.DB, err = p.Database(ctx, source.Database, readOnly)
+		if err != nil {
 			return nil, err
 		}
 		if control := source.Control; control != nil && control.Query != nil && !opts.Destroy {
-			if work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database); err != nil {
+			work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -128,7 +130,8 @@ func (p *Work) Plan(ctx context.Context) error {
 	for _, source := range p.Sources {
 		if err := p.layOut(ctx, source); err != nil {
 			p.Errors = append(p.Errors, fmt.Sprintf("%s: %v", source.Address(), err))
-			if source.Layout, err = load.NewLayout(source.Source, nil, source.DB, p.Secrets); err != nil {
+			source.Layout, err = load.NewLayout(source.Source, nil, source.DB, p.Secrets)
+			if err != nil {
 				return err
 			}
 			source.ControlRows = nil
@@ -171,7 +174,8 @@ func (p *Work) layOut(ctx context.Context, source *Source) (err error) {
 
 func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 	if project.IsIncremental(source.Source) {
-		if source.Checkpoints, err = checkpoint.Read(ctx, p.Project, source.Source, source.DB); err != nil {
+		source.Checkpoints, err = checkpoint.Read(ctx, p.Project, source.Source, source.DB)
+		if err != nil {
 			return err
 		}
 		source.Checkpoints.NoteCreated(source.Layout, p.WorkOn(source.DB).Changes.Tables)
@@ -188,7 +192,8 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 	}
 	p.warnOfSplitFamilies(source)
 	if source.Checkpoints != nil {
-		if source.Resume, err = p.resume(ctx, source); err != nil {
+		source.Resume, err = p.resume(ctx, source)
+		if err != nil {
 			return err
 		}
 	}

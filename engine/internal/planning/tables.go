@@ -42,7 +42,8 @@ func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 	}
 	p.warnOfAnotherDatabase(work)
 	work.Kept = p.recall(&input, p.State.Database(work.DB.Identity()).Tables, namedByRows)
-	if work.Changes, err = reconcile.Plan(ctx, work.DB, input); err != nil {
+	work.Changes, err = reconcile.Plan(ctx, work.DB, input)
+	if err != nil {
 		return err
 	}
 	for _, address := range work.Deferred {

@@ -45,7 +45,8 @@ func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error)
 	snapshot := &providers.Snapshot{}
 	if names := in.Names(); len(names) > 0 {
 		var err error
-		if snapshot, err = db.Inspect(ctx, names); err != nil {
+		snapshot, err = db.Inspect(ctx, names)
+		if err != nil {
 			return nil, fmt.Errorf("reading the catalog: %w", err)
 		}
 	}

@@ -142,10 +142,12 @@ func (l loading) prepare(ctx context.Context, source *planning.Source) (job load
 
 // catchUp reads the control rows that the plan could not, and plans and alters the tables named after them.
 func (l loading) catchUp(ctx context.Context, source *planning.Source) (err error) {
-	if source.ControlRows, err = load.ReadControl(ctx, source.Control, source.ControlDB, l.Run, l.Secrets); err != nil {
+	source.ControlRows, err = load.ReadControl(ctx, source.Control, source.ControlDB, l.Run, l.Secrets)
+	if err != nil {
 		return err
 	}
-	if source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, l.Secrets); err != nil {
+	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, l.Secrets)
+	if err != nil {
 		return err
 	}
 	input, err := l.deferredTables(source)
