@@ -46,11 +46,27 @@ func newCounter(l Listing, unit Unit, countsFromOne bool) *counter {
 }
 
 func (c *counter) Next(previous *Page) (Step, error) {
-	odds := Possible
-	if previous != nil {
-		c.pass(previous)
-		odds = c.oddsAfter(previous)
+	if previous == nil {
+		return c.step(Possible)
 	}
+	c.pass(previous)
+	switch {
+	case previous.Records == 0 && c.looksPastEmpty(previous):
+		return c.step(Unlikely)
+	case previous.Records == 0:
+		return Step{}, nil
+	case c.position < c.end:
+		return c.step(Certain)
+	case c.position > c.end:
+		// The total is unknown or was wrong, so only an empty page ends the listing.
+		return c.step(Possible)
+	case previous.Promise != "":
+		return c.step(Unlikely) // the total says that this is all, and the flag that it is not
+	}
+	return Step{}, nil
+}
+
+func (c *counter) step(odds Odds) (Step, error) {
 	request, err := c.requestAt(c.position)
 	return Step{Request: request, Odds: odds}, err
 }
@@ -86,23 +102,6 @@ func (c *counter) pass(p *Page) {
 	c.size = max(c.size, p.Records)
 	c.received += int64(p.Records)
 	c.position += c.span(p.Records)
-}
-
-func (c *counter) oddsAfter(p *Page) Odds {
-	switch {
-	case p.Records == 0 && c.looksPastEmpty(p):
-		return Unlikely
-	case p.Records == 0:
-		return None
-	case c.position < c.end:
-		return Certain
-	case c.position > c.end:
-		// The total is unknown or was wrong, so only an empty page ends the listing.
-		return Possible
-	case p.Promise != "":
-		return Unlikely // the total says that this is all, and the flag that it is not
-	}
-	return None
 }
 
 func (c *counter) looksPastEmpty(p *Page) bool {

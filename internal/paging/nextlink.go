@@ -38,7 +38,7 @@ type linkPager struct{ Listing }
 
 func (l linkPager) Next(previous *Page) (Step, error) {
 	if previous == nil {
-		return Step{Request: l.Request, Odds: Certain}, nil
+		return Step{Request: l.Request}, nil
 	}
 	link := previous.Marker
 	if l.Path == nil {
@@ -56,5 +56,5 @@ func (l linkPager) Next(previous *Page) (Step, error) {
 	}
 	next := l.Request
 	next.URL = u
-	return Step{Request: next, Odds: Certain}, nil
+	return Step{Request: next}, nil
 }

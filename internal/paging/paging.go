@@ -118,14 +118,15 @@ type Step struct {
 	DeadEnd string
 }
 
+// Ends reports whether s has no request.
+func (s Step) Ends() bool { return s.Request.URL == nil }
+
 // Odds say how sure it is that the next page exists.
 type Odds int
 
 const (
-	// None ends the listing.
-	None Odds = iota
 	// Certain is for a page that the API has announced. Failing to get it fails the load.
-	Certain
+	Certain Odds = iota
 	// Possible may lie past the end: end_status, or an ignored 404 or 416, ends the listing.
 	Possible
 	// Unlikely is asked for just in case: a refusal, or an earlier page again, ends the listing.

@@ -36,12 +36,12 @@ type tokenPager struct{ Listing }
 func (t tokenPager) Next(previous *Page) (Step, error) {
 	switch {
 	case previous == nil:
-		return Step{Request: t.Request, Odds: Certain}, nil
+		return Step{Request: t.Request}, nil
 	case t.endsAt(previous.Marker):
 		return Step{DeadEnd: t.Describe(previous.Marker)}, nil
 	case previous.Marker.Kind == schema.Bool:
 		return Step{}, t.wrongMarker(previous.Marker, "token")
 	}
 	next, err := t.Request.WithParam(t.In, t.Param, previous.Marker)
-	return Step{Request: next, Odds: Certain}, err
+	return Step{Request: next}, err
 }

@@ -46,7 +46,7 @@ func (r *reading) readPages(ctx context.Context, own web.Request) error {
 	if err := w.advance(nil); err != nil {
 		return err
 	}
-	for number := 1; w.due.Odds != paging.None; number++ {
+	for number := 1; !w.due.Ends(); number++ {
 		p, err := w.fetchDue(ctx, number)
 		if err == nil {
 			err = w.check(p)
@@ -69,7 +69,7 @@ func (r *reading) readPages(ctx context.Context, own web.Request) error {
 func (w *walk) advance(previous *paging.Page) (err error) {
 	w.due, err = w.pager.Next(previous)
 	switch {
-	case err != nil || w.due.Odds == paging.None:
+	case err != nil || w.due.Ends():
 		return err
 	case w.sent.repeats(fingerprint(w.due.Request)):
 		return errors.New("the next request would repeat an earlier one, so paging would never end. If a field marks the last page, name it in stop_when")
