@@ -13,7 +13,7 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-// block is a block being decoded.
+// block is a block being decoded. Its exported methods are those of language.Decoder.
 type block struct {
 	*loader
 	syntax *hclsyntax.Block
@@ -22,8 +22,8 @@ type block struct {
 	context scope
 	// documents compiles its paths. It is nil when their format is in doubt.
 	documents *format.Options
-	// unsure holds the names that are written, but of no use to further rules:
-	// misspelled, invalid, or waiting for a variable.
+	// unsure holds the names that are "in doubt": written, but of no use to further
+	// rules, because they are mistyped, invalid, or waiting for a variable.
 	unsure map[string]bool
 	// evaluated holds each argument that has been read.
 	evaluated map[string]argument
@@ -121,7 +121,6 @@ func (b *block) nested(name string) *block {
 	return nil
 }
 
-// Nested is nested for a kind. With it and the other exported methods, a block is a language.Decoder.
 func (b *block) Nested(name string) language.Decoder {
 	if nested := b.nested(name); nested != nil {
 		return nested
@@ -142,8 +141,7 @@ func (b *block) firstBlock(name string) *hclsyntax.Block {
 	return nil
 }
 
-// Has reports whether an argument or block is given, or was meant to be. An
-// argument that was read as null is not.
+// Has is false for an argument that was read as null.
 func (b *block) Has(name string) bool {
 	if b.unsure[name] {
 		return true
@@ -151,7 +149,6 @@ func (b *block) Has(name string) bool {
 	return b.firstBlock(name) != nil || b.attribute(name) != nil && !b.evaluated[name].preview.IsNull()
 }
 
-// Sure reports whether each of these was read, or left out, without doubt.
 func (b *block) Sure(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return b.unsure[name] })
 }
@@ -181,7 +178,6 @@ func (b *block) check(name string, err error) (ok bool) {
 	return err == nil
 }
 
-// Require, like the rules below, is called after the arguments are read.
 func (b *block) Require(names ...string) {
 	for _, name := range names {
 		if !b.Has(name) {
@@ -191,7 +187,6 @@ func (b *block) Require(names ...string) {
 	}
 }
 
-// AtMostOne returns the first of names that is given.
 func (b *block) AtMostOne(names ...string) string {
 	given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !b.Has(name) })
 	if len(given) == 0 {
@@ -211,7 +206,6 @@ func (b *block) ExactlyOne(names ...string) string {
 	return given
 }
 
-// OnlyWith refuses each of names that is given, unless it applies.
 func (b *block) OnlyWith(applies bool, what string, names ...string) {
 	for _, name := range names {
 		if !applies && b.Has(name) && b.Sure(name) {

@@ -83,6 +83,7 @@ func (t *tableBlock) readColumn(b *block) *Column {
 		Collect:     b.Flag("collect"),
 	}
 	c.Value, c.Default = b.readStatic("value"), b.readStatic("default")
+	t.UsesRowKey = t.UsesRowKey || b.evaluated["value"].uses["row.key"] || b.evaluated["default"].uses["row.key"]
 	if b.attribute("value") == nil && !b.Has("path") && b.documents != nil {
 		c.Path = b.documents.KeyPath(c.Name)
 	}
@@ -97,7 +98,8 @@ func (t *tableBlock) readColumn(b *block) *Column {
 		inherited = t.from.spelling
 	}
 	spelling := b.readSpelling("format", inherited)
-	if c.Type = b.columnType(); b.Sure("type") {
+	c.Type = b.columnType()
+	if b.Sure("type") {
 		b.readConverter(c, spelling)
 	}
 	if c.Converter != nil && (t.from == nil || t.from.Sure("date_format", "decimal_separator")) && b.Sure("format", "decimal_separator") {
@@ -125,15 +127,11 @@ func (b *block) columnType() schema.Type {
 
 // readSpelling reads how dates and numbers are written, over what is inherited.
 func (b *block) readSpelling(formatArgument string, inherited schema.Spelling) schema.Spelling {
-	spelling := schema.Spelling{
+	return schema.Spelling{
 		Format:           cmp.Or(b.Text(formatArgument), inherited.Format),
 		Zone:             cmp.Or(b.zone("timezone"), inherited.Zone),
 		DecimalSeparator: cmp.Or(b.Text("decimal_separator"), inherited.DecimalSeparator),
 	}
-	if _, err := schema.NewConverter(schema.Type{Kind: schema.DateTime2}, schema.Spelling{Format: spelling.Format}); formatArgument == "date_format" && !b.check(formatArgument, err) {
-		spelling.Format = ""
-	}
-	return spelling
 }
 
 func (b *block) readConverter(c *Column, spelling schema.Spelling) {
@@ -153,7 +151,7 @@ func (b *block) readConverter(c *Column, spelling schema.Spelling) {
 	if !isTime {
 		spelling.Format, spelling.Zone = "", nil
 	}
-	if c.Type.Kind == schema.Time && !b.Has("format") { // date_format spells dates
+	if c.Type.Kind == schema.Time && !b.Has("format") { // the source's date_format is not for a time of day
 		spelling.Format = ""
 	}
 	if !isNumber {

@@ -15,7 +15,7 @@ import (
 // This file finds the control columns that requests send as credentials. A
 // control table often holds each tenant's key, under any name.
 
-// eachNamed calls found for each member of v, at any depth and in every way that v can turn out.
+// eachNamed calls found for each member of v, at any depth and in every branch of its conditionals.
 func eachNamed(v expr.Value, found func(name string, item expr.Value)) {
 	for _, variant := range v.Variants() {
 		for i, item := range variant.Items() {
@@ -36,7 +36,7 @@ func eachNamed(v expr.Value, found func(name string, item expr.Value)) {
 func (c *Control) noteSentColumns(r *request) {
 	eachNamed(r.headers.preview, func(name string, item expr.Value) {
 		suspicion := secret.Judge(name)
-		if suspicion >= secret.Likely { // a parameter may filter by token or key, but a header does not
+		if suspicion >= secret.Likely { // a query parameter named token may be a filter; a header never is
 			suspicion = secret.Certain
 		} else if suspicion == secret.Faint {
 			suspicion = secret.Likely

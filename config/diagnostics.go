@@ -91,8 +91,8 @@ func (r *report) diagnostics() []Diagnostic {
 	return all
 }
 
-// scrubbedDetail also masks the sensitive value that a finding is about, which
-// may be unregistered, and quoted in another letter case.
+// scrubbedDetail masks the known secrets, and also the sensitive value that a
+// finding is about: that may not be known as one yet, or be quoted in another letter case.
 func (r *report) scrubbedDetail(f finding) string {
 	detail := f.detail
 	for at, value := range r.sensitive {

@@ -16,7 +16,7 @@ import (
 
 var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
-// public spells v as HCL, unless it is sensitive or has served as a credential.
+// public writes v as HCL, unless it is sensitive or has served as a credential.
 func (l *loader) public(v expr.Value) (string, bool) {
 	text := string(v.AppendJSON(nil))
 	return templateEscaper.Replace(text), !v.Sensitive() && l.secrets.Scrub(text) == text

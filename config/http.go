@@ -19,7 +19,8 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 		TrustedHosts: s.trustedHosts(),
 	}
 	s.HTTP = h
-	if s.auth = referTo(s.block, "auth", "auth", s.auths); s.auth != nil {
+	s.auth = referTo(s.block, "auth", "auth", s.auths)
+	if s.auth != nil {
 		h.Auth = s.auth.Auth
 	}
 	for _, b := range s.all("fail_when") {

@@ -63,7 +63,8 @@ func (t *tableBlock) checkKeySize(b *block, argument string, names []string, lim
 		if t.columnBlocks[column] == nil && (column.Type.Length == schema.Max || size > mostKeyBytes) {
 			return // the parent's key has been reported
 		}
-		if total += size; perUnit == 0 || t.columnBlocks[column] == nil {
+		total += size
+		if perUnit == 0 || t.columnBlocks[column] == nil {
 			fixed += size
 			continue
 		}

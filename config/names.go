@@ -78,10 +78,12 @@ func (t *tableBlock) readName() {
 		t.NameUsesEach = t.NameUsesEach || a.uses["each"]
 		return t.identifier(t.at(name), name, a.node)
 	}
-	if t.tableName = read("name"); t.tableName == nil {
+	t.tableName = read("name")
+	if t.tableName == nil {
 		t.tableName = t.identifier(t.syntax.LabelRanges[0], "table name", fixedValue(expr.String(t.Label)))
 	}
-	switch t.schemaName = read("schema"); {
+	t.schemaName = read("schema")
+	switch {
 	case t.schemaName != nil:
 		t.schemaUsesEach = t.evaluated["schema"].uses["each"]
 	case t.parent != nil:
@@ -141,7 +143,8 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 		if t.from == nil || t.from.Database == nil {
 			continue
 		}
-		if tables = append(tables, t); t.ownRejects != nil {
+		tables = append(tables, t)
+		if t.ownRejects != nil {
 			tables = append(tables, t.ownRejects)
 		}
 	}

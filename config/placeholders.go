@@ -18,7 +18,7 @@ import (
 type placeholder struct {
 	written, name string
 	inSQL         bool
-	// inProse is set where it may be meant, as in a message's "Hello {name}" or PostgreSQL's array '{name}'.
+	// inProse is set where the braces may be meant, as in a message's "Hello {name}" or PostgreSQL's array '{name}'.
 	inProse bool
 	at      hcl.Range
 }
@@ -49,7 +49,8 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 	code := quotedOrRun.ReplaceAllStringFunc(whole, blankComment)
 	a.preview.Leaves(func(leaf expr.Value) {
 		start := offset
-		if offset += len(leaf.Text); !leaf.Known() || leaf.Sensitive() {
+		offset += len(leaf.Text)
+		if !leaf.Known() || leaf.Sensitive() {
 			return
 		}
 		mayBeGraphQL := !inSQL && !inTable && !isPattern && name != "headers"

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/decant/decant/providers/format"
 )
 
@@ -92,20 +89,15 @@ func (b *block) readQuote(o *format.Options) {
 // and has files stream where they can.
 func (s *sourceBlock) completeFormat() {
 	o := &s.Format
-	for _, t := range s.Tables {
-		for _, column := range t.Columns {
-			o.Fields = append(o.Fields, column.Path)
-		}
-		if t.DeleteWhen != nil {
-			o.Fields = append(o.Fields, t.DeleteWhen.Path)
+	projections := s.Projections()
+	for _, projection := range projections {
+		for _, field := range projection.Fields {
+			o.Fields = append(o.Fields, field.Path)
 		}
 	}
 	if s.Cursor != nil && s.Cursor.Type == tokenCursor {
 		o.Lookups = withoutNil(append(o.Lookups, s.Cursor.Path))
-	} else if s.Cursor != nil {
-		o.Fields = append(o.Fields, s.Cursor.Path)
 	}
-	o.Fields = withoutNil(o.Fields)
 	if s.HTTP != nil {
 		o.Conditions = slices.Concat(s.HTTP.FailWhen, s.HTTP.RetryWhen)
 	}
@@ -125,10 +117,7 @@ func (s *sourceBlock) completeFormat() {
 	if s.failed() {
 		return
 	}
-	for _, t := range s.tableBlocks {
-		t.UsesRowKey = mentionsRowKey(t.syntax.Body)
-	}
-	selector, err := o.NewSelector(s.Projections())
+	selector, err := o.NewSelector(projections)
 	if err != nil {
 		return // checkShape has said why
 	}
@@ -136,15 +125,4 @@ func (s *sourceBlock) completeFormat() {
 	if s.ListsFiles() && !s.Has("stream") && !s.Has("max_response_size") {
 		o.Stream = len(s.tableBlocks) > 0 && selector.Streamable()
 	}
-}
-
-func mentionsRowKey(body *hclsyntax.Body) (found bool) {
-	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics { // it has only the visitor's
-		if x, ok := node.(*hclsyntax.ScopeTraversalExpr); ok && x.Traversal.RootName() == "row" && len(x.Traversal) > 1 {
-			step, isName := x.Traversal[1].(hcl.TraverseAttr)
-			found = found || isName && step.Name == "key"
-		}
-		return nil
-	})
-	return found
 }

@@ -41,7 +41,7 @@ func (b *block) part(name string) part {
 	return part{b.expression(name), b, name}
 }
 
-// rehearse tries use on each way that the part can turn out.
+// rehearse tries use on each value that the part's conditionals can give, and reports the first error.
 func (p part) rehearse(use func(expr.Value) error) {
 	if p.node == nil {
 		return
@@ -62,7 +62,8 @@ func renderPart[T any](p part, f expr.Frame, use func(expr.Value) (T, error)) (r
 	if err != nil {
 		return result, err
 	}
-	if result, err = use(v); err != nil {
+	result, err = use(v)
+	if err != nil {
 		return result, expr.Errorf(p.in.at(p.name), "Invalid "+p.name, "%s: %v", p.name, err)
 	}
 	return result, nil
@@ -176,13 +177,14 @@ func (r *request) carriesSecret() bool {
 
 var userInfo = regexp.MustCompile(`^[^/]*//[^/?#]*@`)
 
-// summary spells a URL or path for a plan: as it will be where that is known,
+// summary writes a URL or path for a plan: as it will be where that is known,
 // and else as written.
 func (p part) summary() string {
 	pieces := p.preview.Pieces()
 	if !p.preview.Known() && len(pieces) == 1 && p.node != nil {
-		// As written it could hold anything, so a choice shows its first way.
-		if pieces = p.preview.Variants()[0].Pieces(); len(pieces) == 1 && pieces[0].Text == "" {
+		// The text of a conditional could hold a secret, so show its first branch.
+		pieces = p.preview.Variants()[0].Pieces()
+		if len(pieces) == 1 && pieces[0].Text == "" {
 			return "(known after apply)"
 		}
 	}

@@ -145,7 +145,7 @@ func addMemo(t *testing.T, decode func(language.SourceDecoder) (kinds.Settings, 
 		{Name: "copies", Type: language.Integer, Default: "2", Least: 1, Most: 5},
 		{Name: "name", Type: language.Pattern, Default: "*", Scope: language.PatternScope},
 		{Name: "only_new", Type: language.Flag},
-	}}}
+	}, Blocks: []*language.Block{{Name: "paper", Arguments: []language.Argument{{Name: "size", Choices: []string{"A4", "A5"}}}}}}}
 	source := language.Find(kinds.Language, "source")
 	list, blocks := kinds.Sources, source.Kinds
 	t.Cleanup(func() { kinds.Sources, source.Kinds = list, blocks })
@@ -161,7 +161,7 @@ table "t" {
 func TestANewKindOfSourceNeedsOnlyItsList(t *testing.T) {
 	addMemo(t, func(d language.SourceDecoder) (kinds.Settings, string) {
 		pattern, shown := d.Pattern("name")
-		return &memo{d.Text("pin"), d.Integer("copies"), pattern}, "memo " + shown
+		return &memo{d.Text("pin"), d.Integer("copies"), pattern}, d.Nested("paper").Text("size") + " " + shown
 	})
 	config := mustLoad(t, `
 source "memo" "s" {
@@ -169,6 +169,7 @@ source "memo" "s" {
   pin      = " open-sesame-now-please "
   name     = "in/${each.value}"
   only_new = true
+  paper { size = "a5" }
 }`+memoTable, Options{})
 	s := config.Sources[0]
 	opened, err := s.Open(kinds.Env{})
@@ -177,12 +178,12 @@ source "memo" "s" {
 	}
 	m := opened.(*memo)
 	pattern, err := m.pattern(providers.Scope{Each: s.Control.Rows[0]})
-	wantEqual(t, "memo", fmt.Sprint(m.pin, "|", m.copies, "|", pattern, "|", err, "|", s.Summary), "open-sesame-now-please|2|in/a[*]|<nil>|memo in/${each.value}")
+	wantEqual(t, "memo", fmt.Sprint(m.pin, "|", m.copies, "|", pattern, "|", err, "|", s.Summary), "open-sesame-now-please|2|in/a[*]|<nil>|A5 in/${each.value}")
 	if !s.OnlyNew || !s.ListsFiles() || !s.Format.Stream || !config.Secrets.HoldsCredential("open-sesame-now-please") {
 		t.Errorf("source is %+v", s)
 	}
 
-	_, diags := loadText(t, "source \"memo\" \"s\" {\n copies = 6\n nmae = 1\n}"+memoTable, Options{})
+	_, diags := loadText(t, "source \"memo\" \"s\" {\n copies = 6\n nmae = 1\n paper {}\n}"+memoTable, Options{})
 	wantContains(t, spell(diags...), `This source "memo" block needs pin.`, "from 1 to 5", `Did you mean "name"?`)
 }
 

@@ -37,7 +37,8 @@ func (l *loader) hideSent(v expr.Value) {
 	})
 	eachSecret(v, func(text string) {
 		declared := l.declaredSecrets[text] || declaredOrDerived[text]
-		switch text = strings.TrimSpace(text); {
+		text = strings.TrimSpace(text)
+		switch {
 		case isHTTP(text):
 			l.hideInURL(text)
 		case secret.IsCommonplace(text):
@@ -65,7 +66,8 @@ func (l *loader) hideNamed(v expr.Value) (found bool) {
 	return found
 }
 
-// hideLogin is for what an auth block sends, where no name is that of a filter.
+// hideLogin registers what an auth block sends. There a name such as token is
+// surely a credential, while in a source's request it may be a filter.
 func (l *loader) hideLogin(v expr.Value) {
 	eachNamed(v, func(name string, item expr.Value) {
 		if item.IsPlain() {
@@ -123,9 +125,9 @@ func (l *loader) hideConnection(text string) {
 	for _, match := range connectionSecret.FindAllStringSubmatch(text, -1) {
 		value := strings.TrimSpace(strings.Join(match[1:], ""))
 		inQuery, _, _ := strings.Cut(value, "&")
-		for _, spelling := range []string{value, inQuery} {
-			l.secrets.Add(spelling)
-			if decoded, err := url.PathUnescape(spelling); err == nil {
+		for _, form := range []string{value, inQuery} {
+			l.secrets.Add(form)
+			if decoded, err := url.PathUnescape(form); err == nil {
 				l.secrets.Add(decoded)
 			}
 		}

@@ -50,6 +50,10 @@ func (s *sourceBlock) read() {
 	s.ContinueOnError = s.Text("on_error") == "continue"
 	s.OnIncomplete = s.Text("on_incomplete")
 	s.spelling = s.readSpelling("date_format", schema.Spelling{})
+	_, err := schema.NewConverter(schema.Type{Kind: schema.DateTime2}, schema.Spelling{Format: s.spelling.Format})
+	if !s.check("date_format", err) {
+		s.spelling.Format = ""
+	}
 	s.readFormat()
 	s.readControl()
 	s.PreSQL, s.PostSQL = s.readHooks("pre_sql"), s.readHooks("post_sql")
@@ -62,11 +66,11 @@ func (s *sourceBlock) read() {
 
 type pattern = func(providers.Scope) (string, error)
 
-// Pattern, with Requests and Statement, makes a sourceBlock a language.SourceDecoder.
+// Pattern is, like Requests and Statement, a method of language.SourceDecoder.
 func (s *sourceBlock) Pattern(name string) (_ pattern, shown string) {
 	a := s.declared(name, language.Pattern, language.FilePattern)
 	p := s.part(name)
-	if !s.Has(name) {
+	if !s.Has(name) || p.preview.IsNull() {
 		return func(providers.Scope) (string, error) { return a.Default, nil }, a.Default
 	}
 	p.rehearse(discarding(render.Glob))

@@ -60,7 +60,8 @@ func sqlText(v expr.Value) (string, error) {
 	batches := make([]string, len(v.Items()))
 	for i, item := range v.Items() {
 		var err error
-		if batches[i], err = sqlText(item); err != nil {
+		batches[i], err = sqlText(item)
+		if err != nil {
 			return "", err
 		}
 	}

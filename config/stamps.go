@@ -27,8 +27,8 @@ func (l *loader) refuseBareRun(sql expr.Value, at hcl.Range) {
 	}
 }
 
-// sqlVariants spells each way that SQL can turn out, with what is not known
-// yet as written, and a local that stands for a value of the run as that value.
+// sqlVariants returns the text of SQL for each branch of its conditionals. Of
+// what only a load knows, ${run.X} and ${table.X} stay, also behind a local; the rest is ${}.
 func (l *loader) sqlVariants(sql expr.Value) (texts []string) {
 	for _, variant := range sql.Variants() {
 		for _, item := range variant.Items() {
@@ -51,8 +51,8 @@ func (l *loader) sqlVariants(sql expr.Value) (texts []string) {
 	return texts
 }
 
-// warnOfStaleStamps warns of a post_sql that takes a kept row with an old
-// stamp for one that the API no longer has.
+// warnOfStaleStamps warns of a post_sql that deletes rows by a stamp, a column
+// filled from the run or response. An unchanged row keeps its old stamp, and would go too.
 func (s *sourceBlock) warnOfStaleStamps() {
 	for _, t := range s.Tables {
 		root := t

@@ -21,7 +21,7 @@ type Table struct {
 
 	Rows       *format.Path // nil: the record, or the parent's row
 	Columns    []*Column    // a child's begin with those of ParentKey
-	Key        []string     // here and below, spelled as in Columns
+	Key        []string     // here and below, in the letter case of Columns
 	ParentKey  []string
 	Indexes    []schema.Index // with the one on ParentKey, unless the key begins with it
 	Mode       providers.Mode

@@ -81,7 +81,7 @@ func (t *tableBlock) column(name string) *Column {
 	return nil
 }
 
-// columnList reads a list of the table's columns from b, spelled as they are declared.
+// columnList reads a list of the table's columns from b, in their declared letter case.
 func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 	for i, name := range b.Texts(argument) {
 		column, at := t.column(name), b.itemAt(argument, i)

@@ -63,7 +63,8 @@ func list(pattern string) ([]providers.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", pattern, err)
 	}
-	if names = slices.DeleteFunc(names, isOwn); len(names) == 0 {
+	names = slices.DeleteFunc(names, isOwn)
+	if len(names) == 0 {
 		return nil, noMatch(pattern)
 	}
 	entries := make([]providers.File, len(names))
@@ -102,7 +103,7 @@ func digest(name string) string {
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Resolve returns the same path for every spelling of a file's folder. The file
+// Resolve returns the same path however a file's folder is written. The file
 // itself is not followed: a link such as latest.csv is a name of its own.
 func (source) Resolve(name string) string {
 	absolute, err := filepath.Abs(name)
@@ -127,7 +128,8 @@ func noMatch(pattern string) error {
 		return fmt.Errorf("%s is a folder: name its files, as in %s", pattern, path.Join(filepath.ToSlash(pattern), "*"))
 	}
 	near, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithCaseInsensitive())
-	if near = slices.DeleteFunc(near, isOwn); len(near) > 0 {
+	near = slices.DeleteFunc(near, isOwn)
+	if len(near) > 0 {
 		return fmt.Errorf("no file matches %s; %s differs from it in letter case", pattern, near[0])
 	}
 	return fmt.Errorf("no file matches %s. A relative path starts at the configuration's folder", pattern)

@@ -42,7 +42,8 @@ func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(pr
 	reading := stored.Reading{Format: s.format, Secrets: s.secrets, Deliver: deliver}
 	rows, nulls := 0, 0
 	err = s.db.Query(ctx, statement, header, func(values []schema.Raw) error {
-		if rows++; values[0].IsNull() {
+		rows++
+		if values[0].IsNull() {
 			nulls++
 			return nil
 		}

@@ -33,7 +33,8 @@ func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 	}
 	body := []byte(v.Text)
 	var err error
-	switch contentType = strings.ToLower(contentType); {
+	contentType = strings.ToLower(contentType)
+	switch {
 	case len(v.Pieces()) == 1: // a whole document, as from a control row
 	case kind == "json" || kind == "text" && strings.Contains(contentType, "json"):
 		body = jsonTemplate(v.Pieces())

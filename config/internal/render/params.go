@@ -44,7 +44,8 @@ func Headers(v expr.Value) ([]providers.Param, error) {
 			return nil, err
 		}
 		// A value read from a file often ends in a line break.
-		if headers[i].Value = strings.TrimSpace(header.Value); !httpguts.ValidHeaderFieldValue(headers[i].Value) {
+		headers[i].Value = strings.TrimSpace(header.Value)
+		if !httpguts.ValidHeaderFieldValue(headers[i].Value) {
 			return nil, fmt.Errorf("the value of the header %s holds a line break or another control character", header.Name)
 		}
 	}

@@ -55,7 +55,8 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 				hostFromData = true
 			}
 		case inHost.MatchString(text):
-			if hostFromData = true; !hostPart.MatchString(part) {
+			hostFromData = true
+			if !hostPart.MatchString(part) {
 				return "", false, fmt.Errorf("%s would be part of the URL's host, and cannot be; put a / before it, or wrap a whole path in raw()", piece.Shown())
 			}
 		default:
