@@ -10,6 +10,9 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -37,16 +40,18 @@ func (c DraftColumn) HCL() string { return string(hclwrite.Format([]byte(c.block
 
 func (a *DraftAuth) block() string {
 	var b draftBody
-	switch a.Kind {
-	case "basic":
+	if a.UsernameEnv != "" {
 		b.set("username", envCall(a.UsernameEnv))
-		b.set("password", envCall(a.Env))
-	case "bearer":
-		b.set("token", envCall(a.Env))
-	default:
-		b.text("header", a.Header)
-		b.text("query", a.Query)
-		b.set("value", envCall(a.Env))
+	}
+	b.Text("header", a.Header)
+	b.Text("query", a.Query)
+	if kind := language.Find(auth.Kinds, a.Kind); kind != nil {
+		for _, argument := range kind.Arguments {
+			if argument.Type == language.Secret || argument.Type == language.Password {
+				b.set(argument.Name, envCall(a.Env))
+				break
+			}
+		}
 	}
 	return b.block("auth", a.Kind, a.Label)
 }
@@ -60,7 +65,7 @@ func (s *DraftSource) block(label string) string {
 		}
 		b.set("url", url)
 	}
-	b.text("path", s.Path)
+	b.Text("path", s.Path)
 	b.params("query", s.Query)
 	b.params("headers", s.Headers)
 	if s.Auth != nil {
@@ -70,11 +75,11 @@ func (s *DraftSource) block(label string) string {
 		b.set("database", referenceTo("database", s.Database))
 	}
 	if s.Format.Format != format.JSON {
-		b.text("format", string(s.Format.Format))
+		b.Text("format", string(s.Format.Format))
 	}
-	b.text("encoding", s.Format.Encoding)
-	b.path("records", s.Format.Records)
-	b.text("on_incomplete", s.OnIncomplete)
+	b.Text("encoding", s.Format.Encoding)
+	b.Path("records", s.Format.Records)
+	b.Text("on_incomplete", s.OnIncomplete)
 	if s.Format.Header != nil {
 		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
 	}
@@ -89,34 +94,16 @@ func (s *DraftSource) block(label string) string {
 
 func paginationBlock(p *providers.Pagination) string {
 	var b draftBody
-	switch p.Kind {
-	case "offset":
-		b.text("offset_param", p.Param)
-		b.text("limit_param", p.SizeParam)
-		b.set("limit", strconv.Itoa(p.Size))
-		if p.Start != 0 {
-			b.set("start", strconv.Itoa(p.Start))
-		}
-		b.path("total_path", p.Path)
-	case "page":
-		b.text("page_param", p.Param)
-		if p.Start != 1 {
-			b.set("start", strconv.Itoa(p.Start))
-		}
-		b.path("total_pages_path", p.Path)
-		b.text("total_pages_header", p.Header)
-	default:
-		b.path("path", p.Path)
-		b.text("header", p.Header)
-		b.text("param", p.Param)
+	if draft := paging.KindOf(p).Draft; draft != nil {
+		draft(p, &b)
 	}
 	if p.EndStatus != 0 {
-		b.set("end_status", strconv.Itoa(p.EndStatus))
+		b.Number("end_status", p.EndStatus)
 	}
 	if p.StopWhen != nil {
 		var stop draftBody
-		stop.path("path", p.StopWhen.Path)
-		stop.text("equals", p.StopWhen.Equals[0])
+		stop.Path("path", p.StopWhen.Path)
+		stop.Text("equals", p.StopWhen.Equals[0])
 		b.blocks = append(b.blocks, stop.block("stop_when"))
 	}
 	return b.block("pagination", p.Kind)
@@ -130,11 +117,11 @@ func (t *DraftTable) block(source string) string {
 		b.set("parent", referenceTo("table", t.Parent.Label))
 	}
 	b.list("parent_key", t.ParentKey)
-	b.text("rows", t.Rows)
-	b.text("mode", string(t.Mode))
+	b.Text("rows", t.Rows)
+	b.Text("mode", string(t.Mode))
 	b.list("key", t.Key)
 	if t.RejectBadRows {
-		b.text("on_bad_row", "reject")
+		b.Text("on_bad_row", "reject")
 	}
 	for _, column := range t.Columns {
 		b.blocks = append(b.blocks, column.block())
@@ -144,35 +131,38 @@ func (t *DraftTable) block(source string) string {
 
 func (c DraftColumn) block() string {
 	var b draftBody
-	b.text("type", c.Type.String())
-	b.text("path", c.Path)
+	b.Text("type", c.Type.String())
+	b.Text("path", c.Path)
 	if c.Value[0] != "" {
 		b.set("value", referenceTo(c.Value[0], c.Value[1]))
 	}
 	if c.Collect {
 		b.set("collect", "true")
 	}
-	b.text("format", c.Spelling.Format)
-	b.text("decimal_separator", c.Spelling.DecimalSeparator)
+	b.Text("format", c.Spelling.Format)
+	b.Text("decimal_separator", c.Spelling.DecimalSeparator)
 	return commentLines(c.Comment) + b.block("column", c.Name)
 }
 
-// draftBody gathers the inside of a block. Empty values are left out.
+// draftBody gathers the inside of any block, and is the paging.Writer. Empty values
+// are left out. It keeps text, as hclwrite's own blocks cannot stand on one line.
 type draftBody struct{ arguments, blocks []string }
 
 func (b *draftBody) set(name, expression string) {
 	b.arguments = append(b.arguments, name+" = "+expression)
 }
 
-func (b *draftBody) text(name, value string) {
+func (b *draftBody) Text(name, value string) {
 	if value != "" {
 		b.set(name, stringLiteral(value))
 	}
 }
 
-func (b *draftBody) path(name string, p *format.Path) {
+func (b *draftBody) Number(name string, value int) { b.set(name, strconv.Itoa(value)) }
+
+func (b *draftBody) Path(name string, p *format.Path) {
 	if p != nil {
-		b.text(name, p.String())
+		b.Text(name, p.String())
 	}
 }
 

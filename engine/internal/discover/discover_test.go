@@ -125,6 +125,7 @@ func TestRecordLists(t *testing.T) {
 		`{"order":{"id":1,"items":[{"a":1}]}}`:                                    "$.order",
 		`{"a-b":{"x":{"n":1},"y":{"n":2},"z":{"n":3}}}`:                           "$['a-b'].*",
 		`{"data":[{"id":1},{"id":`:                                                "$.data[*]",
+		`<r><x><row a="1"/><row><a>2`:                                             "/r/x/row",
 		`<r><items><item><a>1</a><b><c/></b><b><c/></b></item></items></r>`:       "/r/items/item",
 		`<s:E xmlns:s="u"><s:Body><x><row a="1"/><row a="2"/></x></s:Body></s:E>`: "/E/Body/x/row",
 	} {

@@ -7,60 +7,69 @@ import (
 	"strings"
 
 	"github.com/decant/decant/internal/tree"
-	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/format"
 )
 
 // A hint is a value that a response holds beside its records.
 type hint struct {
 	at    tree.Path
-	text  string // at, as it is written
-	value schema.Raw
+	path  *format.Path // at, for a pagination block
+	value string
 }
 
 type envelope []hint
 
-// readEnvelope gathers the scalars outside the list. The address in a link
-// such as {"rel": "next", "href": ...} counts as a member named next.
-func readEnvelope(l list) envelope {
-	const mostHints = 500
+// readEnvelope gathers the scalars outside the list.
+func (f firstPage) readEnvelope() envelope {
+	const mostValues = 500
 	var hints envelope
 	var walk func(n tree.Node, at tree.Path)
 	walk = func(n tree.Node, at tree.Path) {
 		for child := range n.Children() {
 			here := at.To(child.Name)
-			if len(hints) == mostHints || len(here) > listDepth || slices.Equal(here.Names(), l.path.Names()) {
+			if len(hints) == mostValues || len(here) > listDepth || slices.Equal(here.Names(), f.list.path.Names()) {
 				continue
 			}
-			if link, ok := nextLink(child, l.write(here), l.notation); ok {
+			if link, ok := f.nextLink(child, here); ok {
 				hints = append(hints, link)
 			} else if child.Kind == tree.Object {
 				walk(child, here)
 			} else if child.Kind == tree.Scalar {
-				hints = append(hints, hint{here, l.write(here), child.Value})
+				hints = append(hints, hint{here, f.compile(f.list.write(here)), child.Value.Text})
 			}
 		}
 	}
-	if l.document.Kind == tree.Object && len(l.path) > 0 {
-		walk(l.document, nil)
+	if f.list.document.Kind == tree.Object && len(f.list.path) > 0 {
+		walk(f.list.document, nil)
 	}
 	return hints
 }
 
-func nextLink(n tree.Node, at string, notation *tree.Notation) (hint, bool) {
-	links := []tree.Node{n}
+// nextLink finds {"rel": "next", "href": ...} in a list, and takes its address for a member named next.
+func (f firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
+	var links []tree.Node
 	if n.Kind == tree.Array {
 		links = slices.Collect(n.Children())
+	} else if f.list.notation.Elements { // any element may be one of a list
+		links = []tree.Node{n}
 	}
 	for _, link := range links {
 		rel, _ := memberOf(link, "rel", "relation")
-		href, ok := memberOf(link, "href", "url")
-		if !ok || rel.Value.Text != "next" || (n.Kind == tree.Array) == notation.Elements {
-			continue
+		if href, ok := memberOf(link, "href", "url"); ok && rel.Value.Text == "next" {
+			text := fmt.Sprintf(f.list.notation.Pick, f.list.write(at), rel.Name, "next", href.Name)
+			return hint{tree.Path{{Name: "next"}, {Name: "href"}}, f.compile(text), href.Value.Text}, true
 		}
-		text := fmt.Sprintf(notation.Pick, at, rel.Name, "next", href.Name)
-		return hint{tree.Path{{Name: "next"}, {Name: "href"}}, text, href.Value}, true
 	}
 	return hint{}, false
+}
+
+// compile returns nil for a path that the format cannot read.
+func (f firstPage) compile(path string) *format.Path {
+	compiled, err := f.options.ParsePath(path)
+	if err != nil {
+		return nil
+	}
+	return compiled
 }
 
 // find returns the first hint with one of the names, preferring the earlier names.
@@ -77,7 +86,7 @@ func (e envelope) find(names vocabulary) hint {
 
 func (e envelope) number(names vocabulary) (h hint, n int, ok bool) {
 	h = e.find(names)
-	n, err := strconv.Atoi(h.value.Text)
+	n, err := strconv.Atoi(h.value)
 	return h, n, err == nil
 }
 
@@ -87,9 +96,7 @@ func (h hint) name() string {
 	return strings.Join(names[max(0, len(names)-2):], " ")
 }
 
-func (h hint) isFlag() bool { return h.value.Text == "true" || h.value.Text == "false" }
-
-func (h hint) isLink() bool { return isLink(h.value.Text) }
+func (h hint) isFlag() bool { return h.value == "true" || h.value == "false" }
 
 func isLink(text string) bool {
 	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") || strings.Contains(text, "?") ||

@@ -1,16 +1,15 @@
 package discover
 
 import (
-	"cmp"
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 )
 
-// guess is one way in which an API may page.
+// A guess is one way in which an API may page.
 type guess struct {
 	url        string // without the parameters that pagination sets
 	pagination *providers.Pagination
@@ -19,38 +18,31 @@ type guess struct {
 	evident bool
 }
 
-func (g guess) String() string {
-	p := g.pagination
-	from := "the " + cmp.Or(p.Header, "Link") + " header"
-	if p.Path != nil {
-		from = p.Path.String()
-	}
-	switch p.Kind {
-	case "next_link":
-		return "the next link in " + from
-	case "token":
-		return fmt.Sprintf("%s sent back as %s", from, p.Param)
-	case "page":
-		return "the page number in the parameter " + p.Param
-	}
-	return "the offset in the parameter " + p.Param
-}
+func (g guess) kind() *paging.Kind { return paging.KindOf(g.pagination) }
+
+func (g guess) String() string { return g.kind().Summary(g.pagination) }
 
 // isCounted reports whether pages are asked for by number or offset.
-func (g guess) isCounted() bool { return g.pagination.Kind == "page" || g.pagination.Kind == "offset" }
+func (g guess) isCounted() bool { return g.kind().Counts != paging.Nothing }
+
+// after is the number or offset of the page that follows so many pages and records.
+func (g guess) after(pages, records int) int {
+	if g.kind().Counts == paging.Pages {
+		return g.pagination.Start + pages
+	}
+	return g.pagination.Start + records
+}
 
 // secondPage is one request that asks for the page after f in all those ways at once.
 func (f firstPage) secondPage(ways ...guess) guess {
 	asked, count := url.Values{}, len(f.identities)
 	for _, way := range ways {
-		switch p := way.pagination; {
-		case asked.Has(p.Param):
-		case p.Kind == "page":
-			asked.Set(p.Param, strconv.Itoa(p.Start+1))
-		case p.Kind == "offset":
-			asked.Set(p.Param, strconv.Itoa(count))
+		switch param := way.pagination.Param; {
+		case asked.Has(param):
+		case way.isCounted():
+			asked.Set(param, strconv.Itoa(way.after(1, count)))
 		default:
-			asked.Set(p.Param, f.identities[count-1])
+			asked.Set(param, f.identities[count-1])
 		}
 	}
 	u := *f.url

@@ -50,12 +50,13 @@ func evidentKey(fields []field, rows int, names ...string) int {
 	return best
 }
 
-// keyType narrows t for use in a key of which some bytes are taken.
-func keyType(t schema.Type, longest, taken int) (schema.Type, bool) {
+// keyType narrows t, the type of f, for use in a key of which some bytes are taken.
+func keyType(t schema.Type, f field, taken int) (schema.Type, bool) {
 	switch t.Kind {
 	case schema.BigInt, schema.UniqueIdentifier, schema.Decimal:
 		return t, taken+bytesOf(t) <= keyBytes-spareKeyBytes
 	case schema.NVarChar:
+		longest := f.shape.values.longest
 		room := (keyBytes - spareKeyBytes - taken) / 2
 		t.Length = min(max(100, (2*longest+49)/50*50), room)
 		return t, t.Length >= longest+longest/4+1

@@ -31,8 +31,8 @@ var (
 	totalPagesHeaders = []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"}
 )
 
-// hints are what a first page says about the pages after it.
-type hints struct {
+// clues are what a first page says about the pages after it.
+type clues struct {
 	// hinted are the ways that the response or the URL speaks of, the likeliest
 	// first. blind are the common ways that neither does.
 	hinted, blind []guess
@@ -47,15 +47,15 @@ type hints struct {
 type guesser struct {
 	firstPage
 	envelope
-	hints
+	clues
 	count   int // of the page's records
 	stop    *format.Condition
 	guesses []guess
 }
 
 // guessPaging lists the ways to try.
-func guessPaging(first firstPage) *hints {
-	g := &guesser{firstPage: first, envelope: readEnvelope(first.list), count: len(first.identities)}
+func guessPaging(first firstPage) *clues {
+	g := &guesser{firstPage: first, envelope: first.readEnvelope(), count: len(first.identities)}
 	_, size := g.param(sizeNames)
 	isRound := g.count >= 10 && g.count%5 == 0
 	g.likely = isRound || size > 0 && size == g.count
@@ -69,32 +69,26 @@ func guessPaging(first firstPage) *hints {
 	hinted := len(g.guesses)
 	g.commonParams()
 	g.hinted, g.blind = g.guesses[:hinted], g.guesses[hinted:]
-	return &g.hints
-}
-
-// path is nil where text is no valid path.
-func (g *guesser) path(text string) *format.Path {
-	p, err := g.options.ParsePath(text)
-	if err != nil {
-		return nil
-	}
-	return p
+	return &g.clues
 }
 
 func (g *guesser) add(p providers.Pagination, evident bool) {
-	if p.Kind != "next_link" {
+	way := guess{pagination: &p, evident: evident}
+	if !way.kind().FollowsLinks {
 		p.In, p.StopWhen = "query", g.stop
 	}
 	isSame := func(other guess) bool {
 		o := other.pagination
-		return p.Param != "" && o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && o.Header == p.Header && fmt.Sprint(o.Path) == fmt.Sprint(p.Path)
+		return o.Kind == p.Kind && o.Param == p.Param && o.Start == p.Start && o.Header == p.Header && fmt.Sprint(o.Path) == fmt.Sprint(p.Path)
 	}
-	if p.Path == nil && p.Header == "" && !(guess{pagination: &p}).isCounted() || slices.ContainsFunc(g.guesses, isSame) {
+	lacksMarker := !way.isCounted() && p.Path == nil && p.Header == ""
+	if lacksMarker || p.Param != "" && slices.ContainsFunc(g.guesses, isSame) {
 		return
 	}
 	u := *g.url
 	u.RawQuery = withoutParams(u.RawQuery, func(name, _ string) bool { return name == p.Param || name == p.SizeParam })
-	g.guesses = append(g.guesses, guess{url: u.String(), pagination: &p, evident: evident})
+	way.url = u.String()
+	g.guesses = append(g.guesses, way)
 }
 
 // param returns the URL's own parameter with one of the names.
@@ -108,15 +102,15 @@ func (g *guesser) param(names vocabulary) (name string, value int) {
 	return "", 0
 }
 
+// readFlag looks for a field such as has_more or is_last.
 func (g *guesser) readFlag() {
-	for _, flag := range []struct {
-		names vocabulary
-		atEnd string
-	}{{moreNames, "false"}, {lastNames, "true"}} {
-		if h := g.find(flag.names); h.isFlag() && g.path(h.text) != nil {
-			g.stop, g.more = &format.Condition{Path: g.path(h.text), Equals: []string{flag.atEnd}}, h.value.Text != flag.atEnd
-			return
-		}
+	flag, atEnd := g.find(moreNames), "false"
+	if !flag.isFlag() {
+		flag, atEnd = g.find(lastNames), "true"
+	}
+	if flag.isFlag() && flag.path != nil {
+		g.stop = &format.Condition{Path: flag.path, Equals: []string{atEnd}}
+		g.more = flag.value != atEnd
 	}
 }
 
@@ -132,9 +126,9 @@ func (g *guesser) links() {
 			continue
 		}
 		namedLink := linkWords.within(h.name()) || slices.Contains(name, "links") || squash(h.at.Last()) == "next"
-		if h.isLink() || h.value.IsEmpty() && namedLink && !tokenWords.within(h.name()) {
-			g.more = g.more || h.isLink()
-			g.addLink(h.value.Text, g.path(h.text), "")
+		if isLink(h.value) || h.value == "" && namedLink && !tokenWords.within(h.name()) {
+			g.more = g.more || isLink(h.value)
+			g.addLink(h.value, h.path, "")
 		}
 	}
 }
@@ -154,11 +148,11 @@ func (g *guesser) tokens() {
 		if !h.isToken(isNext) {
 			continue
 		}
-		if !h.value.IsEmpty() && g.stop == nil {
+		if h.value != "" && g.stop == nil {
 			g.more, g.likely = g.more || isNext, true
 		}
-		for _, param := range g.tokenParams(h.at.Last(), h.value.Text) {
-			g.add(providers.Pagination{Kind: "token", Path: g.path(h.text), Param: param}, isNext || squash(h.at.Last()) == "endcursor")
+		for _, param := range g.tokenParams(h.at.Last(), h.value) {
+			g.add(providers.Pagination{Kind: "token", Path: h.path, Param: param}, isNext || squash(h.at.Last()) == "endcursor")
 		}
 	}
 	for _, header := range slices.Sorted(maps.Keys(g.headers)) {
@@ -184,12 +178,12 @@ func (g *guesser) tokens() {
 
 func (h hint) isToken(isNext bool) bool {
 	name := h.at.Last()
-	_, notNumber := strconv.Atoi(h.value.Text)
+	_, notNumber := strconv.Atoi(h.value)
 	switch {
-	case backWords.within(name) || h.isLink() || h.isFlag():
+	case backWords.within(name) || isLink(h.value) || h.isFlag():
 		return false
 	case squash(name) == "offset" && !isNext: // a number there is this page's
-		return notNumber != nil && !h.value.IsEmpty()
+		return notNumber != nil && h.value != ""
 	}
 	return tokenWords.ends(name) || squash(name) == "scrollid" || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
 }
@@ -226,7 +220,7 @@ func (g *guesser) numbered() {
 	// A total that equals the page may be the page's own, and would end every load there.
 	hasTotal := records > g.count
 	if hasTotal {
-		offset.Path = g.path(total.text)
+		offset.Path = total.path
 	}
 	typedOffset, _ := g.param(offsetNames)
 	echoedOffset, start, echoesOffset := g.number(offsetNames)
@@ -251,7 +245,7 @@ func (g *guesser) numbered() {
 	}
 	g.more = g.more || g.records > g.count || g.pages > 1
 	if hasPages {
-		page.Path, page.Header = g.path(pages.text), ""
+		page.Path, page.Header = pages.path, ""
 	}
 	if typedPage != "" || echoesPage || hasPages || page.Header != "" {
 		for _, param := range []string{typedPage, "page", echoedPage.at.Last()} {
@@ -303,9 +297,9 @@ func (g *guesser) lastID(evident bool) {
 	}
 	for record := range g.list.records() {
 		if id, ok := memberOf(record, "id"); ok {
-			last := g.list.write(toList.Then(tree.LastItem).To(id.Name))
+			last := g.compile(g.list.write(toList.Then(tree.LastItem).To(id.Name)))
 			for _, param := range []string{"starting_after", "after", "after_id", "since_id"} {
-				g.add(providers.Pagination{Kind: "token", Path: g.path(last), Param: param}, evident)
+				g.add(providers.Pagination{Kind: "token", Path: last, Param: param}, evident)
 			}
 		}
 		break

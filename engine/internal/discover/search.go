@@ -15,7 +15,7 @@ type pagingSearch struct {
 	*discovery
 	request *request
 	first   firstPage
-	says    *hints
+	says    *clues
 
 	best     *attempt
 	firstErr error
@@ -30,7 +30,7 @@ type attempt struct {
 
 // isProven reports whether the second page had new records, or was linked to.
 func (a *attempt) isProven() bool {
-	return a != nil && (len(a.read.identities[1]) > 0 || a.read.Pages > 1 && a.pagination.Kind == "next_link")
+	return a != nil && (len(a.read.identities[1]) > 0 || a.read.Pages > 1 && a.kind().FollowsLinks)
 }
 
 // run leaves best nil when no guess works.
@@ -58,7 +58,7 @@ func (s *pagingSearch) run(ctx context.Context) error {
 
 // warnOfLostCredentials leaves it to the user to trust a host that only the API has named.
 func (s *pagingSearch) warnOfLostCredentials() {
-	followsLinks := s.best == nil || s.best.pagination.Kind == "next_link"
+	followsLinks := s.best == nil || s.best.kind().FollowsLinks
 	if s.says.elsewhere != "" && len(s.request.secrets) > 0 && followsLinks {
 		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
 			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.elsewhere), nil)
@@ -124,11 +124,10 @@ func (s *pagingSearch) try(ctx context.Context, g guess) {
 		a.read.beginsWith = s.firstRecord(ctx, g)
 	}
 	a.err = s.ask(ctx, g, a.read)
+	isPlausible := a.err == nil && !s.says.more && (g.evident || a.read.Pages > 1)
 	switch {
 	case errors.Is(a.err, errWrongGuess):
-	case a.isProven():
-		s.best = a
-	case a.err == nil && !s.says.more && (g.evident || a.read.Pages > 1) && s.best == nil:
+	case a.isProven(), s.best == nil && isPlausible:
 		s.best = a
 	case s.firstErr == nil:
 		s.firstErr = a.err
@@ -176,11 +175,7 @@ func (s *pagingSearch) endsWithNotFound(ctx context.Context) bool {
 	if past.Path != nil || past.Header != "" { // a total promised that page
 		return false
 	}
-	if past.Kind == "page" {
-		past.Start += read.Pages
-	} else {
-		past.Start += read.received
-	}
+	past.Start = s.best.after(read.Pages, read.received)
 	source := s.request.source(guess{url: s.best.url, pagination: &past}, s.first.options)
 	source.HTTP.IgnoreStatus = []int{http.StatusNotFound}
 	beyond := NewReading(s.Format, 1)

@@ -107,15 +107,11 @@ func (t *draftTable) withoutKey(setting setting, hasLists bool) {
 func (d *drafter) keyField(t *draftTable, fields []field, name string) int {
 	i := evidentKey(fields, t.row.seen, name, t.row.name)
 	if i >= 0 {
-		if _, fits := t.keyType(d.column(fields[i], columnNamer()), fields[i]); !fits {
+		if _, fits := keyType(d.column(fields[i], columnNamer()).Type, fields[i], t.keyBytes); !fits {
 			return -1
 		}
 	}
 	return i
-}
-
-func (t *draftTable) keyType(column config.DraftColumn, f field) (schema.Type, bool) {
-	return keyType(column.Type, f.shape.values.longest, t.keyBytes)
 }
 
 // fill adds the columns, of which fields[key] completes the key, and then the child tables.
@@ -143,7 +139,7 @@ func (d *drafter) fill(t *draftTable, fields []field, key int) {
 func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 	column := d.column(f, t.names)
 	if isKey {
-		column.Type, _ = t.keyType(column, f)
+		column.Type, _ = keyType(column.Type, f, t.keyBytes)
 		t.Key, t.keyBytes = append(t.Key, column.Name), t.keyBytes+bytesOf(column.Type)
 	} else if d.partial && column.Type.Kind == schema.NVarChar && column.Type.Length != schema.Max {
 		column.Type.Length = longestInRow

@@ -128,7 +128,7 @@ func isAmount(name string) bool {
 
 func (p *profile) integer(name string) config.DraftColumn {
 	if timeWords.ends(strings.TrimSuffix(name, "_ms")) {
-		for format, perSecond := range map[string]int64{"unix": 1, "unix_ms": 1000} {
+		for format, perSecond := range schema.EpochFormats() {
 			if p.least >= earliestEpoch*perSecond && p.most < latestEpoch*perSecond {
 				return config.DraftColumn{Type: schema.Type{Kind: schema.DateTime2, Scale: timeScale}, Spelling: schema.Spelling{Format: format}}
 			}
