@@ -38,9 +38,6 @@ const (
 // byte order mark, else the one configured, declared in XML or in the content
 // type, else UTF-8.
 func Encoding(first []byte, configured, contentType string) (string, error) {
-	if _, name, hasMark := charset.DetermineEncoding(first[:min(len(first), LongestMark)], ""); hasMark {
-		return name, nil
-	}
 	var declared string
 	found := declaration.FindSubmatch(first[:min(len(first), LongestDeclaration)])
 	// A declaration that can be read as ASCII is wrong about UTF-16, as .NET's often are.
@@ -49,8 +46,12 @@ func Encoding(first []byte, configured, contentType string) (string, error) {
 	}
 	_, parameters, _ := mime.ParseMediaType(contentType) // a malformed one names none
 	label := cmp.Or(configured, declared, parameters["charset"], UTF8)
-	_, name := charset.Lookup(label)
-	return name, CheckEncoding(label)
+	labelled := mime.FormatMediaType("text/plain", map[string]string{"charset": label})
+	_, name, known := charset.DetermineEncoding(first, labelled)
+	if !known || name == "replacement" {
+		return "", CheckEncoding(label)
+	}
+	return name, nil
 }
 
 // UTF8 is the name that Encoding gives for text that needs no decoding.

@@ -133,7 +133,8 @@ func (n *node) named(name string) *node {
 	return nil
 }
 
-// hash samples a name where field names tend to differ.
+// hash samples a name where field names tend to differ. A map would hash all of
+// it, which makes BenchmarkOrders about 4% slower.
 func hash(name string) int {
 	n := len(name)
 	if n < 2 {
