@@ -101,7 +101,7 @@ func (w *walk) fetchDue(ctx context.Context, number int) (*page, error) {
 		return nil, err
 	}
 	if err != nil || again.ignored {
-		return p, nil
+		return p, nil //nolint:nilerr // the first answer stands, and the total will raise its doubt
 	}
 	_, err = w.totaller.NoteTotal(&again.Page)
 	return again, err
