@@ -82,4 +82,3 @@ func (b *block) zone(name string) *time.Location {
 		return zone, err == nil && text != "" && text != "Local" // that would differ by machine
 	})
 }
-
