@@ -64,12 +64,7 @@ type loader struct {
 // Load reads a configuration. It is nil when any diagnostic is an error.
 func Load(opts Options) (*Config, []Diagnostic) {
 	opts.Dir = cmp.Or(opts.Dir, ".")
-	s := &shared{
-		report: newReport(opts.Secrets), Options: opts, now: time.Now(), cache: &fileCache{texts: map[fileName]string{}},
-		declaredSecrets: map[string]bool{}, inputs: map[string]expr.Value{},
-	}
-	s.declarations, s.config = newGraph(&s.report), &Config{Secrets: s.secrets}
-
+	s := newShared(opts)
 	root := s.newLoader(address.Module{}, opts.Dir)
 	if variableFiles, found := root.readFiles(); found {
 		root.readVariables(variableFiles)
@@ -88,6 +83,15 @@ func Load(opts Options) (*Config, []Diagnostic) {
 	}
 	s.config.Inputs, s.config.Fingerprint = root.savedInputs(), root.fingerprint()
 	return s.config, s.diagnostics()
+}
+
+func newShared(opts Options) *shared {
+	s := &shared{
+		report: newReport(opts.Secrets), Options: opts, now: time.Now(), cache: &fileCache{texts: map[fileName]string{}},
+		declaredSecrets: map[string]bool{}, inputs: map[string]expr.Value{},
+	}
+	s.declarations, s.config = newGraph(&s.report), &Config{Secrets: s.secrets}
+	return s
 }
 
 func (s *shared) newLoader(module address.Module, dir string) *loader {

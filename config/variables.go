@@ -14,6 +14,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/nesting"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -22,6 +23,7 @@ import (
 type variable struct {
 	*block
 	name       string
+	address    address.Address
 	constraint cty.Type
 	defaults   *typeexpr.Defaults
 	isSecret   bool
@@ -79,7 +81,7 @@ var shortTypes = map[string]cty.Type{"list": cty.List(cty.DynamicPseudoType), "m
 
 func (l *loader) declareVariable(syntax *hclsyntax.Block) *variable {
 	b := l.open(syntax)
-	v := &variable{block: b, name: labelOf(syntax), constraint: cty.DynamicPseudoType}
+	v := &variable{block: b, name: labelOf(syntax), address: l.module.Address(address.Variable, labelOf(syntax)), constraint: cty.DynamicPseudoType}
 	b.Text("description")
 	v.isSecret = b.Flag("sensitive") || !b.Sure("sensitive")
 	v.nullable = b.Flag("nullable")
@@ -117,7 +119,7 @@ func (v *variable) setText(text, origin string, isInput bool) {
 // parseValue reports without quoting text, which may be a secret.
 func (v *variable) parseValue(text string) expr.Value {
 	if err := nesting.CheckHCL(text, nesting.Expression); err != nil {
-		v.fail(v.givenAt, "Nested too deeply", "%s for var.%s: %v.", v.origin, v.name, err)
+		v.fail(v.givenAt, "Nested too deeply", "%s for %s: %v.", v.origin, v.address, err)
 		return expr.Value{}
 	}
 	x, diags := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
@@ -127,7 +129,7 @@ func (v *variable) parseValue(text string) expr.Value {
 			return value
 		}
 	}
-	v.fail(v.givenAt, "Invalid value for variable", `%s for var.%s must be written as in HCL, such as ["a", "b"] or {name = "a"}. Check that the shell has left the double quotes in place.`, v.origin, v.name)
+	v.fail(v.givenAt, "Invalid value for variable", `%s for %s must be written as in HCL, such as ["a", "b"] or {name = "a"}. Check that the shell has left the double quotes in place.`, v.origin, v.address)
 	return expr.Value{}
 }
 
@@ -164,7 +166,7 @@ func (v *variable) convert(value expr.Value, origin string, at hcl.Range) expr.V
 		return v.defaults.Apply(c)
 	})
 	if err != nil {
-		v.fail(at, "Invalid value for variable", "%s does not suit var.%s, whose type is %s: %v.", origin, v.name, typeexpr.TypeString(v.constraint), err)
+		v.fail(at, "Invalid value for variable", "%s does not suit %s, whose type is %s: %v.", origin, v.address, typeexpr.TypeString(v.constraint), err)
 	}
 	return converted
 }
@@ -174,12 +176,12 @@ func (v *variable) settle() expr.Value {
 	if v.given != nil {
 		value = v.convert(v.given(), v.origin, v.givenAt)
 	} else if !v.ValidateOnly && v.Sure("default") {
-		v.fail(v.syntax.DefRange(), "No value for variable", "Give var.%[1]s a value with -var %[1]s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[1]s.", v.name)
+		v.fail(v.syntax.DefRange(), "No value for variable", "Give %s a value with -var %s=VALUE, with -var-file, or in the environment as DECANT_VAR_%[2]s.", v.address, v.name)
 	}
 	if value.IsNull() && !v.nullable {
 		value = v.fallback
 		if !value.Known() || value.IsNull() {
-			v.fail(v.givenAt, "Invalid value for variable", "%s is null, and var.%s has nullable = false.", v.origin, v.name)
+			v.fail(v.givenAt, "Invalid value for variable", "%s is null, and %s has nullable = false.", v.origin, v.address)
 		}
 	}
 	if v.isSecret {
@@ -201,7 +203,7 @@ func (v *variable) validate() {
 	for _, rule := range v.all("validation") {
 		holds, message := rule.Flag("condition"), cmp.Or(rule.Text("error_message"), "The condition does not hold.")
 		if !holds && rule.Sure("condition") {
-			v.fail(rule.at("condition"), "Invalid value for variable", "var.%s: %s", v.name, message)
+			v.fail(rule.at("condition"), "Invalid value for variable", "%s: %s", v.address, message)
 		}
 	}
 }
