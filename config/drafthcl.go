@@ -168,7 +168,7 @@ func (b *draftBody) Path(name string, p *format.Path) {
 
 func (b *draftBody) list(name string, values []string) {
 	if len(values) > 0 {
-		b.set(name, "["+strings.Join(stringLiterals(values), ", ")+"]")
+		b.set(name, "["+joinLiterals(values, ", ")+"]")
 	}
 }
 
@@ -187,7 +187,7 @@ func (b *draftBody) params(name string, params []DraftParam) {
 }
 
 func (b *draftBody) block(kind string, labels ...string) string {
-	head := strings.Join(append([]string{kind}, stringLiterals(labels)...), " ")
+	head := kind + " " + joinLiterals(labels, " ")
 	if len(b.arguments) == 1 && len(b.blocks) == 0 {
 		return head + " { " + b.arguments[0] + " }\n"
 	}
@@ -203,12 +203,12 @@ func stringLiteral(text string) string {
 	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
 }
 
-func stringLiterals(texts []string) []string {
-	literals := make([]string, len(texts))
-	for i, text := range texts {
-		literals[i] = stringLiteral(text)
+func joinLiterals(texts []string, separator string) string {
+	var literals []string
+	for _, text := range texts {
+		literals = append(literals, stringLiteral(text))
 	}
-	return literals
+	return strings.Join(literals, separator)
 }
 
 func referenceTo(root, name string) string {

@@ -66,7 +66,7 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 			cmp.Or(read.origin, "the response"))
 	}
 	d.Records, d.Pages, d.Partial = read.Records(), read.Pages, read.partial
-	d.setting.taken, d.setting.partial = declared["table"], read.partial
+	d.setting.taken = declared["table"]
 	d.Draft.Tables, d.Fields = read.draftTables(d.setting)
 	for i, field := range d.Fields {
 		d.Fields[i].Example = p.Secrets.Scrub(field.Example)

@@ -190,8 +190,7 @@ func TestFirstGuessAtPaging(t *testing.T) {
 		`{"total":9,"data":[{}]}`:                                                          "the offset in the parameter offset",
 		`{"access_token":"t","count":1,"data":[{}]}`:                                       "",
 	} {
-		first := firstPage{url: &url.URL{}, list: findLists(format.JSON.Notation(), tree.JSON(body), "")[0]}
-		first.identify(body)
+		first := &firstPage{url: &url.URL{}, text: body, list: findLists(format.JSON.Notation(), tree.JSON(body), "")[0]}
 		guesses := guessPaging(first).hinted
 		got := ""
 		if len(guesses) > 0 {

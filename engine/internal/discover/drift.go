@@ -9,19 +9,19 @@ import (
 
 // Drift compares a survey with the tables that read its source.
 type Drift struct {
-	*survey
+	*Reading
 	records tree.Path
 	rows    map[*config.Table]tree.Path // of the tables whose rows lie within a record
 	read    []tree.Path
 }
 
 // Compare notes what source's tables read.
-func (s *survey) Compare(source *config.Source) *Drift {
-	d := &Drift{survey: s, rows: map[*config.Table]tree.Path{}}
+func (r *Reading) Compare(source *config.Source) *Drift {
+	d := &Drift{Reading: r, rows: map[*config.Table]tree.Path{}}
 	if source.Format.Records != nil {
-		records, _ := s.notation.ReadPath(source.Format.Records.String())
+		records, _ := r.notation.ReadPath(source.Format.Records.String())
 		d.records = withoutItems(records)
-	} else if s.notation.Elements {
+	} else if r.notation.Elements {
 		d.records = tree.Path{tree.EveryMember}
 	}
 	for _, table := range source.Tables {
@@ -51,8 +51,8 @@ func (s *survey) Compare(source *config.Source) *Drift {
 }
 
 // shapeAt looks through arrays. It is nil where the survey met nothing, and past a wildcard.
-func (s *survey) shapeAt(p tree.Path) *shape {
-	at := s.root
+func (r *Reading) shapeAt(p tree.Path) *shape {
+	at := r.root
 	for i := 0; at != nil; i++ {
 		for at.item != nil && len(at.members) == 0 {
 			at = at.item
@@ -63,10 +63,6 @@ func (s *survey) shapeAt(p tree.Path) *shape {
 		at = at.byName[p[i].Name]
 	}
 	return at
-}
-
-func (d *Drift) isRead(p tree.Path) bool {
-	return slices.ContainsFunc(d.read, func(read tree.Path) bool { return overlaps(p, read) })
 }
 
 // TakeNewColumns drafts the fields of table's rows that no table reads, and
@@ -84,7 +80,9 @@ func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
 	names := columnNamer(taken...)
 	var columns []config.DraftColumn
 	for _, f := range d.fields(in) {
-		if p := row.Then(f.path...); len(f.path) > 0 && !d.isRead(p) {
+		p := row.Then(f.path...)
+		isRead := slices.ContainsFunc(d.read, func(read tree.Path) bool { return overlaps(p, read) })
+		if len(f.path) > 0 && !isRead {
 			columns, d.read = append(columns, d.column(f, names)), append(d.read, p)
 		}
 	}

@@ -20,7 +20,7 @@ type hint struct {
 type envelope []hint
 
 // readEnvelope gathers the scalars outside the list.
-func (f firstPage) readEnvelope() envelope {
+func (f *firstPage) readEnvelope() envelope {
 	const mostValues = 500
 	var hints envelope
 	var walk func(n tree.Node, at tree.Path)
@@ -46,7 +46,7 @@ func (f firstPage) readEnvelope() envelope {
 }
 
 // nextLink finds {"rel": "next", "href": ...} in a list, and takes its address for a member named next.
-func (f firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
+func (f *firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
 	var links []tree.Node
 	if n.Kind == tree.Array {
 		links = slices.Collect(n.Children())
@@ -64,11 +64,8 @@ func (f firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
 }
 
 // compile returns nil for a path that the format cannot read.
-func (f firstPage) compile(path string) *format.Path {
-	compiled, err := f.options.ParsePath(path)
-	if err != nil {
-		return nil
-	}
+func (f *firstPage) compile(path string) *format.Path {
+	compiled, _ := f.options.ParsePath(path)
 	return compiled
 }
 

@@ -40,9 +40,7 @@ func (d *discovery) files(ctx context.Context) (*Reading, error) {
 	d.draftSource(config.DraftSource{Path: written, Format: first.options})
 	source.Format = first.options
 	source.Format.Stream = true
-	if source.Format.Check() != nil { // a stream cannot serve these options
-		source.Format.Stream = false
-	}
+	source.Format.Stream = source.Format.Check() == nil // some paths need the whole document
 	read := NewReading(d.Format, d.opts.Pages)
 	return read, d.read(ctx, source, read.Add)
 }

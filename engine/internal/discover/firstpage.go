@@ -26,8 +26,9 @@ type firstPage struct {
 	url        *url.URL // nil for a file
 	headers    map[string]string
 	options    format.Options
+	text       string
 	list       list
-	identities []string // of the records of a response
+	identities []string // of its records, once identify has run
 }
 
 // firstPage reads the start of source as text.
@@ -60,7 +61,7 @@ func (d *discovery) study(first *firstPage, document providers.Document) error {
 	if err != nil {
 		return err
 	}
-	d.Format = first.options.Format
+	first.text, d.Format = text, first.options.Format
 	notation := d.Format.Notation()
 	var root tree.Node
 	if notation.Enveloped {
@@ -88,13 +89,7 @@ func (d *discovery) study(first *firstPage, document providers.Document) error {
 			return fmt.Errorf("-records: %w", err)
 		}
 	}
-	if err := first.options.Check(); err != nil {
-		return err
-	}
-	if first.url != nil {
-		first.identify(text)
-	}
-	return nil
+	return first.options.Check()
 }
 
 // noteOtherLists names records that the chosen list leaves out.
@@ -111,8 +106,7 @@ func (d *discovery) noteOtherLists(chosen list, rest []list) {
 	}
 }
 
-// identify fills in identities. text is the response.
-func (f *firstPage) identify(text string) {
+func (f *firstPage) identify() {
 	if f.list.count > 0 {
 		for record := range f.list.records() {
 			f.identities = append(f.identities, identity(record))
@@ -121,7 +115,7 @@ func (f *firstPage) identify(text string) {
 	}
 	options, notation := f.options, f.options.Format.Notation()
 	options.Encoding = "" // it is decoded already
-	for record := range recordsIn(text, options) {
+	for record := range recordsIn(f.text, options) {
 		f.identities = append(f.identities, identity(notation.Parse(record)))
 	}
 }

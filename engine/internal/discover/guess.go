@@ -34,7 +34,7 @@ func (g guess) after(pages, records int) int {
 }
 
 // secondPage is one request that asks for the page after f in all those ways at once.
-func (f firstPage) secondPage(ways ...guess) guess {
+func (f *firstPage) secondPage(ways ...guess) guess {
 	asked, count := url.Values{}, len(f.identities)
 	for _, way := range ways {
 		switch param := way.pagination.Param; {

@@ -19,14 +19,15 @@ var keyWords = vocabularyOf("id uuid guid key number no nr code")
 
 // evidentKey returns the index of the field that is named like a key, and
 // filled and different in every row, or -1. A wrong key would silently merge
-// rows, so being different in a sample is not enough. names are the table's.
-func evidentKey(fields []field, rows int, names ...string) int {
+// rows, so being different in a sample is not enough. The table is called name.
+func (d *drafter) evidentKey(t *draftTable, fields []field, name string) int {
+	rows, names := t.row.seen, []string{name, t.row.name}
 	best, bestRank := -1, 0
 	for i, f := range fields {
 		if f.whole || len(f.shape.values.distinct) != rows || len(f.path) == 0 {
 			continue
 		}
-		name, rank := words(f.path.Last()), 0
+		parts, rank := words(f.path.Last()), 0
 		switch {
 		case len(f.path) == 2 && f.path[0].Name == "node" && squash(f.path[1].Name) == "id": // GraphQL's edges
 			rank = 4
@@ -35,7 +36,7 @@ func evidentKey(fields []field, rows int, names ...string) int {
 			rank = 5
 		case idWords.names(f.path.Last()):
 			rank = 4
-		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+name[len(name)-1] == squash(f.path.Last()) }):
+		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+parts[len(parts)-1] == squash(f.path.Last()) }):
 			rank = 2
 			if idWords.ends(f.path.Last()) {
 				rank = 3
@@ -45,6 +46,11 @@ func evidentKey(fields []field, rows int, names ...string) int {
 		}
 		if rank > bestRank {
 			best, bestRank = i, rank
+		}
+	}
+	if best >= 0 {
+		if _, fits := keyType(d.column(fields[best], columnNamer()).Type, fields[best], t.keyBytes); !fits {
+			return -1
 		}
 	}
 	return best

@@ -33,7 +33,7 @@ type list struct {
 
 // String is the value for records. It is empty when the default finds the list.
 func (l list) String() string {
-	if len(l.path) == 0 || len(l.path) == 1 && l.path[0] == tree.EveryItem {
+	if len(l.path) == 0 || slices.Equal(l.path, tree.Path{tree.EveryItem}) {
 		return ""
 	}
 	return l.write(l.path)
@@ -97,9 +97,7 @@ func (l list) placing() placing {
 func findLists(notation *tree.Notation, document tree.Node, name string) []list {
 	whole := list{notation: notation, document: document, count: 1}
 	if document.Kind == tree.Array {
-		whole.path = tree.Path{tree.EveryItem}
-		whole.count = countOf(whole.records())
-		return []list{whole}
+		return []list{listAt(notation, document, "$")}
 	}
 	finder := listFinder{base: whole, name: squash(name)}
 	finder.search(document, nil, false)

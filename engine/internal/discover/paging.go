@@ -45,7 +45,7 @@ type clues struct {
 }
 
 type guesser struct {
-	firstPage
+	*firstPage
 	envelope
 	clues
 	count   int // of the page's records
@@ -54,7 +54,8 @@ type guesser struct {
 }
 
 // guessPaging lists the ways to try.
-func guessPaging(first firstPage) *clues {
+func guessPaging(first *firstPage) *clues {
+	first.identify()
 	g := &guesser{firstPage: first, envelope: first.readEnvelope(), count: len(first.identities)}
 	_, size := g.param(sizeNames)
 	isRound := g.count >= 10 && g.count%5 == 0
@@ -215,8 +216,10 @@ func (g *guesser) numbered() {
 	pages, pageCount, hasPages := g.number(totalPagesNames)
 	g.records, g.pages = max(records, g.totalInHeaders()), max(0, pageCount)
 
-	offset := providers.Pagination{Kind: "offset", Param: "offset"}
-	offset.SizeParam, offset.Size = g.pageSize()
+	offset := g.offset("offset", "limit", max(1, g.count))
+	if h, size, _ := g.number(sizeNames); size > 0 {
+		offset = g.offset("offset", h.at.Last(), size)
+	}
 	// A total that equals the page may be the page's own, and would end every load there.
 	hasTotal := records > g.count
 	if hasTotal {
@@ -278,15 +281,12 @@ func (g *guesser) totalInHeaders() (total int) {
 	return total
 }
 
-func (g *guesser) pageSize() (param string, size int) {
-	param, size = g.param(sizeNames)
-	if size > 0 {
-		return param, size
+// offset prefers a page size in the URL to the one that it is given.
+func (g *guesser) offset(param, sizeParam string, size int) providers.Pagination {
+	if typed, value := g.param(sizeNames); value > 0 {
+		sizeParam, size = typed, value
 	}
-	if h, size, _ := g.number(sizeNames); size > 0 {
-		return h.at.Last(), size
-	}
-	return "limit", max(1, g.count)
+	return providers.Pagination{Kind: "offset", Param: param, SizeParam: sizeParam, Size: size}
 }
 
 // lastID sends back the last record's id.
@@ -321,11 +321,7 @@ func (g *guesser) commonParams() {
 	}
 	addPages("page")
 	for _, names := range [][2]string{{"offset", "limit"}, {"skip", "limit"}, {"$skip", "$top"}, {"start", "limit"}, {"startAt", "maxResults"}, {"_start", "_limit"}} {
-		offset := providers.Pagination{Kind: "offset", Param: names[0], SizeParam: names[1], Size: g.count}
-		if param, size := g.param(sizeNames); size > 0 {
-			offset.SizeParam, offset.Size = param, size
-		}
-		g.add(offset, false)
+		g.add(g.offset(names[0], names[1], g.count), false)
 	}
 	addPages("pageNumber", "page_number", "pageNo", "pageIndex", "_page", "page[number]", "offset")
 	g.lastID(false)

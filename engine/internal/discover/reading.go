@@ -17,11 +17,12 @@ const identified = 1000
 
 var errWrongGuess = errors.New("the pages are not the first and the second")
 
-// Reading is a survey of a source's first documents.
+// Reading sums up the records of a source's first documents, without keeping them.
 type Reading struct {
-	survey
 	Pages int
 
+	notation  *tree.Notation
+	root      *shape
 	mostPages int
 	rows      tree.Path // from each record to the rows that are surveyed
 	// These are set while a guess at paging is tried.
@@ -37,8 +38,11 @@ type Reading struct {
 
 // NewReading starts a survey of documents in one format.
 func NewReading(f format.Name, mostPages int) *Reading {
-	return &Reading{mostPages: mostPages, survey: survey{notation: f.Notation(), root: &shape{}}}
+	return &Reading{mostPages: mostPages, notation: f.Notation(), root: &shape{}}
 }
+
+// Records is how many records were surveyed.
+func (r *Reading) Records() int { return r.root.seen }
 
 // Add surveys a document. It returns peek.ErrEnough when no more are wanted.
 func (r *Reading) Add(ctx context.Context, document providers.Document) error {

@@ -54,7 +54,7 @@ func newRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, e
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()
-		r.setAuth(providers.Auth{Kind: "basic", Username: u.User.Username(), Password: password})
+		r.setAuth(providers.Auth{Kind: "basic", Username: u.User.Username(), Password: password}, "")
 		r.draft.Auth.UsernameEnv = r.variable("username", "the user name", r.auth.Username)
 		if password == "" { // the user name is the key
 			r.secrets = append(r.secrets, r.auth.Username)
@@ -80,8 +80,8 @@ func (r *request) takeToken(name string) error {
 	}
 	for _, assignment := range r.environ {
 		if token, ok := strings.CutPrefix(assignment, name+"="); ok && token != "" {
-			r.setAuth(providers.Auth{Kind: "bearer", Token: token})
-			r.draft.Auth.Env, r.secrets = name, append(r.secrets, token)
+			r.setAuth(providers.Auth{Kind: "bearer", Token: token}, name)
+			r.secrets = append(r.secrets, token)
 			r.variables = append(r.variables, Variable{name, "the bearer token", true})
 			return nil
 		}
@@ -89,9 +89,10 @@ func (r *request) takeToken(name string) error {
 	return errors.New("-token-env takes the name of an environment variable, without $, and that one is not set")
 }
 
-func (r *request) setAuth(auth providers.Auth) {
+// setAuth drafts an auth block whose secret is in the variable env.
+func (r *request) setAuth(auth providers.Auth, env string) {
 	auth.Label = r.label
-	r.auth, r.draft.Auth = &auth, &config.DraftAuth{Label: r.label, Kind: auth.Kind, Header: auth.Header, Query: auth.Query}
+	r.auth, r.draft.Auth = &auth, &config.DraftAuth{Label: r.label, Kind: auth.Kind, Header: auth.Header, Query: auth.Query, Env: env}
 }
 
 // addHeader takes every header for a secret, but for a few that never are.
@@ -106,11 +107,9 @@ func (r *request) addHeader(h providers.Param) {
 	case plainHeaders.names(h.Name) || strings.HasSuffix(squash(h.Name), "version"):
 		r.headers, r.draft.Headers = append(r.headers, h), append(r.draft.Headers, config.DraftParam{Name: h.Name, Value: h.Value})
 	case r.auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
-		r.setAuth(providers.Auth{Kind: "bearer", Token: credential})
-		r.draft.Auth.Env = r.secret("token", "the bearer token", credential)
+		r.setAuth(providers.Auth{Kind: "bearer", Token: credential}, r.secret("token", "the bearer token", credential))
 	case r.auth == nil && secret.Judge(h.Name) > secret.Harmless:
-		r.setAuth(providers.Auth{Kind: "api_key", Header: h.Name, Token: h.Value})
-		r.draft.Auth.Env = r.secret(h.Name, holds, h.Value)
+		r.setAuth(providers.Auth{Kind: "api_key", Header: h.Name, Token: h.Value}, r.secret(h.Name, holds, h.Value))
 	default:
 		r.headers = append(r.headers, h)
 		r.draft.Headers = append(r.draft.Headers, config.DraftParam{Name: h.Name, Env: r.secret(h.Name, holds, h.Value)})
@@ -124,8 +123,7 @@ func (r *request) takeSecretParam(name, value string) bool {
 	}
 	env := r.secret(name, "the "+name+" parameter", value)
 	if r.auth == nil {
-		r.setAuth(providers.Auth{Kind: "api_key", Query: name, Token: value})
-		r.draft.Auth.Env = env
+		r.setAuth(providers.Auth{Kind: "api_key", Query: name, Token: value}, env)
 	} else {
 		r.query = append(r.query, providers.Param{Name: name, Value: value})
 		r.draft.Query = append(r.draft.Query, config.DraftParam{Name: name, Env: env})

@@ -14,7 +14,7 @@ const mostHints = 20
 type pagingSearch struct {
 	*discovery
 	request *request
-	first   firstPage
+	first   *firstPage
 	says    *clues
 
 	best     *attempt

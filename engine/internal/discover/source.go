@@ -5,11 +5,11 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 )
 
 // declaredSource samples a source with its own requests, auth and paging.
@@ -45,44 +45,34 @@ func (d *discovery) declaredSource(ctx context.Context) (*Reading, error) {
 	if records != nil {
 		d.setting.placing = listAt(read.notation, tree.Node{}, records.String()).placing()
 	}
+	// Without records, a document is its own only record, and the top table's rows lie inside it.
 	needsRows := records == nil && !source.Format.Stream && source.Cursor == nil && read.notation.Enveloped
+	unpaged := source.HTTP != nil && source.HTTP.Pagination == nil
 	return read, peek.Read(ctx, reader, fetch, func(document providers.Document) error {
-		if read.Pages == 0 && saysMore(&source, document) {
-			d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
+		if unpaged && read.Pages == 0 && !document.Streamed {
+			if page, err := asFirstPage(document, source.Format); err == nil && guessPaging(&page).more {
+				d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
+			}
 		}
 		if needsRows && read.received == 0 {
-			if err := d.findRows(read, document); err != nil {
+			page, err := asFirstPage(document, source.Format)
+			if err != nil {
 				return err
+			}
+			if rows := page.list; rows.document.Kind == tree.Object {
+				read.rows, d.setting.rows, d.setting.placing = rows.path, rows.String(), rows.placing()
 			}
 		}
 		return read.Add(ctx, document)
 	})
 }
 
-// findRows looks for the top table's rows inside a document that is its own only record.
-func (d *discovery) findRows(read *Reading, document providers.Document) error {
-	text, err := wholeText(document, d.Format)
-	root := read.notation.Parse(text)
-	if root.Kind == tree.Object {
-		rows := findLists(read.notation, root, document.Response.Name)[0]
-		read.rows, d.setting.rows, d.setting.placing = rows.path, rows.String(), rows.placing()
+// asFirstPage finds the likeliest records in a document of a declared source.
+func asFirstPage(document providers.Document, o format.Options) (firstPage, error) {
+	text, err := wholeText(document, o.Format)
+	page := firstPage{url: &url.URL{}, headers: document.Response.Headers, options: o, text: text}
+	if notation := o.Format.Notation(); notation.Enveloped {
+		page.list = findLists(notation, notation.Parse(text), document.Response.Name)[0]
 	}
-	return err
-}
-
-// saysMore reports whether a source that does not page got a response that is not the last.
-func saysMore(source *config.Source, document providers.Document) bool {
-	if source.HTTP == nil || source.HTTP.Pagination != nil || document.Streamed {
-		return false
-	}
-	text, err := wholeText(document, source.Format.Format)
-	if err != nil {
-		return false
-	}
-	first := firstPage{url: &url.URL{}, headers: document.Response.Headers, options: source.Format}
-	if notation := source.Format.Format.Notation(); notation.Enveloped {
-		first.list = findLists(notation, notation.Parse(text), document.Response.Name)[0]
-	}
-	first.identify(text)
-	return guessPaging(first).more
+	return page, err
 }

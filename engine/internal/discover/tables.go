@@ -22,7 +22,6 @@ type setting struct {
 	placing     placing
 	each        []string // the control columns that tell one request's records from another's
 	incremental bool     // a run gets only the new records
-	partial     bool     // there are more records than were surveyed
 }
 
 // Field has the fields of engine.DiscoveredField.
@@ -35,8 +34,7 @@ type Field struct {
 }
 
 type drafter struct {
-	*survey
-	partial    bool
+	*Reading
 	tableNames *namer
 	tables     []*config.DraftTable
 	found      []Field
@@ -53,11 +51,11 @@ type draftTable struct {
 }
 
 // draftTables drafts a table for the records, and one for each list of objects in them.
-func (s *survey) draftTables(setting setting) ([]*config.DraftTable, []Field) {
-	d := &drafter{survey: s, partial: setting.partial, tableNames: newNamer(longestTable, unnamed, setting.taken)}
-	t := d.newTable(s.root, nil, setting.name)
+func (r *Reading) draftTables(setting setting) ([]*config.DraftTable, []Field) {
+	d := &drafter{Reading: r, tableNames: newNamer(longestTable, unnamed, setting.taken)}
+	t := d.newTable(r.root, nil, setting.name)
 	t.Rows, t.Mode = setting.rows, providers.Merge
-	fields := s.fields(s.root)
+	fields := r.fields(r.root)
 	for _, name := range setting.each {
 		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.each))}, "each", name)
 	}
@@ -65,7 +63,7 @@ func (s *survey) draftTables(setting setting) ([]*config.DraftTable, []Field) {
 	if setting.placing == byKey {
 		t.addKey("key", schema.Type{Kind: schema.NVarChar, Length: 200}, "row", "key")
 	} else {
-		key = d.keyField(t, fields, setting.name)
+		key = d.evidentKey(t, fields, setting.name)
 		if key < 0 {
 			t.withoutKey(setting, slices.ContainsFunc(fields, isList))
 		}
@@ -101,17 +99,6 @@ func (t *draftTable) withoutKey(setting setting, hasLists bool) {
 	default:
 		t.Key = nil
 	}
-}
-
-// keyField returns the index of an evident key that fits, or -1.
-func (d *drafter) keyField(t *draftTable, fields []field, name string) int {
-	i := evidentKey(fields, t.row.seen, name, t.row.name)
-	if i >= 0 {
-		if _, fits := keyType(d.column(fields[i], columnNamer()).Type, fields[i], t.keyBytes); !fits {
-			return -1
-		}
-	}
-	return i
 }
 
 // fill adds the columns, of which fields[key] completes the key, and then the child tables.
@@ -182,7 +169,7 @@ func (d *drafter) addChild(parent *draftTable, list field) {
 		t.ParentKey = append(t.ParentKey, t.names.take(name))
 	}
 	fields := d.fields(list.rows)
-	key := d.keyField(t, fields, list.path.Last())
+	key := d.evidentKey(t, fields, list.path.Last())
 	if key >= 0 || slices.ContainsFunc(fields, isList) {
 		t.Key = slices.Clone(t.ParentKey)
 		if key < 0 {

@@ -10,15 +10,6 @@ import (
 // maxMembers bounds the memory spent on an object whose keys are data.
 const maxMembers = 4000
 
-// A survey sums up records without keeping them.
-type survey struct {
-	notation *tree.Notation
-	root     *shape
-}
-
-// Records is how many records were surveyed.
-func (s *survey) Records() int { return s.root.seen }
-
 // A shape is all the values met at one path.
 type shape struct {
 	name            string
