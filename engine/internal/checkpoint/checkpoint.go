@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -203,15 +202,4 @@ func (s *Set) Recorder(from map[string]string) func(committed map[string]string)
 		nextSave = time.Now().Add(9 * time.Since(began))
 		return err
 	}
-}
-
-// onlyCheckpoints is the providers.Rows of a Load without tables.
-type onlyCheckpoints providers.Arrival
-
-func (onlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
-	return func(func([]providers.Row, error) bool) {}
-}
-
-func (c onlyCheckpoints) Wait() (providers.Arrival, error) {
-	return providers.Arrival(c), nil
 }

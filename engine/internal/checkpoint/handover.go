@@ -13,6 +13,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/internal/handover"
 	"github.com/decant/decant/providers"
 )
@@ -145,7 +146,7 @@ func (s *Set) write(ctx context.Context, change providers.Load) (written bool, e
 func (s *Set) keepInDatabase(ctx context.Context, id providers.Stream, values map[string]string) error {
 	old := s.homes[id]
 	if len(values) > 0 || old.inDatabase() {
-		rows := onlyCheckpoints{Checkpoints: values, StartedFrom: old.database}
+		rows := load.OnlyCheckpoints{Checkpoints: values, StartedFrom: old.database}
 		if _, err := s.write(ctx, providers.Load{Stream: id, Reset: true, Rows: rows}); err != nil {
 			return err
 		}
@@ -169,7 +170,7 @@ func (s *Set) keepInState(ctx context.Context) error {
 	if err := s.remember(s.ID, saveNow); err != nil || !leftBehind {
 		return err
 	}
-	note := onlyCheckpoints{Checkpoints: h.stateHandover.Beside(nil), StartedFrom: h.database}
+	note := load.OnlyCheckpoints{Checkpoints: h.stateHandover.Beside(nil), StartedFrom: h.database}
 	noted, err := s.write(ctx, providers.Load{Stream: s.ID, Rows: note})
 	if err != nil {
 		return err

@@ -21,8 +21,10 @@ type commit struct {
 	tables []*Table // for each target
 	store  *spool.Store
 	// settle makes the last checks before the transaction commits, and runs only once.
-	settle   func() (providers.Arrival, error)
-	warnings []string // to print once it has committed
+	settle func() (providers.Arrival, error)
+	// newRejects leaves out those of a part's rejects that table has already.
+	newRejects func(table *Table, p *part, rows []providers.Row) []providers.Row
+	warnings   []string // to print once it has committed
 
 	mu      sync.Mutex // guards what follows, and each part's rows and result
 	changed sync.Cond
@@ -79,10 +81,15 @@ func (c *commit) Of(target int) iter.Seq2[[]providers.Row, error] {
 		decoder := decoders.Get().(*spool.Decoder)
 		defer decoders.Put(decoder)
 		for _, p := range c.parts {
-			for block, own := range p.unit.tables {
-				if own == table && !c.replay(p, block, decoder, yield) {
-					return
+			block := slices.Index(p.unit.tables, table)
+			yieldNew := func(rows []providers.Row, err error) bool {
+				if err == nil && table.Declared.IsRejects {
+					rows = c.newRejects(table, p, rows)
 				}
+				return err == nil && len(rows) == 0 || yield(rows, err)
+			}
+			if block >= 0 && !c.replay(p, block, decoder, yieldNew) {
+				return
 			}
 		}
 	}
@@ -125,10 +132,8 @@ func (c *commit) warnAfterwards(text string) { c.warnings = append(c.warnings, t
 func (c *commit) rowCounts() []int64 {
 	rows := map[*Table]int64{}
 	for _, p := range c.parts {
-		for block, s := range p.spooled {
-			for _, chunk := range s.chunks {
-				rows[p.unit.tables[block]] += int64(chunk.Rows)
-			}
+		for block, table := range p.unit.tables {
+			rows[table] += p.rowCount(block)
 		}
 	}
 	var counts []int64

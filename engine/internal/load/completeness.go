@@ -58,7 +58,7 @@ func (f *fetcher) judge(movesCursor bool) (mayMove bool, err error) {
 	if f.reports.ignoredStatus() == http.StatusNotModified && f.replacesAny() {
 		return false, errUnchanged
 	}
-	signs := slices.Concat(f.reportedSigns(movesCursor), f.documentSigns(movesCursor), f.tableSigns())
+	signs := slices.Concat(f.answerSigns(movesCursor), f.tableSigns())
 	if err := f.decide(signs, f.warn); err != nil {
 		return false, err
 	}
@@ -86,17 +86,12 @@ func (r *run) decide(signs []sign, warn func(string)) error {
 	return nil
 }
 
-func (f *fetcher) reportedSigns(movesCursor bool) []sign {
+func (f *fetcher) answerSigns(movesCursor bool) []sign {
 	var signs []sign
+	isAtStake := f.replacesAny() || movesCursor
 	for _, doubt := range f.reports.doubts {
-		fails := doubt.Doubt == providers.CutShort && (f.replacesAny() || movesCursor)
-		signs = append(signs, sign{text: doubt.Warning, fails: fails})
+		signs = append(signs, sign{text: doubt.Warning, fails: doubt.Doubt == providers.CutShort && isAtStake})
 	}
-	return signs
-}
-
-func (f *fetcher) documentSigns(movesCursor bool) []sign {
-	var signs []sign
 	notReady := f.contents.notReady
 	for _, bare := range f.reports.bare {
 		if bare.Response.Status == http.StatusAccepted && !bare.Ignored && !f.contents.acceptedRecords {
@@ -105,7 +100,7 @@ func (f *fetcher) documentSigns(movesCursor bool) []sign {
 	}
 	if notReady != "" {
 		text := notReady + ": status 202 came without usable records, so they may not be ready yet. A poll block can wait for them"
-		signs = append(signs, sign{text: text, fails: f.replacesAny() || movesCursor})
+		signs = append(signs, sign{text: text, fails: isAtStake})
 	}
 	if f.contents.failure != "" {
 		// With a key, the cursor can stay while the rows load, and the next run repeats them harmlessly.
@@ -128,7 +123,7 @@ func (f *fetcher) tableSigns() []sign {
 		// One bad detail among many listings is an ordinary reject: see judgeRejects.
 		isLoneDetail := seen.Records == 1 && len(f.part.commit.parts) > 1
 		if seen.AllRejected() && !isLoneDetail {
-			signs = append(signs, f.allRejected(table, f.contents.firstReject))
+			signs = append(signs, f.allRejected(table, f.contents.rejects[table.Rejects]))
 		}
 		if f.contents.isBlank(f.Source.Tables, block) {
 			text := fmt.Sprintf("%s: no record has any path that %s declares. decant plan -sample suggests the nearest paths", f.contents.origin, table.Address())
@@ -150,7 +145,7 @@ func (r *run) judgeRejects(c *commit) error {
 		for _, p := range c.parts {
 			if p.contents.seen != nil && p.contents.seen[block].Records > 0 {
 				all = all.Plus(p.contents.seen[block])
-				example = p.contents.firstReject
+				example = p.contents.rejects[table.Rejects]
 			}
 		}
 		if table.Parent == nil && all.AllRejected() {

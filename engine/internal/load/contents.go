@@ -13,9 +13,9 @@ import (
 // contents is what a listing's documents have held so far. A copy of it is a
 // snapshot to go back to.
 type contents struct {
-	seen        []extract.Seen // for each table block; nil before the first document
-	origin      string         // of the first document
-	firstReject string
+	seen    []extract.Seen           // for each table block; nil before the first document
+	origin  string                   // of the first document
+	rejects map[*config.Table]string // describes one row of each table of rejects
 
 	failure         string // describes the first error that stood in place of records
 	notReady        string // the origin of the first 202 without usable records

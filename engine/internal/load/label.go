@@ -34,7 +34,7 @@ func (l *Layout) withoutCredentials(label string) string {
 // maskStoredLabels rewrites the checkpoints whose labels or values show a credential. A
 // cursor that stays where it is, or whose row is gone, would keep it for ever.
 func (r *run) maskStoredLabels(ctx context.Context) error {
-	change := relabelling{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
+	change := OnlyCheckpoints{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
 	for key, stored := range r.Checkpoints {
 		checkpoint, err := cursor.ParseCheckpoint(stored)
 		if err != nil { // reported where it is used
@@ -77,11 +77,11 @@ func (r *run) withoutStoredCredential(c cursor.Checkpoint) cursor.Checkpoint {
 	return cursor.Checkpoint{Type: c.Type, Unmoved: true}
 }
 
-// relabelling is the providers.Rows of a commit that has only checkpoints.
-type relabelling providers.Arrival
+// OnlyCheckpoints is the providers.Rows of a commit without tables.
+type OnlyCheckpoints providers.Arrival
 
-func (relabelling) Of(int) iter.Seq2[[]providers.Row, error] {
+func (OnlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
 	return func(func([]providers.Row, error) bool) {}
 }
 
-func (c relabelling) Wait() (providers.Arrival, error) { return providers.Arrival(c), nil }
+func (c OnlyCheckpoints) Wait() (providers.Arrival, error) { return providers.Arrival(c), nil }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/spool"
@@ -72,6 +73,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 		return outcome{}, err
 	}
 	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.spooled)), checkpoints: map[string]string{}}
+	f.contents.rejects = map[*config.Table]string{}
 	request := providers.Fetch{
 		Scope:     providers.Scope{Run: r.Run, Each: p.unit.each, Cursor: p.slice.Request},
 		ResumeURL: p.slice.ResumeURL,

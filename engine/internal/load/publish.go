@@ -89,6 +89,9 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 		Shared: r.Shared || len(r.pre.perRow) > 0 || r.Source.Query != nil,
 		Warn:   r.Warn,
 	}
+	c.newRejects = func(table *Table, p *part, rows []providers.Row) []providers.Row {
+		return r.newRejects(ctx, table, p, rows)
+	}
 	c.tables, load.Targets, err = r.targets(c.group)
 	if err != nil {
 		return err
@@ -101,12 +104,12 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	if err != nil || len(load.Targets)+len(load.PostSQL) == 0 {
 		return err
 	}
-	counts, err := r.write(ctx, c, load)
+	counts, err := r.Database.Load(ctx, load)
 	if errors.Is(err, errRewound) {
 		// The second attempt waits for everything, so that there is no third.
 		c.waitForParts()
 		c.update(func() { c.rewound = false })
-		counts, err = r.write(ctx, c, load)
+		counts, err = r.Database.Load(ctx, load)
 	}
 	if err != nil {
 		return err
@@ -126,6 +129,9 @@ func (r *run) record(c *commit, counts []providers.Counts) error {
 	r.warnOfIgnored(c, counts)
 	for i, table := range c.tables {
 		sum, added := r.counts[table], counts[i]
+		if table.Declared.IsRejects {
+			added.Inserted = arrival.Rows[i] // also those that were stored already
+		}
 		r.counts[table] = providers.Counts{
 			Inserted: sum.Inserted + added.Inserted, Updated: sum.Updated + added.Updated,
 			Unchanged: sum.Unchanged + added.Unchanged, Deleted: sum.Deleted + added.Deleted,

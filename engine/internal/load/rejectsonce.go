@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
-	"iter"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/engine/internal/spool"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -53,124 +50,71 @@ type sighting struct {
 	hash uint64
 }
 
-// knownRejects is what a table of rejects holds.
+// knownRejects is what a table of rejects holds, or will.
 type knownRejects struct {
-	earlierRuns map[uint64][]string // the requests that brought each; nil until read
-	thisRun     map[sighting]int
+	earlierRuns map[uint64][]string // the requests that brought each, asWords; nil until read
+	// thisRun has the window that first brought each. Twins in one window are two
+	// records; in two windows of a control row they are one.
+	thisRun map[sighting]schema.Raw
 }
 
-// write is Database.Load without the rejects that are stored already. They
-// still count as inserted, since this run rejected their records too.
-func (r *run) write(ctx context.Context, c *commit, load providers.Load) ([]providers.Counts, error) {
+// newRejects returns those of a part's rejects that table has yet to get.
+func (r *run) newRejects(ctx context.Context, table *Table, p *part, rows []providers.Row) (unknown []providers.Row) {
 	if r.hooksReadRejects {
-		return r.Database.Load(ctx, load)
+		return rows
 	}
-	rows := &withoutKnownRejects{Rows: load.Rows, ctx: ctx, run: r, commit: c, firstPart: map[*Table]map[sighting]int{}}
-	load.Rows = rows
-	counts, err := r.Database.Load(ctx, load)
-	if err != nil {
-		return nil, err
-	}
-	for target, table := range c.tables {
-		if seen := rows.firstPart[table]; len(seen) > 0 {
-			maps.Copy(table.rejects.thisRun, seen)
-			counts[target].Inserted = c.rowCounts()[target]
-		}
-	}
-	return counts, nil
-}
-
-type withoutKnownRejects struct {
-	providers.Rows
-	ctx    context.Context
-	run    *run
-	commit *commit
-	// firstPart has the index of the part that first brought each reject. Twins in
-	// one part are two records; in two windows of a control row they are one.
-	firstPart map[*Table]map[sighting]int
-}
-
-func (w *withoutKnownRejects) Of(target int) iter.Seq2[[]providers.Row, error] {
-	table := w.commit.tables[target]
-	if !table.Declared.IsRejects {
-		return w.Rows.Of(target)
-	}
-	block := slices.Index(w.run.Source.Tables, table.Declared)
-	return func(yield func([]providers.Row, error) bool) {
-		decoder := decoders.Get().(*spool.Decoder)
-		defer decoders.Put(decoder)
-		for _, p := range w.commit.parts {
-			sift := func(rows []providers.Row, err error) bool {
-				if err != nil {
-					return yield(nil, err)
-				}
-				rows = w.unknown(table, p, rows)
-				return len(rows) == 0 || yield(rows, nil)
-			}
-			if p.unit.tables[block] == table && !w.commit.replay(p, block, decoder, sift) {
-				return
-			}
-		}
-	}
-}
-
-// unknown returns those of a part's rejects that table has yet to get.
-func (w *withoutKnownRejects) unknown(table *Table, p *part, rows []providers.Row) (unknown []providers.Row) {
 	known := &table.rejects
 	if known.earlierRuns == nil {
-		known.earlierRuns, known.thisRun = w.run.readRejects(w.ctx, table), map[sighting]int{}
+		known.earlierRuns, known.thisRun = r.readRejects(ctx, table), map[sighting]schema.Raw{}
 	}
-	if w.firstPart[table] == nil {
-		w.firstPart[table] = map[sighting]int{}
-	}
-	firstPart := w.firstPart[table]
+	window := p.slice.Request.Value
 	for _, row := range rows {
 		this := rejectIn(table.Declared, row)
-		seen := sighting{p.unit.number, this.hash(w.run.Source.OnlyNew)}
-		if _, ok := firstPart[seen]; !ok {
-			firstPart[seen] = p.index
+		seen := sighting{p.unit.number, this.hash(r.Source.OnlyNew)}
+		if _, ok := known.thisRun[seen]; !ok {
+			known.thisRun[seen] = window
 		}
-		stored := slices.ContainsFunc(known.earlierRuns[this.hash(false)], func(earlier string) bool {
-			return w.run.asksForTheSame(p.unit, earlier, this.request)
-		})
-		_, committed := known.thisRun[seen]
-		if !stored && !committed && firstPart[seen] == p.index {
+		isStored := slices.ContainsFunc(known.earlierRuns[this.hash(false)], r.asksForTheSame(p.unit, this.request))
+		if !isStored && known.thisRun[seen] == window {
 			unknown = append(unknown, row)
 		}
 	}
 	return unknown
 }
 
-// asksForTheSame reports whether an earlier request was u's too. A record comes
-// again on another page or under a later cursor, but the same text in another
-// file, or for another control row, is another record.
-func (r *run) asksForTheSame(u *unit, earlier, request string) bool {
-	readsFiles := r.Source.HTTP == nil && r.Source.Query == nil
+// asksForTheSame returns the test of whether an earlier request was u's too. A
+// record comes again on another page or under a later cursor, but the same text
+// in another file, or for another control row, is another record.
+func (r *run) asksForTheSame(u *unit, request string) func(earlier string) bool {
+	request = asWords(request)
 	isNewControlRow := r.Source.Control != nil && r.cursor != nil && !r.FullRefresh && !r.spans[u.number-1].Resumed
-	if readsFiles || isNewControlRow {
-		return earlier == request
-	}
-	var controlWords []string
-	for _, field := range u.each {
-		controlWords = append(controlWords, wordsOf(field.Value.Text)...)
+	if r.Source.ListsFiles() || isNewControlRow {
+		return func(earlier string) bool { return earlier == request }
 	}
 	// Each control value that the request shows must follow the same word in the earlier one.
-	earlierText := " " + strings.Join(wordsOf(earlier), " ") + " "
-	previous := ""
-	for _, word := range wordsOf(request) {
-		if slices.Contains(controlWords, word) && !strings.Contains(earlierText, previous+" "+word+" ") {
-			return false
-		}
-		previous = " " + word
+	var controlWords string
+	for _, field := range u.each {
+		controlWords += asWords(field.Value.Text)
 	}
-	return true
+	var pairs []string
+	words := strings.Fields(request)
+	for i := 1; i < len(words); i++ {
+		if word := " " + words[i] + " "; strings.Contains(controlWords, word) {
+			pairs = append(pairs, " "+words[i-1]+word)
+		}
+	}
+	return func(earlier string) bool {
+		return !slices.ContainsFunc(pairs, func(pair string) bool { return !strings.Contains(earlier, pair) })
+	}
 }
 
-func wordsOf(text string) []string {
+// asWords is text's words, each between two spaces.
+func asWords(text string) string {
 	if unescaped, err := url.QueryUnescape(text); err == nil {
 		text = unescaped
 	}
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return " " + strings.Join(words, " ") + " "
 }
 
 // readsRejectsByRun reports whether a hook seems to pick rejects by their run,
@@ -198,7 +142,7 @@ func (r *run) readRejects(ctx context.Context, table *Table) map[uint64][]string
 	err := r.Database.Query(ctx, query, func([]string) error { return nil }, func(row []schema.Raw) error {
 		stored := rejectOf(func(name string) string { return row[slices.Index(rejectColumns, name)].Text })
 		hash := stored.hash(false)
-		requests[hash] = append(requests[hash], stored.request)
+		requests[hash] = append(requests[hash], asWords(stored.request))
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

@@ -18,11 +18,10 @@ type snapshot struct {
 func (f *fetcher) spool(block int, rows []providers.Row) error {
 	table := f.Source.Tables[block]
 	if table.IsRejects {
-		if err := f.checkRejects(table, f.part.rowCount(block)+int64(len(rows)), rows); err != nil {
+		example := rejectIn(table, rows[0]).String()
+		f.contents.rejects[table] = example
+		if err := f.checkRejects(table, f.part.rowCount(block)+int64(len(rows)), example); err != nil {
 			return err
-		}
-		if f.contents.firstReject == "" {
-			f.contents.firstReject = rejectIn(table, rows[0]).String()
 		}
 	}
 	f.noteKeys(block, rows)
