@@ -183,7 +183,7 @@ source "memo" "s" {
 		t.Errorf("source is %+v", s)
 	}
 
-	_, diags := loadText(t, "source \"memo\" \"s\" {\n copies = 6\n nmae = 1\n paper {}\n}"+memoTable, Options{})
+	_, diags := loadText(t, "source \"memo\" \"s\" {\n copies = 6\n namee = 1\n paper {}\n}"+memoTable, Options{})
 	wantContains(t, spell(diags...), `This source "memo" block needs pin.`, "from 1 to 5", `Did you mean "name"?`)
 }
 
