@@ -99,19 +99,18 @@ func (b *block) written(a *language.Argument) string {
 	v, ok := b.plain(a.Name, "text")
 	switch {
 	case !ok:
-		return a.Default
 	case a.Choices != nil:
 		return b.choice(a, v)
 	case v.Text != "" || a.Type == language.Password:
+		return v.Text
 	case a.MayBeEmpty && (a.Type != language.Secret || !v.Sensitive()): // from env(), a Secret was more likely withheld
+		return ""
 	case v.Sensitive():
 		b.Invalid(a.Name, "This cannot be empty. Check the variable that supplies it: CI systems set a missing secret to nothing.")
-		return a.Default
 	default:
 		b.Invalid(a.Name, "This cannot be empty.")
-		return a.Default
 	}
-	return v.Text
+	return a.Default
 }
 
 func (b *block) choice(a *language.Argument, v expr.Value) string {
@@ -122,7 +121,7 @@ func (b *block) choice(a *language.Argument, v expr.Value) string {
 	if suggest.Nearest(v.Text, a.Choices) != "" && len(v.Text) > 1 {
 		hint = suggest.Hint(v.Text, a.Choices)
 	}
-	b.Invalid(a.Name, "This must be %s, and is %s.%s", a.ChoiceList(), v.Shown(), hint)
+	b.Invalid(a.Name, "This must be %s, and is %s.%s", a.TypeName(), v.Shown(), hint)
 	return a.Default
 }
 
@@ -159,10 +158,8 @@ func (b *block) Texts(name string) []string {
 
 // itemAt is the place of a list's element, where the list is written out.
 func (b *block) itemAt(name string, i int) hcl.Range {
-	if list, ok := b.attribute(name).Expr.(*hclsyntax.TupleConsExpr); ok {
-		return list.Exprs[i].Range()
-	}
-	return b.at(name)
+	items := b.listed(name)
+	return items[min(i, len(items)-1)].Range()
 }
 
 // Pairs returns an object of plain values, as written.
@@ -180,10 +177,7 @@ func (b *block) Pairs(name string) []providers.Param {
 		b.Invalid(name, `This must be an object of texts, such as { name = "value" }.`)
 		return nil
 	}
-	pairs := make([]providers.Param, len(v.Keys()))
-	for i, key := range v.Keys() {
-		pairs[i] = providers.Param{Name: key, Value: v.Items()[i].Text}
-	}
+	pairs, _ := render.Params(v) // it takes every object of plain values
 	return pairs
 }
 

@@ -46,25 +46,20 @@ func (l *loader) openAs(syntax *hclsyntax.Block, allowed *language.Block) *block
 		allowed = kind.With(*allowed)
 	}
 	b := &block{loader: l, syntax: syntax, schema: allowed, unsure: map[string]bool{}, evaluated: map[string]argument{}}
-	arguments, blocks := allowed.ArgumentNames(), language.Names(allowed.Blocks)
 	for name, attr := range syntax.Body.Attributes {
-		switch {
-		case slices.Contains(arguments, name):
-		case slices.Contains(blocks, name):
+		if language.Find(allowed.Blocks, name) != nil {
 			b.unsure[name] = true
-			l.fail(attr.NameRange, "Block written as an argument", "%s is a block. Write it without the equals sign: %s { ... }.", name, name)
-		default:
-			b.unknown(name, attr.NameRange, "argument", arguments, blocks)
+			l.fail(attr.NameRange, "Block written as an argument", "%s is a block. Write it without the equals sign: %[1]s { ... }.", name)
+		} else if allowed.Argument(name) == nil {
+			b.unknown(name, attr.NameRange, "argument", allowed.ArgumentNames(), language.Names(allowed.Blocks))
 		}
 	}
 	for _, nested := range syntax.Body.Blocks {
-		switch name := nested.Type; {
-		case slices.Contains(blocks, name):
-		case slices.Contains(arguments, name):
-			b.unsure[name] = true
-			l.fail(nested.TypeRange, "Argument written as a block", "%s is an argument. Write it with an equals sign: %s = ...", name, name)
-		default:
-			b.unknown(name, nested.TypeRange, "block", blocks, arguments)
+		if allowed.Argument(nested.Type) != nil {
+			b.unsure[nested.Type] = true
+			l.fail(nested.TypeRange, "Argument written as a block", "%s is an argument. Write it with an equals sign: %[1]s = ...", nested.Type)
+		} else if language.Find(allowed.Blocks, nested.Type) == nil {
+			b.unknown(nested.Type, nested.TypeRange, "block", language.Names(allowed.Blocks), allowed.ArgumentNames())
 		}
 	}
 	return b
@@ -143,10 +138,7 @@ func (b *block) firstBlock(name string) *hclsyntax.Block {
 
 // Has is false for an argument that was read as null.
 func (b *block) Has(name string) bool {
-	if b.unsure[name] {
-		return true
-	}
-	return b.firstBlock(name) != nil || b.attribute(name) != nil && !b.evaluated[name].preview.IsNull()
+	return b.unsure[name] || b.firstBlock(name) != nil || b.attribute(name) != nil && !b.evaluated[name].preview.IsNull()
 }
 
 func (b *block) Sure(names ...string) bool {

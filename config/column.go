@@ -59,7 +59,7 @@ func (t *tableBlock) readColumns() {
 }
 
 func (t *tableBlock) addColumn(column *Column, at hcl.Range) bool {
-	t.failOn(checkIdentifier(column.Name, t.databaseKind()), at, "Invalid column name")
+	t.failOn(checkIdentifier(column.Name, t.target), at, "Invalid column name")
 	switch other := t.column(column.Name); {
 	case other == nil:
 		t.Columns = append(t.Columns, column)

@@ -89,15 +89,6 @@ func (s *sourceBlock) readForEach(v expr.Value) {
 	s.each.IsValue = s.each.IsValue && indexFold(names, "value") < 0
 }
 
-// completeControl settles what depends on how the source uses its control rows.
-func (s *sourceBlock) completeControl() {
-	if s.Control == nil {
-		return
-	}
-	s.Control.concealSent(s.secrets)
-	s.checkPlaceholders()
-}
-
 func (s *sourceBlock) checkEach(reference hcl.Traversal) bool {
 	if !s.Has("control") && !s.Has("for_each") {
 		s.fail(reference.SourceRange(), "No control rows", "each reads a control row, and %s has neither a control block nor for_each.", s.Address())

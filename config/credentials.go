@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -169,15 +168,4 @@ func (r *request) hideRendered(headers []providers.Param) {
 			r.secrets.AddSent(header.Name, header.Value, false)
 		}
 	}
-}
-
-// findCredentialHeaders lists the headers whose credential is known only during a load.
-func findCredentialHeaders(headers expr.Value) []string {
-	found := map[string]bool{}
-	eachNamed(headers, func(name string, item expr.Value) {
-		if !item.Known() && secret.Judge(name) == secret.Certain {
-			found[name] = true
-		}
-	})
-	return slices.Collect(maps.Keys(found))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -56,7 +57,7 @@ func (s *sourceBlock) readStep(b *block) *request {
 	s.requestsInDoubt = s.requestsInDoubt || !b.Sure("url", "query", "headers", "body", "start", "poll") || r.body.in != nil && !r.body.in.Sure(r.body.name)
 	const list = `trusted_hosts = ["api.example.com"], or ["*.example.com"]`
 	switch {
-	case !s.Sure("auth", "trusted_hosts") || len(s.HTTP.TrustedHosts) > 0 || !r.hostFromData():
+	case !s.Sure("auth", "trusted_hosts") || len(s.HTTP.TrustedHosts) > 0 || !r.hostFromData:
 	case s.auth != nil && !s.auth.mayTrustHosts:
 		s.fail(b.at("url"), "Missing trusted_hosts", "Data supplies this URL's host, so the credentials could be sent anywhere. List the hosts that may have them in auth.%s: %s.", s.auth.Label, list)
 	case s.auth == nil && r.carriesSecret():
@@ -77,13 +78,14 @@ func (s *sourceBlock) readIgnoredStatuses() (statuses []int) {
 	return statuses
 }
 
-// completeHTTP settles what depends on the source's tables.
-func (s *sourceBlock) completeHTTP() {
+// completeHTTP settles what depends on the source's tables, and reports whether it may have none.
+func (s *sourceBlock) completeHTTP() (mayBeAction bool) {
 	h := s.HTTP
 	h.Action = len(s.Tables) == 0 && h.Method != http.MethodGet
 	if h.Action && !s.Has("retries") && (h.Method == http.MethodPost || h.Method == http.MethodPatch) {
 		h.Retries = 0
 	}
+	return h.Action || !s.Sure("method")
 }
 
 func (b *block) condition() *format.Condition {
@@ -100,4 +102,21 @@ func (b *block) condition() *format.Condition {
 
 func withoutNil(paths []*format.Path) []*format.Path {
 	return slices.DeleteFunc(paths, func(p *format.Path) bool { return p == nil })
+}
+
+func (s *sourceBlock) readPagination(r *request) *providers.Pagination {
+	b := s.nested("pagination")
+	if b == nil {
+		return nil
+	}
+	p := &providers.Pagination{Kind: b.syntax.Labels[0], In: "query", MaxPages: b.Integer("max_pages")}
+	if stop := b.nested("stop_when"); stop != nil {
+		p.StopWhen = stop.condition()
+	}
+	paging.KindOf(p).Decode(b, p)
+	unfit := !r.Has("body") || r.bodyKind == "xml" || r.bodyKind == "text"
+	if p.In == "body" && unfit {
+		b.Invalid("in", "Paging in the body needs a body block with json or form.")
+	}
+	return p
 }

@@ -43,8 +43,9 @@ func (s *sourceBlock) readPoll() {
 	if poll.Interval > longestPollInterval {
 		b.Invalid("interval", `This can be at most "1h". To wait longer, raise repeats.`)
 	}
-	b.expression("url")
 	if b.Has("url") {
+		b.expression("url")
+		b.Require("url") // a null does not mean the source's own
 		poll.Request = s.readStep(b).render
 		poll.Format = s.stepFormat(b)
 		poll.Captures = s.readCaptures(b)

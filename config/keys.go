@@ -66,7 +66,7 @@ func (t *tableBlock) readIndexes() {
 		if b.Sure("columns") && len(index.Columns) == 0 {
 			b.Invalid("columns", "An index needs at least one column.")
 		}
-		t.failOn(checkIdentifier(index.Name, t.databaseKind()), syntax.LabelRanges[0], "Invalid index name")
+		t.failOn(checkIdentifier(index.Name, t.target), syntax.LabelRanges[0], "Invalid index name")
 		if slices.ContainsFunc(t.Indexes, func(other schema.Index) bool { return strings.EqualFold(other.Name, index.Name) }) {
 			t.fail(syntax.LabelRanges[0], "Duplicate index", "%s already has an index named %q.", t.Address(), index.Name)
 		}

@@ -116,7 +116,7 @@ func (t *tableBlock) checkWidth() {
 	}
 	if size := rowBytes(types); size > mostRowBytes {
 		t.fail(t.syntax.DefRange(), "Row too wide", "SQL Server allows %d bytes in a row, and the numbers, dates and GUIDs of this one take %d. Split it into tables that read the same source.", mostRowBytes, size)
-	} else if t.databaseKind().StagesRows {
+	} else if t.target.StagesRows {
 		t.checkStagedWidth(types)
 	}
 }

@@ -72,8 +72,6 @@ func Load(opts Options) (*Config, []Diagnostic) {
 		s.declarations.run()
 		for _, source := range s.allSources {
 			source.complete()
-			source.completeControl()
-			source.warnOfStaleStamps()
 		}
 		root.checkPhysicalNames(s.allTables)
 		s.config.Sources = s.loadOrder(s.allSources)

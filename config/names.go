@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -35,7 +36,6 @@ func checkIdentifier(name string, kind kinds.Database) error {
 
 // identifier wraps node so that it gives only valid names of tables or schemas.
 func (t *tableBlock) identifier(at hcl.Range, what string, node expr.Node) expr.Node {
-	kind := t.databaseKind()
 	checked := func(f expr.Frame) (expr.Value, error) {
 		v, err := node(f)
 		switch lower := strings.ToLower(v.Text); {
@@ -48,7 +48,7 @@ func (t *tableBlock) identifier(at hcl.Range, what string, node expr.Node) expr.
 		case strings.HasPrefix(lower, "_decant_"):
 			err = fmt.Errorf("%q begins with _decant_, which is kept for decant's own tables", v.Text)
 		default:
-			err = checkIdentifier(v.Text, kind)
+			err = checkIdentifier(v.Text, t.target)
 		}
 		if err != nil {
 			return expr.Value{}, expr.Errorf(at, "Invalid "+what, "%s", asSentence(err.Error()))
@@ -140,14 +140,9 @@ func physical(db *Database, name schema.Name) physicalName {
 func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 	var tables []*tableBlock
 	for _, t := range declared {
-		if t.from == nil || t.from.Database == nil {
-			continue
-		}
-		tables = append(tables, t)
-		if t.ownRejects != nil {
-			tables = append(tables, t.ownRejects)
-		}
+		tables = append(tables, t, t.ownRejects)
 	}
+	tables = slices.DeleteFunc(tables, func(t *tableBlock) bool { return t == nil || t.from == nil || t.from.Database == nil })
 	owners := map[physicalName]*tableBlock{}
 	for _, t := range tables {
 		name, err := t.name(expr.Frame{})
@@ -155,7 +150,7 @@ func (l *loader) checkPhysicalNames(declared []*tableBlock) {
 			continue
 		}
 		key := physical(t.from.Database, name)
-		other, kind := owners[key], t.databaseKind()
+		other, kind := owners[key], t.target
 		switch {
 		case kind.ReservedPrefix != "" && strings.HasPrefix(key.name.Table, kind.ReservedPrefix):
 			l.fail(t.at("name"), "Invalid table name", "%s keeps the names that begin with %s for itself.", kind.Title, kind.ReservedPrefix)

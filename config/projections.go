@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -27,4 +28,47 @@ func (s *Source) Projections() []format.Projection {
 		projections = append(projections, format.Projection{Parent: -1, Fields: []format.Field{{Path: c.Path}}})
 	}
 	return projections
+}
+
+func (t *tableBlock) shape() (shape format.Shape) {
+	for table := t.Table; table != nil; table = table.Parent {
+		shape.Rows = append(shape.Rows, table.Rows)
+	}
+	slices.Reverse(shape.Rows)
+	for _, column := range t.Columns {
+		if column.Collect {
+			shape.Collect = append(shape.Collect, column.Path)
+		} else {
+			shape.Columns = append(shape.Columns, column.Path)
+		}
+	}
+	return format.Shape{Rows: withoutNil(shape.Rows), Columns: withoutNil(shape.Columns), Collect: withoutNil(shape.Collect)}
+}
+
+func (t *tableBlock) checkShape(options format.Options) {
+	for table := t; table != nil; table = table.parent {
+		if !table.Sure("rows") {
+			return
+		}
+	}
+	flattening, mistakes := options.CheckShape(t.shape())
+	for _, mistake := range mistakes {
+		i := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Path == mistake.Path })
+		if i >= 0 && mistake.Path != nil {
+			t.columnBlocks[t.Columns[i]].Invalid("path", "%s.", mistake.Reason)
+		} else if mistake.Path == t.Rows { // an ancestor reports its own
+			t.Invalid("rows", "%s.", mistake.Reason)
+		}
+	}
+	var flattened []string
+	for _, column := range t.Columns {
+		if column.Path != nil && slices.Contains(flattening, column.Path) {
+			flattened = append(flattened, column.Name)
+		}
+	}
+	inKey := slices.ContainsFunc(flattened, func(name string) bool { return slices.Contains(t.Key, name) })
+	if len(mistakes) == 0 && len(flattened) > 0 && len(t.Key) > 0 && t.Sure("key") && !inKey {
+		t.Invalid("key", "The wildcard in the path of %q gives a record several rows, which would all have this key. Add %s to the key, move the array to a child table, or set collect = true.",
+			flattened[0], suggest.List(flattened, "or"))
+	}
 }

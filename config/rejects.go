@@ -43,7 +43,8 @@ func (t *tableBlock) readRejects() {
 		return
 	}
 
-	t.ownRejects, t.Rejects, rejects.from = rejects, rejects.Table, t.from
+	t.ownRejects, t.Rejects = rejects, rejects.Table
+	rejects.from, rejects.target = t.from, t.target
 	*rejects.Table = Table{
 		Label: rejects.Label, inModule: t.inModule, Source: t.Source, NameUsesEach: t.NameUsesEach,
 		Mode: providers.Append, MaxRejects: -1, IsRejects: true, Managed: true, PreventDestroy: t.PreventDestroy,

@@ -26,8 +26,9 @@ type request struct {
 	method, bodyKind, contentType string
 	url, query, headers, body     part
 
-	namesCredential   bool // by a name such as Authorization
-	credentialHeaders []string
+	hostFromData      bool     // in any branch of the url
+	namesCredential   bool     // by a name such as Authorization
+	credentialHeaders []string // whose values are known only during a load
 }
 
 // part is an argument of a request, and the block that holds it.
@@ -41,13 +42,14 @@ func (b *block) part(name string) part {
 	return part{b.expression(name), b, name}
 }
 
-// rehearse tries use on each value that the part's conditionals can give, and reports the first error.
-func (p part) rehearse(use func(expr.Value) error) {
+// rehearse renders each value that p's conditionals can give, and reports the first error.
+func rehearse[T any](p part, use func(expr.Value) (T, error)) {
 	if p.node == nil {
 		return
 	}
 	for _, variant := range p.preview.Variants() {
-		if !p.in.check(p.name, use(variant)) {
+		_, err := use(variant)
+		if !p.in.check(p.name, err) {
 			return
 		}
 	}
@@ -69,14 +71,6 @@ func renderPart[T any](p part, f expr.Frame, use func(expr.Value) (T, error)) (r
 	return result, nil
 }
 
-// discarding adapts a renderer to rehearse.
-func discarding[T any](use func(expr.Value) (T, error)) func(expr.Value) error {
-	return func(v expr.Value) error {
-		_, err := use(v)
-		return err
-	}
-}
-
 func (b *block) readRequest() *request {
 	r := &request{
 		block:   b,
@@ -90,14 +84,19 @@ func (b *block) readRequest() *request {
 	for _, p := range []part{r.query, r.headers, r.body} {
 		r.namesCredential = b.hideNamed(p.preview) || r.namesCredential
 	}
-	r.credentialHeaders = findCredentialHeaders(r.headers.preview)
-	r.url.rehearse(func(v expr.Value) error {
-		_, _, err := render.URL(v)
-		return err
+	eachNamed(r.headers.preview, func(name string, item expr.Value) {
+		if !item.Known() && secret.Judge(name) == secret.Certain {
+			r.credentialHeaders = append(r.credentialHeaders, name)
+		}
 	})
-	r.query.rehearse(discarding(render.Params))
-	r.headers.rehearse(discarding(render.Headers))
-	r.body.rehearse(discarding(r.renderBody))
+	rehearse(r.url, func(v expr.Value) (string, error) {
+		url, fromData, err := render.URL(v)
+		r.hostFromData = r.hostFromData || fromData
+		return url, err
+	})
+	rehearse(r.query, render.Params)
+	rehearse(r.headers, render.Headers)
+	rehearse(r.body, r.renderBody)
 	return r
 }
 
@@ -157,13 +156,6 @@ func (r *request) render(s providers.Scope) (providers.Request, error) {
 	return out, err
 }
 
-func (r *request) hostFromData() bool {
-	return slices.ContainsFunc(r.url.preview.Variants(), func(v expr.Value) bool {
-		_, fromData, _ := render.URL(v) // its errors have been reported
-		return fromData
-	})
-}
-
 func (r *request) carriesSecret() bool {
 	inQuery := false
 	for _, piece := range r.url.preview.Pieces() {
@@ -175,7 +167,7 @@ func (r *request) carriesSecret() bool {
 	return r.namesCredential || slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool { return p.preview.Sensitive() })
 }
 
-var userInfo = regexp.MustCompile(`^[^/]*//[^/?#]*@`)
+var userInfo = regexp.MustCompile(`^([^/]*//)[^/?#]*@`)
 
 // summary writes a URL or path for a plan: as it will be where that is known,
 // and else as written.
@@ -197,7 +189,5 @@ func (p part) summary() string {
 		}
 		text.WriteString(piece.Text)
 	}
-	return p.in.secrets.Scrub(userInfo.ReplaceAllStringFunc(strings.TrimSpace(text.String()), func(start string) string {
-		return start[:strings.Index(start, "//")+len("//")]
-	}))
+	return p.in.secrets.Scrub(userInfo.ReplaceAllString(strings.TrimSpace(text.String()), "$1"))
 }

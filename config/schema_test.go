@@ -208,3 +208,12 @@ func TestOpenHonoursFieldsSetByHand(t *testing.T) {
 		wantContains(t, fmt.Sprint(opened.Read(t.Context(), providers.Fetch{}, nil)), "no file matches b.json")
 	}
 }
+
+// lookback has two types, and its messages name the one that applies.
+func TestLookbackIsReadByTheCursorsType(t *testing.T) {
+	for cursorType, wanted := range map[string]string{"number": "a whole number, 0 or more", "timestamp": "a duration such as"} {
+		text := "source \"file\" \"s\" {\n path = cursor.value\n cursor {\n path = \"at\"\n type = %q\n lookback = true\n }\n}"
+		_, diags := loadText(t, fmt.Sprintf(text, cursorType)+memoTable, Options{})
+		wantContains(t, spell(diags...), "Invalid lookback: This must be "+wanted)
+	}
+}

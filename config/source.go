@@ -54,16 +54,6 @@ func (s *Source) ListsFiles() bool {
 	return s.Files != nil || s.Blobs != nil || kind != nil && kind.ListsFiles()
 }
 
-// publishSettings fills the exported fields that no SourceDecoder has filled.
-func (s *Source) publishSettings() {
-	switch settings := s.settings.(type) {
-	case *kinds.Files:
-		s.Files = (*providers.Files)(settings)
-	case *kinds.Blobs:
-		s.Blobs = (*providers.Blobs)(settings)
-	}
-}
-
 // Open is how the decant command opens a source. The exported fields come
 // first, since a program may have set or changed them.
 func (s *Source) Open(env kinds.Env) (providers.Source, error) {

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"net/http"
-
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
@@ -60,7 +58,12 @@ func (s *sourceBlock) read() {
 	kind := language.Find(kinds.Sources, s.Kind)
 	s.OnlyNew = kind.ListsFiles() && s.Flag("only_new")
 	s.settings, s.Summary = kind.Decode(s)
-	s.publishSettings()
+	switch settings := s.settings.(type) { // Requests and Statement fill HTTP and Query themselves
+	case *kinds.Files:
+		s.Files = (*providers.Files)(settings)
+	case *kinds.Blobs:
+		s.Blobs = (*providers.Blobs)(settings)
+	}
 	s.readCursor()
 }
 
@@ -73,7 +76,7 @@ func (s *sourceBlock) Pattern(name string) (_ pattern, shown string) {
 	if !s.Has(name) || p.preview.IsNull() {
 		return func(providers.Scope) (string, error) { return a.Default, nil }, a.Default
 	}
-	p.rehearse(discarding(render.Glob))
+	rehearse(p, render.Glob)
 	if p.preview.Kind == schema.Text && p.preview.Text == "" {
 		s.Invalid(name, "This cannot be empty.")
 	}
@@ -99,14 +102,16 @@ func (s *sourceBlock) complete() {
 			s.Tables = append(s.Tables, t.ownRejects.Table)
 		}
 	}
-	if s.HTTP != nil {
-		s.completeHTTP()
-	}
+	isAction := s.HTTP != nil && s.completeHTTP()
 	s.completeFormat()
 	s.checkIncremental()
 
-	isAction := s.HTTP != nil && (s.HTTP.Method != http.MethodGet || !s.Sure("method"))
 	if len(s.Tables) == 0 && !isAction && !s.AllowNoTables && !s.unreadable["table"] && !s.strayTables {
 		s.fail(s.syntax.DefRange(), "Source without a table", "No table reads this source. Add a table with source = %[1]s, or have decant discover %[1]s propose one.", s.Address())
 	}
+	if s.Control != nil {
+		s.Control.concealSent(s.secrets)
+		s.checkPlaceholders()
+	}
+	s.warnOfStaleStamps()
 }

@@ -18,6 +18,7 @@ type tableBlock struct {
 	*Table
 	from   *sourceBlock // nil when in doubt
 	parent *tableBlock
+	target kinds.Database // the kind of its database; zero when in doubt
 
 	schemaUsesEach bool
 	columnBlocks   map[*Column]*block // without those that parent_key adds
@@ -54,6 +55,7 @@ func (t *tableBlock) read() {
 	if t.from != nil {
 		t.Source, t.from.tableBlocks = t.from.Source, append(t.from.tableBlocks, t)
 		t.context.source, t.documents = t.from, t.from.documents
+		t.target = t.from.Database.kind()
 	} else {
 		t.strayTables = true
 	}
@@ -108,12 +110,4 @@ func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
 		names = append(names, column.Name)
 	}
 	t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
-}
-
-// databaseKind is the zero Database when the table's is in doubt.
-func (t *tableBlock) databaseKind() kinds.Database {
-	if t.from == nil {
-		return kinds.Database{}
-	}
-	return t.from.Database.kind()
 }

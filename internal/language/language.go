@@ -89,8 +89,10 @@ type Kind interface{ Schema() *Block }
 
 // Find returns the block or kind of that name, or the zero K.
 func Find[K Kind](list []K, name string) (found K) {
-	if i := slices.Index(Names(list), name); i >= 0 {
-		return list[i]
+	for _, kind := range list {
+		if kind.Schema().Name == name {
+			return kind
+		}
 	}
 	return found
 }

@@ -40,23 +40,14 @@ func Topics(blocks []*Block) (topics []Topic) {
 func (a Argument) TypeName() string {
 	switch {
 	case a.Choices != nil:
-		return a.ChoiceList()
+		return listEach(`"`, a.Choices, "or")
 	case a.Type == Integer:
 		return a.Range()
 	}
 	return cmp.Or(string(a.Type), "text")
 }
 
-// ChoiceList is the Choices in words: "a", "b" or "c".
-func (a Argument) ChoiceList() string {
-	var quoted []string
-	for _, choice := range a.Choices {
-		quoted = append(quoted, strconv.Quote(choice))
-	}
-	return suggest.List(quoted, "or")
-}
-
-// Range is the values of an Integer in words.
+// Range says which whole numbers the argument takes.
 func (a Argument) Range() string {
 	if a.Most == 0 {
 		return fmt.Sprintf("whole number, %d or more", a.Least)
@@ -77,9 +68,13 @@ func (a Argument) Meaning() string {
 	if a.Scope == "" {
 		return a.Doc
 	}
-	names := strings.Fields(a.Scope)
-	for i, name := range names {
-		names[i] = "`" + name + "`"
+	return a.Doc + " May use " + listEach("`", strings.Fields(a.Scope), "and") + "."
+}
+
+func listEach(quote string, names []string, conjunction string) string {
+	var quoted []string
+	for _, name := range names {
+		quoted = append(quoted, quote+name+quote)
 	}
-	return a.Doc + " May use " + suggest.List(names, "and") + "."
+	return suggest.List(quoted, conjunction)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/kinds"
@@ -28,11 +27,8 @@ func (a *app) providers() *builtIn {
 }
 
 func (p *builtIn) OpenDatabase(ctx context.Context, db *config.Database, readOnly bool) (providers.Database, error) {
-	kind := kinds.DatabaseNamed(db.Provider)
-	if kind.Open == nil {
-		return nil, fmt.Errorf("no provider for a %q database", db.Provider)
-	}
-	return kind.Open(ctx, providers.Connection{URL: db.URL, LockTimeout: db.LockTimeout, ReadOnly: readOnly, Secrets: p.secrets, Trace: p.trace})
+	connection := providers.Connection{URL: db.URL, LockTimeout: db.LockTimeout, ReadOnly: readOnly, Secrets: p.secrets, Trace: p.trace}
+	return kinds.DatabaseNamed(db.Provider).Open(ctx, connection) // config has refused any other name
 }
 
 func (p *builtIn) OpenSource(source *config.Source, db providers.Database) (providers.Source, error) {
