@@ -34,7 +34,7 @@ func (b *block) trustedHosts() []string {
 	hosts := b.Texts("trusted_hosts")
 	for i, host := range hosts {
 		hosts[i] = strings.TrimSuffix(host, "/")
-		if _, err := web.ParseTrustedHost(host); err != nil {
+		if _, err := web.ParseTrustedHosts(host); err != nil {
 			b.fail(b.itemAt("trusted_hosts", i), "Invalid trusted_hosts", `Give a host without a path, such as "files.example.com", "example.com:8443" or "*.example.com".`)
 		}
 	}

@@ -4,9 +4,15 @@
 package auth
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/web"
@@ -38,15 +44,12 @@ type Kind struct {
 type Traits struct {
 	// Rotates is set when getting a token may use up a refresh token.
 	Rotates bool
-	// UsesBrowser is set when decant login applies. The Issuer is then an Authorizer.
+	// UsesBrowser is set when decant login applies.
 	UsesBrowser bool
 }
 
-// TraitsOf takes nil for a source without auth.
+// TraitsOf asks spec's kind.
 func TraitsOf(spec *providers.Auth) Traits {
-	if spec == nil {
-		return Traits{}
-	}
 	if kind := language.Find(Kinds, spec.Kind); kind != nil && kind.Traits != nil {
 		return kind.Traits(spec)
 	}
@@ -62,11 +65,11 @@ type Method struct {
 	// Header or Query names what carries the credential, so that it is masked.
 	Header, Query string
 	// Issuer is nil when the kind needs no token.
-	Issuer Issuer
+	Issuer *Issuer
 }
 
 // inHeader is the Method that sends value in a header, followed by from's token if there is one.
-func inHeader(name, value string, from Issuer) (Method, error) {
+func inHeader(name, value string, from *Issuer) (Method, error) {
 	send := func(req *http.Request, token string, next http.RoundTripper) (*http.Response, error) {
 		req.Header.Set(name, value+token)
 		return next.RoundTrip(req)
@@ -83,4 +86,93 @@ func fixedKey(text string, secrets *secret.Set) (string, error) {
 	}
 	secrets.AddCredential(key)
 	return key, nil
+}
+
+// DefaultTokenFile is relative to the configuration.
+const DefaultTokenFile = ".decant/tokens.json"
+
+var tokenFile = language.Argument{Name: "token_file", Type: language.File, Default: DefaultTokenFile, Doc: "Where tokens are kept between runs."}
+
+// Issuer obtains tokens, one at a time.
+type Issuer struct {
+	// Grant and Settings digest what a refresh token, and an access token, belong
+	// to. The token file stores both, so they must never change.
+	Grant, Settings string
+	// Issue is given the last refresh token received, if any. Beside an error it
+	// may return a Token whose Refresh must be kept.
+	Issue func(ctx context.Context, s Sender, refresh string) (Token, error)
+	// Authorize is the browser step. It hands visit the address to open; redeem turns the consent into a token.
+	Authorize func(ctx context.Context, s Sender, visit func(url string)) (redeem func() (Token, error), err error)
+}
+
+// Token is what an Issuer hands out, in the form of the token file.
+type Token struct {
+	Access  string    `json:"access_token,omitempty"`
+	RenewAt time.Time `json:"renew_at,omitzero"` // zero: at a 401
+	Refresh string    `json:"refresh_token,omitempty"`
+}
+
+// Sender sends requests for tokens, retried, traced and masked like any other.
+type Sender interface {
+	web.Reporter
+	// Exchange returns the last Answer, if there was one, beside an error too.
+	Exchange(context.Context, Exchange) (Answer, error)
+}
+
+// Exchange is a request for a token.
+type Exchange struct {
+	Request web.Request
+	// Read takes a successful answer. The Sender makes its access token secret, and checks it.
+	Read func(Answer) (Token, error)
+	// Hint, when set, may name the way out of a refusal with this body.
+	Hint func(body []byte) string
+	// Irrevocable lets an attempt finish after the run is cancelled.
+	Irrevocable bool
+}
+
+// MostAnswerSize is how much of an Answer is read.
+const MostAnswerSize = 1 << 20
+
+// Answer is the response to an Exchange.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   []byte
+	SentAt time.Time
+	Token  Token // what Read found
+}
+
+// longestMargin is how long before it expires a token is renewed at most. Some
+// services refuse to renew one early.
+const longestMargin = 20 * time.Second
+
+func renewalTime(issued time.Time, lifetime time.Duration) time.Time {
+	if lifetime <= 0 {
+		return time.Time{}
+	}
+	return issued.Add(lifetime - min(lifetime/10, longestMargin)).UTC()
+}
+
+func digest(settings ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
+}
+
+// outline describes a response that may hold secrets, by its field names alone.
+func outline(answer []byte) string {
+	const mostNames = 20
+	if strings.HasPrefix(http.DetectContentType(answer), "text/html") {
+		return "the response is a web page"
+	}
+	body := gjson.ParseBytes(answer)
+	if !body.IsObject() {
+		return "the response is not a JSON object"
+	}
+	var names []string
+	for name := range body.ForEach {
+		names = append(names, name.Str)
+		if len(names) == mostNames {
+			break
+		}
+	}
+	return fmt.Sprintf("the response has the fields %q", names)
 }

@@ -39,50 +39,31 @@ var login = &Kind{
 	New: newLogin,
 }
 
-// session issues the tokens of an auth "login".
-type session struct {
-	*providers.Login
-	request web.Request
-	secrets *secret.Set
-}
-
 func newLogin(spec *providers.Auth, secrets *secret.Set) (Method, error) {
-	configured := spec.Login.Request
+	l, configured := spec.Login, spec.Login.Request
 	configured.Method = cmp.Or(configured.Method, http.MethodPost)
-	request, err := web.NewRequest(configured, secrets)
+	r, err := web.NewRequest(configured, secrets)
 	if err != nil {
 		return Method{}, err
 	}
-	return inHeader(cmp.Or(spec.Header, "Authorization"), spec.Login.Prefix, &session{spec.Login, request, secrets})
-}
-
-func (l *session) Identity() (grant, settings string) {
-	r := l.request
-	settings = digest("login", r.Method, r.URL.String(), fmt.Sprint(r.Configured), string(r.Body), l.TokenPath.String(), l.ExpiresAfter.String())
-	return settings, settings
-}
-
-func (l *session) Issue(ctx context.Context, s Sender, _ string) (t Token, err error) {
-	read := func(answer Answer) error {
-		found := l.find(answer)
-		if found.IsEmpty() || found.Kind != schema.Text && found.Kind != schema.Number {
-			return fmt.Errorf("there is no token at %s: %s. Check token_path and the credentials", l.TokenPath, outline(answer.Body))
-		}
-		l.secrets.AddCredential(found.Text)
-		t = Token{Access: found.Text, RenewAt: renewalTime(answer.SentAt, l.ExpiresAfter)}
-		return checkSendable(t.Access)
+	issue := func(ctx context.Context, s Sender, _ string) (Token, error) {
+		answer, err := s.Exchange(ctx, Exchange{Request: r, Read: func(a Answer) (Token, error) { return readSession(l, a) }})
+		return answer.Token, err
 	}
-	_, err = s.Exchange(ctx, Exchange{Request: l.request, Read: read})
-	return t, err
+	settings := digest("login", r.Method, r.URL.String(), fmt.Sprint(r.Configured), string(r.Body), l.TokenPath.String(), l.ExpiresAfter.String())
+	return inHeader(cmp.Or(spec.Header, "Authorization"), l.Prefix, &Issuer{Grant: settings, Settings: settings, Issue: issue})
 }
 
-// find drops the parser's errors, which could quote the token.
-func (l *session) find(answer Answer) (found schema.Raw) {
+func readSession(l *providers.Login, answer Answer) (Token, error) {
+	var found schema.Raw
 	in := format.Input{Body: bytes.NewBuffer(answer.Body), ContentType: answer.Header.Get("Content-Type")}
 	for document, err := range format.Open(in, format.Options{Format: format.JSON, MaxSize: MostAnswerSize}) {
-		if err == nil {
+		if err == nil { // the parser's errors could quote the token
 			found, _ = document.Lookup(l.TokenPath)
 		}
 	}
-	return found
+	if found.IsEmpty() || found.Kind != schema.Text && found.Kind != schema.Number {
+		return Token{}, fmt.Errorf("there is no token at %s: %s. Check token_path and the credentials", l.TokenPath, outline(answer.Body))
+	}
+	return Token{Access: found.Text, RenewAt: renewalTime(answer.SentAt, l.ExpiresAfter)}, nil
 }

@@ -107,12 +107,13 @@ func newOAuth2(spec *providers.Auth, secrets *secret.Set) (_ Method, err error) 
 	if err != nil {
 		return Method{}, err
 	}
-	return inHeader("Authorization", "Bearer ", o)
+	grant, settings := o.identity()
+	return inHeader("Authorization", "Bearer ", &Issuer{Grant: grant, Settings: settings, Issue: o.issue, Authorize: o.authorize})
 }
 
-// Identity leaves out of grant whatever can change while a refresh token stays
+// identity leaves out of grant whatever can change while a refresh token stays
 // good, such as the client's secret: its successor may be the only one that works.
-func (o *oauthClient) Identity() (grant, settings string) {
+func (o *oauthClient) identity() (grant, settings string) {
 	scopes := strings.Join(slices.Sorted(slices.Values(o.Scopes)), " ")
 	settings = digest(o.Grant, o.TokenURL, o.ClientID, o.ClientSecret, scopes, fmt.Sprint(o.Params), o.RefreshToken, o.PrivateKey)
 	switch o.Grant {
@@ -125,7 +126,7 @@ func (o *oauthClient) Identity() (grant, settings string) {
 	return settings, settings
 }
 
-func (o *oauthClient) Issue(ctx context.Context, s Sender, refresh string) (Token, error) {
+func (o *oauthClient) issue(ctx context.Context, s Sender, refresh string) (Token, error) {
 	form := o.params()
 	if len(o.Scopes) > 0 && o.Grant != "authorization_code" {
 		form.Set("scope", strings.Join(o.Scopes, " "))

@@ -22,7 +22,7 @@ const (
 	longestLogin       = 10 * time.Minute
 )
 
-func (o *oauthClient) Authorize(ctx context.Context, s Sender, visit func(string)) (redeem func() (Token, error), err error) {
+func (o *oauthClient) authorize(ctx context.Context, s Sender, visit func(string)) (redeem func() (Token, error), err error) {
 	if _, err := web.ParseURL(o.AuthURL, nil); err != nil {
 		return nil, fmt.Errorf("auth_url %w", err)
 	}

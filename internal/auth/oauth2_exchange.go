@@ -2,6 +2,9 @@ package auth
 
 import (
 	"context"
+	"crypto"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -9,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/tidwall/gjson"
 
 	"github.com/decant/decant/internal/web"
@@ -21,24 +25,23 @@ import (
 // exchange tries both ways to name the client, unless it knows which one works.
 func (o *oauthClient) exchange(ctx context.Context, s Sender, form url.Values) (Token, error) {
 	if o.ClientAuth != "" || o.ClientSecret == "" {
-		t, _, err := o.post(ctx, s, form, o.ClientAuth)
-		return t, err
+		answer, err := o.post(ctx, s, form, o.ClientAuth)
+		return answer.Token, err
 	}
 	way := "basic"
-	t, first, err := o.post(ctx, s, form, way)
-	if err != nil && (first.isRefusal() || errorCode(first.Body) != "") && !first.blamesGrant() && t.Refresh == "" {
+	answer, err := o.post(ctx, s, form, way)
+	if err != nil && (answer.isRefusal() || errorCode(answer.Body) != "") && !answer.blamesGrant() && answer.Token.Refresh == "" {
+		firstErr := err
 		way = "body"
-		retried, second, secondErr := o.post(ctx, s, form, way)
-		t = retried
-		// When both ways are refused, the first refusal is the more telling.
-		if !second.isRefusal() || second.blamesGrant() {
-			err = secondErr
+		answer, err = o.post(ctx, s, form, way)
+		if answer.isRefusal() && !answer.blamesGrant() {
+			err = firstErr // the more telling of two refusals
 		}
 	}
 	if err == nil {
 		o.ClientAuth = way
 	}
-	return t, err
+	return answer.Token, err
 }
 
 func (a Answer) isRefusal() bool {
@@ -51,7 +54,7 @@ func (a Answer) blamesGrant() bool {
 	return code == "invalid_grant" || code == "invalid_scope"
 }
 
-func (o *oauthClient) post(ctx context.Context, s Sender, form url.Values, clientAuth string) (t Token, answer Answer, err error) {
+func (o *oauthClient) post(ctx context.Context, s Sender, form url.Values, clientAuth string) (Answer, error) {
 	req, body := o.endpoint, form.Encode()
 	switch {
 	case clientAuth == "basic":
@@ -63,13 +66,10 @@ func (o *oauthClient) post(ctx context.Context, s Sender, form url.Values, clien
 	}
 	req.Body = []byte(body)
 
-	answer, err = s.Exchange(ctx, Exchange{
+	return s.Exchange(ctx, Exchange{
 		Request:     req,
 		Irrevocable: o.Rotates,
-		Read: func(answer Answer) (err error) {
-			t, err = o.readToken(answer, s)
-			return err
-		},
+		Read:        func(answer Answer) (Token, error) { return o.readToken(answer, s) },
 		Hint: func(body []byte) string {
 			if !form.Has("refresh_token") || errorCode(body) != "invalid_grant" {
 				return ""
@@ -77,15 +77,13 @@ func (o *oauthClient) post(ctx context.Context, s Sender, form url.Values, clien
 			return "The refresh token has expired or was used elsewhere; restore the newest token file, or " + o.reauthorize()
 		},
 	})
-	return t, answer, err
 }
 
-func (o *oauthClient) readToken(answer Answer, s Sender) (t Token, err error) {
+func (o *oauthClient) readToken(answer Answer, s Sender) (Token, error) {
 	field := tokenFields(answer.Body)
-	t = Token{Access: field("access_token"), Refresh: field("refresh_token")}
-	for _, received := range []string{t.Access, t.Refresh, field("id_token")} {
-		o.secrets.AddCredential(received)
-	}
+	t := Token{Access: field("access_token"), Refresh: field("refresh_token")}
+	o.secrets.AddCredential(t.Refresh)
+	o.secrets.AddCredential(field("id_token"))
 	// 32 bits of seconds fit a Duration; more is as good as for ever.
 	whole, _, _ := strings.Cut(field("expires_in"), ".")
 	if seconds, err := strconv.ParseInt(whole, 10, 32); err == nil {
@@ -93,16 +91,11 @@ func (o *oauthClient) readToken(answer Answer, s Sender) (t Token, err error) {
 	}
 	switch {
 	case t.Access != "":
-		err = checkSendable(t.Access)
+		return t, nil
 	case field("error") != "":
-		err = fmt.Errorf("the service refused: %s", s.Excerpt([]byte(field("error")+" "+field("error_description"))))
-	default:
-		err = fmt.Errorf("there is no access_token: %s. Check token_url", outline(answer.Body))
+		return t, fmt.Errorf("the service refused: %s", s.Excerpt([]byte(field("error")+" "+field("error_description"))))
 	}
-	if err != nil {
-		t.Access = ""
-	}
-	return t, err
+	return t, fmt.Errorf("there is no access_token: %s. Check token_url", outline(answer.Body))
 }
 
 // tokenFields reads a token endpoint's answer, which is JSON or a form whatever its label.
@@ -116,3 +109,62 @@ func tokenFields(body []byte) func(name string) string {
 
 // errorCode is the OAuth error in an answer, such as invalid_grant.
 func errorCode(body []byte) string { return tokenFields(body)("error") }
+
+// assertionLifetime is the longest that Salesforce accepts.
+const assertionLifetime = 3 * time.Minute
+
+// signer is the private key of a jwt_bearer grant. x/oauth2's jwt package takes only RSA keys.
+type signer struct {
+	method jwt.SigningMethod
+	key    crypto.PrivateKey
+}
+
+func newSigner(privateKey string) (*signer, error) {
+	// A key copied out of a service account's JSON file has its line ends written as \n.
+	pem := []byte(strings.ReplaceAll(privateKey, `\n`, "\n"))
+	if key, err := jwt.ParseRSAPrivateKeyFromPEM(pem); err == nil {
+		return &signer{jwt.SigningMethodRS256, key}, nil
+	}
+	if key, err := jwt.ParseECPrivateKeyFromPEM(pem); err == nil {
+		methods := map[int]jwt.SigningMethod{256: jwt.SigningMethodES256, 384: jwt.SigningMethodES384, 521: jwt.SigningMethodES512}
+		if method, ok := methods[key.Params().BitSize]; ok {
+			return &signer{method, key}, nil
+		}
+	}
+	if key, err := jwt.ParseEdPrivateKeyFromPEM(pem); err == nil {
+		return &signer{jwt.SigningMethodEdDSA, key}, nil
+	}
+	return nil, errors.New(`private_key must be the text of an RSA, ECDSA or Ed25519 key in PEM form without a password, such as file("key.pem")`)
+}
+
+// assert adds a signed assertion to form, and moves into it the params that belong there.
+func (o *oauthClient) assert(form url.Values) error {
+	now := time.Now()
+	claims := jwt.MapClaims{
+		"iss": o.ClientID,
+		"aud": o.TokenURL,
+		"iat": now.Unix(),
+		"exp": now.Add(assertionLifetime).Unix(),
+		"jti": rand.Text(),
+	}
+	for _, name := range []string{"iss", "sub", "aud", "scope"} {
+		if form.Has(name) {
+			claims[name] = form.Get(name)
+		}
+	}
+	unsigned := jwt.NewWithClaims(o.signer.method, claims)
+	if form.Has("kid") {
+		unsigned.Header["kid"] = form.Get("kid")
+	}
+	for _, name := range []string{"iss", "sub", "aud", "kid"} {
+		form.Del(name)
+	}
+	assertion, err := unsigned.SignedString(o.signer.key)
+	if err != nil {
+		return fmt.Errorf("signing with private_key: %w", err)
+	}
+	o.secrets.Add(assertion)
+	form.Set("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer")
+	form.Set("assertion", assertion)
+	return nil
+}

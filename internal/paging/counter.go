@@ -20,9 +20,8 @@ const (
 // counter pages by offset or page number.
 type counter struct {
 	Listing
-	unit Unit
-	// origin is the position of the list's first record or page: 0 or 1.
-	origin int64
+	unit          Unit
+	countsFromOne bool // and not from 0
 
 	position int64 // the offset or page number that is due
 	end      int64 // the position after the last, by the latest total; 0 while unknown
@@ -37,16 +36,9 @@ type counter struct {
 	shrinkage       string
 }
 
-func newCounter(l Listing, unit Unit, countsFromOne bool) *counter {
-	c := &counter{Listing: l, unit: unit, position: int64(l.Start)}
-	if countsFromOne {
-		c.origin = 1
-	}
-	return c
-}
-
 func (c *counter) Next(previous *Page) (Step, error) {
 	if previous == nil {
+		c.position = int64(c.Start)
 		return c.step(Possible)
 	}
 	c.pass(previous)
@@ -167,7 +159,10 @@ func (c *counter) readTotal(p *Page) error {
 	case total < c.total && c.shrinkage == "":
 		c.shrinkage = fmt.Sprintf("%s: the total fell from %d to %d during paging", p.Name, c.total, total)
 	}
-	c.total, c.end = total, c.origin+total
+	c.total, c.end = total, total
+	if c.countsFromOne {
+		c.end++
+	}
 	if p.Number == 1 && c.unit == Pages {
 		c.Observe(providers.Activity{TotalPages: total})
 	} else if p.Number == 1 {

@@ -25,7 +25,7 @@ var offset = &Kind{
 		p.Path, p.EndStatus, p.In = d.Path("total_path"), d.Integer("end_status"), d.Text("in")
 	},
 	// Offsets count from 0, unless start says otherwise.
-	New:     func(l Listing) Pager { return newCounter(l, Records, l.Start == 1) },
+	New:     func(l Listing) Pager { return &counter{Listing: l, unit: Records, countsFromOne: l.Start == 1} },
 	Counts:  Records,
 	Summary: func(p *providers.Pagination) string { return "the offset in the parameter " + p.Param },
 	Draft: func(p *providers.Pagination, w Writer) {

@@ -30,7 +30,7 @@ var page = &Kind{
 			d.Require("size", "size_param")
 		}
 	},
-	New:     func(l Listing) Pager { return newCounter(l, Pages, l.Start >= 1) },
+	New:     func(l Listing) Pager { return &counter{Listing: l, unit: Pages, countsFromOne: l.Start >= 1} },
 	Counts:  Pages,
 	Summary: func(p *providers.Pagination) string { return "the page number in the parameter " + p.Param },
 	Draft: func(p *providers.Pagination, w Writer) {

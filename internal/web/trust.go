@@ -29,28 +29,19 @@ func OriginOf(u *url.URL) Origin {
 	return Origin{u.Scheme, strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPorts[u.Scheme])}
 }
 
-// ParseTrustedHosts reads a list of trusted_hosts.
-func ParseTrustedHosts(texts []string) (hosts []Origin, err error) {
-	for _, text := range texts {
-		host, err := ParseTrustedHost(text)
-		if err != nil {
-			return nil, err
-		}
-		hosts = append(hosts, host)
-	}
-	return hosts, nil
-}
-
 var hostPattern = regexp.MustCompile(`^(?:(https?)://)?((?:\*\.)?[\pL\pN_-]+(?:\.[\pL\pN_-]+)*\.?|\[[0-9a-f:.]+\])(?::([0-9]+))?/?$`)
 
-// ParseTrustedHost reads one entry of trusted_hosts.
-func ParseTrustedHost(text string) (Origin, error) {
-	parts := hostPattern.FindStringSubmatch(strings.ToLower(text))
-	if parts == nil {
-		return Origin{}, fmt.Errorf(`%q in trusted_hosts is not a host such as "api.example.com", "api.example.com:8443" or "*.example.com"`, text)
+// ParseTrustedHosts reads the entries of trusted_hosts.
+func ParseTrustedHosts(texts ...string) (hosts []Origin, err error) {
+	for _, text := range texts {
+		parts := hostPattern.FindStringSubmatch(strings.ToLower(text))
+		if parts == nil {
+			return nil, fmt.Errorf(`%q in trusted_hosts is not a host such as "api.example.com", "api.example.com:8443" or "*.example.com"`, text)
+		}
+		scheme, host, port := parts[1], parts[2], parts[3]
+		hosts = append(hosts, Origin{scheme, strings.Trim(host, "[]"), cmp.Or(port, defaultPorts[scheme])})
 	}
-	scheme, host, port := parts[1], parts[2], parts[3]
-	return Origin{scheme, strings.Trim(host, "[]"), cmp.Or(port, defaultPorts[scheme])}, nil
+	return hosts, nil
 }
 
 // WithOrigin returns t with the origin of u trusted too.

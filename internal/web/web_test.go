@@ -20,9 +20,9 @@ func TestTrust(t *testing.T) {
 	}
 	rules := Trust{}.WithOrigin(parse("https://api.example")).WithOrigin(parse("http://old.example"))
 	for _, text := range []string{"Files.example", "port.example:8443", "*.cdn.example", "http://plain.example/", "[::1]:8443"} {
-		host, err := ParseTrustedHost(text)
+		host, err := ParseTrustedHosts(text)
 		equal(t, err, nil)
-		rules.Hosts = append(rules.Hosts, host)
+		rules.Hosts = append(rules.Hosts, host...)
 	}
 	for target, want := range map[string]bool{
 		"https://API.example:443/x": true, "http://api.example": false, "https://api.example:8443": false,
@@ -38,7 +38,7 @@ func TestTrust(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", "*", "*example.com", "a.example/path", "user@a.example", "a.example,b.example", "ftp://a.example"} {
-		_, err := ParseTrustedHost(text)
+		_, err := ParseTrustedHosts(text)
 		equal(t, strings.Contains(fmt.Sprint(err), "trusted_hosts"), true)
 	}
 }

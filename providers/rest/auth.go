@@ -1,9 +1,14 @@
 package rest
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
+	"golang.org/x/net/http/httpguts"
 	"golang.org/x/time/rate"
 
 	"github.com/decant/decant/internal/address"
@@ -16,13 +21,21 @@ import (
 
 const tokenRetries = 2
 
-// authenticator is an auth block in use.
+// authenticator is an auth block in use. It gets the token for all its workers, one at a time.
 type authenticator struct {
 	auth.Method
-	address      address.Address
+	spec         *providers.Auth
 	limiters     []*rate.Limiter
 	trustedHosts []web.Origin
-	tokens       *tokenKeeper // nil without an Issuer
+	file         tokenFile
+
+	current atomic.Pointer[token]
+	turn    chan struct{} // a lock that a cancelled run stops waiting for; it guards the rest
+	// failed answers those who were waiting at failedAt and, if final, all who
+	// follow: repeating a wrong password can lock an account.
+	failed   error
+	failedAt time.Time
+	final    bool
 }
 
 func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (a *authenticator, err error) {
@@ -30,15 +43,17 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (a *authenticat
 	if kind == nil {
 		return nil, fmt.Errorf("%q is not a kind of auth", spec.Kind)
 	}
-	a = &authenticator{address: address.Auth.Named(spec.Label), limiters: newLimiters(spec.RateLimit)}
-	a.trustedHosts, err = web.ParseTrustedHosts(spec.TrustedHosts)
+	a = &authenticator{
+		spec:     spec,
+		limiters: newLimiters(spec.RateLimit),
+		file:     tokenFile{cmp.Or(spec.TokenFile, auth.DefaultTokenFile)},
+		turn:     make(chan struct{}, 1),
+	}
+	a.trustedHosts, err = web.ParseTrustedHosts(spec.TrustedHosts...)
 	if err != nil {
 		return nil, err
 	}
 	a.Method, err = kind.New(spec, secrets)
-	if err == nil && a.Issuer != nil {
-		a.tokens = newTokenKeeper(spec, a.Issuer, secrets)
-	}
 	return a, err
 }
 
@@ -50,19 +65,23 @@ func (s *sender) Exchange(ctx context.Context, e auth.Exchange) (auth.Answer, er
 	req := e.Request.WithPublicHeader("Accept", "application/json")
 	req.Trust = web.Trust{Hosts: s.auth.trustedHosts, Plain: req.URL.Scheme == "http"}.WithOrigin(req.URL)
 	c := &call{sender: &plain, request: req, retries: tokenRetries, exchange: &e}
-	answer := func(r *reply) auth.Answer {
-		return auth.Answer{Status: r.StatusCode, Header: r.Header, Body: r.start, SentAt: r.sentAt}
-	}
-	err := c.do(ctx, func(r *reply) error {
+	var answer auth.Answer
+	err := c.do(ctx, func(r *reply) (err error) {
 		if _, err := r.keep(auth.MostAnswerSize); err != nil {
 			return err
 		}
-		return e.Read(answer(r))
+		answer.Token, err = e.Read(auth.Answer{Status: r.StatusCode, Header: r.Header, Body: r.start, SentAt: r.sentAt})
+		s.secrets.AddCredential(answer.Token.Access)
+		if !httpguts.ValidHeaderFieldValue(answer.Token.Access) {
+			answer.Token.Access = ""
+			return errors.New("the token holds a control character, so no header can carry it")
+		}
+		return err
 	})
-	if c.reply == nil {
-		return auth.Answer{}, err
+	if c.reply != nil {
+		answer.Status, answer.Body = c.reply.StatusCode, c.reply.start
 	}
-	return answer(c.reply), err
+	return answer, err
 }
 
 // Login runs the browser step of an authorization_code grant and saves the
@@ -76,7 +95,7 @@ func (c *Client) Login(ctx context.Context, spec *providers.Auth, files provider
 	if err != nil {
 		return err
 	}
-	if err := s.auth.tokens.login(ctx, &s, visit); err != nil {
+	if err := s.auth.login(ctx, &s, visit); err != nil {
 		return &authError{spec.Label, err}
 	}
 	return nil

@@ -72,9 +72,6 @@ type call struct {
 // the request and its redirects, receive checks the status, and read takes the
 // body. If any of them fails, checkRetry decides whether to try again.
 func (c *call) do(ctx context.Context, read func(*reply) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	// RoundTrip adds the headers, so that a redirect has none to copy.
 	bare := &http.Request{Method: c.request.Method, URL: c.request.URL, Header: http.Header{}}
 	req := &retryablehttp.Request{Request: bare.WithContext(ctx)}
@@ -147,6 +144,6 @@ func (c *call) mayRenew() bool {
 func (c *call) renewToken(ctx context.Context) (err error) {
 	c.rejected++
 	c.wait = 0
-	_, c.renewed, err = c.auth.tokens.replace(ctx, c.sender, c.token)
+	_, c.renewed, err = c.auth.replaceToken(ctx, c.sender, c.token)
 	return err
 }

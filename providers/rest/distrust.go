@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -57,4 +58,30 @@ func (r *reading) checkRedirect(req web.Request, p *page) {
 
 func (r *reading) warnOfHost(u *url.URL) {
 	r.warnOnce(u, "the API's links lead to %s, which gets no credentials and so may hide records. If it should have them, add %q to trusted_hosts")
+}
+
+// distrust answers a request whose host data chose, and trusted_hosts does not list.
+func (r *reading) distrust(req web.Request) error {
+	host := web.AsTrustedHost(req.URL)
+	// Without its secret parameters or headers, an action would do something else.
+	if r.spec.Action {
+		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.Method, r.sender.showURL(req.URL), host)
+	}
+	r.warnOnce(req.URL, "requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts")
+	return nil
+}
+
+// warnOnce fills in layout with u's host, and the entry of trusted_hosts that would admit it.
+func (r *reading) warnOnce(u *url.URL, layout string) {
+	entry := web.AsTrustedHost(u)
+	if _, warned := r.distrusted.LoadOrStore(entry, true); !warned {
+		r.sender.Warn(layout, u.Host, entry)
+	}
+}
+
+func (r *reading) carriesSecret(spec providers.Request) bool {
+	return r.sender.holdsSecret(string(spec.Body)) ||
+		slices.ContainsFunc(slices.Concat(spec.Headers, spec.Query), func(p providers.Param) bool {
+			return r.sender.isCredential(p.Name) || r.sender.holdsSecret(p.Value)
+		})
 }

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/web"
 )
 
@@ -34,13 +35,7 @@ type failure struct {
 	text   string // without secrets
 }
 
-func (f *failure) Error() string {
-	if f.text == "" {
-		return f.cause.Error()
-	}
-	return f.text
-}
-
+func (f *failure) Error() string { return cmp.Or(f.text, f.cause.Error()) }
 func (f *failure) Unwrap() error { return f.cause }
 
 func failureOf(err error) *failure {
@@ -98,30 +93,28 @@ func (c *call) describe(f *failure, r *reply, last bool) *failure {
 
 var errStatus = errors.New("unsuccessful status")
 
+var statusHints = map[int]string{
+	http.StatusNotFound:             "Check the URL; if this only means that there are no records, set ignore_status = [404]",
+	http.StatusMethodNotAllowed:     "Check the source's method",
+	http.StatusNotAcceptable:        "Set Accept in headers to a type that the API offers",
+	http.StatusUnsupportedMediaType: "Check the kind of body and its content_type",
+	http.StatusProxyAuthRequired:    "Put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY",
+}
+
 func (c *call) statusFailure(r *reply) *failure {
-	f := &failure{cause: errStatus}
+	f := &failure{cause: errStatus, hint: statusHints[r.StatusCode]}
 	switch status := r.StatusCode; {
 	case status == http.StatusTooManyRequests, status == http.StatusForbidden && asksToWait(r.Header):
 		f.remedy = throttled
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		f.remedy = transient
 	case c.exchange != nil:
+		f.hint = "Check the address and the credentials in the auth block"
 		if c.exchange.Hint != nil {
-			f.hint = c.exchange.Hint(r.start)
+			f.hint = cmp.Or(c.exchange.Hint(r.start), f.hint)
 		}
-		f.hint = cmp.Or(f.hint, "Check the address and the credentials in the auth block")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		f.hint = c.accessHint(r)
-	case status == http.StatusNotFound:
-		f.hint = "Check the URL; if this only means that there are no records, set ignore_status = [404]"
-	case status == http.StatusMethodNotAllowed:
-		f.hint = "Check the source's method"
-	case status == http.StatusNotAcceptable:
-		f.hint = "Set Accept in headers to a type that the API offers"
-	case status == http.StatusUnsupportedMediaType:
-		f.hint = "Check the kind of body and its content_type"
-	case status == http.StatusProxyAuthRequired:
-		f.hint = "Put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY"
 	}
 	return f
 }
@@ -135,9 +128,9 @@ func (c *call) accessHint(r *reply) string {
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
 	case r.StatusCode == http.StatusForbidden:
-		return fmt.Sprintf("Check that the account or scopes of %s allow this request", c.auth.address)
+		return fmt.Sprintf("Check that the account or scopes of %s allow this request", address.Auth.Named(c.auth.spec.Label))
 	default:
-		return fmt.Sprintf("Check the credentials of %s", c.auth.address)
+		return fmt.Sprintf("Check the credentials of %s", address.Auth.Named(c.auth.spec.Label))
 	}
 }
 

@@ -75,14 +75,14 @@ func (c *call) sendTrusted(req *http.Request) (_ *http.Response, err error) {
 	ctx := req.Context()
 	if len(c.limiters) > 0 {
 		// Workers that took their turns and then waited for a token would all go at once.
-		if _, err := c.auth.tokens.get(ctx, c.sender); err != nil {
+		if _, err := c.auth.currentToken(ctx, c.sender); err != nil {
 			return nil, err
 		}
 	}
 	if err := c.awaitTurn(ctx); err != nil {
 		return nil, err
 	}
-	c.token, err = c.auth.tokens.get(ctx, c.sender)
+	c.token, err = c.auth.currentToken(ctx, c.sender)
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +109,7 @@ func (c wire) RoundTrip(req *http.Request) (*http.Response, error) {
 		err = watch.explain(networkFailure(err))
 		watch.stop()
 	} else {
-		if response.StatusCode >= http.StatusMultipleChoices {
-			watch.hurry()
-		}
-		response.Body = watch.guard(response.Body)
+		watch.guard(response)
 	}
 	if c.trace != nil {
 		c.traceHop(req, response, err, time.Since(sentAt))

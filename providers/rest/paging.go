@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"net/http"
 
 	"github.com/decant/decant/internal/paging"
@@ -21,7 +22,7 @@ type walk struct {
 	*providers.Pagination
 	pager    paging.Pager
 	totaller paging.Totaller // the pager again, if it is one
-	ahead    prefetcher
+	ahead    []*prefetch
 
 	due           paging.Step
 	last          paging.Page // the latest that was delivered
@@ -33,7 +34,7 @@ type walk struct {
 
 func (r *reading) readPages(ctx context.Context, own web.Request) error {
 	w := &walk{reading: r, Pagination: r.spec.Pagination}
-	defer w.ahead.discard()
+	defer w.discardAhead()
 	marker := format.Condition{Path: w.Path, Header: cmp.Or(w.Header, "Link")}
 	w.pager = paging.KindOf(w.Pagination).New(paging.Listing{
 		Pagination: w.Pagination,
@@ -216,4 +217,39 @@ func (w *walk) reportDoubts() {
 	if miscount := w.totaller.Miscount(&w.last); miscount != "" {
 		w.sender.doubt(providers.Miscounted, "%s", miscount)
 	}
+}
+
+var seed = maphash.MakeSeed()
+
+// fingerprint tells apart the requests for the pages of one listing.
+func fingerprint(req web.Request) uint64 {
+	return maphash.Comparable(seed, [3]string{req.URL.String(), string(req.Body), fmt.Sprint(req.Public)})
+}
+
+const mostRemembered = 1 << 14
+
+// loopGuard notices a repeat in bounded memory: at once among the first
+// values, and after those within a few rounds of any loop (Brent's method).
+type loopGuard struct {
+	first        map[uint64]struct{}
+	count        uint64
+	last, anchor uint64
+}
+
+func (g *loopGuard) repeats(value uint64) bool {
+	if _, seen := g.first[value]; seen || g.count > 0 && (value == g.last || value == g.anchor) {
+		return true
+	}
+	if g.first == nil {
+		g.first = map[uint64]struct{}{}
+	}
+	if len(g.first) < mostRemembered {
+		g.first[value] = struct{}{}
+	}
+	g.last = value
+	g.count++
+	if g.count&(g.count-1) == 0 {
+		g.anchor = value
+	}
+	return false
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"sync"
 
@@ -39,7 +38,7 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := web.ParseTrustedHosts(spec.TrustedHosts)
+	hosts, err := web.ParseTrustedHosts(spec.TrustedHosts...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,30 +147,4 @@ func (r *reading) render(template providers.RequestTemplate, method string) (web
 		return req, r.distrust(req)
 	}
 	return req, nil
-}
-
-// distrust answers a request whose host data chose, and trusted_hosts does not list.
-func (r *reading) distrust(req web.Request) error {
-	host := web.AsTrustedHost(req.URL)
-	// Without its secret parameters or headers, an action would do something else.
-	if r.spec.Action {
-		return fmt.Errorf("%s %s was not sent: data supplies its host, and trusted_hosts does not list %q", req.Method, r.sender.showURL(req.URL), host)
-	}
-	r.warnOnce(req.URL, "requests to %s go without credentials or headers; if it should have them, add %q to trusted_hosts")
-	return nil
-}
-
-// warnOnce fills in layout with u's host, and the entry of trusted_hosts that would admit it.
-func (r *reading) warnOnce(u *url.URL, layout string) {
-	entry := web.AsTrustedHost(u)
-	if _, warned := r.distrusted.LoadOrStore(entry, true); !warned {
-		r.sender.Warn(layout, u.Host, entry)
-	}
-}
-
-func (r *reading) carriesSecret(spec providers.Request) bool {
-	return r.sender.holdsSecret(string(spec.Body)) ||
-		slices.ContainsFunc(slices.Concat(spec.Headers, spec.Query), func(p providers.Param) bool {
-			return r.sender.isCredential(p.Name) || r.sender.holdsSecret(p.Value)
-		})
 }

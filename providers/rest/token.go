@@ -1,99 +1,63 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/decant/decant/internal/auth"
-	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
 
 // token is what an issuer handed out, as the token file keeps it.
 type token struct {
-	Auth     string    `json:"auth"`
-	Settings string    `json:"settings"`
-	Access   string    `json:"access_token,omitempty"`
-	RenewAt  time.Time `json:"renew_at,omitzero"` // zero: at a 401
-	Refresh  string    `json:"refresh_token,omitempty"`
+	Auth     string `json:"auth"`
+	Settings string `json:"settings"`
+	auth.Token
 }
 
 func (t *token) fresh() bool {
 	return t != nil && t.Access != "" && (t.RenewAt.IsZero() || time.Now().Before(t.RenewAt))
 }
 
-// tokenKeeper gets the token of an auth block for all its workers, one at a time.
-type tokenKeeper struct {
-	label           string
-	issuer          auth.Issuer
-	rotates         bool
-	grant, settings string
-	file            tokenFile
-	secrets         *secret.Set
-
-	current atomic.Pointer[token]
-	turn    chan struct{} // a lock that a cancelled run stops waiting for; it guards the rest
-	// failed answers those who were waiting at failedAt and, if final, all who
-	// follow: repeating a wrong password can lock an account.
-	failed   error
-	failedAt time.Time
-	final    bool
-}
-
-func newTokenKeeper(spec *providers.Auth, from auth.Issuer, secrets *secret.Set) *tokenKeeper {
-	k := &tokenKeeper{
-		label:   spec.Label,
-		issuer:  from,
-		rotates: auth.TraitsOf(spec).Rotates,
-		file:    tokenFile{cmp.Or(spec.TokenFile, auth.DefaultTokenFile)},
-		secrets: secrets,
-		turn:    make(chan struct{}, 1),
-	}
-	k.grant, k.settings = from.Identity()
-	return k
-}
-
-// get returns nil for a nil keeper, whose auth block needs no token.
-func (k *tokenKeeper) get(ctx context.Context, s *sender) (*token, error) {
-	if k == nil {
+// currentToken is nil for an auth block that needs none.
+func (a *authenticator) currentToken(ctx context.Context, s *sender) (*token, error) {
+	if a.Issuer == nil {
 		return nil, nil
 	}
-	t := k.current.Load()
+	t := a.current.Load()
 	if t.fresh() {
 		return t, nil
 	}
-	t, _, err := k.replace(ctx, s, t)
+	t, _, err := a.replaceToken(ctx, s, t)
 	return t, err
 }
 
-// replace returns the successor of stale, and whether it was issued for this caller.
-func (k *tokenKeeper) replace(ctx context.Context, s *sender, stale *token) (t *token, issued bool, err error) {
+// replaceToken returns the successor of stale, and whether it was issued for this caller.
+func (a *authenticator) replaceToken(ctx context.Context, s *sender, stale *token) (t *token, issued bool, err error) {
 	asked := time.Now()
 	select {
-	case k.turn <- struct{}{}:
-		defer func() { <-k.turn }()
+	case a.turn <- struct{}{}:
+		defer func() { <-a.turn }()
 	case <-ctx.Done():
 		return nil, false, ctx.Err()
 	}
-	if t := k.current.Load(); t != stale {
+	if t := a.current.Load(); t != stale {
 		return t, false, nil
 	}
-	if k.failed != nil && (k.final || asked.Before(k.failedAt)) {
-		return nil, false, k.failed
+	if a.failed != nil && (a.final || asked.Before(a.failedAt)) {
+		return nil, false, a.failed
 	}
-	t, issued, err = k.obtain(ctx, s, stale)
+	t, issued, err = a.obtain(ctx, s, stale)
 	if err != nil {
-		err = &authError{k.label, err}
+		err = &authError{a.spec.Label, err}
 		if ctx.Err() == nil {
-			k.failed, k.failedAt, k.final = err, time.Now(), isFinal(err)
+			a.failed, a.failedAt, a.final = err, time.Now(), isFinal(err)
 		}
 		return nil, false, err
 	}
-	k.current.Store(t)
+	a.current.Store(t)
 	return t, issued, nil
 }
 
@@ -104,51 +68,50 @@ func isFinal(err error) bool {
 }
 
 // obtain prefers a token that another run has saved to a new one.
-func (k *tokenKeeper) obtain(ctx context.Context, s *sender, stale *token) (t *token, issued bool, err error) {
-	unlock, unwritable := k.file.lock(ctx)
+func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t *token, issued bool, err error) {
+	unlock, unwritable := a.file.lock(ctx)
 	if unwritable == nil {
 		defer unlock()
 	} else if !errors.Is(unwritable, errUnwritable) {
 		return nil, false, unwritable
 	}
-	saved, err := k.file.read()
+	saved, err := a.file.read()
 	if err != nil {
 		return nil, false, err
 	}
-	if t := k.usable(saved, stale); t != nil {
+	if t := a.usable(saved[a.Issuer.Grant], stale, s.secrets); t != nil {
 		return t, false, nil
 	}
-	if k.rotates {
+	if auth.TraitsOf(a.spec).Rotates {
 		// A single-use token is spent only when its successor can be saved.
 		if unwritable == nil {
-			unwritable = k.file.write(saved)
+			unwritable = a.file.write(saved)
 		}
 		if unwritable != nil {
 			return nil, false, unwritable
 		}
 	}
 
-	received, err := k.issuer.Issue(ctx, s, saved[k.grant].Refresh)
+	received, err := a.Issuer.Issue(ctx, s, saved[a.Issuer.Grant].Refresh)
 	if err != nil && received.Refresh == "" {
 		return nil, false, err
 	}
 	if unwritable == nil {
-		unwritable = k.save(saved, received)
+		unwritable = a.save(saved, received)
 	}
 	if errors.Is(unwritable, errTokenLost) {
 		return nil, false, unwritable
 	}
 	if unwritable != nil {
-		s.Warn("%v. The token will serve this run only", &authError{k.label, unwritable})
+		s.Warn("%v. The token will serve this run only", &authError{a.spec.Label, unwritable})
 	}
-	return k.stored(received), true, err
+	return &token{Token: received}, true, err
 }
 
-func (k *tokenKeeper) usable(saved map[string]token, stale *token) *token {
-	t := saved[k.grant]
-	k.secrets.AddCredential(t.Access)
-	k.secrets.AddCredential(t.Refresh)
-	if t.Settings != k.settings || !t.fresh() || stale != nil && t.Access == stale.Access {
+func (a *authenticator) usable(t token, stale *token, secrets *secret.Set) *token {
+	secrets.AddCredential(t.Access)
+	secrets.AddCredential(t.Refresh)
+	if t.Settings != a.Issuer.Settings || !t.fresh() || stale != nil && t.Access == stale.Access {
 		return nil
 	}
 	return &t
@@ -157,38 +120,34 @@ func (k *tokenKeeper) usable(saved map[string]token, stale *token) *token {
 var errTokenLost = errors.New("a new refresh token could not be saved; if the old one no longer works, authorize again")
 
 // save keeps the refresh tokens of other settings, which may be another environment's only copy.
-func (k *tokenKeeper) save(saved map[string]token, t auth.Token) error {
+func (a *authenticator) save(saved map[string]token, t auth.Token) error {
 	for grant, old := range saved {
-		if old.Refresh == "" && (old.Auth == k.label || !old.fresh()) {
+		if old.Refresh == "" && (old.Auth == a.spec.Label || !old.fresh()) {
 			delete(saved, grant)
 		}
 	}
-	saved[k.grant] = *k.stored(t)
-	err := k.file.write(saved)
+	saved[a.Issuer.Grant] = token{Auth: a.spec.Label, Settings: a.Issuer.Settings, Token: t}
+	err := a.file.write(saved)
 	if err != nil && t.Refresh != "" {
 		return fmt.Errorf("%w: %w", errTokenLost, err)
 	}
 	return err
 }
 
-func (k *tokenKeeper) stored(t auth.Token) *token {
-	return &token{Auth: k.label, Settings: k.settings, Access: t.Access, RenewAt: t.RenewAt, Refresh: t.Refresh}
-}
-
 // login saves the token that the user's consent brings.
-func (k *tokenKeeper) login(ctx context.Context, s *sender, visit func(string)) error {
+func (a *authenticator) login(ctx context.Context, s *sender, visit func(string)) error {
 	// Better to learn of a bad token file before the user has done their part.
-	if err := k.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
+	if err := a.file.update(ctx, func(map[string]token) error { return nil }); err != nil {
 		return err
 	}
-	redeem, err := k.issuer.(auth.Authorizer).Authorize(ctx, s, visit)
+	redeem, err := a.Issuer.Authorize(ctx, s, visit)
 	if err != nil {
 		return err
 	}
-	return k.file.update(ctx, func(saved map[string]token) error {
+	return a.file.update(ctx, func(saved map[string]token) error {
 		t, err := redeem()
 		if err == nil {
-			err = k.save(saved, t)
+			err = a.save(saved, t)
 		}
 		if err == nil && t.Refresh == "" && !t.RenewAt.IsZero() {
 			err = fmt.Errorf(`the service gave no refresh token, so this login lasts only until %s. Most give one for the scope "offline_access" or for params = { access_type = "offline" }`,

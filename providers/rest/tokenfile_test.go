@@ -49,7 +49,7 @@ func TestVersion1KeysAreStable(t *testing.T) {
 		s.auth.OAuth2.Grant = grant
 		auth, err := NewClient(Options{}).authenticator(s.auth)
 		equal(t, err, nil)
-		equal(t, auth.tokens.grant, want)
+		equal(t, auth.Issuer.Grant, want)
 	}
 }
 

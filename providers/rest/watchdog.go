@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"sync/atomic"
 	"time"
 )
@@ -31,20 +32,16 @@ func newWatchdog(ctx context.Context, timeout time.Duration, stream bool) (conte
 	return ctx, w
 }
 
-// hurry is for a response whose body is only ever quoted. One that drips for
-// ever would otherwise keep a stream waiting for as long.
-func (w *watchdog) hurry() {
-	w.stream = false
-	w.timer.Reset(min(w.timeout, longestErrorBody))
-}
-
-// guard returns body under the watchdog. Its errors are each a *failure.
-func (w *watchdog) guard(body io.ReadCloser) io.ReadCloser {
-	if w.stream {
+// guard puts a response's body under the watchdog. Its errors are then each a *failure.
+func (w *watchdog) guard(response *http.Response) {
+	if response.StatusCode >= http.StatusMultipleChoices {
+		// Such a body is only ever quoted. One that drips for ever must not keep a stream waiting.
+		w.stream = false
+		w.timer.Reset(min(w.timeout, longestErrorBody))
+	} else if w.stream {
 		w.timer.Stop()
 	}
-	w.body = body
-	return w
+	w.body, response.Body = response.Body, w
 }
 
 func (w *watchdog) Read(p []byte) (int, error) {

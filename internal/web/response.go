@@ -6,8 +6,38 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
+
+// Lookups lists the paths that are read from a source's own responses, beside
+// its records. A streamed document has to keep their values.
+func Lookups(h *providers.HTTP) []*format.Path {
+	var paths []*format.Path
+	for _, condition := range slices.Concat(h.FailWhen, h.RetryWhen) {
+		paths = append(paths, condition.Path)
+	}
+	if p := h.Pagination; p != nil {
+		paths = append(paths, p.Path)
+		if p.StopWhen != nil {
+			paths = append(paths, p.StopWhen.Path)
+		}
+	}
+	if h.Poll != nil && h.Poll.Request == nil {
+		paths = append(paths, h.Poll.Until.Path)
+	}
+	return slices.DeleteFunc(paths, func(p *format.Path) bool { return p == nil })
+}
+
+// Reporter is how a kind of paginator or auth speaks to the user.
+type Reporter interface {
+	Observe(providers.Activity)
+	// Warn masks the secrets in its message.
+	Warn(layout string, args ...any)
+	// Excerpt is the start of what a server sent, as one printable line without secrets.
+	Excerpt(text []byte) string
+}
 
 // The grammar of RFC 8288: a target, then parameters whose quoted values may hold
 // anything. The Go libraries for it split at commas and semicolons, even inside these.
