@@ -59,37 +59,21 @@ func (a *Apply) Notify(event engine.Event) {
 	if a.console.Mode == Human {
 		a.begin.Do(func() { a.console.Printf("\n") })
 	}
-	a.track(event)
-	switch event := event.(type) {
-	case engine.Progress: // tick shows it
-	case engine.Warning:
-		a.console.Warn(event)
-	default:
-		if a.console.Mode == JSONLines {
-			a.console.eventJSON(event)
-		} else {
-			a.console.event(event)
-		}
-	}
-}
-
-// Warn prints an event if it is a warning, for a command that shows no progress.
-func (c *Console) Warn(event engine.Event) {
-	if warning, ok := event.(engine.Warning); ok && warning.Source == "" {
-		c.Warningf("%s", warning.Message)
-	} else if ok {
-		c.Warningf("%s: %s", warning.Source, warning.Message)
-	}
-}
-
-func (a *Apply) track(event engine.Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch event := event.(type) {
+	case engine.Warning:
+		a.console.Warn(event)
+	case engine.Altered:
+		done := fmt.Sprintf("%s %q", looks[event.Table.Action].past, event.Table.Name)
+		a.say(event.Table.Address, plain, done)
+		a.emit("altered", append(object{field("database", event.Database)}, tableChangeJSON(event.Table)...))
 	case engine.LoadStarted:
 		now := time.Now()
 		a.running = append(a.running, &runningLoad{Progress: engine.Progress{Source: event.Source}, started: now, reported: now})
-	case engine.Progress:
+		a.say(event.Source, plain, "Loading...")
+		a.emit("load_started", object{field("source", event.Source)})
+	case engine.Progress: // tick shows it
 		for _, load := range a.running {
 			if load.Source == event.Source {
 				load.Progress = event
@@ -97,6 +81,36 @@ func (a *Apply) track(event engine.Event) {
 		}
 	case engine.LoadFinished:
 		a.running = slices.DeleteFunc(a.running, func(load *runningLoad) bool { return load.Source == event.Address })
+		colour, text := ending(event.SourceRun)
+		a.say(event.Address, colour, text)
+		a.emit("load_finished", sourceRunJSON(event.SourceRun))
+	}
+}
+
+// say prints a line about a table or source, if a person reads the output.
+func (a *Apply) say(address string, colour style, text string) {
+	if a.console.Mode == Human {
+		p := a.console.page(&a.console.Out)
+		p.styled(bold, address+": ")
+		p.line(colour, text)
+		p.flush()
+	}
+}
+
+// emit prints an event, if a program reads the output.
+func (a *Apply) emit(kind word, members object) {
+	if a.console.Mode == JSONLines {
+		a.console.printEvent(kind, members...)
+	}
+}
+
+// Warn prints an event if it is a warning, for a command that shows no progress.
+func (c *Console) Warn(event engine.Event) {
+	warning, ok := event.(engine.Warning)
+	if ok && warning.Source == "" {
+		c.Warningf("%s", warning.Message)
+	} else if ok {
+		c.Warningf("%s: %s", warning.Source, warning.Message)
 	}
 }
 
@@ -113,28 +127,9 @@ func (a *Apply) tick(now time.Time) {
 			continue
 		}
 		load.reported = now
-		if c.Mode == JSONLines {
-			c.printJSON(newProgressJSON(load, now))
-		} else {
-			c.Printf("%s: Still loading... [%s]\n", load.Source, c.Inline(load.describe(now)))
-		}
+		a.say(load.Source, plain, "Still loading... ["+c.Inline(load.describe(now))+"]")
+		a.emit("progress", load.progressJSON(now))
 	}
-}
-
-func (c *Console) event(event engine.Event) {
-	p := c.page(&c.Out)
-	switch event := event.(type) {
-	case engine.Altered:
-		p.styled(bold, event.Table.Address+": ")
-		p.printf("%s %q\n", looks[event.Table.Action].past, event.Table.Name)
-	case engine.LoadStarted:
-		p.styled(bold, event.Source+": ")
-		p.line(plain, "Loading...")
-	case engine.LoadFinished:
-		p.styled(bold, event.Address+": ")
-		p.line(ending(event.SourceRun))
-	}
-	p.flush()
 }
 
 func ending(source state.SourceRun) (style, string) {

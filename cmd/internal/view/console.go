@@ -36,9 +36,9 @@ type Console struct {
 	Mode     Mode
 
 	mu       sync.Mutex
-	status   []string         // redrawn below everything else
-	pending  []diagnosticJSON // for the JSON document
-	document bool             // whether that has been printed
+	status   []string // redrawn below everything else
+	pending  []object // for the JSON document
+	document bool     // whether that has been printed
 	err      error
 }
 
@@ -81,7 +81,7 @@ func (c *Console) Trace(message string) {
 // the first error that printing met.
 func (c *Console) Close() error {
 	if len(c.pending) > 0 {
-		c.printDocument(c.envelope("error"))
+		c.printDocument("error")
 	}
 	return c.writeError()
 }

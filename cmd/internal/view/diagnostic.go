@@ -10,24 +10,22 @@ import (
 	"github.com/decant/decant/internal/words"
 )
 
-type diagnosticJSON struct {
-	Severity word   `json:"severity"`
-	Summary  string `json:"summary"`
-	Detail   string `json:"detail,omitzero"`
-	File     string `json:"file,omitzero"`
-	Line     int    `json:"line,omitzero"`
-	Column   int    `json:"column,omitzero"`
-	Width    int    `json:"width,omitzero"`
-	Block    string `json:"block,omitzero"`
-	Snippet  string `json:"snippet,omitzero"`
-}
-
-func newDiagnosticJSON(d config.Diagnostic) diagnosticJSON {
+func diagnosticJSON(d config.Diagnostic) object {
 	severity := word("error")
 	if d.Warning {
 		severity = "warning"
 	}
-	return diagnosticJSON{severity, d.Summary, d.Detail, d.File, d.Line, d.Column, d.Width, d.Block, d.Snippet}
+	return object{
+		field("severity", severity),
+		field("summary", d.Summary),
+		optional("detail", d.Detail),
+		optional("file", d.File),
+		optional("line", d.Line),
+		optional("column", d.Column),
+		optional("width", d.Width),
+		optional("block", d.Block),
+		optional("snippet", d.Snippet),
+	}
 }
 
 // Error reports what ended a command.
@@ -44,10 +42,7 @@ func (c *Console) Warningf(format string, args ...any) {
 func (c *Console) Diagnostics(diagnostics []config.Diagnostic) {
 	for _, d := range diagnostics {
 		if c.Mode == JSONLines {
-			c.printJSON(struct {
-				stamp
-				diagnosticJSON
-			}{newStamp("diagnostic"), newDiagnosticJSON(d)})
+			c.printEvent("diagnostic", diagnosticJSON(d)...)
 		} else if !c.keepForDocument(d) {
 			p := c.page(&c.Err)
 			p.diagnostic(d)
@@ -62,7 +57,7 @@ func (c *Console) keepForDocument(d config.Diagnostic) bool {
 	if c.Mode != JSONDocument || c.document {
 		return false
 	}
-	c.pending = append(c.pending, newDiagnosticJSON(d))
+	c.pending = append(c.pending, diagnosticJSON(d))
 	return true
 }
 
@@ -78,12 +73,7 @@ func (c *Console) Validation(diagnostics []config.Diagnostic) {
 	errors := len(diagnostics) - warnings
 	switch {
 	case c.Mode == JSONDocument:
-		c.printDocument(struct {
-			envelope
-			Valid    bool `json:"valid"`
-			Errors   int  `json:"error_count"`
-			Warnings int  `json:"warning_count"`
-		}{c.envelope("validation"), errors == 0, errors, warnings})
+		c.printDocument("validation", field("valid", errors == 0), field("error_count", errors), field("warning_count", warnings))
 	case errors > 0:
 		c.Notef("The configuration has %s.\n", words.Count(errors, "error"))
 	case warnings > 0:

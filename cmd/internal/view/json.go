@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,58 +11,76 @@ import (
 
 // formatVersion rises in its second part when fields are added, and in its
 // first when one changes its meaning or goes.
-const formatVersion = "1.0"
+const formatVersion word = "1.0"
 
-// word is a string of decant's own. Unlike every plain string it is never
-// masked, so a password that happens to be "error" cannot hide an error.
+// word is a string of decant's own. Only the type string itself is masked, and
+// no named type such as this, so a password that happens to be "error" cannot hide an error.
 type word string
 
-// versioned is a struct that embeds an envelope or a stamp, so that nothing is
-// printed without its format_version.
-type versioned interface{ isVersioned() }
+// object is a JSON object whose members keep their order.
+type object []member
 
-func (envelope) isVersioned() {}
-func (stamp) isVersioned()    {}
+// member writes one name and its value. A nil member is left out.
+type member func(*jsontext.Encoder) error
 
-// envelope begins every document.
-type envelope struct {
-	FormatVersion word             `json:"format_version"`
-	Type          word             `json:"type"`
-	Diagnostics   []diagnosticJSON `json:"diagnostics"`
+// jsonValue has no struct of another package, so that a change to one cannot change the output.
+type jsonValue interface {
+	~string | bool | int | int64 | *int | time.Time | []string | object | []object
 }
 
-// stamp begins every line of JSONLines.
-type stamp struct {
-	FormatVersion word      `json:"format_version"`
-	Type          word      `json:"type"`
-	Time          time.Time `json:"time"`
+func field[T jsonValue](name string, value T) member {
+	return func(encoder *jsontext.Encoder) error {
+		if err := encoder.WriteToken(jsontext.String(name)); err != nil {
+			return err
+		}
+		return json.MarshalEncode(encoder, value)
+	}
 }
 
-func newStamp(kind word) stamp {
-	return stamp{formatVersion, kind, time.Now().UTC().Truncate(time.Millisecond)}
+// optional is a field that is left out when it is empty or 0.
+func optional[T string | int | int64](name string, value T) member {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return field(name, value)
 }
 
-// envelope takes the diagnostics that have waited for a document.
-func (c *Console) envelope(kind word) envelope {
+// MarshalJSONTo implements json.MarshalerTo.
+func (o object) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	err := encoder.WriteToken(jsontext.BeginObject)
+	for _, write := range o {
+		if write != nil {
+			err = errors.Join(err, write(encoder))
+		}
+	}
+	return errors.Join(err, encoder.WriteToken(jsontext.EndObject))
+}
+
+// printDocument prints a command's one result, with the diagnostics that have waited for it.
+func (c *Console) printDocument(kind word, members ...member) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	e := envelope{formatVersion, kind, c.pending}
+	diagnostics := field("diagnostics", c.pending)
 	c.pending, c.document = nil, true
-	return e
+	c.mu.Unlock()
+	c.printJSON(kind, append(object{diagnostics}, members...), jsontext.WithIndent("  "))
 }
 
-func (c *Console) printDocument(document versioned) {
-	c.printJSON(document, jsontext.WithIndent("  "))
+// printEvent prints one line of JSONLines.
+func (c *Console) printEvent(kind word, members ...member) {
+	now := field("time", time.Now().UTC().Truncate(time.Millisecond))
+	c.printJSON(kind, append(object{now}, members...))
 }
 
 // printJSON masks each string before it is encoded, so the result stays JSON.
-func (c *Console) printJSON(value versioned, options ...json.Options) {
+func (c *Console) printJSON(kind word, members object, options ...json.Options) {
 	scrub := json.MarshalToFunc(func(encoder *jsontext.Encoder, text string) error {
 		return encoder.WriteToken(jsontext.String(c.Secrets.Scrub(text)))
 	})
-	encoded, err := json.Marshal(value, append(options, json.WithMarshalers(scrub), jsontext.AllowInvalidUTF8(true))...)
+	members = append(object{field("format_version", formatVersion), field("type", kind)}, members...)
+	encoded, err := json.Marshal(members, append(options, json.WithMarshalers(scrub), jsontext.AllowInvalidUTF8(true))...)
 	if err != nil {
-		panic(err) // the wire structs hold nothing that can fail
+		panic(err) // only a bug, such as a name used twice, can cause it
 	}
 	c.write(&c.Out, escapeInJSON(string(encoded))+"\n")
 }

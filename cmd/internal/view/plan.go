@@ -17,15 +17,9 @@ import (
 func (c *Console) Plan(plan *engine.Plan) {
 	switch c.Mode {
 	case JSONDocument:
-		c.printDocument(struct {
-			envelope
-			planJSON
-		}{c.envelope("plan"), newPlanJSON(plan)})
+		c.printDocument("plan", planJSON(plan)...)
 	case JSONLines:
-		c.printJSON(struct {
-			stamp
-			planJSON
-		}{newStamp("plan"), newPlanJSON(plan)})
+		c.printEvent("plan", planJSON(plan)...)
 	default:
 		p := c.page(&c.Out)
 		p.plan(plan)

@@ -6,65 +6,57 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-type planJSON struct {
-	Applicable bool           `json:"applicable"`
-	Summary    summaryJSON    `json:"summary"`
-	Databases  []databaseJSON `json:"databases"`
-	Loads      []loadJSON     `json:"loads"`
-	Warnings   []string       `json:"warnings"`
-	Errors     []string       `json:"errors"`
-	Refusals   []string       `json:"refusals"`
+func planJSON(plan *engine.Plan) object {
+	add, change, destroy := plan.Counts()
+	counts := object{field("add", add), field("change", change), field("destroy", destroy), field("forget", forgotten(plan))}
+	return object{
+		field("applicable", !plan.Failed() && len(plan.Refusals()) == 0),
+		field("summary", counts),
+		field("databases", each.Map(plan.Databases, databaseJSON)),
+		field("loads", each.Map(plan.Loads, loadJSON)),
+		field("warnings", plan.Warnings),
+		field("errors", planErrors(plan)),
+		field("refusals", plan.Refusals()),
+	}
 }
 
-type summaryJSON struct {
-	Add     int `json:"add"`
-	Change  int `json:"change"`
-	Destroy int `json:"destroy"`
-	Forget  int `json:"forget"`
+func databaseJSON(db engine.DatabasePlan) object {
+	return object{
+		field("label", db.Label),
+		field("provider", word(db.Provider)),
+		field("tables", each.Map(db.Tables, tableChangeJSON)),
+		field("deferred", db.Deferred),
+		field("sql", db.Script),
+	}
 }
 
-type databaseJSON struct {
-	Label    string            `json:"label"`
-	Provider word              `json:"provider"`
-	Tables   []tableChangeJSON `json:"tables"`
-	Deferred []string          `json:"deferred"`
-	SQL      string            `json:"sql"`
+// nameJSON begins every object that is about one table.
+func nameJSON(address string, name schema.Name) object {
+	return object{field("address", address), field("schema", name.Schema), field("name", name.Table)}
 }
 
-type nameJSON struct {
-	Address string `json:"address"`
-	Schema  string `json:"schema"`
-	Name    string `json:"name"`
+func tableChangeJSON(table schema.TableChange) object {
+	return append(nameJSON(table.Address, table.Name),
+		field("action", table.Action),
+		field("changes", each.Map(table.Changes, changeJSON)),
+		field("hazards", each.Map(table.Hazards, hazardJSON)),
+		field("adopted", table.Adopted),
+		field("drift", table.Drift),
+		field("left_alone", table.LeftAlone),
+		field("notes", table.Notes),
+		field("errors", table.Errors),
+	)
 }
 
-func newNameJSON(address string, name schema.Name) nameJSON {
-	return nameJSON{address, name.Schema, name.Table}
-}
-
-type tableChangeJSON struct {
-	nameJSON
-	Action    word         `json:"action"`
-	Changes   []changeJSON `json:"changes"`
-	Hazards   []hazardJSON `json:"hazards"`
-	Adopted   bool         `json:"adopted"`
-	Drift     []string     `json:"drift"`
-	LeftAlone []string     `json:"left_alone"`
-	Notes     []string     `json:"notes"`
-	Errors    []string     `json:"errors"`
-}
-
-type changeJSON struct {
-	Action  word         `json:"action"`
-	Object  word         `json:"object"`
-	Name    string       `json:"name"`
-	From    string       `json:"from,omitzero"`
-	To      string       `json:"to,omitzero"`
-	Hazards []hazardJSON `json:"hazards"`
-}
-
-type hazardJSON struct {
-	Risk   word   `json:"risk"`
-	Detail string `json:"detail"`
+func changeJSON(change schema.Change) object {
+	return object{
+		field("action", change.Action),
+		field("object", word(change.Object)),
+		field("name", change.Name),
+		optional("from", change.From),
+		optional("to", change.To),
+		field("hazards", each.Map(change.Hazards, hazardJSON)),
+	}
 }
 
 var riskWords = map[schema.Risk]word{
@@ -73,75 +65,29 @@ var riskWords = map[schema.Risk]word{
 	schema.BreaksReaders: "breaks_readers",
 }
 
-type loadJSON struct {
-	Source      string          `json:"source"`
-	Summary     string          `json:"summary"`
-	HasControl  bool            `json:"has_control"`
-	ControlRows *int            `json:"control_rows"` // null without a control, and when known after apply
-	Tables      []tableLoadJSON `json:"tables"`
-	After       []string        `json:"after"`
-	Resume      []string        `json:"resume"`
+func hazardJSON(hazard schema.Hazard) object {
+	return object{field("risk", riskWords[hazard.Risk]), field("detail", hazard.Detail)}
 }
 
-type tableLoadJSON struct {
-	Address string `json:"address"`
-	Mode    word   `json:"mode"`
-	// StoredRows is there only in a full refresh.
-	StoredRows *int64 `json:"stored_rows,omitzero"`
-}
-
-func newPlanJSON(plan *engine.Plan) planJSON {
-	add, change, destroy := plan.Counts()
-	return planJSON{
-		Applicable: !plan.Failed() && len(plan.Refusals()) == 0,
-		Summary:    summaryJSON{add, change, destroy, forgotten(plan)},
-		Databases: each.Map(plan.Databases, func(db engine.DatabasePlan) databaseJSON {
-			return databaseJSON{db.Label, word(db.Provider), each.Map(db.Tables, newTableChangeJSON), db.Deferred, db.Script}
-		}),
-		Loads:    each.Map(plan.Loads, newLoadJSON),
-		Warnings: plan.Warnings,
-		Errors:   planErrors(plan),
-		Refusals: plan.Refusals(),
-	}
-}
-
-func newTableChangeJSON(table schema.TableChange) tableChangeJSON {
-	return tableChangeJSON{
-		nameJSON: newNameJSON(table.Address, table.Name),
-		Action:   word(table.Action),
-		Changes: each.Map(table.Changes, func(c schema.Change) changeJSON {
-			return changeJSON{word(c.Action), word(c.Object), c.Name, c.From, c.To, each.Map(c.Hazards, newHazardJSON)}
-		}),
-		Hazards:   each.Map(table.Hazards, newHazardJSON),
-		Adopted:   table.Adopted,
-		Drift:     table.Drift,
-		LeftAlone: table.LeftAlone,
-		Notes:     table.Notes,
-		Errors:    table.Errors,
-	}
-}
-
-func newHazardJSON(hazard schema.Hazard) hazardJSON {
-	return hazardJSON{riskWords[hazard.Risk], hazard.Detail}
-}
-
-func newLoadJSON(load engine.LoadPlan) loadJSON {
-	storedRows := map[string]*int64{}
-	for _, stored := range load.AtStake {
-		storedRows[stored.Address] = &stored.Rows
-	}
-	encoded := loadJSON{
-		Source:     load.Source,
-		Summary:    load.Summary,
-		HasControl: load.HasControl,
-		Tables: each.Map(load.Tables, func(t engine.TableLoad) tableLoadJSON {
-			return tableLoadJSON{t.Address, word(t.Mode), storedRows[t.Address]}
-		}),
-		After:  load.After,
-		Resume: load.Resume,
-	}
+func loadJSON(load engine.LoadPlan) object {
+	var controlRows *int // null without a control, and when known after apply
 	if load.HasControl && load.ControlRows >= 0 {
-		encoded.ControlRows = &load.ControlRows
+		controlRows = &load.ControlRows
 	}
-	return encoded
+	storedRows := map[string]member{} // only in a full refresh
+	for _, stored := range load.AtStake {
+		storedRows[stored.Address] = field("stored_rows", stored.Rows)
+	}
+	tables := each.Map(load.Tables, func(t engine.TableLoad) object {
+		return object{field("address", t.Address), field("mode", t.Mode), storedRows[t.Address]}
+	})
+	return object{
+		field("source", load.Source),
+		field("summary", load.Summary),
+		field("has_control", load.HasControl),
+		field("control_rows", controlRows),
+		field("tables", tables),
+		field("after", load.After),
+		field("resume", load.Resume),
+	}
 }

@@ -70,3 +70,21 @@ func (l *runningLoad) describe(now time.Time) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+func (l *runningLoad) progressJSON(now time.Time) object {
+	progress := object{
+		field("source", l.Source),
+		field("elapsed_ms", now.Sub(l.started).Milliseconds()),
+		field("pages", l.Pages),
+		field("records", l.Records),
+		field("rows", l.Rows),
+		field("control_rows_done", l.ControlRowsDone),
+		optional("control_rows", l.ControlRows),
+		optional("total_pages", l.TotalPages),
+		optional("total_records", l.TotalRecords),
+	}
+	if l.WaitUntil.After(now) {
+		progress = append(progress, field("wait_until", l.WaitUntil.UTC()), optional("wait_reason", l.WaitReason))
+	}
+	return progress
+}

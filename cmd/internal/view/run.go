@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -19,14 +20,11 @@ func (c *Console) Run(run state.Run, destroy bool, err error) {
 	failed := err != nil
 	if c.Mode == JSONLines {
 		c.runErrors(run, err)
-		result := newRunJSON(run)
+		outcome := runOutcome(run)
 		if failed {
-			result.Outcome = word(state.Failed)
+			outcome = state.Failed
 		}
-		c.printJSON(struct {
-			stamp
-			runJSON
-		}{newStamp("result"), result})
+		c.printEvent("result", runJSON(run, outcome)...)
 		return
 	}
 
@@ -109,4 +107,89 @@ func runOutcome(run state.Run) state.Outcome {
 		return state.Failed
 	}
 	return state.Succeeded
+}
+
+// History prints runs in the order given.
+func (c *Console) History(runs []state.Run) {
+	if c.Mode == JSONDocument {
+		described := each.Map(runs, func(run state.Run) object { return runJSON(run, runOutcome(run)) })
+		c.printDocument("history", field("runs", described))
+		return
+	}
+	if len(runs) == 0 {
+		c.Printf("The state records no runs. Each \"decant apply\" adds one.\n")
+		return
+	}
+	p := c.page(&c.Out)
+	p.table(Table{
+		Header: []string{"Started (UTC)", "Outcome", "Tables", "Inserted", "Updated", "Deleted", "Rejected", "Requests", "Retries", "Time"},
+		Right:  []int{3, 4, 5, 6, 7, 8, 9},
+		Rows:   each.Map(runs, historyRow),
+	})
+	for _, run := range runs {
+		messages := sourceErrors(run)
+		if run.Error != "" {
+			messages = append(messages, run.Error)
+		}
+		p.list(bold, fmt.Sprintf("Errors of the run at %s (%s)", startedAt(run), run.ID), messages)
+	}
+	p.flush()
+}
+
+func startedAt(run state.Run) string { return run.StartedAt.UTC().Format(time.DateTime) }
+
+func historyRow(run state.Run) []string {
+	var inserted, updated, deleted, rejected, requests, retries int64
+	for _, source := range run.Sources {
+		requests += source.Requests
+		retries += source.Retries
+		for _, table := range source.Tables {
+			inserted += table.Inserted
+			updated += table.Updated
+			deleted += table.Deleted
+			rejected += table.Rejected
+		}
+	}
+	return slices.Concat(
+		[]string{startedAt(run), string(runOutcome(run)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
+		each.Map([]int64{inserted, updated, deleted, rejected, requests, retries}, humanize.Comma),
+		[]string{duration(run.Duration)},
+	)
+}
+
+func runJSON(run state.Run, outcome state.Outcome) object {
+	return object{
+		field("id", run.ID),
+		field("started_at", run.StartedAt.UTC()),
+		field("duration_ms", run.Duration.Milliseconds()),
+		field("outcome", outcome),
+		field("added", run.Added),
+		field("changed", run.Changed),
+		field("destroyed", run.Destroyed),
+		field("sources", each.Map(run.Sources, sourceRunJSON)),
+		optional("error", run.Error),
+	}
+}
+
+func sourceRunJSON(source state.SourceRun) object {
+	return object{
+		field("source", source.Address),
+		field("outcome", source.Outcome),
+		field("duration_ms", source.Duration.Milliseconds()),
+		field("requests", source.Requests),
+		field("retries", source.Retries),
+		field("tables", each.Map(source.Tables, tableRunJSON)),
+		field("errors", source.Errors),
+	}
+}
+
+func tableRunJSON(table state.TableRun) object {
+	return append(nameJSON(table.Address, table.Name),
+		field("mode", table.Mode),
+		field("inserted", table.Inserted),
+		field("updated", table.Updated),
+		field("unchanged", table.Unchanged),
+		field("deleted", table.Deleted),
+		field("rejected", table.Rejected),
+	)
 }

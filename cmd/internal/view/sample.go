@@ -16,11 +16,7 @@ const mostNewColumns = 30
 // SampledPlan prints a plan, followed by what the first responses say of it.
 func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
 	if c.Mode == JSONDocument {
-		c.printDocument(struct {
-			envelope
-			planJSON
-			Samples []sampleJSON `json:"samples"`
-		}{c.envelope("plan"), newPlanJSON(plan), each.Map(samples, newSampleJSON)})
+		c.printDocument("plan", append(planJSON(plan), field("samples", each.Map(samples, sampleJSON)))...)
 		return
 	}
 	c.Plan(plan)
@@ -97,6 +93,51 @@ func columnBlocks(added engine.NewColumns) string {
 		blocks += fmt.Sprintf("# and %d more, which -json lists\n", left)
 	}
 	return blocks
+}
+
+func sampleJSON(s engine.Sample) object {
+	status := word("sampled")
+	if s.Skipped != "" {
+		status = "skipped"
+	} else if s.Error != "" {
+		status = "failed"
+	}
+	var newFields []object
+	for _, added := range s.New {
+		for _, column := range added.Columns {
+			newFields = append(newFields, object{
+				field("table", added.Table),
+				field("column", column.Name),
+				field("type", word(column.Type.String())),
+				field("hcl", column.HCL()),
+			})
+		}
+	}
+	return object{
+		field("source", s.Source),
+		field("status", status),
+		optional("reason", s.Skipped+s.Error),
+		optional("request", s.Origin),
+		field("records", s.Records),
+		field("missing_paths", each.Map(s.Missing, missingJSON)),
+		field("bad_values", each.Map(s.Misfits, misfitJSON)),
+		field("new_fields", newFields),
+	}
+}
+
+func missingJSON(m engine.MissingPath) object {
+	return object{field("table", m.Table), optional("column", m.Column), field("path", m.Path), optional("nearest", m.Nearest)}
+}
+
+func misfitJSON(m engine.Misfit) object {
+	return object{
+		field("table", m.Table),
+		field("column", m.Column),
+		field("count", m.Count),
+		field("record", m.Record),
+		field("value", m.Value),
+		field("reason", m.Reason),
+	}
 }
 
 // PreviewNotes follows a preview's rows, on standard error.

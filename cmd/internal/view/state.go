@@ -17,50 +17,11 @@ import (
 	"github.com/decant/decant/state"
 )
 
-type stateDatabaseJSON struct {
-	Label    string           `json:"label"`
-	Identity string           `json:"identity"`
-	Tables   []stateTableJSON `json:"tables"`
-	Cursors  []cursorJSON     `json:"cursors"`
-}
-
-type stateTableJSON struct {
-	nameJSON
-	Columns        []columnJSON `json:"columns"`
-	Key            []string     `json:"key"`
-	Indexes        []indexJSON  `json:"indexes"`
-	PreventDestroy bool         `json:"prevent_destroy"`
-}
-
-type columnJSON struct {
-	Name      string `json:"name"`
-	Type      word   `json:"type"`
-	Nullable  bool   `json:"nullable"`
-	Collation string `json:"collation,omitzero"`
-}
-
-type indexJSON struct {
-	Name    string   `json:"name"`
-	Columns []string `json:"columns"`
-	Unique  bool     `json:"unique"`
-}
-
-type cursorJSON struct {
-	Source string `json:"source"`
-	For    string `json:"for,omitzero"`
-	Type   word   `json:"type"`
-	Value  string `json:"value"`
-}
-
 // State prints the tables and cursors that a state remembers.
 func (c *Console) State(s state.State) {
 	if c.Mode == JSONDocument {
-		c.printDocument(struct {
-			envelope
-			Lineage   string              `json:"lineage"`
-			Serial    int64               `json:"serial"`
-			Databases []stateDatabaseJSON `json:"databases"`
-		}{c.envelope("state"), s.Lineage, s.Serial, each.Map(s.Databases, newStateDatabaseJSON)})
+		databases := each.Map(s.Databases, stateDatabaseJSON)
+		c.printDocument("state", field("lineage", s.Lineage), field("serial", s.Serial), field("databases", databases))
 		return
 	}
 	p := c.page(&c.Out)
@@ -120,40 +81,56 @@ func (p *page) rememberedTable(table state.Table, where string) {
 	p.line(plain, "}")
 }
 
-func cursors(db *state.Database) []cursorJSON {
-	var all []cursorJSON
+// storedCursor reads a checkpoint as the engine stores it.
+type storedCursor struct {
+	Source string `json:"-"`
+	For    string `json:"for"`
+	Type   word   `json:"type"`
+	Value  string `json:"value"`
+}
+
+func cursors(db *state.Database) []storedCursor {
+	var all []storedCursor
 	for id, values := range db.Cursors {
 		checkpoints, _ := handover.Split(values)
 		for _, stored := range checkpoints {
-			// The engine stores these same fields. Anything else is shown as it is.
-			var cursor cursorJSON
+			var cursor storedCursor
 			if err := json.Unmarshal([]byte(stored), &cursor); err != nil {
-				cursor = cursorJSON{Value: stored}
+				cursor = storedCursor{Value: stored} // anything else is shown as it is
 			}
 			cursor.Source = address.Source.Named(id.Source).String()
 			all = append(all, cursor)
 		}
 	}
-	slices.SortFunc(all, func(a, b cursorJSON) int {
+	slices.SortFunc(all, func(a, b storedCursor) int {
 		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.For, b.For), cmp.Compare(a.Value, b.Value))
 	})
 	return all
 }
 
-func newStateDatabaseJSON(db *state.Database) stateDatabaseJSON {
-	return stateDatabaseJSON{db.Label, db.Identity, each.Map(db.Tables, newStateTableJSON), cursors(db)}
+func stateDatabaseJSON(db *state.Database) object {
+	reached := each.Map(cursors(db), func(c storedCursor) object {
+		return object{field("source", c.Source), optional("for", c.For), field("type", c.Type), field("value", c.Value)}
+	})
+	return object{
+		field("label", db.Label),
+		field("identity", db.Identity),
+		field("tables", each.Map(db.Tables, stateTableJSON)),
+		field("cursors", reached),
+	}
 }
 
-func newStateTableJSON(table state.Table) stateTableJSON {
-	return stateTableJSON{
-		nameJSON: newNameJSON(table.Address, table.Definition.Name),
-		Columns: each.Map(table.Definition.Columns, func(c schema.Column) columnJSON {
-			return columnJSON{c.Name, word(c.Type.String()), c.Nullable, c.Collation}
-		}),
-		Key: table.Definition.Key,
-		Indexes: each.Map(table.Definition.Indexes, func(i schema.Index) indexJSON {
-			return indexJSON{i.Name, i.Columns, i.Unique}
-		}),
-		PreventDestroy: table.PreventDestroy,
-	}
+func stateTableJSON(table state.Table) object {
+	columns := each.Map(table.Definition.Columns, func(c schema.Column) object {
+		return object{field("name", c.Name), field("type", word(c.Type.String())), field("nullable", c.Nullable), optional("collation", c.Collation)}
+	})
+	indexes := each.Map(table.Definition.Indexes, func(i schema.Index) object {
+		return object{field("name", i.Name), field("columns", i.Columns), field("unique", i.Unique)}
+	})
+	return append(nameJSON(table.Address, table.Definition.Name),
+		field("columns", columns),
+		field("key", table.Definition.Key),
+		field("indexes", indexes),
+		field("prevent_destroy", table.PreventDestroy),
+	)
 }
