@@ -152,12 +152,7 @@ func (a *app) approve(ctx context.Context, cmd *cli.Command, plan *engine.Plan) 
 	if plan.Options.Destroy {
 		question = "Do you really want to drop these tables? There is no undo."
 	}
-	approved, err := a.confirm(ctx, question)
-	if err == nil && !approved {
-		a.console.Printf("\nCancelled. Nothing was changed.\n")
-		return errReported
-	}
-	return err
+	return a.confirm(ctx, question)
 }
 
 func cannotAsk(cmd *cli.Command) string {
@@ -181,10 +176,9 @@ func (a *app) run(ctx context.Context, e *engine.Engine, opts engine.Options, ap
 	if run == nil {
 		return err
 	}
-	if err == nil {
-		a.console.Run(*run, opts.Destroy, nil)
-		return nil
-	}
 	a.console.Run(*run, opts.Destroy, explain(ctx, err))
-	return errReported
+	if err != nil {
+		return errReported
+	}
+	return nil
 }

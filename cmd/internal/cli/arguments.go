@@ -53,7 +53,8 @@ func expectArguments(cmd *cli.Command, least, most int) error {
 	if most > 0 {
 		takes = "one argument; put quotes around one that holds spaces."
 	}
-	switch extra := cmd.Args().Get(most); {
+	extra := cmd.Args().Get(most)
+	switch {
 	case strings.HasPrefix(extra, ".") && len(extra) > 1 && !strings.ContainsAny(extra, `/\`):
 		takes += ` In PowerShell, put quotes around a flag that holds a dot: "-out=decant.plan".`
 	case isAddress(extra) && findFlag(cmd, "target") != nil:

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -69,6 +71,14 @@ func guard(run func() error) (err error) {
 		}
 	}()
 	return run()
+}
+
+// abortOnCrash covers what guard cannot: a panic on another goroutine, and a
+// fatal error such as running out of memory. The runtime would exit with 2,
+// which means "changes"; now it aborts the process instead.
+func abortOnCrash() {
+	forbidCoreDump()
+	debug.SetTraceback("crash")
 }
 
 func (a *app) finish(ctx context.Context, err error) int {
@@ -134,7 +144,7 @@ decant -chdir=shop query table.orders`,
 			a.graphCommand(),
 			a.fmtCommand(),
 			a.loginCommand(),
-			a.versionCommand(),
+			{Name: "version", Usage: "Print the version", UsageText: "decant version", Action: a.version},
 			a.helpCommand(),
 		},
 		Before: a.applyGlobalFlags,
@@ -162,4 +172,27 @@ func (a *app) applyGlobalFlags(ctx context.Context, root *cli.Command) (context.
 		}
 	}
 	return ctx, nil
+}
+
+// release is set by a release build's -ldflags.
+var release string
+
+// version falls back on what go install and go build record.
+func version() string {
+	name := release
+	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
+		name = info.Main.Version
+	}
+	if name == "" || name == "(devel)" {
+		return "dev"
+	}
+	return strings.TrimPrefix(name, "v")
+}
+
+func (a *app) version(_ context.Context, cmd *cli.Command) error {
+	if err := expectArguments(cmd, 0, 0); err != nil {
+		return err
+	}
+	a.console.Printf("decant %s on %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)
+	return nil
 }

@@ -39,13 +39,13 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	auth, err := browserAuth(cfg.Auths, address.Auth.Read(cmd.Args().First()))
+	spec, err := browserAuth(cfg.Auths, address.Auth.Read(cmd.Args().First()))
 	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	err = a.providers().http.Login(ctx, auth, tlsFor(auth, cfg.Sources), func(url string) {
+	err = a.providers().http.Login(ctx, spec, tlsFor(spec, cfg.Sources), func(url string) {
 		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", a.printable(ctx, url))
 		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
@@ -56,22 +56,22 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	a.console.Successf("Signed in. The tokens of %s are in %s.", address.Auth.Named(auth.Label), auth.TokenFile)
+	a.console.Successf("Signed in. The tokens of %s are in %s.", address.Auth.Named(spec.Label), spec.TokenFile)
 	return nil
 }
 
-// tlsFor is the first tls block among the sources that use auth.
-func tlsFor(auth *providers.Auth, sources []*config.Source) providers.TLS {
+// tlsFor is the first tls block among the sources that use spec.
+func tlsFor(spec *providers.Auth, sources []*config.Source) providers.TLS {
 	for _, source := range sources {
-		if h := source.HTTP; h != nil && h.Auth == auth && h.TLS != (providers.TLS{}) {
+		if h := source.HTTP; h != nil && h.Auth == spec && h.TLS != (providers.TLS{}) {
 			return h.TLS
 		}
 	}
 	return providers.TLS{}
 }
 
-// printable returns an address that leads to url even after masking. One with
-// a sensitive client_id gives way to a loopback redirect, until ctx ends.
+// printable returns an address to print for url. If masking would break url, as with
+// a sensitive client_id, it is a loopback address that redirects there until ctx ends.
 func (a *app) printable(ctx context.Context, url string) string {
 	if a.secrets.Scrub(url) == url {
 		return url
@@ -95,15 +95,15 @@ func (a *app) printable(ctx context.Context, url string) string {
 func browserAuth(auths []*providers.Auth, wanted address.Address) (*providers.Auth, error) {
 	var found *providers.Auth
 	var names []string
-	for _, auth := range auths {
-		own := address.Auth.Named(auth.Label)
+	for _, spec := range auths {
+		own, usesBrowser := address.Auth.Named(spec.Label), auth.TraitsOf(spec).UsesBrowser
 		switch {
-		case own == wanted && usesBrowser(auth):
-			return auth, nil
+		case own == wanted && usesBrowser:
+			return spec, nil
 		case own == wanted:
 			return nil, fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, wanted)
-		case usesBrowser(auth):
-			found, names = auth, append(names, own.String())
+		case usesBrowser:
+			found, names = spec, append(names, own.String())
 		}
 	}
 	switch {
@@ -116,5 +116,3 @@ func browserAuth(auths []*providers.Auth, wanted address.Address) (*providers.Au
 	}
 	return found, nil
 }
-
-func usesBrowser(spec *providers.Auth) bool { return auth.TraitsOf(spec).UsesBrowser }

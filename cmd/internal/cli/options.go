@@ -12,7 +12,7 @@ import (
 
 const defaultParallelism = 10
 
-// planningFlags shape a plan, so a saved plan has already settled them.
+// planningFlags decide what is in a plan, so they cannot be given with a saved one.
 func planningFlags() []cli.Flag {
 	return []cli.Flag{
 		targetFlag(),

@@ -11,6 +11,7 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
+	"github.com/decant/decant/state"
 )
 
 func (a *app) planCommand() *cli.Command {
@@ -63,10 +64,7 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 		if err != nil {
 			return err
 		}
-		if cmd.Bool("sample") {
-			return a.presentSampledPlan(ctx, cmd, e, plan)
-		}
-		return a.presentPlan(cmd, plan, func() { a.printPlan(cmd, plan) })
+		return a.presentPlan(ctx, cmd, e, plan)
 	})
 	switch {
 	case err != nil:
@@ -79,8 +77,16 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 	return nil
 }
 
-// presentPlan saves first, so that a failure to save is in the JSON document.
-func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan, show func()) error {
+// presentPlan saves before it prints, so that a failure to save is in the JSON
+// document. The samples hold an API's data, and are never saved.
+func (a *app) presentPlan(ctx context.Context, cmd *cli.Command, e *engine.Engine, plan *engine.Plan) (err error) {
+	var samples []engine.Sample
+	if cmd.Bool("sample") {
+		samples, err = e.Sample(ctx, plan)
+		if err != nil {
+			return err
+		}
+	}
 	out := cmd.String("out")
 	save := out != "" && !plan.Failed()
 	if save {
@@ -88,19 +94,22 @@ func (a *app) presentPlan(cmd *cli.Command, plan *engine.Plan, show func()) erro
 			return err
 		}
 	}
-	show()
+	a.printPlan(cmd, plan, samples)
 	if save && len(given(cmd, "json", "markdown", "sql")) == 0 {
 		a.console.Printf("\nSaved the plan to %s. To apply exactly this plan, run:\n  decant apply %q\n", out, out)
 	}
 	return nil
 }
 
-func (a *app) printPlan(cmd *cli.Command, plan *engine.Plan) {
+func (a *app) printPlan(cmd *cli.Command, plan *engine.Plan, samples []engine.Sample) {
 	switch {
 	case cmd.Bool("markdown"):
 		a.console.PlanMarkdown(plan)
+		a.console.SamplesMarkdown(samples)
 	case cmd.Bool("sql"):
 		a.console.PlanSQL(plan)
+	case cmd.Bool("sample"):
+		a.console.SampledPlan(plan, samples)
 	default:
 		a.console.Plan(plan)
 	}
@@ -111,17 +120,37 @@ func changesTables(plan *engine.Plan) bool {
 	return add+change+destroy > 0
 }
 
-// presentSampledPlan keeps the samples, which hold an API's data, out of a saved plan.
-func (a *app) presentSampledPlan(ctx context.Context, cmd *cli.Command, e *engine.Engine, plan *engine.Plan) error {
-	samples, err := e.Sample(ctx, plan)
+func (a *app) showCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "show",
+		ArgsUsage:   "[PLAN]",
+		Usage:       "Show a saved plan, or the state",
+		Description: "It needs no configuration and no database.",
+		UsageText:   "decant show\ndecant show decant.plan\ndecant show -markdown decant.plan > comment.md",
+		Flags:       a.planFormatFlags(),
+		Action:      a.show,
+	}
+}
+
+func (a *app) show(_ context.Context, cmd *cli.Command) error {
+	if err := atMostOne(cmd, "json", "markdown", "sql"); err != nil {
+		return err
+	}
+	if cmd.Args().Present() {
+		plan, err := engine.ReadPlan(cmd.Args().First())
+		if err != nil {
+			return err
+		}
+		a.printPlan(cmd, plan, nil)
+		return nil
+	}
+	if flags := given(cmd, "markdown", "sql"); len(flags) > 0 {
+		return usageError(cmd, "%s needs a saved plan to show.", flags[0])
+	}
+	file, err := state.Read(a.statePath)
 	if err != nil {
 		return err
 	}
-	return a.presentPlan(cmd, plan, func() {
-		if cmd.Bool("markdown") {
-			a.console.SampledPlanMarkdown(plan, samples)
-		} else {
-			a.console.SampledPlan(plan, samples)
-		}
-	})
+	a.console.State(file.State)
+	return nil
 }

@@ -62,8 +62,8 @@ func (a *app) watchSignals() (ctx context.Context, stop func()) {
 	}
 }
 
-// confirm asks a question that only "yes" answers.
-func (a *app) confirm(ctx context.Context, question string) (bool, error) {
+// confirm asks a question, and returns no error if the answer is "yes".
+func (a *app) confirm(ctx context.Context, question string) error {
 	a.console.Printf("\n%s\n  Only \"yes\" approves.\n\n  Enter a value: ", question)
 	answer := make(chan string, 1)
 	go func() {
@@ -72,8 +72,12 @@ func (a *app) confirm(ctx context.Context, question string) (bool, error) {
 	}()
 	select {
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return ctx.Err()
 	case line := <-answer:
-		return strings.TrimSpace(line) == "yes", nil
+		if strings.TrimSpace(line) == "yes" {
+			return nil
+		}
 	}
+	a.console.Printf("\nCancelled. Nothing was changed.\n")
+	return errReported
 }

@@ -23,10 +23,8 @@ func (c *Console) PlanMarkdown(plan *engine.Plan) {
 	}
 	m.section("Warnings", plan.Warnings)
 	m.section(driftTitle, drift(tables))
-	for _, table := range tables {
-		if table.Action != schema.NoChange {
-			m.changes(table)
-		}
+	for _, table := range changed(tables) {
+		m.changes(table)
 	}
 	for _, list := range remarks(plan, tables) {
 		m.section(list.title, list.items)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -70,11 +71,9 @@ func (c *Console) planProblems(plan *engine.Plan) {
 func (p *page) plan(plan *engine.Plan) {
 	tables := plannedTables(plan)
 	p.list(boldYellow, driftTitle, drift(tables))
-	p.legend(tables)
-	for _, table := range tables {
-		if table.Action != schema.NoChange {
-			p.tableChange(table)
-		}
+	p.legend(changed(tables))
+	for _, table := range changed(tables) {
+		p.tableChange(table)
 	}
 	for _, list := range remarks(plan, tables) {
 		p.list(bold, list.title, list.items)
@@ -84,34 +83,17 @@ func (p *page) plan(plan *engine.Plan) {
 		p.indented("  ", refusalWayOut(plan))
 	}
 	if plan.Failed() {
-		p.gap()
-		p.line(boldRed, summary(plan))
+		p.heading(boldRed, summary(plan))
 		return
 	}
 	p.loads(plan.Loads)
-	p.gap()
-	p.line(bold, summary(plan))
-}
-
-func (p *page) list(s style, title string, items []string) {
-	if len(items) == 0 {
-		return
-	}
-	p.gap()
-	p.line(s, title+":")
-	for _, item := range items {
-		p.printf("  ")
-		p.hanging("    ", item)
-	}
+	p.heading(bold, summary(plan))
 }
 
 // legend explains the symbols that the plan uses.
 func (p *page) legend(tables []plannedTable) {
 	var used []string
 	for _, table := range tables {
-		if table.Action == schema.NoChange {
-			continue
-		}
 		used = append(used, looks[table.Action].symbol)
 		for _, change := range table.Changes {
 			used = append(used, looks[change.Action].symbol)
@@ -120,8 +102,7 @@ func (p *page) legend(tables []plannedTable) {
 	if len(used) == 0 {
 		return
 	}
-	p.gap()
-	p.line(bold, "decant will make these changes:")
+	p.heading(bold, "decant will make these changes:")
 	for _, action := range []schema.Action{schema.Create, schema.Update, schema.Drop, schema.Replace, schema.Forget} {
 		if look := looks[action]; slices.Contains(used, look.symbol) {
 			p.symbol("", action)
@@ -137,8 +118,7 @@ func (p *page) symbol(indent string, action schema.Action) {
 }
 
 func (p *page) tableChange(table plannedTable) {
-	p.gap()
-	p.line(bold, "  # "+p.console.Inline(table.heading()))
+	p.heading(bold, "  # "+p.console.Inline(table.heading()))
 	p.symbol("", table.Action)
 	p.printf("table %q", table.Name)
 	if len(table.Changes) == 0 {
@@ -148,12 +128,8 @@ func (p *page) tableChange(table plannedTable) {
 	p.printf(" {")
 	p.hazards(table.Hazards)
 
-	subjects := make([]string, len(table.Changes))
-	width := 0
-	for i, change := range table.Changes {
-		subjects[i] = p.console.Inline(subject(change))
-		width = max(width, ansi.StringWidth(subjects[i]))
-	}
+	subjects := each.Map(table.Changes, func(change schema.Change) string { return p.console.Inline(subject(change)) })
+	width := slices.Max(each.Map(subjects, ansi.StringWidth))
 	for i, change := range table.Changes {
 		p.symbol("    ", change.Action)
 		p.printf("%s", subjects[i])
@@ -186,8 +162,7 @@ func (p *page) loads(loads []engine.LoadPlan) {
 	if len(loads) == 0 {
 		return
 	}
-	p.gap()
-	p.line(bold, "decant will run these loads:")
+	p.heading(bold, "decant will run these loads:")
 	for _, load := range loads {
 		p.gap()
 		p.styled(cyan, " <= ")

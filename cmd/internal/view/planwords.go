@@ -71,6 +71,10 @@ func plannedTables(plan *engine.Plan) []plannedTable {
 	return tables
 }
 
+func changed(tables []plannedTable) []plannedTable {
+	return slices.DeleteFunc(slices.Clone(tables), func(t plannedTable) bool { return t.Action == schema.NoChange })
+}
+
 func (t plannedTable) heading() string {
 	subject := t.Address
 	if t.database != "" {
@@ -209,7 +213,8 @@ func forgotten(plan *engine.Plan) int {
 func summary(plan *engine.Plan) string {
 	add, change, destroy := plan.Counts()
 	counts := fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy", add, change, destroy)
-	switch forget := forgotten(plan); {
+	forget := forgotten(plan)
+	switch {
 	case plan.Failed():
 		return fmt.Sprintf("This plan cannot be applied: it has %s.", words.Count(len(planErrors(plan)), "error"))
 	case forget > 0:

@@ -53,7 +53,7 @@ func (c *Console) runErrors(run state.Run, err error) {
 	for _, message := range sourceErrors(run) {
 		c.Error(errors.New(message))
 	}
-	// By itself ErrLoadsFailed adds nothing; joined, it comes with another failure.
+	// ErrLoadsFailed alone only repeats the lines above. errors.Is would also hide a failure joined to it.
 	if err != nil && err.Error() != engine.ErrLoadsFailed.Error() {
 		c.Error(err)
 	}

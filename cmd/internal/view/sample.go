@@ -24,10 +24,7 @@ func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
 	for _, sample := range samples {
 		p.printf("\n")
 		p.line(bold, "Sample of "+sample.Source+":")
-		for _, finding := range c.findings(sample) {
-			p.printf("  ")
-			p.hanging("    ", finding)
-		}
+		p.items(c.findings(sample))
 		for _, added := range sample.New {
 			p.printf("  %s\n", newColumnsTitle(added))
 			p.indented("    ", columnBlocks(added))
@@ -36,9 +33,8 @@ func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
 	p.flush()
 }
 
-// SampledPlanMarkdown is SampledPlan as a pull-request comment.
-func (c *Console) SampledPlanMarkdown(plan *engine.Plan, samples []engine.Sample) {
-	c.PlanMarkdown(plan)
+// SamplesMarkdown follows PlanMarkdown with what the first responses say of the plan.
+func (c *Console) SamplesMarkdown(samples []engine.Sample) {
 	m := markdown{c.page(&c.Out)}
 	for _, sample := range samples {
 		m.section("Sample of "+m.escaped(sample.Source), c.findings(sample))

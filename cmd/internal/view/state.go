@@ -37,8 +37,7 @@ func (c *Console) State(s state.State) {
 		for _, cursor := range cursors(db) {
 			if cursor.Source != source {
 				source = cursor.Source
-				p.gap()
-				p.line(bold, fmt.Sprintf("# %s, in %s, has reached:", source, where))
+				p.heading(bold, fmt.Sprintf("# %s, in %s, has reached:", source, where))
 			}
 			if cursor.For != "" {
 				cursor.Value += " for " + cursor.For
@@ -72,8 +71,7 @@ func (p *page) rememberedTable(table state.Table, where string) {
 	for _, part := range parts {
 		width = max(width, ansi.StringWidth(part[0]))
 	}
-	p.gap()
-	p.line(bold, fmt.Sprintf("# %s, in %s:", table.Address, where))
+	p.heading(bold, fmt.Sprintf("# %s, in %s:", table.Address, where))
 	p.printf("table %q {\n", definition.Name)
 	for _, part := range parts {
 		p.printf("  %s%s %s\n", part[0], padding(part[0], width), p.console.Inline(part[1]))
