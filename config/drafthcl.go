@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -45,12 +46,10 @@ func (a *DraftAuth) block() string {
 	}
 	b.Text("header", a.Header)
 	b.Text("query", a.Query)
-	if kind := language.Find(auth.Kinds, a.Kind); kind != nil {
-		for _, argument := range kind.Arguments {
-			if argument.Type == language.Secret || argument.Type == language.Password {
-				b.set(argument.Name, envCall(a.Env))
-				break
-			}
+	for _, argument := range cmp.Or(language.Find(auth.Kinds, a.Kind), &auth.Kind{}).Arguments {
+		if argument.Type == language.Secret || argument.Type == language.Password {
+			b.set(argument.Name, envCall(a.Env))
+			break
 		}
 	}
 	return b.block("auth", a.Kind, a.Label)

@@ -6,30 +6,11 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
-	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
-	"github.com/decant/decant/providers/schema"
 )
 
 // DiscoverOptions say what to sample, and where its draft will be.
-type DiscoverOptions struct {
-	Target string // a URL, or the path or glob of files; empty with Source
-	Source string // the address of a source in the Engine's Config
-	Dir    string // of the configuration that the draft will join
-	Name   string // of the top table, and of the source when one is drafted
-	Pages  int    // the most responses or files to read
-	// AllowSend lets a Source send a POST or run a job.
-	AllowSend bool
-
-	// These apply to a Target, and are worked out when empty.
-	Format            format.Name
-	Records, Encoding string
-
-	// These apply to a URL.
-	Headers  []providers.Param
-	TokenEnv string   // the variable that holds a bearer token
-	Environ  []string // where secrets are looked for, so that the draft can read them there
-}
+type DiscoverOptions discover.Options
 
 // Discovery is what a sample held, and the configuration that would load it.
 type Discovery struct {
@@ -45,22 +26,10 @@ type Discovery struct {
 }
 
 // DiscoveredField is a drafted column, with what the sample held for it.
-type DiscoveredField struct {
-	Table        string
-	Column       string
-	Path         string // from the record
-	Type         schema.Type
-	Key          bool
-	Filled, Rows int
-	Example      string
-}
+type DiscoveredField discover.Field
 
 // DraftVariable is an environment variable that a draft reads a secret from.
-type DraftVariable struct {
-	Name  string
-	Holds string // such as "the api_key parameter"
-	Set   bool   // it already has the value that was used
-}
+type DraftVariable discover.Variable
 
 // Discover samples a source and drafts its tables. It writes nothing, and
 // needs a Config only for opts.Source.

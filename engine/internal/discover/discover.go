@@ -18,16 +18,24 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-// Options has the fields of engine.DiscoverOptions.
+// Options is released as engine.DiscoverOptions, so no field may change or go.
 type Options struct {
-	Target, Source, Dir, Name string
-	Pages                     int
-	AllowSend                 bool
-	Format                    format.Name
-	Records, Encoding         string
-	Headers                   []providers.Param
-	TokenEnv                  string
-	Environ                   []string
+	Target string // a URL, or the path or glob of files; empty with Source
+	Source string // the address of a source in the Engine's Config
+	Dir    string // of the configuration that the draft will join
+	Name   string // of the top table, and of the source when one is drafted
+	Pages  int    // the most responses or files to read
+	// AllowSend lets a Source send a POST or run a job.
+	AllowSend bool
+
+	// These apply to a Target, and are worked out when empty.
+	Format            format.Name
+	Records, Encoding string
+
+	// These apply to a URL.
+	Headers  []providers.Param
+	TokenEnv string   // the variable that holds a bearer token
+	Environ  []string // where secrets are looked for, so that the draft can read them there
 }
 
 // Result has the fields of engine.Discovery.

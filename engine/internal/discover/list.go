@@ -118,10 +118,8 @@ func listInPair(document tree.Node) string {
 	if document.Kind != tree.Array || countOf(document.Children()) != 2 {
 		return ""
 	}
-	if pair := slices.Collect(document.Children()); pair[0].Kind == tree.Object && pair[1].Kind == tree.Array {
-		if _, all := countObjects(pair[1]); all {
-			return "$[1][*]"
-		}
+	if pair := slices.Collect(document.Children()); pair[0].Kind == tree.Object && holdsObjects(pair[1]) {
+		return "$[1][*]"
 	}
 	return ""
 }
@@ -192,10 +190,8 @@ func (f *listFinder) search(n tree.Node, at tree.Path, inRecord bool) {
 		delete(counts, member.Name)
 		switch {
 		case count == 0 || sideWords.names(member.Name):
-		case member.Kind == tree.Array:
-			if count, ok := countObjects(member); ok {
-				f.add(here.Then(tree.EveryItem), count, member.Size, inRecord)
-			}
+		case holdsObjects(member):
+			f.add(here.Then(tree.EveryItem), countOf(member.Children()), member.Size, inRecord)
 		case member.Kind == tree.Object && f.base.notation.Elements && (count > 1 || isItemOf(n.Name, member.Name)):
 			f.add(here, count, sizes[member.Name], inRecord)
 		case member.Kind == tree.Object:
@@ -208,14 +204,14 @@ func isItemOf(parent, element string) bool {
 	return squash(parent) != squash(element) && singular(squash(parent)) == squash(element)
 }
 
-func countObjects(array tree.Node) (count int, all bool) {
-	for item := range array.Children() {
+// holdsObjects reports whether n is an array of nothing but objects and nulls.
+func holdsObjects(n tree.Node) bool {
+	for item := range n.Children() {
 		if item.Kind != tree.Object && !item.Value.IsNull() {
-			return 0, false
+			return false
 		}
-		count++
 	}
-	return count, true
+	return n.Kind == tree.Array
 }
 
 // isMapOfRecords reports whether members are all objects with much the same first key, or keyed by ids.

@@ -31,8 +31,14 @@ var (
 	totalPagesHeaders = []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"}
 )
 
-// clues are what a first page says about the pages after it.
-type clues struct {
+// A guesser gathers what a first page says about the pages after it.
+type guesser struct {
+	*firstPage
+	envelope
+	count   int // of the page's records
+	stop    *format.Condition
+	guesses []guess
+
 	// hinted are the ways that the response or the URL speaks of, the likeliest
 	// first. blind are the common ways that neither does.
 	hinted, blind []guess
@@ -44,17 +50,8 @@ type clues struct {
 	records, pages int
 }
 
-type guesser struct {
-	*firstPage
-	envelope
-	clues
-	count   int // of the page's records
-	stop    *format.Condition
-	guesses []guess
-}
-
 // guessPaging lists the ways to try.
-func guessPaging(first *firstPage) *clues {
+func guessPaging(first *firstPage) *guesser {
 	first.identify()
 	g := &guesser{firstPage: first, envelope: first.readEnvelope(), count: len(first.identities)}
 	_, size := g.param(sizeNames)
@@ -70,7 +67,7 @@ func guessPaging(first *firstPage) *clues {
 	hinted := len(g.guesses)
 	g.commonParams()
 	g.hinted, g.blind = g.guesses[:hinted], g.guesses[hinted:]
-	return &g.clues
+	return g
 }
 
 func (g *guesser) add(p providers.Pagination, evident bool) {

@@ -77,7 +77,7 @@ func newDateReadings() []dateReading {
 }
 
 func (p *profile) add(raw schema.Raw, name string, untyped bool) {
-	p.longest = max(p.longest, utf16Length(raw.Text))
+	p.longest = max(p.longest, len(utf16.Encode([]rune(raw.Text))))
 	text := raw.Text
 	if untyped {
 		text = strings.TrimSpace(text)
@@ -160,11 +160,4 @@ func (p *profile) addDate(text string) {
 
 func isGUID(text string) bool {
 	return len(text) == len(uuid.Nil.String()) && uuid.Validate(text) == nil
-}
-
-func utf16Length(text string) (n int) {
-	for _, r := range text {
-		n += utf16.RuneLen(r)
-	}
-	return n
 }

@@ -22,10 +22,11 @@ var (
 // unmistakable is the length from which a value does not match by chance.
 const unmistakable = 8
 
-// Variable has the fields of engine.DraftVariable.
+// Variable is released as engine.DraftVariable, so no field may change or go.
 type Variable struct {
-	Name, Holds string
-	Set         bool
+	Name  string
+	Holds string // such as "the api_key parameter"
+	Set   bool   // it already has the value that was used
 }
 
 // request is a URL and headers, with the secrets in them set apart.

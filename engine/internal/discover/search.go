@@ -5,6 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/decant/decant/internal/paging"
+	"github.com/decant/decant/providers"
 )
 
 // mostHints bounds the requests spent on a response that has many.
@@ -15,7 +21,7 @@ type pagingSearch struct {
 	*discovery
 	request *request
 	first   *firstPage
-	says    *clues
+	says    *guesser
 
 	best     *attempt
 	firstErr error
@@ -48,11 +54,7 @@ func (s *pagingSearch) run(ctx context.Context) error {
 		return ctx.Err()
 	}
 	s.warnOfLostCredentials()
-	if s.best == nil {
-		s.reportNone()
-	} else {
-		s.report(ctx)
-	}
+	s.report(ctx)
 	return nil
 }
 
@@ -148,12 +150,26 @@ func (s *pagingSearch) firstRecord(ctx context.Context, g guess) string {
 }
 
 func (s *pagingSearch) report(ctx context.Context) {
-	best := s.best
-	if !best.isProven() {
-		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, not checked, as there is only one page.", best.guess))
-		return
+	const unknown = "no known way of asking for them worked, so only the first would load; add a pagination block"
+	switch {
+	case s.best.isProven():
+		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", s.best.guess))
+		s.reportEnd(ctx)
+	case s.best != nil:
+		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, not checked, as there is only one page.", s.best.guess))
+	case s.says.more:
+		s.warnInDraft("the response says there are more pages, but "+unknown, s.firstErr)
+	case s.says.likely:
+		s.warnInDraft("the response looks like the first of several pages, but "+unknown+" if it is", s.firstErr)
+	default:
+		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
+		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
 	}
-	s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", best.guess))
+}
+
+// reportEnd explains an error that ended the listing.
+func (s *pagingSearch) reportEnd(ctx context.Context) {
+	best := s.best
 	switch {
 	case best.err == nil:
 	case best.isCounted() && s.endsWithNotFound(ctx):
@@ -182,15 +198,44 @@ func (s *pagingSearch) endsWithNotFound(ctx context.Context) bool {
 	return s.read(ctx, source, beyond.Add) == nil && beyond.Pages == 0
 }
 
-func (s *pagingSearch) reportNone() {
-	const unknown = "no known way of asking for them worked, so only the first would load; add a pagination block"
-	switch {
-	case s.says.more:
-		s.warnInDraft("the response says there are more pages, but "+unknown, s.firstErr)
-	case s.says.likely:
-		s.warnInDraft("the response looks like the first of several pages, but "+unknown+" if it is", s.firstErr)
-	default:
-		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
-		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
+// A guess is one way in which an API may page.
+type guess struct {
+	url        string // without the parameters that pagination sets
+	pagination *providers.Pagination
+	// evident is set when the response speaks of this way, so that it is worth
+	// declaring even when there is no second page to try it on.
+	evident bool
+}
+
+func (g guess) kind() *paging.Kind { return paging.KindOf(g.pagination) }
+
+func (g guess) String() string { return g.kind().Summary(g.pagination) }
+
+// isCounted reports whether pages are asked for by number or offset.
+func (g guess) isCounted() bool { return g.kind().Counts != paging.Nothing }
+
+// after is the number or offset of the page that follows so many pages and records.
+func (g guess) after(pages, records int) int {
+	if g.kind().Counts == paging.Pages {
+		return g.pagination.Start + pages
 	}
+	return g.pagination.Start + records
+}
+
+// secondPage is one request that asks for the page after f in all those ways at once.
+func (f *firstPage) secondPage(ways ...guess) guess {
+	asked, count := url.Values{}, len(f.identities)
+	for _, way := range ways {
+		switch param := way.pagination.Param; {
+		case asked.Has(param):
+		case way.isCounted():
+			asked.Set(param, strconv.Itoa(way.after(1, count)))
+		default:
+			asked.Set(param, f.identities[count-1])
+		}
+	}
+	u := *f.url
+	others := withoutParams(u.RawQuery, func(name, _ string) bool { return asked.Has(name) })
+	u.RawQuery = strings.TrimPrefix(others+"&"+asked.Encode(), "&")
+	return guess{url: u.String()}
 }
