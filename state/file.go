@@ -48,9 +48,8 @@ func Read(path string) (*File, error) {
 }
 
 func refusal(path string, cause error) error {
-	if newer, ok := errors.AsType[newerVersionError](cause); ok {
-		return fmt.Errorf("the state file %s has format version %d, and this decant reads up to %d: upgrade decant",
-			path, int(newer), formatVersion)
+	if errors.Is(cause, errUpgrade) {
+		return fmt.Errorf("the state file %s %w", path, cause)
 	}
 	return fmt.Errorf("the state file %s is damaged (%w). It was left as it is. Restore it from %s, or move it away: "+
 		"without it decant adopts the existing tables and drops nothing", path, cause, path+backupSuffix)

@@ -18,9 +18,7 @@ import (
 // stored types below are separate from State so that refactoring cannot change the file.
 const formatVersion = 1
 
-type newerVersionError int
-
-func (e newerVersionError) Error() string { return fmt.Sprintf("format version %d", int(e)) }
+var errUpgrade = errors.New("upgrade decant")
 
 type storedState struct {
 	Version   int              `json:"version"`
@@ -138,9 +136,7 @@ func storeTable(t Table) storedTable {
 		Columns: each.Map(t.Definition.Columns, func(c schema.Column) storedColumn {
 			return storedColumn{c.Name, c.Type.String(), c.Nullable, c.Collation}
 		}),
-		Indexes: each.Map(t.Definition.Indexes, func(i schema.Index) storedIndex {
-			return storedIndex{i.Name, i.Columns, i.Unique}
-		}),
+		Indexes: each.Map(t.Definition.Indexes, func(i schema.Index) storedIndex { return storedIndex(i) }),
 	}
 }
 
@@ -170,7 +166,7 @@ func decode(content []byte) (State, error) {
 	}
 	switch {
 	case head.Version > formatVersion:
-		return State{}, newerVersionError(head.Version)
+		return State{}, fmt.Errorf("has format version %d, and this decant reads up to %d: %w", head.Version, formatVersion, errUpgrade)
 	case head.Version < 1:
 		return State{}, errors.New("it has no format version")
 	}
@@ -206,11 +202,9 @@ func restoreTable(stored storedTable) (Table, error) {
 		return Table{}, errors.New("a table has no address or no name")
 	}
 	definition := schema.Table{
-		Name: schema.Name{Schema: stored.Schema, Table: stored.Name},
-		Key:  stored.Key,
-		Indexes: each.Map(stored.Indexes, func(i storedIndex) schema.Index {
-			return schema.Index{Name: i.Name, Columns: i.Columns, Unique: i.Unique}
-		}),
+		Name:    schema.Name{Schema: stored.Schema, Table: stored.Name},
+		Key:     stored.Key,
+		Indexes: each.Map(stored.Indexes, func(i storedIndex) schema.Index { return schema.Index(i) }),
 	}
 	for _, c := range stored.Columns {
 		columnType, err := schema.ParseType(c.Type)

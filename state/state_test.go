@@ -51,7 +51,8 @@ func TestVersion1SurvivesWholeAndIsBackedUpOnce(t *testing.T) {
 	released := read(t, "testdata/version1.json")
 	path := fileWith(t, released)
 	f := lock(t, path)
-	if save(t, f); read(t, path) != released {
+	save(t, f)
+	if read(t, path) != released {
 		t.Error("saving without a change rewrote the file")
 	}
 	for _, label := range []string{"other", "dw"} {

@@ -17,7 +17,7 @@ import (
 
 const (
 	redrawEvery = 100 * time.Millisecond
-	reportEvery = 10 * time.Second // where lines cannot be redrawn
+	reportEvery = 10 * time.Second // in a log or as JSON, where lines cannot be redrawn
 )
 
 // Apply shows the events of a running apply.
@@ -36,13 +36,12 @@ func (c *Console) StartApply() *Apply {
 	ctx, stop := context.WithCancel(context.Background())
 	a := &Apply{console: c, stop: stop}
 	a.ticker.Go(func() {
-		ticker := time.NewTicker(redrawEvery)
-		defer ticker.Stop()
+		ticks := time.Tick(redrawEvery)
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case now := <-ticker.C:
+			case now := <-ticks:
 				a.tick(now)
 			}
 		}

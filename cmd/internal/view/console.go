@@ -38,7 +38,7 @@ type Console struct {
 	mu       sync.Mutex
 	status   []string // redrawn below everything else
 	pending  []object // for the JSON document
-	document bool     // whether that has been printed
+	document bool     // whether the JSON document has been printed
 	err      error
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Rows prints a result: Header once, Row for each row, and Close if all came.
+// Rows prints a result: Header once, Row for each row, and Close only after the last row.
 type Rows interface {
 	Header(columns []string) error
 	Row(values []schema.Raw) error
@@ -72,7 +72,7 @@ func (r *tableRows) Close() {
 	p.flush()
 }
 
-// flushIfFull prints a long result in pieces, and fails once the output has.
+// flushIfFull prints a long result in pieces. It returns an error once a write has failed, to stop the query.
 func (p *page) flushIfFull() error {
 	const full = 32 << 10
 	if p.text.Len() < full {
