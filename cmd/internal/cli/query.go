@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/urfave/cli/v3"
 
@@ -25,47 +24,42 @@ func (a *app) queryCommand() *cli.Command {
 decant query source.orders
 decant query "SELECT status, COUNT(*) AS n FROM orders GROUP BY status"
 decant query -csv -limit=0 table.orders > orders.csv`,
-		Flags: slices.Concat([]cli.Flag{
-			rowLimitFlag(),
-			&cli.StringFlag{Name: "database", Usage: "Run the SELECT on the database `NAME`, when there are several"},
-		}, rowFormatFlags(), a.variableFlags()),
-		Action: a.query,
+		Flags:  a.rowFlags(&cli.StringFlag{Name: "database", Usage: "Run the SELECT on the database `NAME`, when there are several"}),
+		Action: a.printingRows(a.query),
 	}
 }
 
-func rowLimitFlag() cli.Flag {
-	return &cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: 100}
-}
-
-func rowFormatFlags() []cli.Flag {
-	return []cli.Flag{
+// rowFlags are the flags of a command that prints rows, with the one that is its own.
+func (a *app) rowFlags(own cli.Flag) []cli.Flag {
+	return append([]cli.Flag{
+		&cli.UintFlag{Name: "limit", Usage: "Show at most `N` rows; 0 is all", Value: 100},
+		own,
 		&cli.BoolFlag{Name: "csv", Usage: "Print CSV"},
 		&cli.BoolFlag{Name: "json", Usage: "Print a JSON array of objects"},
+	}, a.variableFlags()...)
+}
+
+// printingRows gives an action the configuration, and the layout that rowFlags chose.
+func (a *app) printingRows(action func(context.Context, *cli.Command, *config.Config, view.Rows) error) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		if err := atMostOne(cmd, "csv", "json"); err != nil {
+			return err
+		}
+		cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
+		if err != nil {
+			return err
+		}
+		rows := a.console.TableRows()
+		if cmd.Bool("csv") {
+			rows = a.console.CSVRows()
+		} else if cmd.Bool("json") {
+			rows = a.console.JSONRows()
+		}
+		return action(ctx, cmd, cfg, rows)
 	}
 }
 
-// rowPrinter is the layout that rowFormatFlags chose.
-func (a *app) rowPrinter(cmd *cli.Command) (view.Rows, error) {
-	err := atMostOne(cmd, "csv", "json")
-	switch {
-	case cmd.Bool("csv"):
-		return a.console.CSVRows(), err
-	case cmd.Bool("json"):
-		return a.console.JSONRows(), err
-	}
-	return a.console.TableRows(), err
-}
-
-func (a *app) query(ctx context.Context, cmd *cli.Command) error {
-	rows, err := a.rowPrinter(cmd)
-	if err != nil {
-		return err
-	}
-	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
-	if err != nil {
-		return err
-	}
-
+func (a *app) query(ctx context.Context, cmd *cli.Command, cfg *config.Config, rows view.Rows) error {
 	// One row past the limit tells whether there are more.
 	limit, fetch, count := int(min(cmd.Uint("limit"), math.MaxInt32-1)), 0, 0
 	if limit > 0 {
@@ -103,11 +97,8 @@ func (a *app) previewCommand() *cli.Command {
 			"It needs a database only for a control query or a SQL source. Records with a value that does not fit are left out, with a warning.",
 		UsageText: `decant preview table.orders
 decant preview -json -limit=5 table.order_items`,
-		Flags: slices.Concat([]cli.Flag{
-			rowLimitFlag(),
-			allowSendFlag(),
-		}, rowFormatFlags(), a.variableFlags()),
-		Action: a.preview,
+		Flags:  a.rowFlags(allowSendFlag()),
+		Action: a.printingRows(a.preview),
 	}
 }
 
@@ -122,15 +113,7 @@ func withSendAdvice(err error) error {
 	return err
 }
 
-func (a *app) preview(ctx context.Context, cmd *cli.Command) error {
-	rows, err := a.rowPrinter(cmd)
-	if err != nil {
-		return err
-	}
-	cfg, err := a.loadConfig(config.Options{AllowNoTables: true})
-	if err != nil {
-		return err
-	}
+func (a *app) preview(ctx context.Context, cmd *cli.Command, cfg *config.Config, rows view.Rows) error {
 	e := a.newEngine(cfg, nil)
 	preview, err := e.Preview(ctx, cmd.Args().First(), int(min(cmd.Uint("limit"), math.MaxInt32)), cmd.Bool("allow-send"))
 	if err := errors.Join(withSendAdvice(err), e.Close()); err != nil {
