@@ -11,7 +11,8 @@ import (
 var dialect = sqlrun.Dialect{
 	Syntax:     sqltext.Syntax{RichStrings: true, ContainedBy: true},
 	ColumnType: columnType, Placeholder: "$", Count: "count", ByteLength: "octet_length",
-	ReadOnlyTransactions: true, NullsDiffer: true,
+	NullsDiffer:  true,
+	QueryVerbs:   []string{"SELECT", "WITH", "VALUES", "TABLE", "SHOW"},
 	QueryOptions: []any{pgx.QueryExecModeExec}, // one round trip instead of two
 	LockSQL:      advisoryLock,
 }

@@ -20,14 +20,12 @@ var takeLock = withKey(`SELECT CASE WHEN NOT pg_try_advisory_lock(KEY) THEN fals
 	FROM (SELECT count(set_config(name, '5min', false)) FROM pg_settings WHERE name = 'idle_session_timeout') AS patience`)
 
 var advisoryLock = sqlrun.LockSQL{
-	Take: func(time.Duration) string { return takeLock },
-	Held: withKey("SELECT CASE WHEN pg_advisory_unlock_shared(KEY) THEN pg_try_advisory_lock_shared(KEY) ELSE false END"),
-	Claim: map[sqlrun.Scope]string{
-		sqlrun.ForTransaction: withKey("SELECT pg_try_advisory_xact_lock_shared(KEY)"),
-		sqlrun.ForSession:     withKey("SELECT pg_try_advisory_lock_shared(KEY)"),
-	},
-	Unclaim: withKey("SELECT pg_advisory_unlock_shared(KEY)"),
-	Release: "SELECT pg_advisory_unlock_all()",
+	Take:         func(time.Duration) string { return takeLock },
+	Held:         withKey("SELECT CASE WHEN pg_advisory_unlock_shared(KEY) THEN pg_try_advisory_lock_shared(KEY) ELSE false END"),
+	Claim:        withKey("SELECT pg_try_advisory_xact_lock_shared(KEY)"),
+	SessionClaim: withKey("SELECT pg_try_advisory_lock_shared(KEY)"),
+	Unclaim:      withKey("SELECT pg_advisory_unlock_shared(KEY)"),
+	Release:      "SELECT pg_advisory_unlock_all()",
 	Holder: withKey(`SELECT concat('session ', l.pid, ' of user ' || a.usename, ' from ' || host(a.client_addr),
 			', connected since ' || to_char(a.backend_start, 'YYYY-MM-DD HH24:MI:SS "UTC"'))
 		FROM pg_locks AS l LEFT JOIN pg_stat_activity AS a ON a.pid = l.pid

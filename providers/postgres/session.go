@@ -52,18 +52,12 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 	table := schema.Table{Name: schema.Name{Schema: "pg_temp", Table: fmt.Sprintf("decant_stage_%d", stage.Number)}, Columns: stage.Columns}
 	name := table.Name.String()
 	columns := sqlrun.Join(stage.Columns, func(c schema.Column) string { return c.Name + " " + typeName(c.Type) })
-	if err := s.run(ctx, "CREATE TABLE "+name+" ("+columns+")"); err != nil {
+	if err := s.db.Send(ctx, s.conn, "CREATE TABLE "+name+" ("+columns+")"); err != nil {
 		return "", err
 	}
 	if err := s.Copy(ctx, table, rows); err != nil {
 		return "", err
 	}
 	// Nothing else gathers statistics for a temporary table.
-	return name, s.run(ctx, "ANALYZE "+name+" ("+strings.Join(stage.Joined, ", ")+")")
-}
-
-func (s *session) run(ctx context.Context, statement string) error {
-	s.db.Trace(statement)
-	_, err := s.Exec(ctx, statement)
-	return err
+	return name, s.db.Send(ctx, s.conn, "ANALYZE "+name+" ("+strings.Join(stage.Joined, ", ")+")")
 }

@@ -3,9 +3,12 @@ package postgres
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -59,4 +62,58 @@ func collation(declared string) string {
 		return ""
 	}
 	return declared
+}
+
+// typeParts splits what format_type gives, as in timestamp(3) with time zone.
+var typeParts = regexp.MustCompile(`^([^(]*)(?:\((\d+)(?:,(\d+))?\))?(.*)$`)
+
+var liveKinds = map[string]schema.Kind{
+	"smallint": schema.SmallInt, "integer": schema.Int, "bigint": schema.BigInt, "double precision": schema.Float,
+	"boolean": schema.Bit, "date": schema.Date, "uuid": schema.UniqueIdentifier, "time without time zone": schema.Time,
+	"timestamp without time zone": schema.DateTime2, "timestamp with time zone": schema.DateTimeOffset,
+}
+
+// liveType reads a column's type, and the one that its values can be read as.
+func liveType(native string) (actual, like schema.Type) {
+	other := schema.Type{Native: native}
+	parts := typeParts.FindStringSubmatch(native)
+	if parts == nil {
+		return other, other
+	}
+	name, sized := parts[1]+parts[4], parts[2] != ""
+	size, _ := strconv.Atoi(parts[2])
+	scale, _ := strconv.Atoi(parts[3])
+	switch kind := liveKinds[name]; {
+	case kind == schema.Time || kind == schema.DateTime2 || kind == schema.DateTimeOffset:
+		if !sized || size == maxTimeScale {
+			size = maxTimeScale + 1 // the scale of a type declared without one
+		}
+		actual = schema.Type{Kind: kind, Scale: size}
+	case kind != schema.Other:
+		actual = schema.Type{Kind: kind}
+	case name == "character varying" && sized:
+		actual = schema.Type{Kind: schema.NVarChar, Length: size}
+	case name == "character varying", name == "text":
+		actual = sqlrun.AnyText
+	case name == "bytea":
+		actual = schema.Type{Kind: schema.VarBinary, Length: schema.Max}
+	case name == "numeric" && sized:
+		actual = schema.Type{Kind: schema.Decimal, Precision: size, Scale: scale}
+	case name == "numeric":
+		return other, schema.Type{Kind: schema.Decimal, Precision: 1000, Scale: 500}
+	case name == "real":
+		return other, schema.Type{Kind: schema.Float}
+	case name == "character" && sized:
+		return other, schema.Type{Kind: schema.NVarChar, Length: size}
+	case name == "json", name == "jsonb", name == "xml":
+		return other, sqlrun.AnyText
+	default:
+		return other, other
+	}
+	return actual, actual
+}
+
+func (db *database) Matches(live providers.LiveColumn, declared schema.Column) (sameType, sameCollation bool) {
+	wanted := collation(declared.Collation)
+	return live.Type.Kind != schema.Other && typeName(live.Type) == typeName(declared.Type), wanted == "" || wanted == live.Collation
 }

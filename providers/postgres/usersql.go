@@ -88,14 +88,6 @@ func ownType(value schema.Raw) string {
 	return "text"
 }
 
-// Writes need not look past the verb: the transaction is read-only.
-func (backend) Writes(command sqltext.Command) string {
-	if verb := command.Verb(); !slices.Contains([]string{"SELECT", "WITH", "VALUES", "TABLE", "SHOW"}, verb) {
-		return verb
-	}
-	return ""
-}
-
 func (backend) Standalone(command sqltext.Command) bool {
 	verb := command.Verb()
 	concurrently := slices.ContainsFunc(command.Tokens, func(t sqltext.Token) bool { return t.Is("CONCURRENTLY") })

@@ -15,7 +15,8 @@ import (
 var dialect = sqlrun.Dialect{
 	Syntax:     sqltext.Syntax{Brackets: true, Backticks: true, PlainComments: true},
 	ColumnType: columnType, Placeholder: "?", Count: "count", ByteLength: "octet_length",
-	ReadOnlyTransactions: true, OneWriter: true, NullsDiffer: true,
+	OneWriter: true, NullsDiffer: true,
+	QueryVerbs: []string{"SELECT", "WITH", "VALUES"}, // PRAGMA or ATTACH could get round query_only
 }
 
 // backend is the database as sqlrun needs it.

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -99,11 +98,6 @@ func (l *fileLock) holder() string {
 	description, _ := os.ReadFile(l.holderPath()) // an earlier release writes none
 	return string(description)
 }
-
-// Claim has nothing to do: no connection can take this lock with it.
-func (*fileLock) Claim(context.Context, *sql.Conn, sqlrun.Scope) (bool, error) { return true, nil }
-
-func (*fileLock) Unclaim(context.Context, *sql.Conn) {}
 
 // Confirm checks that the locked files are still the ones that another apply would find.
 func (l *fileLock) Confirm() error {

@@ -145,8 +145,7 @@ func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string,
 	}
 	name := fmt.Sprintf("_decant_stage_%d", len(s.stages))
 	create := fmt.Sprintf("CREATE TEMP TABLE %s (%s)", name, columns)
-	s.db.Trace(create)
-	if _, err := s.conn.ExecContext(ctx, create); err != nil {
+	if err := s.db.Send(ctx, s.conn, create); err != nil {
 		return "", err
 	}
 	s.stages[definition] = name

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,37 +11,14 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// Bind leaves a number that is not an integer as text, which is how SQLite
+// stores a DECIMAL and which it reads as a number in arithmetic.
 func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {
 	var args []any
 	return command.Bind(fields, func(value schema.Raw, _ int) string {
-		args = append(args, argument(value))
+		args = append(args, sqlrun.Argument(value))
 		return "?"
 	}), args
-}
-
-// argument leaves a number that is not an integer as text, which is how
-// SQLite stores a DECIMAL and which it reads as a number in arithmetic.
-func argument(value schema.Raw) any {
-	switch value.Kind {
-	case schema.Missing, schema.Null:
-		return nil
-	case schema.Bool:
-		return value.Text == "true"
-	case schema.Number:
-		if n, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
-			return n
-		}
-	}
-	return value.Text
-}
-
-// Writes need not look past the verb: the connection is query_only, and only
-// PRAGMA or ATTACH could get round that.
-func (backend) Writes(command sqltext.Command) string {
-	if verb := command.Verb(); verb != "SELECT" && verb != "WITH" && verb != "VALUES" {
-		return verb
-	}
-	return ""
 }
 
 func (backend) Standalone(command sqltext.Command) bool {

@@ -16,7 +16,9 @@ const longestNVarChar = 4000
 var dialect = sqlrun.Dialect{
 	Syntax:     sqltext.Syntax{Brackets: true, QuotesInBrackets: true, Batches: true},
 	ColumnType: columnType, Placeholder: "@p", Count: "COUNT_BIG", ByteLength: "DATALENGTH", Top: true,
-	LockSQL: applicationLock,
+	QueryVerbs: []string{"SELECT", "WITH", "DECLARE", "SET", "IF"}, // a batch that begins with a name calls that procedure
+	Writes:     writes,
+	LockSQL:    applicationLock,
 }
 
 // backend is the database as sqlrun needs it.

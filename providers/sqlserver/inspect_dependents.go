@@ -49,8 +49,8 @@ func (in *inspection) readRules(ctx context.Context) error {
 		}
 		switch d.Kind {
 		case providers.ColumnDefault:
-			if column := &table.Columns[in.columns[id]]; definition.Valid {
-				column.Default = in.withoutParentheses(definition.String)
+			if definition.Valid {
+				table.Columns[in.columns[id]].Default = in.withoutParentheses(definition.String)
 			}
 		case computedColumn:
 			d.Definition, d.Blocks = "", everyChange
@@ -192,7 +192,8 @@ func (in *inspection) readBlockers(ctx context.Context, query string) error {
 			}
 			table.Dependents, lastID, lastOwner = append(table.Dependents, row), id, row.Owner
 		}
-		if d := &table.Dependents[len(table.Dependents)-1]; column != 0 {
+		if column != 0 {
+			d := &table.Dependents[len(table.Dependents)-1]
 			d.Columns = append(d.Columns, in.columnName(id.table, column))
 		}
 	})

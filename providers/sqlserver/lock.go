@@ -41,14 +41,12 @@ func takeLock(wait time.Duration) string {
 }
 
 var applicationLock = sqlrun.LockSQL{
-	Take: takeLock,
-	Held: lockVariables + "SELECT CASE WHEN APPLOCK_MODE('public', @database, 'Session') = 'Shared' THEN 1 ELSE 0 END",
-	Claim: map[sqlrun.Scope]string{
-		sqlrun.ForTransaction: lockVariables + getLock("@database", "Shared", "Transaction", claimWait) + lockGranted,
-		sqlrun.ForSession:     lockVariables + getLock("@database", "Shared", "Session", claimWait) + lockGranted,
-	},
-	Unclaim: lockVariables + releaseLock("@database"),
-	Release: lockVariables + releaseLock("@database") + releaseLock("@run"),
+	Take:         takeLock,
+	Held:         lockVariables + "SELECT CASE WHEN APPLOCK_MODE('public', @database, 'Session') = 'Shared' THEN 1 ELSE 0 END",
+	Claim:        lockVariables + getLock("@database", "Shared", "Transaction", claimWait) + lockGranted,
+	SessionClaim: lockVariables + getLock("@database", "Shared", "Session", claimWait) + lockGranted,
+	Unclaim:      lockVariables + releaseLock("@database"),
+	Release:      lockVariables + releaseLock("@database") + releaseLock("@run"),
 	// These views need VIEW SERVER STATE or, on Azure, VIEW DATABASE STATE.
 	Holder: `SELECT TOP (1) CONCAT('session ', s.session_id, ' of login ', s.login_name, ' on ' + s.host_name,
 			', connected since ', CONVERT(VARCHAR(19), s.login_time, 120), ' by the server''s clock')

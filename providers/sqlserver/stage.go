@@ -2,8 +2,6 @@ package sqlserver
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -40,11 +38,9 @@ func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (name str
 		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
 	}
 	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
-	s.db.Trace(create)
-	// With any parameter, the table would end with the statement.
-	_, err = s.conn.ExecContext(ctx, create)
 	s.drops = append(s.drops, "DROP TABLE "+name)
-	return name, names, err
+	// With any parameter, the table would end with the statement.
+	return name, names, s.db.Send(ctx, s.conn, create)
 }
 
 // stagedType is one that the driver encodes faithfully. It sends VARCHAR as
@@ -100,12 +96,12 @@ func (s *session) checkCodePages(ctx context.Context, name string, stage sqlrun.
 		collation := liveCollation(column.Collation)
 		query := fmt.Sprintf("SELECT TOP (1) 1 FROM %[1]s WHERE CAST(CAST(%[2]s COLLATE %[3]s AS VARCHAR(MAX)) AS NVARCHAR(MAX)) COLLATE %[4]s <> %[2]s",
 			name, column.Name, collation, schema.CaseSensitive)
-		s.db.Trace(query)
-		switch err := s.conn.QueryRowContext(ctx, query).Scan(new(int)); {
-		case err == nil:
-			return fmt.Errorf("column %q is VARCHAR with the collation %s, which lacks some of the characters in its values; make it NVARCHAR", stage.Titles[i], collation)
-		case !errors.Is(err, sql.ErrNoRows):
+		lacking, err := s.db.Number(ctx, s.conn, query)
+		if err != nil {
 			return err
+		}
+		if lacking > 0 {
+			return fmt.Errorf("column %q is VARCHAR with the collation %s, which lacks some of the characters in its values; make it NVARCHAR", stage.Titles[i], collation)
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	mssql "github.com/microsoft/go-mssqldb"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
@@ -45,24 +46,21 @@ func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, 
 
 // argument gives a value for the driver and, for a number that travels as text, its type.
 func argument(value schema.Raw) (bound any, numberType string) {
-	switch value.Kind {
-	case schema.Missing, schema.Null:
+	bound = sqlrun.Argument(value)
+	if bound == nil {
 		return sql.NullString{}, ""
-	case schema.Bool:
-		return value.Text == "true", ""
-	case schema.Number:
-		if n, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
-			return n, ""
-		}
-		parts := plainDecimal.FindStringSubmatch(value.Text)
-		if parts == nil {
-			return value.Text, "FLOAT"
-		}
-		if precision := len(parts[1]) + len(parts[2]); precision <= maxPrecision {
-			return value.Text, fmt.Sprintf("DECIMAL(%d,%d)", precision, len(parts[2]))
-		}
 	}
-	return value.Text, ""
+	if _, asText := bound.(string); !asText || value.Kind != schema.Number {
+		return bound, ""
+	}
+	parts := plainDecimal.FindStringSubmatch(value.Text)
+	if parts == nil {
+		return bound, "FLOAT"
+	}
+	if precision := len(parts[1]) + len(parts[2]); precision <= maxPrecision {
+		return bound, fmt.Sprintf("DECIMAL(%d,%d)", precision, len(parts[2]))
+	}
+	return bound, ""
 }
 
 // writing are the reserved words through which a batch can change anything or
@@ -72,7 +70,7 @@ var writing = strings.Fields(`ALTER BACKUP CHECKPOINT COMMIT CREATE DBCC DELETE 
 	OPENDATASOURCE OPENQUERY OPENROWSET RECONFIGURE RESTORE REVERT REVOKE ROLLBACK SAVE SETUSER SHUTDOWN TRAN TRANSACTION TRIGGER
 	TRUNCATE UPDATE UPDATETEXT USE WRITETEXT`)
 
-func (backend) Writes(command sqltext.Command) string {
+func writes(command sqltext.Command) string {
 	for i, token := range command.Tokens {
 		next := command.Token(i + 1)
 		switch {
@@ -82,10 +80,6 @@ func (backend) Writes(command sqltext.Command) string {
 		case token.Kind == sqltext.Word && slices.Contains(writing, token.Text):
 			return token.Text
 		}
-	}
-	// A batch that begins with a name calls that procedure.
-	if verb := command.Verb(); !slices.Contains([]string{"SELECT", "WITH", "DECLARE", "SET", "IF"}, verb) {
-		return verb
 	}
 	return ""
 }

@@ -53,10 +53,10 @@ func (r *Runner) Checkpoints(ctx context.Context, source string) (map[providers.
 // newer decant has written to.
 func (r *Runner) findCheckpoints(ctx context.Context, conn *sql.Conn) (bool, error) {
 	query, name := r.Backend.Exists(r.checkpointName())
-	if found, err := r.number(ctx, conn, query, name); err != nil || found == 0 {
+	if found, err := r.Number(ctx, conn, query, name); err != nil || found == 0 {
 		return false, err
 	}
-	format, err := r.number(ctx, conn, "SELECT MAX(format_version) FROM "+r.QuoteTable(r.checkpointName()))
+	format, err := r.Number(ctx, conn, "SELECT MAX(format_version) FROM "+r.QuoteTable(r.checkpointName()))
 	if err == nil && format > checkpointFormat {
 		err = fmt.Errorf("it has format %d, from a newer decant, and this one knows only format %d; upgrade decant", format, checkpointFormat)
 	}

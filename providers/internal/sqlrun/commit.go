@@ -66,7 +66,7 @@ func (l *loader) checkpoint(ctx context.Context) error {
 		return err
 	}
 	l.noteReplaced()
-	return l.prove(ctx, l.conn, ForTransaction, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
+	return l.prove(ctx, l.conn, l.LockSQL.Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
 }
 
 // runHooks runs post_sql.

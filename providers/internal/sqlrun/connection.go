@@ -30,6 +30,13 @@ func (r *Runner) Explain(err error) error {
 	return err
 }
 
+// Send traces a statement and runs it as it is.
+func (r *Runner) Send(ctx context.Context, conn *sql.Conn, statement string, args ...any) error {
+	r.Trace(statement)
+	_, err := conn.ExecContext(ctx, statement, args...)
+	return err
+}
+
 // Querier is the QueryContext of a pool or a connection.
 type Querier func(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 

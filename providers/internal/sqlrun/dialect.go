@@ -16,13 +16,15 @@ type Dialect struct {
 	// ColumnType writes a column's type with its collation, and without NULL or NOT NULL.
 	ColumnType func(schema.Column) string
 
-	Placeholder string // comes before a parameter's number
-	Count       string // the aggregate that counts past 2^31
-	ByteLength  string // the function that gives a value's size
-	Top         bool   // a query is limited by TOP rather than LIMIT
+	Placeholder string   // comes before a parameter's number
+	Count       string   // the aggregate that counts past 2^31
+	ByteLength  string   // the function that gives a value's size
+	QueryVerbs  []string // the words that a user's query may begin with
+	Top         bool     // a query is limited by TOP rather than LIMIT
 
-	// ReadOnlyTransactions is set when the driver can begin one.
-	ReadOnlyTransactions bool
+	// Writes finds a keyword through which a query could write. It is nil where
+	// a read-only transaction, and the QueryVerbs, see to it that none can.
+	Writes func(sqltext.Command) string
 	// OneWriter is set when a Session excludes all others, and so takes the
 	// turn from Connect to Close. Otherwise only a transaction takes it.
 	OneWriter bool

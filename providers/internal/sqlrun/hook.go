@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqltext"
+	"github.com/decant/decant/providers/schema"
 )
 
 // ErrOpenTransaction refuses a hook that leaves a transaction open.
@@ -48,7 +51,7 @@ func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run f
 		return j.outsideTransaction(ctx, j.conn, func() error { return j.transactOn(ctx, j.conn, work) })
 	}
 	return j.transactOn(ctx, j.conn, func() error {
-		if err := j.prove(ctx, j.conn, ForTransaction, nothing); err != nil {
+		if err := j.prove(ctx, j.conn, j.LockSQL.Claim, nothing); err != nil {
 			return err
 		}
 		return work()
@@ -58,7 +61,9 @@ func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run f
 // mayConfigureTransaction finds what a server takes only before a transaction's
 // first query, such as SET TRANSACTION ISOLATION LEVEL.
 func mayConfigureTransaction(command sqltext.Command) bool {
-	return command.Verb() == "SET" || slices.ContainsFunc(command.Tokens, func(t sqltext.Token) bool { return t.Is("ISOLATION") })
+	return slices.ContainsFunc(command.Tokens, func(t sqltext.Token) bool {
+		return t.Is("ISOLATION") || command.Verb() == "SET" && strings.HasPrefix(t.Text, "TRANSACTION")
+	})
 }
 
 func leavesOpen(commands []sqltext.Command) bool {
@@ -89,6 +94,21 @@ func (r *Runner) bind(command sqltext.Command, params []providers.Field) (query 
 	return query, args, nil
 }
 
+// Argument is a parameter's value as nil, a bool or an int64, and otherwise its text.
+func Argument(value schema.Raw) any {
+	switch value.Kind {
+	case schema.Missing, schema.Null:
+		return nil
+	case schema.Bool:
+		return value.Text == "true"
+	case schema.Number:
+		if n, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
+			return n
+		}
+	}
+	return value.Text
+}
+
 func (j job) runHook(ctx context.Context, commands []sqltext.Command, params []providers.Field) error {
 	for i, command := range commands {
 		query, args, err := j.bind(command, params)
@@ -96,8 +116,7 @@ func (j job) runHook(ctx context.Context, commands []sqltext.Command, params []p
 			return err
 		}
 		for range command.Repeat {
-			j.Trace(query)
-			if _, err := j.conn.ExecContext(ctx, query, args...); err != nil {
+			if err := j.Send(ctx, j.conn, query, args...); err != nil {
 				if len(commands) > 1 {
 					return fmt.Errorf("part %d of %d, at line %d: %w", i+1, len(commands), command.Line(), err)
 				}

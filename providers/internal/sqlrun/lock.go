@@ -14,29 +14,15 @@ const lockPoll = 100 * time.Millisecond
 
 // Lock is what keeps other applies out of a database.
 //
-// A commit proves it in two steps. First it claims a share of the lock, so
-// that no other apply can begin until the commit is over. Then it confirms
+// A commit proves it in two steps. First it claims a share of a server's lock,
+// so that no other apply can begin until the commit is over. Then it confirms
 // that the run still has the lock, and so has had it all along. In this order
 // no other apply can read the database between the proof and the commit.
 type Lock interface {
-	// Claim keeps other applies out for as long as conn's transaction or
-	// session lasts. It is refused when one of them has the lock.
-	Claim(ctx context.Context, conn *sql.Conn, scope Scope) (granted bool, err error)
-	// Unclaim ends a claim that was made for the session.
-	Unclaim(ctx context.Context, conn *sql.Conn)
 	// Confirm says how the lock was lost, or is nil.
 	Confirm() error
 	Release() error
 }
-
-// Scope is how long a claim lasts.
-type Scope int
-
-// The scopes.
-const (
-	ForTransaction Scope = iota
-	ForSession
-)
 
 // AwaitLock calls try until it gets the lock, or wait has passed. holder
 // describes who has it instead, or is empty when that cannot be seen.
@@ -137,9 +123,9 @@ func (h *holding) lose(lock Lock, how string) error {
 }
 
 // prove fails unless the run has its lock, which then cannot pass to another
-// apply within scope. meanwhile runs while the confirmation is on its way, and
-// must do nothing that a rollback would not undo.
-func (r *Runner) prove(ctx context.Context, conn *sql.Conn, scope Scope, meanwhile func() error) error {
+// apply while the claim lasts. meanwhile runs while the confirmation is on its
+// way, and must do nothing that a rollback would not undo.
+func (r *Runner) prove(ctx context.Context, conn *sql.Conn, claim string, meanwhile func() error) error {
 	lock, err := r.held.get()
 	if err != nil {
 		return err
@@ -147,12 +133,15 @@ func (r *Runner) prove(ctx context.Context, conn *sql.Conn, scope Scope, meanwhi
 	if lock == nil {
 		return meanwhile()
 	}
-	granted, err := lock.Claim(ctx, conn, scope)
-	if err != nil {
-		return err
-	}
-	if !granted {
-		return r.held.lose(lock, "another session has it")
+	if claim != "" {
+		r.Trace(claim)
+		granted, err := r.ask(ctx, conn, claim)
+		if err != nil {
+			return err
+		}
+		if !granted {
+			return r.held.lose(lock, "another session has it")
+		}
 	}
 	confirmed := make(chan error, 1)
 	go func() { confirmed <- r.held.confirm(lock) }()
@@ -172,12 +161,12 @@ func nothing() error { return nil }
 
 // outsideTransaction proves the lock for work that commits by itself.
 func (r *Runner) outsideTransaction(ctx context.Context, conn *sql.Conn, work func() error) error {
-	if err := r.prove(ctx, conn, ForSession, nothing); err != nil {
+	if err := r.prove(ctx, conn, r.LockSQL.SessionClaim, nothing); err != nil {
 		return err
 	}
 	err := work()
-	if lock, _ := r.held.get(); lock != nil {
-		lock.Unclaim(ctx, conn)
+	if lock, _ := r.held.get(); lock != nil && r.LockSQL.Unclaim != "" {
+		_ = r.Send(ctx, conn, r.LockSQL.Unclaim) // the claim ends with the connection in any case
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func (r *Runner) Alter(ctx context.Context, pool *sql.DB, statements []string, s
 			return err
 		}
 		return r.transactOn(ctx, conn, func() error {
-			if err := r.prove(ctx, conn, ForTransaction, nothing); err != nil {
+			if err := r.prove(ctx, conn, r.LockSQL.Claim, nothing); err != nil {
 				return err
 			}
 			return r.alter(ctx, conn, statements)
@@ -36,8 +36,7 @@ func (r *Runner) Alter(ctx context.Context, pool *sql.DB, statements []string, s
 
 func (r *Runner) alter(ctx context.Context, conn *sql.Conn, statements []string) error {
 	for _, statement := range statements {
-		r.Trace(statement)
-		if _, err := conn.ExecContext(ctx, statement); err != nil {
+		if err := r.Send(ctx, conn, statement); err != nil {
 			return fmt.Errorf("the schema is unchanged, because this failed:\n%s\n%w", statement, err)
 		}
 	}

@@ -174,7 +174,8 @@ func (l *loader) removeFormerChildren(ctx context.Context, t *table, positions [
 		return err
 	}
 	clauses := []string{""}
-	if marks := slices.Sorted(slices.Values(t.parent.stage.marks)); l.OneWriter && len(marks) > 0 {
+	marks := slices.Sorted(slices.Values(t.parent.stage.marks))
+	if l.OneWriter && len(marks) > 0 {
 		clauses[0] = fmt.Sprintf(" WHERE s.seq >= %d", marks[len(marks)-1])
 		from := int64(math.MinInt64)
 		for _, mark := range marks {

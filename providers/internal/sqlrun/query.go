@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -19,7 +21,7 @@ import (
 func (r *Runner) Query(ctx context.Context, query providers.Statement, header func([]string) error, row func([]schema.Raw) error) error {
 	commands := r.Commands(query.SQL)
 	for _, command := range commands {
-		if keyword := r.Backend.Writes(command); keyword != "" {
+		if keyword := r.writingKeyword(command); keyword != "" {
 			return fmt.Errorf("a query is read-only, so it cannot use %s; write a SELECT here, and make changes in pre_sql or post_sql", keyword)
 		}
 	}
@@ -52,6 +54,17 @@ func (r *Runner) Query(ctx context.Context, query providers.Statement, header fu
 	})
 }
 
+// writingKeyword is empty for a command that is a query.
+func (r *Runner) writingKeyword(command sqltext.Command) (keyword string) {
+	if r.Writes != nil {
+		keyword = r.Writes(command)
+	}
+	if keyword == "" && !slices.Contains(r.QueryVerbs, command.Verb()) {
+		return command.Verb()
+	}
+	return keyword
+}
+
 // read runs work on a connection that cannot commit anything. Where readers
 // wait for writers, it outwaits decant's own.
 func (r *Runner) read(ctx context.Context, work func(*sql.Conn) error) error {
@@ -69,7 +82,7 @@ func (r *Runner) readOnce(ctx context.Context, work func(*sql.Conn) error) error
 		return err
 	}
 	defer afterGrace(ctx, r.hangUp(conn))()
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.ReadOnlyTransactions})
+	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{ReadOnly: r.Writes == nil})
 	if err == nil {
 		err = work(conn)
 		if tx.Rollback() == nil && err == nil {

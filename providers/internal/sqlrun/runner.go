@@ -1,5 +1,6 @@
 // Package sqlrun runs queries, hooks and loads. It holds all that the SQL
-// databases have in common; each provider supplies a Backend.
+// databases have in common; each provider supplies a Dialect and a Backend.
+// To follow a load, begin with commit.go and modes.go.
 package sqlrun
 
 import (
@@ -83,8 +84,6 @@ const (
 type UserSQL interface {
 	// Bind turns a command's @names into the driver's parameters.
 	Bind(command sqltext.Command, fields []providers.Field) (query string, args []any)
-	// Writes names the keyword that keeps a command from being a query, if any.
-	Writes(command sqltext.Command) string
 	// Standalone reports whether a command cannot run inside decant's transaction.
 	Standalone(command sqltext.Command) bool
 	// Decode prepares a scanned value for being written as text, and says what it is.

@@ -20,12 +20,13 @@ const (
 // that the run's transactions can claim it too, but Take succeeds only when
 // nobody has it in any mode.
 type LockSQL struct {
-	// Take, Held and Claim yield 1 or 0. Take may wait, or is tried again.
-	Take    func(wait time.Duration) string
-	Held    string
-	Claim   map[Scope]string
-	Unclaim string
-	Release string
+	// Take, Held and the claims yield 1 or 0. Take may wait, or is tried again.
+	Take func(wait time.Duration) string
+	Held string
+	// Claim keeps other applies out until its transaction ends, and SessionClaim
+	// until Unclaim. Both are refused when one of those has the lock.
+	Claim, SessionClaim, Unclaim string
+	Release                      string
 	// Holder yields a description of the session that has the lock. It may fail.
 	Holder string
 }
@@ -33,7 +34,6 @@ type LockSQL struct {
 // serverLock is held on a connection of its own, so that it ends with the process.
 type serverLock struct {
 	runner *Runner
-	sql    LockSQL
 	hangUp func()
 	done   chan struct{} // closed on release
 
@@ -43,7 +43,7 @@ type serverLock struct {
 
 // Lock takes a server's lock and keeps it alive.
 func (r *Runner) Lock(ctx context.Context, wait time.Duration) (func() error, error) {
-	lock := &serverLock{runner: r, sql: r.LockSQL, done: make(chan struct{})}
+	lock := &serverLock{runner: r, done: make(chan struct{})}
 	err := r.retry(ctx, func() error { return lock.take(ctx, wait) })
 	if err != nil {
 		return nil, err
@@ -60,11 +60,11 @@ func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
 	}
 	l.hangUp = l.runner.hangUp(l.conn)
 	defer afterGrace(ctx, l.hangUp)()
-	l.runner.Trace(l.sql.Take(wait))
-	try := func(left time.Duration) (bool, error) { return l.ask(ctx, l.conn, l.sql.Take(left)) }
+	l.runner.Trace(l.runner.LockSQL.Take(wait))
+	try := func(left time.Duration) (bool, error) { return l.runner.ask(ctx, l.conn, l.runner.LockSQL.Take(left)) }
 	holder := func() string {
 		var description string
-		_ = l.conn.QueryRowContext(ctx, l.sql.Holder).Scan(&description) // not every login may see it
+		_ = l.conn.QueryRowContext(ctx, l.runner.LockSQL.Holder).Scan(&description) // not every login may see it
 		return description
 	}
 	err = AwaitLock(ctx, wait, try, holder)
@@ -74,9 +74,9 @@ func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
 	return err
 }
 
-func (l *serverLock) ask(ctx context.Context, conn *sql.Conn, query string) (bool, error) {
+func (r *Runner) ask(ctx context.Context, conn *sql.Conn, query string) (bool, error) {
 	var yes bool
-	err := conn.QueryRowContext(ctx, query, l.runner.QueryOptions...).Scan(&yes)
+	err := conn.QueryRowContext(ctx, query, r.QueryOptions...).Scan(&yes)
 	return yes, err
 }
 
@@ -93,21 +93,11 @@ func (l *serverLock) keepAlive() {
 	}
 }
 
-func (l *serverLock) Claim(ctx context.Context, conn *sql.Conn, scope Scope) (bool, error) {
-	l.runner.Trace(l.sql.Claim[scope])
-	return l.ask(ctx, conn, l.sql.Claim[scope])
-}
-
-func (l *serverLock) Unclaim(ctx context.Context, conn *sql.Conn) {
-	l.runner.Trace(l.sql.Unclaim)
-	_, _ = conn.ExecContext(ctx, l.sql.Unclaim) // the claim ends with the connection in any case
-}
-
 func (l *serverLock) Confirm() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	silence := time.AfterFunc(silenceLimit, l.hangUp)
-	held, err := l.ask(context.Background(), l.conn, l.sql.Held)
+	held, err := l.runner.ask(context.Background(), l.conn, l.runner.LockSQL.Held)
 	switch {
 	case !silence.Stop():
 		return fmt.Errorf("its connection gave no answer for %s", silenceLimit)
@@ -128,8 +118,7 @@ func (l *serverLock) Release() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	defer Discard(l.conn)
-	l.runner.Trace(l.sql.Release)
-	if _, err := l.conn.ExecContext(context.Background(), l.sql.Release); err != nil {
+	if err := l.runner.Send(context.Background(), l.conn, l.runner.LockSQL.Release); err != nil {
 		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Explain(err))
 	}
 	return nil

@@ -132,8 +132,8 @@ func (j job) exec(ctx context.Context, statement string, args ...any) (int64, er
 	return j.session.Exec(ctx, statement, args...)
 }
 
-// number runs a query for one number, which is 0 when there is no row.
-func (r *Runner) number(ctx context.Context, conn *sql.Conn, query string, args ...any) (int64, error) {
+// Number runs a query for one number, which is 0 when there is no row.
+func (r *Runner) Number(ctx context.Context, conn *sql.Conn, query string, args ...any) (int64, error) {
 	r.Trace(query)
 	var n sql.NullInt64
 	err := conn.QueryRowContext(ctx, query, args...).Scan(&n)
@@ -145,11 +145,29 @@ func (r *Runner) number(ctx context.Context, conn *sql.Conn, query string, args 
 
 // finds reports whether there is any row in what follows FROM.
 func (j job) finds(ctx context.Context, from string) (bool, error) {
-	n, err := j.number(ctx, j.conn, j.first(1, "1 FROM "+from))
+	n, err := j.Number(ctx, j.conn, j.first(1, "1 FROM "+from))
 	return n > 0, err
 }
 
 // count counts the rows in what follows FROM.
 func (j job) count(ctx context.Context, from string) (int64, error) {
-	return j.number(ctx, j.conn, "SELECT COUNT(*) FROM "+from)
+	return j.Number(ctx, j.conn, "SELECT COUNT(*) FROM "+from)
+}
+
+// turn queues decant's own writers, so that none of them waits for another
+// inside the database, where the wait would count against lock_timeout.
+type turn chan struct{}
+
+// with runs work alone, waiting for as long as ctx allows.
+func (t turn) with(ctx context.Context, work func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t <- struct{}{}:
+		defer func() { <-t }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
