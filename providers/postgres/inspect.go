@@ -88,10 +88,7 @@ func (db *database) Inspect(ctx context.Context, names []schema.Name) (*provider
 	if err := in.readTables(ctx, names); err != nil || len(in.ids) == 0 {
 		return in.snapshot, err
 	}
-	if err := in.readColumns(ctx); err != nil {
-		return nil, err
-	}
-	return in.snapshot, in.readDependents(ctx)
+	return in.snapshot, sqlrun.RunAll(ctx, in.readColumns, in.readDependents)
 }
 
 func (in *inspection) readTables(ctx context.Context, names []schema.Name) error {

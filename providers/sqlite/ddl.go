@@ -21,7 +21,7 @@ func (db *database) Script(m providers.Migration) string {
 }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.Alter(ctx, db.writers, grammar.Statements(m, grammar), withoutForeignKeys)
+	return db.Alter(ctx, grammar.Statements(m, grammar), withoutForeignKeys)
 }
 
 type migrationSteps struct{ ddl.Grammar }

@@ -119,14 +119,15 @@ func timeText(text string, to schema.Type) string {
 		fmt.Sprintf("min(%s, CASE s WHEN '9999-12-31 23:59:59' THEN %d ELSE %d END) AS n", rounded, second-step, second))
 }
 
-func (backend) Converted(c providers.ColumnChange) string {
-	return "(" + converted(dialect.Quote(c.From.Name), c) + ") COLLATE " + cmp.Or(collation(c.To.Collation), "BINARY")
+// collated is converted, in the new collation.
+func collated(column string, c providers.ColumnChange) string {
+	return "(" + converted(column, c) + ") COLLATE " + cmp.Or(collation(c.To.Collation), "BINARY")
 }
 
-func (backend) Readable(column providers.LiveColumn) string {
-	if column.Like.IsText() {
-		return asText(dialect.Quote(column.Name), column)
+func readable(column string, c providers.LiveColumn) string {
+	if c.Like.IsText() {
+		return asText(column, c)
 	}
 	// The plus hides a declared DATETIME, whose text the driver would reinterpret.
-	return "+" + dialect.Quote(column.Name)
+	return "+" + column
 }

@@ -14,7 +14,9 @@ import (
 
 var dialect = sqlrun.Dialect{
 	Syntax:     sqltext.Syntax{Brackets: true, Backticks: true, PlainComments: true},
-	ColumnType: columnType, Placeholder: "?", Count: "count", ByteLength: "octet_length",
+	ColumnType: columnType, Converted: collated, Readable: readable, Spare: spareValue,
+	Delete: sqlrun.StandardDelete, Update: sqlrun.StandardUpdate,
+	Placeholder: "?", Count: "count", ByteLength: "octet_length",
 	OneWriter: true, NullsDiffer: true,
 	QueryVerbs: []string{"SELECT", "WITH", "VALUES"}, // PRAGMA or ATTACH could get round query_only
 }
@@ -75,8 +77,8 @@ func (b backend) Match(sought sqlrun.Operand, given string) string {
 	return match
 }
 
-// Spare need not mind the type: a column takes any.
-func (backend) Spare(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
+// spareValue need not mind the type: a column takes any.
+func spareValue(sqlrun.Operand) string { return "'~' || hex(randomblob(16))" }
 
 // Exists spares itself a scan of sqlite_schema.
 func (backend) Exists(table schema.Name) (string, string) {

@@ -61,5 +61,5 @@ func hideFromClient(statement string) string {
 func unicodeLiteral(text string) string { return "N'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (db *database) Migrate(ctx context.Context, m providers.Migration) error {
-	return db.Alter(ctx, db.Pool, grammar.Statements(m, grammar))
+	return db.Alter(ctx, grammar.Statements(m, grammar))
 }

@@ -84,8 +84,7 @@ func conversion(c providers.ColumnChange) []conversionStep {
 	return slices.Compact(steps)
 }
 
-func (backend) Converted(c providers.ColumnChange) string {
-	value := dialect.Quote(c.From.Name)
+func converted(value string, c providers.ColumnChange) string {
 	for _, step := range conversion(c) {
 		value = step.applyTo(value)
 	}
@@ -94,5 +93,3 @@ func (backend) Converted(c providers.ColumnChange) string {
 	}
 	return value
 }
-
-func (backend) Readable(c providers.LiveColumn) string { return dialect.Quote(c.Name) }

@@ -59,14 +59,7 @@ func (db *database) Inspect(ctx context.Context, names []schema.Name) (*provider
 	if err := in.readTables(ctx, names); err != nil || len(in.tables) == 0 {
 		return in.snapshot, err
 	}
-	for _, read := range []func(context.Context) error{
-		in.readColumns, in.readIndexes, in.readRules, in.readStatistics, in.readForeignKeys, in.readSchemaBound,
-	} {
-		if err := read(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return in.snapshot, nil
+	return in.snapshot, sqlrun.RunAll(ctx, in.readColumns, in.readIndexes, in.readRules, in.readStatistics, in.readForeignKeys, in.readSchemaBound)
 }
 
 // each runs one of the inspection's queries.

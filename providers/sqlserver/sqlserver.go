@@ -4,11 +4,15 @@ package sqlserver
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
+	"io"
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 
+	mssql "github.com/microsoft/go-mssqldb"
 	"github.com/microsoft/go-mssqldb/azuread"
 	_ "github.com/microsoft/go-mssqldb/integratedauth/krb5" // authenticator=krb5
 
@@ -35,7 +39,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	login.Dialer = connector
 	db := &database{sqlrun.New(dialect, c)}
 	db.Backend, db.Pool = backend{db}, sql.OpenDB(connector)
-	db.Socket = connector.socket
+	db.Socket = func(conn any) io.Closer { return conn.(connection).line }
 	db.Pool.SetMaxIdleConns(sqlrun.IdleConnections)
 	var name string
 	err = sqlrun.Retry(ctx, unavailable, func() error {
@@ -51,4 +55,59 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	}
 	db.ID = sqlrun.Digest("sqlserver", strings.ToLower(settings.Host), strings.ToLower(settings.Instance), strconv.FormatUint(port, 10), name)
 	return db, nil
+}
+
+// connector knows each connection's sockets, which the driver keeps to itself.
+type connector struct {
+	*mssql.Connector
+	dialer net.Dialer
+}
+
+// connection is the driver's, with its sockets.
+type connection struct {
+	*mssql.Conn
+	line *line
+}
+
+// line is the sockets that one connection has dialled. There are several when
+// a gateway redirects it, or the server has several addresses.
+type line struct {
+	mu      sync.Mutex
+	sockets []net.Conn
+}
+
+type lineKey struct{}
+
+// Close hangs up.
+func (l *line) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, socket := range l.sockets {
+		_ = socket.Close() // all but one are closed already
+	}
+	return nil
+}
+
+// Connect hangs up when ctx ends, since a server may accept a connection and never answer.
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	dialled := &line{}
+	stop := context.AfterFunc(ctx, func() { _ = dialled.Close() })
+	defer stop()
+	conn, err := c.Connector.Connect(context.WithValue(ctx, lineKey{}, dialled))
+	if err != nil {
+		return nil, err
+	}
+	return connection{conn.(*mssql.Conn), dialled}, nil
+}
+
+// DialContext makes a connector a mssql.Dialer.
+func (c *connector) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := c.dialer.DialContext(ctx, network, address)
+	dialled, known := ctx.Value(lineKey{}).(*line)
+	if err == nil && known {
+		dialled.mu.Lock()
+		defer dialled.mu.Unlock()
+		dialled.sockets = append(dialled.sockets, socket)
+	}
+	return socket, err
 }

@@ -11,19 +11,19 @@ func (l *loader) commit(ctx context.Context) error {
 	if err := l.stage(ctx); err != nil {
 		return err
 	}
-	return l.transact(ctx, func() error {
-		if err := l.publish(ctx); err != nil {
+	// The hooks come last, since they may change the settings that decant's own SQL relies on.
+	stages := func() error { return RunAll(ctx, l.publish, l.check, l.checkpoint, l.runHooks) }
+	return l.inTurn(ctx, func() error { return l.transact(ctx, stages) })
+}
+
+// RunAll runs stages until one fails.
+func RunAll(ctx context.Context, stages ...func(context.Context) error) error {
+	for _, run := range stages {
+		if err := run(ctx); err != nil {
 			return err
 		}
-		if err := l.check(ctx); err != nil {
-			return err
-		}
-		// The hooks come last, since they may change the settings that decant's own SQL relies on.
-		if err := l.checkpoint(ctx); err != nil {
-			return err
-		}
-		return l.runHooks(ctx)
-	})
+	}
+	return nil
 }
 
 // stage fills the staging tables, which locks nothing. It then waits for the
@@ -66,7 +66,7 @@ func (l *loader) checkpoint(ctx context.Context) error {
 		return err
 	}
 	l.noteReplaced()
-	return l.prove(ctx, l.conn, l.LockSQL.Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
+	return l.prove(ctx, l.LockSQL.Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) })
 }
 
 // runHooks runs post_sql.

@@ -8,7 +8,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"math/rand/v2"
+	"net"
 	"time"
 )
 
@@ -87,4 +90,76 @@ func Release(conn *sql.Conn, failed bool, tidy string) {
 		Discard(conn)
 	}
 	_ = conn.Close()
+}
+
+// grace is how long a server has to answer once the run is ending.
+const grace = 2 * time.Second
+
+// hangUp returns a function that ends any wait on conn by closing its socket.
+// Nothing else ends them all: the drivers heed no context while they commit,
+// roll back or send rows in bulk.
+func (r *Runner) hangUp(conn *sql.Conn) func() {
+	hangUp := func() {}
+	if r.Socket == nil {
+		return hangUp
+	}
+	// Raw fails only for a connection that is closed already.
+	_ = conn.Raw(func(driverConn any) error {
+		if socket := r.Socket(driverConn); socket != nil {
+			hangUp = func() { _ = socket.Close() }
+		}
+		return nil
+	})
+	return hangUp
+}
+
+// afterGrace calls giveUp if ctx ends, and stop is not called within the grace that follows.
+func afterGrace(ctx context.Context, giveUp func()) (stop func()) {
+	stopped := make(chan struct{})
+	detach := context.AfterFunc(ctx, func() {
+		select {
+		case <-stopped:
+		case <-time.After(grace):
+			giveUp()
+		}
+	})
+	return func() {
+		detach()
+		close(stopped)
+	}
+}
+
+// The pauses double, so a deadlock is retried at once and all of them
+// together outlast the minute that an Azure database takes to wake.
+const (
+	attempts   = 10
+	firstPause = 200 * time.Millisecond
+)
+
+// Retry repeats work while it fails with an error that passes by itself.
+func Retry(ctx context.Context, passing func(error) bool, work func() error) error {
+	pause := firstPause
+	for attempt := 1; ; attempt++ {
+		err := work()
+		switch {
+		case err == nil || ctx.Err() != nil || !passing(err):
+			return err
+		case attempt == attempts:
+			return fmt.Errorf("after %d attempts: %w", attempts, err)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting to retry: %w", ctx.Err(), err)
+		case <-time.After(pause + rand.N(pause/4)):
+			pause *= 2
+		}
+	}
+}
+
+// ConnectionLost reports whether a connection broke after it was made.
+func ConnectionLost(err error) bool {
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return failure.Op != "dial"
+	}
+	return errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }

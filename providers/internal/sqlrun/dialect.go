@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
 )
@@ -16,11 +17,21 @@ type Dialect struct {
 	// ColumnType writes a column's type with its collation, and without NULL or NOT NULL.
 	ColumnType func(schema.Column) string
 
-	Placeholder string   // comes before a parameter's number
-	Count       string   // the aggregate that counts past 2^31
-	ByteLength  string   // the function that gives a value's size
-	QueryVerbs  []string // the words that a user's query may begin with
-	Top         bool     // a query is limited by TOP rather than LIMIT
+	// Converted is a column's value after its change, in its new collation.
+	Converted func(column string, change providers.ColumnChange) string
+	// Readable is a column's value as one of its Like type.
+	Readable func(column string, live providers.LiveColumn) string
+	// Spare is set where a unique index is checked after each row, and not after
+	// the statement as in SQL Server. It gives an expression for a value that no
+	// other row is likely to have, or none if the column's type has too few.
+	Spare func(column Operand) string
+
+	Delete, Update string   // formats like StandardDelete and StandardUpdate
+	Placeholder    string   // comes before a parameter's number
+	Count          string   // the aggregate that counts past 2^31
+	ByteLength     string   // the function that gives a value's size
+	QueryVerbs     []string // the words that a user's query may begin with
+	Top            bool     // a query is limited by TOP rather than LIMIT
 
 	// Writes finds a keyword through which a query could write. It is nil where
 	// a read-only transaction, and the QueryVerbs, see to it that none can.

@@ -105,7 +105,7 @@ func (l *loader) loadedRows(ctx context.Context, t *table) (string, error) {
 // source returned: those of loaded, or of a table that this run has replaced before.
 func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove func() error) error {
 	var counts []census
-	for name, earlier := range l.replaced {
+	for name, earlier := range l.replacedEarlier() {
 		if !slices.ContainsFunc(l.tables, func(t *table) bool { return t.Table.Name == name }) {
 			counts = append(counts, earlier...)
 		}
@@ -117,19 +117,23 @@ func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove 
 		}
 		counts = append(counts, l.censusOf(t, where)...)
 	}
-	before, err := l.takeCensus(ctx, counts)
-	if err != nil {
-		return err
+	before := make([]int64, len(counts))
+	for i, count := range counts {
+		rows, err := l.count(ctx, count.from)
+		if err != nil {
+			return err
+		}
+		before[i] = rows
 	}
 	if err := remove(); err != nil {
 		return err
 	}
-	after, err := l.takeCensus(ctx, counts)
-	if err != nil {
-		return err
-	}
 	for i, count := range counts {
-		if after[i] < before[i] {
+		after, err := l.count(ctx, count.from)
+		if err != nil {
+			return err
+		}
+		if after < before[i] {
 			return fmt.Errorf("rows of %s that the source still returns refer to rows that it no longer returns, and a foreign key's ON DELETE rule would delete or change them too, "+
 				"so the stored rows are kept. Mend those references in the source, or drop the foreign key", count.table)
 		}
@@ -137,27 +141,20 @@ func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove 
 	return nil
 }
 
-func (l *loader) takeCensus(ctx context.Context, counts []census) (rows []int64, err error) {
-	rows = make([]int64, len(counts))
-	for i, count := range counts {
-		rows[i], err = l.count(ctx, count.from)
-		if err != nil {
-			return nil, err
-		}
+// replacedEarlier lasts as long as the lock. Without one, nothing is remembered.
+func (l *loader) replacedEarlier() map[schema.Name][]census {
+	if held := l.held.Load(); held != nil {
+		return held.replaced
 	}
-	return rows, nil
+	return map[schema.Name][]census{}
 }
 
-// noteReplaced remembers, for as long as the lock is held, the tables that now
-// hold nothing but rows of this run.
+// noteReplaced remembers the tables that now hold nothing but rows of this run.
 func (l *loader) noteReplaced() {
-	if lock, _ := l.held.get(); lock == nil {
-		return
-	}
 	for _, t := range l.tables {
 		root := t.root()
 		if root.strategy.replaces && len(root.Partition) == 0 {
-			l.replaced[t.Table.Name] = l.censusOf(t, everyRow)
+			l.replacedEarlier()[t.Table.Name] = l.censusOf(t, everyRow)
 		}
 	}
 }

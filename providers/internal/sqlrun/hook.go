@@ -22,12 +22,12 @@ func (r *Runner) Exec(ctx context.Context, hook providers.Statement) error {
 	commands := r.Commands(hook.SQL)
 	// A PostgreSQL procedure may commit, but only outside a transaction.
 	loneCall := len(commands) == 1 && commands[0].Verb() == "CALL"
-	return r.write(ctx, nothing, func(j job) error {
+	return r.write(ctx, nothing, func(j *job) error {
 		run := func() error { return j.runHook(ctx, commands, hook.Params) }
 		if !loneCall && !slices.ContainsFunc(commands, r.Backend.Standalone) {
 			return j.inTurn(ctx, func() error { return j.transactHook(ctx, commands, run) })
 		}
-		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, j.conn, run) })
+		err := j.inTurn(ctx, func() error { return j.outsideTransaction(ctx, run) })
 		if err != nil {
 			return final{err} // its first statements may have committed
 		}
@@ -48,14 +48,9 @@ func (j job) transactHook(ctx context.Context, commands []sqltext.Command, run f
 		return j.balanced(ctx)
 	}
 	if slices.ContainsFunc(commands, mayConfigureTransaction) {
-		return j.outsideTransaction(ctx, j.conn, func() error { return j.transactOn(ctx, j.conn, work) })
+		return j.outsideTransaction(ctx, func() error { return j.transact(ctx, work) })
 	}
-	return j.transactOn(ctx, j.conn, func() error {
-		if err := j.prove(ctx, j.conn, j.LockSQL.Claim, nothing); err != nil {
-			return err
-		}
-		return work()
-	})
+	return j.transactProven(ctx, work)
 }
 
 // mayConfigureTransaction finds what a server takes only before a transaction's

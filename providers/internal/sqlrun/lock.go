@@ -2,9 +2,9 @@ package sqlrun
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/decant/decant/providers/schema"
@@ -53,71 +53,56 @@ func busy(wait time.Duration, holder string) error {
 	return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout%s", wait, holder)
 }
 
-// holding is a Runner's lock, and what has become of it.
+// holding is the lock that a Runner has, and what has become of it.
 type holding struct {
-	mu     sync.Mutex
-	lock   Lock // nil while none is held
-	loss   error
-	onLoss func(error)
+	Lock
+	loss   atomic.Pointer[error]
+	runner *Runner
+	// replaced has the tables that hold only rows of this run. Only the writer whose turn it is uses it.
+	replaced map[schema.Name][]census
 }
 
 // OnLockLost makes a Runner a providers.LockWatcher.
-func (r *Runner) OnLockLost(notify func(error)) {
-	r.held.mu.Lock()
-	defer r.held.mu.Unlock()
-	r.held.onLoss = notify
-}
+func (r *Runner) OnLockLost(notify func(error)) { r.onLoss.Store(&notify) }
 
 // Hold makes every commit prove lock, until release is called.
 func (r *Runner) Hold(lock Lock) (release func() error) {
-	r.replaced = map[schema.Name][]census{}
-	r.held.set(lock)
+	r.held.Store(&holding{Lock: lock, runner: r, replaced: map[schema.Name][]census{}})
 	return sync.OnceValue(func() error {
-		r.held.set(nil)
+		r.held.Store(nil)
 		return lock.Release()
 	})
 }
 
 // ConfirmLock fails if the Runner had a lock and has lost it.
-func (r *Runner) ConfirmLock() error {
-	lock, loss := r.held.get()
-	if lock == nil || loss != nil {
+func (r *Runner) ConfirmLock() error { return r.held.Load().confirm() }
+
+// lost is an error once the lock is known to be lost. A nil holding has nothing to lose.
+func (h *holding) lost() error {
+	if h == nil || h.loss.Load() == nil {
+		return nil
+	}
+	return *h.loss.Load()
+}
+
+// confirm checks the lock, and remembers its loss for good.
+func (h *holding) confirm() error {
+	if loss := h.lost(); h == nil || loss != nil {
 		return loss
 	}
-	return r.held.confirm(lock)
-}
-
-func (h *holding) set(lock Lock) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.lock, h.loss = lock, nil
-}
-
-// get returns the lock, and an error once it is known to be lost.
-func (h *holding) get() (Lock, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.lock, h.loss
-}
-
-// confirm checks lock, and remembers its loss for good.
-func (h *holding) confirm(lock Lock) error {
-	if cause := lock.Confirm(); cause != nil {
-		return h.lose(lock, cause.Error())
+	if cause := h.Confirm(); cause != nil {
+		return h.lose(cause.Error())
 	}
 	return nil
 }
 
-func (h *holding) lose(lock Lock, how string) error {
-	loss := final{fmt.Errorf("this run lost its lock on the database (%s), so it commits nothing more: another apply may have begun. "+
+func (h *holding) lose(how string) error {
+	var loss error = final{fmt.Errorf("this run lost its lock on the database (%s), so it commits nothing more: another apply may have begun. "+
 		"What it committed before is kept; run it again", how)}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.lock == lock && h.loss == nil {
-		h.loss = loss
-		if h.onLoss != nil {
-			h.onLoss(loss)
-		}
+	first, notify := h.loss.CompareAndSwap(nil, &loss), h.runner.onLoss.Load()
+	released := h.runner.held.Load() != h
+	if first && !released && notify != nil && *notify != nil {
+		(*notify)(loss)
 	}
 	return loss
 }
@@ -125,27 +110,27 @@ func (h *holding) lose(lock Lock, how string) error {
 // prove fails unless the run has its lock, which then cannot pass to another
 // apply while the claim lasts. meanwhile runs while the confirmation is on its
 // way, and must do nothing that a rollback would not undo.
-func (r *Runner) prove(ctx context.Context, conn *sql.Conn, claim string, meanwhile func() error) error {
-	lock, err := r.held.get()
-	if err != nil {
-		return err
+func (j job) prove(ctx context.Context, claim string, meanwhile func() error) error {
+	lock := j.held.Load()
+	if loss := lock.lost(); loss != nil {
+		return loss
 	}
 	if lock == nil {
 		return meanwhile()
 	}
 	if claim != "" {
-		r.Trace(claim)
-		granted, err := r.ask(ctx, conn, claim)
+		j.Trace(claim)
+		granted, err := j.ask(ctx, j.conn, claim)
 		if err != nil {
 			return err
 		}
 		if !granted {
-			return r.held.lose(lock, "another session has it")
+			return lock.lose("another session has it")
 		}
 	}
 	confirmed := make(chan error, 1)
-	go func() { confirmed <- r.held.confirm(lock) }()
-	err = meanwhile()
+	go func() { confirmed <- lock.confirm() }()
+	err := meanwhile()
 	select {
 	case loss := <-confirmed:
 		if loss != nil {
@@ -160,13 +145,13 @@ func (r *Runner) prove(ctx context.Context, conn *sql.Conn, claim string, meanwh
 func nothing() error { return nil }
 
 // outsideTransaction proves the lock for work that commits by itself.
-func (r *Runner) outsideTransaction(ctx context.Context, conn *sql.Conn, work func() error) error {
-	if err := r.prove(ctx, conn, r.LockSQL.SessionClaim, nothing); err != nil {
+func (j job) outsideTransaction(ctx context.Context, work func() error) error {
+	if err := j.prove(ctx, j.LockSQL.SessionClaim, nothing); err != nil {
 		return err
 	}
 	err := work()
-	if lock, _ := r.held.get(); lock != nil && r.LockSQL.Unclaim != "" {
-		_ = r.Send(ctx, conn, r.LockSQL.Unclaim) // the claim ends with the connection in any case
+	if j.held.Load() != nil && j.LockSQL.Unclaim != "" {
+		_ = j.Send(ctx, j.conn, j.LockSQL.Unclaim) // the claim ends with the connection in any case
 	}
 	return err
 }

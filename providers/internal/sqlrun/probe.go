@@ -11,14 +11,6 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Probes are the expressions through which a plan looks at stored values.
-type Probes interface {
-	// Converted is a column's value after its change, in its new collation.
-	Converted(change providers.ColumnChange) string
-	// Readable is a column's value as one of its Like type.
-	Readable(column providers.LiveColumn) string
-}
-
 // Each is EachRow for the queries of a plan.
 func (r *Runner) Each(ctx context.Context, query string, args, targets []any, visit func()) error {
 	r.Trace(query)
@@ -43,7 +35,7 @@ func (r *Runner) CountRepeats(ctx context.Context, table schema.Name, key []prov
 	var values, names []string
 	for i, c := range key {
 		names = append(names, "k"+strconv.Itoa(i))
-		values = append(values, r.Backend.Converted(c)+" AS "+names[i])
+		values = append(values, r.Converted(r.Quote(c.From.Name), c)+" AS "+names[i])
 	}
 	query := fmt.Sprintf("SELECT %[1]s(*) FROM (SELECT 1 AS one FROM (SELECT %[2]s FROM %[3]s) AS converted GROUP BY %[4]s HAVING %[1]s(*) > 1) AS repeated",
 		r.Count, strings.Join(values, ", "), r.QuoteTable(table), strings.Join(names, ", "))
@@ -53,7 +45,7 @@ func (r *Runner) CountRepeats(ctx context.Context, table schema.Name, key []prov
 
 // ScanValues is that of providers.Catalog.
 func (r *Runner) ScanValues(ctx context.Context, table schema.Name, column providers.LiveColumn, minBytes int, visit func(string)) error {
-	readable := r.Backend.Readable(column)
+	readable := r.Readable(r.Quote(column.Name), column)
 	condition := readable + " IS NOT NULL"
 	if minBytes > 0 {
 		condition = fmt.Sprintf("%s(%s) >= %d", r.ByteLength, readable, minBytes)

@@ -23,7 +23,7 @@ func (l *loader) change(ctx context.Context, count *int64, statement string) err
 
 // unstage removes staged rows that are not to be published, and says how many.
 func (l *loader) unstage(ctx context.Context, t *table, where string) (int64, error) {
-	n, err := l.exec(ctx, l.Backend.Delete(t.stage.name, "s", where))
+	n, err := l.exec(ctx, fmt.Sprintf(l.Delete, t.stage.name, "s", where))
 	t.published -= n
 	return n, err
 }
@@ -43,7 +43,7 @@ func (l *loader) remove(ctx context.Context, t *table, where string) error {
 		// Unlike TRUNCATE, this fires triggers, respects foreign keys and needs no right to alter.
 		return l.change(ctx, &t.counts.Deleted, "DELETE FROM "+t.name)
 	}
-	return l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where))
+	return l.change(ctx, &t.counts.Deleted, fmt.Sprintf(l.Delete, t.name, "t", where))
 }
 
 // publishing returns the step that settles a staged family, table by table.
@@ -224,7 +224,7 @@ type refusedUpdate struct{ error }
 func (e refusedUpdate) Unwrap() error { return e.error }
 
 func (l *loader) updateWhere(ctx context.Context, t *table, assignments, where string) (int64, error) {
-	n, err := l.exec(ctx, l.Backend.Update(t.name, assignments, t.stage.name, where))
+	n, err := l.exec(ctx, fmt.Sprintf(l.Update, t.name, assignments, t.stage.name, where))
 	if err != nil && l.Backend.Classify(err) == NotPermitted {
 		return 0, refusedUpdate{err}
 	}

@@ -2,6 +2,7 @@ package sqlrun
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/decant/decant/providers/schema"
@@ -82,7 +83,7 @@ func (l *loader) removeUnstaged(ctx context.Context, t *table) error {
 		}
 	}
 	for _, where := range conditions {
-		if err := l.change(ctx, &t.counts.Deleted, l.Backend.Delete(t.name, "t", where+childless)); err != nil {
+		if err := l.change(ctx, &t.counts.Deleted, fmt.Sprintf(l.Delete, t.name, "t", where+childless)); err != nil {
 			return err
 		}
 	}
@@ -195,16 +196,12 @@ func (l *loader) anyDiffers(ctx context.Context, t *table, matches string, posit
 // parkTradedValues moves aside each unique value that passes from one stored row
 // to another. Where an index is checked row by row, the update would fail on it.
 func (l *loader) parkTradedValues(ctx context.Context, t *table) error {
-	parker, ok := l.Backend.(Parker)
-	if !ok {
-		return nil
-	}
 	for _, index := range t.Table.Indexes {
-		if !index.Unique {
+		if !index.Unique || l.Spare == nil {
 			continue
 		}
 		positions := t.positions(index.Columns)
-		assignment := l.parking(parker, t, positions)
+		assignment := l.parking(t, positions)
 		if assignment == "" {
 			continue
 		}
@@ -218,13 +215,13 @@ func (l *loader) parkTradedValues(ctx context.Context, t *table) error {
 }
 
 // parking assigns a spare value to the first of positions that can take one. It may be empty.
-func (l *loader) parking(parker Parker, t *table, positions []int) string {
+func (l *loader) parking(t *table, positions []int) string {
 	for i, column := range t.stored(positions) {
 		position := positions[i]
 		if slices.Contains(t.key, position) || slices.Contains(t.parentKey, position) {
 			continue
 		}
-		if spare := parker.Spare(column); spare != "" {
+		if spare := l.Spare(column); spare != "" {
 			return l.Quote(t.Table.Columns[position].Name) + " = " + spare
 		}
 	}

@@ -21,7 +21,7 @@ import (
 type Runner struct {
 	Dialect
 	Backend     Backend
-	Pool        *sql.DB // for all that is no Session and no migration
+	Pool        *sql.DB // for queries and the lock
 	ID          string  // the Identity
 	Trace       func(string)
 	ReadOnly    bool
@@ -32,11 +32,11 @@ type Runner struct {
 	// Socket finds the network connection under a driver's, where there is one.
 	Socket func(driverConn any) io.Closer
 
-	held            holding
+	held            atomic.Pointer[holding] // nil while there is no lock
+	onLoss          atomic.Pointer[func(error)]
 	turn            turn
 	live            sync.Map // of Live, by table and key
 	checkpointsMade atomic.Bool
-	replaced        map[schema.Name][]census // under this lock; only the writer whose turn it is uses it
 }
 
 // New returns a Runner that has yet to be given its Backend, Pool and ID.
@@ -57,9 +57,9 @@ func (r *Runner) Close() error { return r.Pool.Close() }
 // Backend is what differs between databases.
 type Backend interface {
 	Comparisons
-	Statements
+	// Exists is a query for 1 when the table exists, else 0.
+	Exists(table schema.Name) (query string, name string)
 	UserSQL
-	Probes
 	// Connect pins a connection that can write.
 	Connect(ctx context.Context) (Session, error)
 	Classify(err error) Fault

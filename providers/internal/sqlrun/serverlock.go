@@ -49,7 +49,7 @@ func (r *Runner) Lock(ctx context.Context, wait time.Duration) (func() error, er
 		return nil, err
 	}
 	release := r.Hold(lock)
-	go lock.keepAlive()
+	go lock.keepAlive(r.held.Load())
 	return release, nil
 }
 
@@ -80,14 +80,14 @@ func (r *Runner) ask(ctx context.Context, conn *sql.Conn, query string) (bool, e
 	return yes, err
 }
 
-func (l *serverLock) keepAlive() {
+func (l *serverLock) keepAlive(held *holding) {
 	for {
 		select {
 		case <-l.done:
 			return
 		case <-time.After(heartbeat):
 		}
-		if l.runner.held.confirm(l) != nil {
+		if held.confirm() != nil {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package sqlrun
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,23 +22,6 @@ type Comparisons interface {
 	Among(sought []Operand, query string) string
 }
 
-// Statements are those that databases write differently. In them, t is the
-// table being changed and s is a staging table.
-type Statements interface {
-	Delete(table, alias, where string) string
-	Update(table, assignments, stage, where string) string
-	// Exists is a query for 1 when the table exists, else 0.
-	Exists(table schema.Name) (query string, name string)
-}
-
-// Parker is the Backend of a database that checks a unique index after each
-// row, where SQL Server checks it after the statement.
-type Parker interface {
-	// Spare is an expression for a value of the column that no other row is
-	// likely to have, or empty if its type has too few.
-	Spare(column Operand) string
-}
-
 // Operand is a column in a condition.
 type Operand struct {
 	SQL       string
@@ -50,7 +32,7 @@ type Operand struct {
 // Lax reports whether the column's collation may take different texts for equal.
 func (o Operand) Lax() bool { return o.Collation != "" && o.Collation != schema.CaseSensitive }
 
-// Standard is the Comparisons and most Statements of a database that follows the SQL standard.
+// Standard is the Comparisons of a database that follows the SQL standard.
 type Standard struct {
 	Bytewise string // the collation that compares text by its bytes
 }
@@ -92,15 +74,11 @@ func exact(c Comparisons, operands []Operand) []string {
 	return expressions
 }
 
-// Delete removes the rows for which where holds.
-func (Standard) Delete(table, alias, where string) string {
-	return fmt.Sprintf("DELETE FROM %s AS %s WHERE %s", table, alias, where)
-}
-
-// Update assigns from the staged row for which where holds.
-func (Standard) Update(table, assignments, stage, where string) string {
-	return fmt.Sprintf("UPDATE %s AS t SET %s FROM %s AS s WHERE %s", table, assignments, stage, where)
-}
+// The standard's statements. In them, t is the table being changed and s is a staging table.
+const (
+	StandardDelete = "DELETE FROM %[1]s AS %[2]s WHERE %[3]s"                  // table, alias, condition
+	StandardUpdate = "UPDATE %[1]s AS t SET %[2]s FROM %[3]s AS s WHERE %[4]s" // table, assignments, staging table, condition
+)
 
 // Identical is the condition that two values are identical and not NULL.
 func Identical(c Comparisons, left, right string, t schema.Type) string {

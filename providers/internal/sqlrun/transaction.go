@@ -24,10 +24,11 @@ type job struct {
 	*Runner
 	session Session
 	conn    *sql.Conn // the session's
+	spent   bool      // the session must not be used again
 }
 
 // write runs work on a session, and again on a new one after a passing fault.
-func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(job) error) error {
+func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(*job) error) error {
 	if r.ReadOnly {
 		return ErrReadOnly
 	}
@@ -37,7 +38,7 @@ func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(
 			return err
 		}
 		prepare = beforeRetry
-		if _, loss := r.held.get(); loss != nil {
+		if loss := r.held.Load().lost(); loss != nil {
 			return loss
 		}
 		session, err := r.Backend.Connect(ctx)
@@ -45,8 +46,9 @@ func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(
 			return err
 		}
 		defer afterGrace(ctx, r.hangUp(session.Conn()))()
-		err = work(job{r, session, session.Conn()})
-		session.Close(err != nil)
+		j := &job{Runner: r, session: session, conn: session.Conn()}
+		err = work(j)
+		session.Close(err != nil || j.spent)
 		return err
 	}
 	if r.OneWriter {
@@ -77,20 +79,15 @@ func (j job) inTurn(ctx context.Context, work func() error) error {
 	return j.turn.with(ctx, work)
 }
 
-// transact commits all that work does on the session, or none of it.
+// transact commits all that work does, or none of it. It leaves it to work to prove the lock.
 func (j job) transact(ctx context.Context, work func() error) error {
-	return j.inTurn(ctx, func() error { return j.transactOn(ctx, j.conn, work) })
-}
-
-// transactOn leaves it to work to prove the lock.
-func (r *Runner) transactOn(ctx context.Context, conn *sql.Conn, work func() error) error {
 	// ctx may end the wait to begin, and no more: database/sql would roll back
 	// from another goroutine, in the middle of whatever is being sent.
 	txCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	detach := context.AfterFunc(ctx, cancel)
-	r.Trace("BEGIN TRANSACTION")
-	tx, err := conn.BeginTx(txCtx, nil)
+	j.Trace("BEGIN TRANSACTION")
+	tx, err := j.conn.BeginTx(txCtx, nil)
 	detached := detach()
 	if err != nil {
 		return err
@@ -99,18 +96,18 @@ func (r *Runner) transactOn(ctx context.Context, conn *sql.Conn, work func() err
 		err = work()
 	}
 	if err == nil {
-		_, err = r.held.get()
+		err = j.held.Load().lost()
 	}
 	if err == nil {
 		err = ctx.Err()
 	}
 	if err != nil {
-		r.Trace("ROLLBACK")
+		j.Trace("ROLLBACK")
 		_ = tx.Rollback() // the server may have rolled back already
 		return err
 	}
-	r.Trace("COMMIT")
-	return r.commitError(ctx, tx.Commit())
+	j.Trace("COMMIT")
+	return j.commitError(ctx, tx.Commit())
 }
 
 // commitError keeps a commit that may have succeeded from being repeated,
@@ -170,4 +167,37 @@ func (t turn) with(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// transactProven proves the lock, and then does work in the same transaction.
+func (j job) transactProven(ctx context.Context, work func() error) error {
+	return j.transact(ctx, func() error {
+		if err := j.prove(ctx, j.LockSQL.Claim, nothing); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+// Alter runs statements in one transaction, and setup before it.
+func (r *Runner) Alter(ctx context.Context, statements []string, setup ...string) error {
+	return r.write(ctx, nothing, func(j *job) error {
+		j.spent = true // nothing that they leave in the session may reach a load
+		return j.inTurn(ctx, func() error {
+			defer r.live.Clear()
+			if err := j.alter(ctx, setup); err != nil {
+				return err
+			}
+			return j.transactProven(ctx, func() error { return j.alter(ctx, statements) })
+		})
+	})
+}
+
+func (j job) alter(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if err := j.Send(ctx, j.conn, statement); err != nil {
+			return fmt.Errorf("the schema is unchanged, because this failed:\n%s\n%w", statement, err)
+		}
+	}
+	return nil
 }
