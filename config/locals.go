@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
@@ -33,10 +34,39 @@ func (l *loader) declareLocals() {
 func (l *loader) readLocal(name string, x hclsyntax.Expression) {
 	a := l.compile(x, scope{roots: "run"})
 	l.env.Locals[name] = a.preview
-	if a.node != nil {
+	if a.node != nil && a.uses["timestamp()"] {
 		l.noteClock(address.Local.Named(name).String(), x)
 	}
 	if a.uses["run"] {
 		l.env.RunLocals[name] = a.node
+	}
+}
+
+// localReadsClock goes by the innermost member of a local that the reference names.
+func (l *loader) localReadsClock(reference hcl.Traversal) bool {
+	reads, path := false, reference.RootName()
+	for i := 1; i < len(reference); i++ {
+		path += "." + stepName(reference, i)
+		member, known := l.clockReaders[path]
+		if !known {
+			break
+		}
+		reads = member
+	}
+	return reads
+}
+
+// noteClock keeps the members of an object apart, so that a time in one does
+// not make the others describe the run.
+func (l *loader) noteClock(path string, x hclsyntax.Expression) {
+	l.clockReaders[path] = l.compile(x, scope{roots: "run"}).uses["timestamp()"]
+	object, isObject := x.(*hclsyntax.ObjectConsExpr)
+	if !isObject || !l.clockReaders[path] {
+		return
+	}
+	for _, item := range object.Items {
+		if key, err := l.env.Compile(item.KeyExpr, expr.Each{})(expr.Frame{}); err == nil && key.IsPlain() {
+			l.noteClock(path+"."+key.Text, item.ValueExpr)
+		}
 	}
 }

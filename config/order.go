@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
 )
 
 // A graph evaluates declarations, each once and after those that it needs.
@@ -46,10 +47,7 @@ func (g *graph) need(a address.Address, at hcl.Range) (ok bool) {
 	case s == nil || s.finished:
 		return true
 	case s.begun:
-		var cycle []string
-		for _, member := range g.trail[slices.Index(g.trail, s):] {
-			cycle = append(cycle, member.address.String())
-		}
+		cycle := each.Map(g.trail[slices.Index(g.trail, s):], func(member *step) string { return member.address.String() })
 		g.fail(at, "Cycle", "Each of these needs the next, so none can come first: %s -> %s. Remove one of the references.", strings.Join(cycle, " -> "), a)
 		return false
 	}

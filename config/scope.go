@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -216,10 +217,7 @@ func resolve[T any](l *loader, x hclsyntax.Expression, blockType string, declare
 	if diags.HasErrors() || len(reference) != 2 || reference.RootName() != blockType {
 		written := strings.Trim(l.source(x.Range()), `"${}`)
 		meant := suggest.Nearest(written[strings.LastIndexByte(written, '.')+1:], slices.Sorted(maps.Keys(declared)))
-		if meant == "" {
-			meant = "NAME"
-		}
-		l.fail(x.Range(), "Invalid reference", "Write this as %s.%s, without quotes.", blockType, meant)
+		l.fail(x.Range(), "Invalid reference", "Write this as %s.%s, without quotes.", blockType, cmp.Or(meant, "NAME"))
 		return nil
 	}
 	name := stepName(reference, 1)

@@ -131,8 +131,6 @@ func describeLoad(source *planning.Source) LoadPlan {
 			plan.Tables = append(plan.Tables, TableLoad{Address: table.Address(), Mode: load.Mode(table, source.Refresh)})
 		}
 	}
-	for _, stored := range source.AtStake {
-		plan.AtStake = append(plan.AtStake, StoredRows(stored))
-	}
+	plan.AtStake = each.Map(source.AtStake, func(stored planning.StoredRows) StoredRows { return StoredRows(stored) })
 	return plan
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -62,16 +63,11 @@ func builtins() map[string]builtin {
 
 // CheckCall refuses a call of a function that does not exist.
 func CheckCall(x *hclsyntax.FunctionCallExpr) error {
-	if _, ok := library.Functions[x.Name]; ok {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(builtins())), maps.Keys(library.Functions))
+	if slices.Contains(names, x.Name) {
 		return nil
 	}
-	own := builtins()
-	if _, ok := own[x.Name]; ok {
-		return nil
-	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(library.Functions))
 	slices.Sort(names)
-	names = slices.Compact(names)
 	return Errorf(x.NameRange, "Unknown function", "There is no function named %q.%s", x.Name, suggest.Hint(x.Name, names))
 }
 
@@ -84,7 +80,7 @@ func (c *compiler) call(x *hclsyntax.FunctionCallExpr) Node {
 	case !ok:
 		function = builtin{0, many, call.library}
 	case x.Name == "try" && len(x.Args) > 0:
-		return try(c.compileAll(x.Args))
+		return try(each.Map(x.Args, c.compile))
 	case x.Name == "can" && len(x.Args) == 1:
 		return can(c.compile(x.Args[0]))
 	case x.Name == "ident" || x.Name == "templatefile" || x.Name == "timestamp" && c.inTemplate:

@@ -62,10 +62,6 @@ func (c *compiler) objectKey(x *hclsyntax.ObjectConsKeyExpr) Node {
 	return c.compile(x.Wrapped)
 }
 
-func (c *compiler) index(x *hclsyntax.IndexExpr) Node {
-	return c.over(func(_ Frame, v []Value) (Value, error) { return element(v[0], v[1], x.Range()) }, x.Collection, x.Key)
-}
-
 // element keeps the origin of what it selects, whoever supplied the key.
 func element(v, key Value, at hcl.Range) (Value, error) {
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -109,17 +110,9 @@ func (c *compiler) compile(x hclsyntax.Expression) Node {
 	return func(Frame) (Value, error) { return once() }
 }
 
-func (c *compiler) compileAll(xs []hclsyntax.Expression) []Node {
-	nodes := make([]Node, len(xs))
-	for i, x := range xs {
-		nodes[i] = c.compile(x)
-	}
-	return nodes
-}
-
 // over evaluates operands in order, and hands their values to combine.
 func (c *compiler) over(combine func(Frame, []Value) (Value, error), operands ...hclsyntax.Expression) Node {
-	nodes := c.compileAll(operands)
+	nodes := each.Map(operands, c.compile)
 	return func(f Frame) (Value, error) {
 		values := make([]Value, len(nodes))
 		for i, node := range nodes {
@@ -152,7 +145,7 @@ func (c *compiler) node(x hclsyntax.Expression) Node {
 	case *hclsyntax.RelativeTraversalExpr:
 		return traverse(c.compile(x.Source), x.Traversal)
 	case *hclsyntax.IndexExpr:
-		return c.index(x)
+		return c.over(func(_ Frame, v []Value) (Value, error) { return element(v[0], v[1], x.Range()) }, x.Collection, x.Key)
 	case *hclsyntax.TupleConsExpr:
 		return c.over(func(_ Frame, items []Value) (Value, error) { return list(items), nil }, x.Exprs...)
 	case *hclsyntax.ObjectConsExpr:

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -52,11 +53,7 @@ func (v Value) collectionCty() cty.Value {
 		}
 		return cty.ObjectVal(members)
 	}
-	items := make([]cty.Value, len(v.Items()))
-	for i, item := range v.Items() {
-		items[i] = item.Cty()
-	}
-	return cty.TupleVal(items)
+	return cty.TupleVal(each.Map(v.Items(), Value.Cty))
 }
 
 // fromCty gives every part of c the origin and secrets of like.
@@ -140,19 +137,15 @@ func respell(v, original Value) Value {
 
 func fromJSON(r gjson.Result, origin Origin) Value {
 	switch {
-	case r.IsObject() || r.IsArray():
-		v := list(nil)
-		if r.IsObject() {
-			v = object()
+	case r.IsArray():
+		v := list(each.Map(r.Array(), func(item gjson.Result) Value { return fromJSON(item, origin) }))
+		v.Text = strings.TrimSpace(r.Raw)
+		return v
+	case r.IsObject():
+		v := object()
+		for key, item := range r.ForEach {
+			v.set(key.Str, fromJSON(item, origin))
 		}
-		r.ForEach(func(key, item gjson.Result) bool {
-			if v.IsObject() {
-				v.set(key.Str, fromJSON(item, origin))
-			} else {
-				v.parts.items = append(v.parts.items, fromJSON(item, origin))
-			}
-			return true
-		})
 		v.Text = strings.TrimSpace(r.Raw)
 		return v
 	case r.Type == gjson.String:

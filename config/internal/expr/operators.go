@@ -26,7 +26,7 @@ func truth(v Value, at hcl.Range) (bool, error) {
 
 func (c *compiler) conditional(x *hclsyntax.ConditionalExpr) Node {
 	condition := c.compile(x.Condition)
-	branches := c.compileAll([]hclsyntax.Expression{x.TrueResult, x.FalseResult})
+	branches := []Node{c.compile(x.TrueResult), c.compile(x.FalseResult)}
 	return func(f Frame) (Value, error) {
 		test, err := condition(f)
 		if err != nil {

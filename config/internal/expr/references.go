@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -132,15 +133,8 @@ func field(root, name string, at hcl.Range) Node {
 		if nearest := suggest.Nearest(name, all.Keys()); nearest != "" {
 			hint = " Did you mean " + root + "." + nearest + "?"
 		}
-		return Value{}, Errorf(at, "Unknown field", "%s.%s is not in the %s, which has %s.%s", root, name, holder, orNothing(suggest.List(all.Keys(), "and")), hint)
+		return Value{}, Errorf(at, "Unknown field", "%s.%s is not in the %s, which has %s.%s", root, name, holder, cmp.Or(suggest.List(all.Keys(), "and"), "no columns"), hint)
 	}
-}
-
-func orNothing(names string) string {
-	if names == "" {
-		return "no columns"
-	}
-	return names
 }
 
 func header(name string) Node {

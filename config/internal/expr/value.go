@@ -5,12 +5,14 @@ package expr
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/tidwall/gjson"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -59,12 +61,7 @@ var Null = Value{Kind: schema.Null}
 // String returns authored text.
 func String(text string) Value { return Value{Kind: schema.Text, Text: text} }
 
-func boolean(b bool) Value {
-	if b {
-		return Value{Kind: schema.Bool, Text: "true"}
-	}
-	return Value{Kind: schema.Bool, Text: "false"}
-}
+func boolean(b bool) Value { return Value{Kind: schema.Bool, Text: strconv.FormatBool(b)} }
 
 func list(items []Value) Value {
 	return Value{Kind: schema.Nested, parts: &parts{items: items}}
@@ -126,14 +123,12 @@ func (v Value) Keys() []string {
 
 // Get returns an object's value for key.
 func (v Value) Get(key string) (Value, bool) {
-	if !v.IsObject() {
-		return Value{}, false
+	if v.IsObject() {
+		if i, ok := v.parts.index[key]; ok {
+			return v.parts.items[i], true
+		}
 	}
-	i, ok := v.parts.index[key]
-	if !ok {
-		return Value{}, false
-	}
-	return v.parts.items[i], true
+	return Value{}, false
 }
 
 // Pieces returns the values that a text was joined from.
@@ -213,14 +208,10 @@ func (v Value) mapLeaves(change func(Value) Value) Value {
 	if v.parts == nil {
 		return change(v)
 	}
-	each := func(values []Value) []Value {
-		changed := slices.Clone(values)
-		for i, value := range changed {
-			changed[i] = value.mapLeaves(change)
-		}
-		return changed
+	all := func(values []Value) []Value {
+		return each.Map(values, func(value Value) Value { return value.mapLeaves(change) })
 	}
-	p := &parts{pieces: each(v.parts.pieces), variants: each(v.parts.variants), items: each(v.parts.items), keys: v.parts.keys, index: v.parts.index}
+	p := &parts{pieces: all(v.parts.pieces), variants: all(v.parts.variants), items: all(v.parts.items), keys: v.parts.keys, index: v.parts.index}
 	if v.IsSet() {
 		p.once.Do(func() { p.typed = v.Cty() })
 	}

@@ -3,6 +3,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,35 +43,29 @@ type Set struct {
 	homes map[providers.Stream]homes // of every ID with the source's label
 }
 
-// member is how an ID lists a table.
-func member(db providers.Dialect, table *config.Table, name schema.Name) string {
+// namesOf returns how an ID lists a table: now, and before a rename.
+func namesOf(db providers.Dialect, table *config.Table) ([]string, error) {
 	if table.NameUsesEach {
-		return table.Address() // the checkpoint's key has the physical name
+		return []string{table.Address()}, nil // the checkpoint's key has the physical name
 	}
-	return load.Folded(db.Resolve(name)).String()
+	definition, err := table.Definition(nil)
+	before := cmp.Or(table.RenamedFrom, &definition.Name)
+	return []string{load.Folded(db.Resolve(definition.Name)).String(), load.Folded(db.Resolve(*before)).String()}, err
 }
 
 // Read finds source's checkpoints, in the database and in the state.
 func Read(ctx context.Context, p *project.Project, source *config.Source, db providers.Database) (*Set, error) {
-	names := map[*config.Table][]string{} // the present name first
+	names := map[*config.Table][]string{}
 	var members []string
 	for _, table := range source.Tables {
 		if table.IsRejects {
 			continue
 		}
-		var definition schema.Table
-		if !table.NameUsesEach {
-			var err error
-			definition, err = table.Definition(nil)
-			if err != nil {
-				return nil, err
-			}
+		own, err := namesOf(db, table)
+		if err != nil {
+			return nil, err
 		}
-		names[table] = []string{member(db, table, definition.Name)}
-		if table.RenamedFrom != nil {
-			names[table] = append(names[table], member(db, table, *table.RenamedFrom))
-		}
-		members = append(members, names[table][0])
+		names[table], members = own, append(members, own[0])
 	}
 	slices.Sort(members)
 	tables, _ := json.Marshal(members) // strings always marshal

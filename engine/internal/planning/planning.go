@@ -4,6 +4,7 @@ package planning
 import (
 	"context"
 	"fmt"
+	"math/big"
 	"slices"
 
 	"github.com/decant/decant/config"
@@ -12,6 +13,7 @@ import (
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -46,6 +48,7 @@ type Database struct {
 	Changes  *reconcile.Result
 	Deferred []string      // addresses of tables whose names are known after apply
 	Kept     []state.Table // remembered, and outside the plan
+	stored   storedTables
 }
 
 // Address is how messages name the database.
@@ -54,9 +57,12 @@ func (d *Database) Address() address.Address { return address.Database.Named(d.D
 // Source is the work on one source.
 type Source struct {
 	*config.Source
+	Into          *Database
 	DB, ControlDB providers.Database
 	Refresh       bool     // -full-refresh applies to it
 	After         []string // addresses of the sources in the plan that it depends on
+	// lineage has a bit for the source's place in the configuration, and for each that it waits for.
+	lineage *big.Int
 
 	ControlRows *load.Control // nil when they are known only after apply
 	controlErr  error
@@ -66,6 +72,12 @@ type Source struct {
 	AtStake     []StoredRows
 }
 
+// Follows reports whether s waits for first, directly or through sources that may be outside the plan.
+func (s *Source) Follows(first *Source) bool {
+	place := first.lineage.BitLen() - 1 // a source comes after all that it waits for
+	return s != first && s.lineage.Bit(place) == 1
+}
+
 // Connect opens the databases that the selected sources, or the state, have tables in.
 func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bool) (*Work, error) {
 	selection, err := Select(of, opts)
@@ -73,6 +85,7 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		return nil, err
 	}
 	p := &Work{Project: of, Options: opts, Run: project.NewRun(), Warnings: selection.warnings, selection: selection}
+	byIdentity := map[string]*Database{}
 	for _, declared := range p.Config.Databases {
 		if !p.touches(declared) {
 			continue
@@ -81,20 +94,24 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		if err != nil {
 			return nil, err
 		}
-		if p.WorkOn(db) != nil {
-			continue
+		work := &Database{Declared: declared, DB: db, stored: storedTables{}}
+		if other := byIdentity[db.Identity()]; other == nil {
+			byIdentity[db.Identity()], p.Databases = work, append(p.Databases, work)
+		} else if other.DB != db {
+			return nil, fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
+				other.Address(), work.Address())
 		}
-		work := &Database{Declared: declared, DB: db}
-		for _, other := range p.Databases {
-			if other.DB.Identity() == db.Identity() {
-				return nil, fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
-					other.Address(), work.Address())
-			}
+	}
+	lineages := map[string]*big.Int{}
+	for place, source := range p.Config.Sources {
+		lineage := new(big.Int).Lsh(big.NewInt(1), uint(place))
+		for _, first := range source.DependsOn {
+			lineage.Or(lineage, lineages[first.Address()])
 		}
-		p.Databases = append(p.Databases, work)
+		lineages[source.Address()] = lineage
 	}
 	for _, source := range selection.Sources {
-		work := &Source{Source: source, Refresh: opts.FullRefresh && selection.names(source)}
+		work := &Source{Source: source, Refresh: opts.FullRefresh && selection.names(source), lineage: lineages[source.Address()]}
 		for _, first := range source.DependsOn {
 			if selection.addresses[first.Address()] {
 				work.After = append(work.After, first.Address())
@@ -104,6 +121,7 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		if err != nil {
 			return nil, err
 		}
+		work.Into = byIdentity[work.DB.Identity()]
 		if control := source.Control; control != nil && control.Query != nil && !opts.Destroy {
 			work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database)
 			if err != nil {
@@ -150,12 +168,7 @@ func (p *Work) Plan(ctx context.Context) error {
 	if p.Options.LoadOnly && reconcile.Pending(p.changes()) {
 		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. Apply those first, or leave the flag out.")
 	}
-	for i := range p.Errors {
-		p.Errors[i] = p.Secrets.Scrub(p.Errors[i])
-	}
-	for i := range p.Warnings {
-		p.Warnings[i] = p.Secrets.Scrub(p.Warnings[i])
-	}
+	p.Errors, p.Warnings = each.Map(p.Errors, p.Secrets.Scrub), each.Map(p.Warnings, p.Secrets.Scrub)
 	return context.Cause(ctx)
 }
 
@@ -178,7 +191,7 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 		if err != nil {
 			return err
 		}
-		source.Checkpoints.NoteCreated(source.Layout, p.WorkOn(source.DB).Changes.Tables)
+		source.Checkpoints.NoteCreated(source.Layout, source.Into.Changes.Tables)
 	}
 	if p.Options.Destroy {
 		return nil
@@ -187,8 +200,8 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 		if add, change, _ := reconcile.Count(p.changes()); add+change == 0 && !p.Options.SchemaOnly {
 			return source.controlErr
 		}
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: its control rows are known after apply, if the changes above mend this: %v",
-			source.Address(), source.controlErr))
+		p.warn("%s: its control rows are known after apply, if the changes above mend this: %v",
+			source.Address(), source.controlErr)
 	}
 	p.warnOfSplitFamilies(source)
 	if source.Checkpoints != nil {
@@ -238,12 +251,6 @@ func (p *Work) changes() (tables []schema.TableChange) {
 	return tables
 }
 
-// WorkOn is nil for a database outside the plan.
-func (p *Work) WorkOn(db providers.Database) *Database {
-	for _, work := range p.Databases {
-		if work.DB == db {
-			return work
-		}
-	}
-	return nil
+func (p *Work) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }

@@ -17,10 +17,12 @@ func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 	input := reconcile.Input{Destroy: p.Options.Destroy, NoPartitionIndex: p.NoPartitionIndex}
 	namedByRows := map[string]*config.Table{}
 	owners := map[schema.Name]string{}
+	var laidOut []*load.Table
 	for _, source := range p.Sources {
-		if source.DB != work.DB {
+		if source.Into != work {
 			continue
 		}
+		laidOut = append(laidOut, source.Layout.Tables...)
 		for _, table := range source.Layout.Tables {
 			name := load.Folded(table.Definition.Name)
 			if owner, taken := owners[name]; taken {
@@ -46,8 +48,11 @@ func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, table := range laidOut {
+		work.stored.add(table.Declared, work.Changes.Surviving[table.Definition.Name])
+	}
 	for _, address := range work.Deferred {
-		if err := p.warnOfDeferredChanges(ctx, work, namedByRows[address]); err != nil {
+		if err := p.foresee(ctx, work, namedByRows[address]); err != nil {
 			return err
 		}
 	}
@@ -97,8 +102,7 @@ func Declare(db providers.Dialect, table *load.Table, opts Options) reconcile.De
 		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
 	}
 	if block.RenamedFrom != nil {
-		old := db.Resolve(*block.RenamedFrom)
-		declared.RenamedFrom = &old
+		declared.RenamedFrom = new(db.Resolve(*block.RenamedFrom))
 	}
 	for _, column := range block.Columns {
 		if column.RenamedFrom != "" {

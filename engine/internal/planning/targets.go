@@ -87,16 +87,13 @@ func (s *Selection) narrow(destroy bool) {
 
 // targetedPart is source with only the tables that the targets need, or nil.
 func (s *Selection) targetedPart(source *config.Source, destroy bool) *config.Source {
+	targeted := slices.DeleteFunc(slices.Clone(source.Tables), func(table *config.Table) bool { return !slices.Contains(s.targets, table.Address()) })
 	wanted := func(table *config.Table) bool {
-		if destroy {
-			// Dropping a table takes its children, and leaves its parent.
-			for table != nil && !slices.Contains(s.targets, table.Address()) {
-				table = table.Parent
+		return slices.ContainsFunc(targeted, func(target *config.Table) bool {
+			if destroy {
+				return isWithin(table, target) // dropping a table takes its children, and leaves its parent
 			}
-			return table != nil
-		}
-		return slices.ContainsFunc(source.Tables, func(target *config.Table) bool {
-			return slices.Contains(s.targets, target.Address()) && project.Family(target) == project.Family(table)
+			return project.Family(target) == project.Family(table)
 		})
 	}
 	part := *source
@@ -112,4 +109,9 @@ func (s *Selection) targetedPart(source *config.Source, destroy bool) *config.So
 		return source
 	}
 	return &part
+}
+
+// isWithin reports whether table is top or one of its descendants.
+func isWithin(table, top *config.Table) bool {
+	return table == top || table.Parent != nil && isWithin(table.Parent, top)
 }

@@ -25,15 +25,14 @@ const mostForeseen = 10
 func (p *Work) warnOfAnotherDatabase(work *Database) {
 	hadTables := func(other *state.Database) bool { return other.Label == work.Declared.Label && len(other.Tables) > 0 }
 	if len(p.State.Database(work.DB.Identity()).Tables) == 0 && slices.ContainsFunc(p.State.Databases, hadTables) {
-		p.Warnings = append(p.Warnings, fmt.Sprintf(
-			"%s was last applied to another server, database or file. The state knows no tables in this one, so nothing is dropped.", work.Address()))
+		p.warn("%s was last applied to another server, database or file. The state knows no tables in this one, so nothing is dropped.", work.Address())
 	}
 }
 
 // warnOfSecondStart is for a source without checkpoints, as when it has a new label or a new cursor.
 func (p *Work) warnOfSecondStart(ctx context.Context, source *Source) {
 	for _, table := range source.Layout.Tables {
-		if !extract.IsKeyless(table.Declared) || p.WorkOn(source.DB).Changes.Surviving[table.Definition.Name] == nil {
+		if !extract.IsKeyless(table.Declared) || source.Into.Changes.Surviving[table.Definition.Name] == nil {
 			continue
 		}
 		hasRows := false
@@ -41,18 +40,15 @@ func (p *Work) warnOfSecondStart(ctx context.Context, source *Source) {
 		_ = source.DB.Query(ctx, providers.Statement{SQL: source.DB.SelectFirst(table.Definition.Name, 1)},
 			func([]string) error { return nil }, func([]schema.Raw) error { hasRows = true; return nil })
 		if hasRows {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
-				"-full-refresh -target=%[1]s loads them once, and removes every stored row that the source no longer returns.", source.Address(), table.Declared.Address()))
+			p.warn("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
+				"-full-refresh -target=%[1]s loads them once, and removes every stored row that the source no longer returns.", source.Address(), table.Declared.Address())
 			return
 		}
 	}
 }
 
-// warnOfDeferredChanges tries block on the tables that its control rows named before.
-func (p *Work) warnOfDeferredChanges(ctx context.Context, work *Database, block *config.Table) error {
-	if p.Options.LoadOnly {
-		return nil // they would be refused
-	}
+// foresee tries block on the tables that its control rows named before, and warns of the changes.
+func (p *Work) foresee(ctx context.Context, work *Database, block *config.Table) error {
 	definition := schema.Table{Key: block.Key, Indexes: block.Indexes}
 	for _, column := range block.Columns {
 		definition.Columns = append(definition.Columns, column.Column)
@@ -71,6 +67,7 @@ func (p *Work) warnOfDeferredChanges(ctx context.Context, work *Database, block 
 	}
 	var lines []string
 	for _, table := range result.Tables {
+		work.stored.add(block, result.Surviving[table.Name])
 		if table.Action == schema.Update || table.Action == schema.Replace {
 			lines = append(lines, fmt.Sprintf("%s: %s", table.Name, inBrief(table)))
 		}
@@ -78,9 +75,9 @@ func (p *Work) warnOfDeferredChanges(ctx context.Context, work *Database, block 
 	if more := len(lines) - mostForeseen; more > 1 {
 		lines = append(lines[:mostForeseen], fmt.Sprintf("and %d more", more))
 	}
-	if len(lines) > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s: apply will change these tables, if the control rows name them again:\n%s",
-			block.Address(), strings.Join(lines, "\n")))
+	if len(lines) > 0 && !p.Options.LoadOnly { // with -load-only they would be refused
+		p.warn("%s: apply will change these tables, if the control rows name them again:\n%s",
+			block.Address(), strings.Join(lines, "\n"))
 	}
 	return nil
 }
@@ -107,7 +104,7 @@ func inBrief(table schema.TableChange) string {
 // warnOfSplitFamilies is for a child or parent that starts empty while the other keeps its rows.
 func (p *Work) warnOfSplitFamilies(source *Source) {
 	isNew, isKept := map[string]bool{}, map[string]bool{}
-	surviving := p.WorkOn(source.DB).Changes.Surviving
+	surviving := source.Into.Changes.Surviving
 	for _, table := range source.Layout.Tables {
 		if surviving[table.Definition.Name] == nil {
 			isNew[table.Declared.Address()] = true
@@ -122,12 +119,10 @@ func (p *Work) warnOfSplitFamilies(source *Source) {
 		child, parent, mode := table.Address(), table.Parent.Address(), load.Mode(project.Family(table), source.Refresh)
 		switch {
 		case mode == providers.Append && isNew[child] && !isKept[child] && isKept[parent]:
-			p.Warnings = append(p.Warnings, fmt.Sprintf(
-				"%s starts empty, and append writes children only for new rows of %s. "+
-					"-full-refresh -target=%s loads both afresh, and removes every stored row that the source no longer returns.", child, parent, source.Address()))
+			p.warn("%s starts empty, and append writes children only for new rows of %s. "+
+				"-full-refresh -target=%s loads both afresh, and removes every stored row that the source no longer returns.", child, parent, source.Address())
 		case mode != providers.Replace && isNew[parent] && !isKept[parent] && isKept[child]:
-			p.Warnings = append(p.Warnings, fmt.Sprintf(
-				"%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child))
+			p.warn("%s starts empty, and %s keeps the children of rows that do not come back. To empty it too, add -replace=%[2]s.", parent, child)
 		}
 	}
 }

@@ -23,17 +23,10 @@ const (
 	errorsKept = 100
 )
 
-// loading is the loads of one apply.
-type loading struct {
-	runner
-	spool *spool.Store
-	ancestry
-}
-
 // loadSources runs independent sources side by side, and skips the dependants of one that fails.
 func (r runner) loadSources(ctx context.Context) error {
-	l := loading{runner: r, spool: spool.NewStore(spoolMemory), ancestry: newAncestry(r.Config.Sources)}
-	defer l.spool.Close()
+	r.spool = spool.NewStore(spoolMemory)
+	defer r.spool.Close()
 	results := make([]state.SourceRun, len(r.Sources))
 	done := make([]chan struct{}, len(r.Sources))
 	places := make(chan struct{}, max(1, r.Parallelism))
@@ -46,7 +39,7 @@ func (r runner) loadSources(ctx context.Context) error {
 			*result = state.SourceRun{Address: source.Address(), Outcome: state.Skipped}
 			defer func() { r.Finished(*result) }()
 			for j, first := range r.Sources[:i] {
-				if !l.follows(source.Source, first.Source) {
+				if !source.Follows(first) {
 					continue
 				}
 				<-done[j]
@@ -61,7 +54,7 @@ func (r runner) loadSources(ctx context.Context) error {
 				result.Errors = []string{"the run was interrupted before it began"}
 				return
 			}
-			*result = l.loadSource(ctx, source)
+			*result = r.loadSource(ctx, source)
 		})
 	}
 	running.Wait()
@@ -78,17 +71,17 @@ func (r runner) loadSources(ctx context.Context) error {
 }
 
 // hasRival reports whether another source may use source's database at the same time.
-func (l loading) hasRival(source *planning.Source) bool {
-	return slices.ContainsFunc(l.Sources, func(other *planning.Source) bool {
-		return other != source && other.DB == source.DB && !l.follows(source.Source, other.Source) && !l.follows(other.Source, source.Source)
+func (r runner) hasRival(source *planning.Source) bool {
+	return slices.ContainsFunc(r.Sources, func(other *planning.Source) bool {
+		return other != source && other.DB == source.DB && !source.Follows(other) && !other.Follows(source)
 	})
 }
 
-func (l loading) loadSource(ctx context.Context, source *planning.Source) state.SourceRun {
+func (r runner) loadSource(ctx context.Context, source *planning.Source) state.SourceRun {
 	started := time.Now()
-	l.Started(source.Address())
+	r.Started(source.Address())
 	var result load.Result
-	if job, err := l.prepare(ctx, source); err != nil {
+	if job, err := r.prepare(ctx, source); err != nil {
 		result.Errors = []error{err}
 	} else {
 		result = load.Run(ctx, job)
@@ -99,30 +92,30 @@ func (l loading) loadSource(ctx context.Context, source *planning.Source) state.
 	}
 	for _, err := range result.Errors {
 		run.Outcome = state.Failed
-		run.Errors = append(run.Errors, l.Secrets.Scrub(err.Error()))
+		run.Errors = append(run.Errors, r.Secrets.Scrub(err.Error()))
 	}
 	return run
 }
 
-func (l loading) prepare(ctx context.Context, source *planning.Source) (job load.Job, err error) {
+func (r runner) prepare(ctx context.Context, source *planning.Source) (job load.Job, err error) {
 	defer load.CatchPanic(&err)
 	if source.ControlRows == nil {
-		if err := l.catchUp(ctx, source); err != nil {
+		if err := r.catchUp(ctx, source); err != nil {
 			return job, err
 		}
 	}
-	source.Layout.NoteLive(l.WorkOn(source.DB).Changes.Surviving)
+	source.Layout.NoteLive(source.Into.Changes.Surviving)
 	address := source.Address()
 	var controlRows int64
 	if source.Control != nil {
 		controlRows = int64(len(source.ControlRows.Rows))
 	}
 	job = load.Job{
-		Source: source.Source, Database: source.DB, Layout: source.Layout, Run: l.Run, Secrets: l.Secrets, Spool: l.spool,
-		FullRefresh: source.Refresh, Shared: l.Parallelism > 1 && l.hasRival(source),
+		Source: source.Source, Database: source.DB, Layout: source.Layout, Run: r.Run, Secrets: r.Secrets, Spool: r.spool,
+		FullRefresh: source.Refresh, Shared: r.Parallelism > 1 && r.hasRival(source),
 		Committed: func(map[string]string) error { return nil },
-		Warn:      func(message string) { l.Warn(address, l.Secrets.Scrub(message)) },
-		Report:    func(progress load.Progress) { l.Progressed(address, controlRows, progress) },
+		Warn:      func(message string) { r.Warn(address, r.Secrets.Scrub(message)) },
+		Report:    func(progress load.Progress) { r.Progressed(address, controlRows, progress) },
 	}
 	if checkpoints := source.Checkpoints; checkpoints != nil {
 		job.Checkpoints = source.StartsFrom()
@@ -134,23 +127,23 @@ func (l loading) prepare(ctx context.Context, source *planning.Source) (job load
 			job.Warn(warning)
 		}
 	}
-	l.Lock() // Providers need not be safe for concurrent use
-	defer l.Unlock()
-	job.Reader, err = l.Providers.OpenSource(source.Source, source.DB)
+	r.Lock() // Providers need not be safe for concurrent use
+	defer r.Unlock()
+	job.Reader, err = r.Providers.OpenSource(source.Source, source.DB)
 	return job, err
 }
 
 // catchUp reads the control rows that the plan could not, and plans and alters the tables named after them.
-func (l loading) catchUp(ctx context.Context, source *planning.Source) (err error) {
-	source.ControlRows, err = load.ReadControl(ctx, source.Control, source.ControlDB, l.Run, l.Secrets)
+func (r runner) catchUp(ctx context.Context, source *planning.Source) (err error) {
+	source.ControlRows, err = load.ReadControl(ctx, source.Control, source.ControlDB, r.Run, r.Secrets)
 	if err != nil {
 		return err
 	}
-	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, l.Secrets)
+	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, r.Secrets)
 	if err != nil {
 		return err
 	}
-	input, err := l.deferredTables(source)
+	input, err := r.deferredTables(source)
 	if err != nil || len(input.Declared) == 0 {
 		return err
 	}
@@ -158,10 +151,10 @@ func (l loading) catchUp(ctx context.Context, source *planning.Source) (err erro
 	if err != nil {
 		return err
 	}
-	if err := reconcile.Obstacles(nil, result.Tables, l.Options.AllowDestroy); err != nil {
+	if err := reconcile.Obstacles(nil, result.Tables, r.Options.AllowDestroy); err != nil {
 		return err
 	}
-	if l.Options.LoadOnly && reconcile.Pending(result.Tables) {
+	if r.Options.LoadOnly && reconcile.Pending(result.Tables) {
 		return errors.New("-load-only was given, and the tables named after its control rows have changes pending. Apply once without the flag")
 	}
 	source.Layout.NoteLive(result.Surviving)
@@ -174,25 +167,25 @@ func (l loading) catchUp(ctx context.Context, source *planning.Source) (err erro
 			return err
 		}
 	}
-	return l.migrate(ctx, l.WorkOn(source.DB), result, func(remembered []state.Table) []state.Table {
+	return r.migrate(ctx, source.Into, result, func(remembered []state.Table) []state.Table {
 		return slices.DeleteFunc(remembered, func(table state.Table) bool {
 			return slices.ContainsFunc(input.Remembered, func(planned state.Table) bool { return planned.Definition.Name == table.Definition.Name })
 		})
 	})
 }
 
-func (l loading) deferredTables(source *planning.Source) (input reconcile.Input, err error) {
-	l.Lock()
-	defer l.Unlock()
+func (r runner) deferredTables(source *planning.Source) (input reconcile.Input, err error) {
+	r.Lock()
+	defer r.Unlock()
 	remembered := map[schema.Name]state.Table{}
-	for _, table := range l.State.Database(source.DB.Identity()).Tables {
+	for _, table := range r.State.Database(source.DB.Identity()).Tables {
 		remembered[load.Folded(table.Definition.Name)] = table
 	}
 	for _, table := range source.Layout.Tables {
 		if !table.Declared.NameUsesEach {
 			continue
 		}
-		input.Declared = append(input.Declared, planning.Declare(source.DB, table, l.Options))
+		input.Declared = append(input.Declared, planning.Declare(source.DB, table, r.Options))
 		known, ok := remembered[load.Folded(table.Definition.Name)]
 		if !ok {
 			continue

@@ -2,6 +2,7 @@
 package running
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/engine/internal/spool"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -42,13 +44,14 @@ type runner struct {
 	*planning.Work
 	Settings
 	record *state.Run
+	spool  *spool.Store
 }
 
 // Apply plans under the databases' locks, alters, loads and saves the state.
 // The run is nil when nothing was begun.
 func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run, error) {
 	run := &state.Run{ID: p.Run.ID, StartedAt: p.Run.StartedAt}
-	r := runner{p, settings, run}
+	r := runner{Work: p, Settings: settings, record: run}
 	// A run that has lost a lock stops at once, rather than fetch and send what it cannot commit.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -79,10 +82,7 @@ func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run
 	}
 	run.Duration = time.Since(run.StartedAt)
 	r.State.Runs = append(r.State.Runs[max(0, len(r.State.Runs)-runsKept+1):], *run)
-	if saveErr := r.State.Save(); saveErr != nil {
-		return run, saveErr
-	}
-	return run, err
+	return run, cmp.Or(r.State.Save(), err)
 }
 
 // lostLock is why a run was stopped that nobody interrupted.
