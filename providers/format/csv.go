@@ -48,3 +48,21 @@ func (o Options) checkCSV() error {
 	}
 	return nil
 }
+
+// looksLikeCSV believes the label, or else that most of the first lines hold one separator equally often.
+func looksLikeCSV(head, label string) bool {
+	const enough = 20
+	lines := strings.SplitN(head, "\n", enough+1)
+	lines = lines[:min(len(lines), enough)]
+	for _, separator := range csvfile.Delimiters {
+		linesWith := map[int]int{}
+		for _, line := range lines {
+			n := strings.Count(line, string(separator))
+			linesWith[n]++
+			if n > 0 && linesWith[n] >= max(2, len(lines)/2) {
+				return true
+			}
+		}
+	}
+	return strings.Contains(label, "csv") || strings.Contains(label, ".tsv")
+}

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -233,7 +232,11 @@ func (d *Document) Records() iter.Seq2[string, error] {
 func (o Options) plainWalk(record func(Record) error) *walk {
 	list := o.records()
 	pathless := selector.New(list.depth)
-	w := newWalk(list, pathless, cmp.Or(o.readBy.own(), pathless))
+	shape := pathless
+	if o.readBy != nil && o.readBy.find("") != nil {
+		shape = o.readBy.find("").selector
+	}
+	w := newWalk(list, pathless, shape)
 	w.record, w.ownList = record, true
 	return w
 }

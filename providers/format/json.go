@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -160,4 +161,12 @@ func (j *jsonWalk) emit(record string, level int, at jsonpath.Child) error {
 	j.current.S = ""
 	j.pass.leave(spot, len(record))
 	return err
+}
+
+func looksLikeJSON(head, label string) bool {
+	return beginsAsJSON(head, label) && !looksLikeNDJSON(head, label)
+}
+
+func beginsAsJSON(head, label string) bool {
+	return head[0] == '{' || head[0] == '[' && !strings.Contains(label, "csv")
 }

@@ -68,17 +68,16 @@ func ours(b *testing.B, q query, page string) func() (int, error) {
 	}
 	data := []byte(page)
 	return func() (size int, err error) {
-		add := func(row *format.Row) error {
-			for _, value := range row.Values {
-				size += len(value.Text)
-			}
-			return nil
-		}
 		for doc, openErr := range format.Open(format.Input{Body: bytes.NewBuffer(data)}, o) {
 			if openErr != nil {
 				return 0, openErr
 			}
-			err = doc.Select(selector, add, func(format.Record) error { return nil })
+			err = doc.Select(selector, func(row *format.Row) error {
+				for _, value := range row.Values {
+					size += len(value.Text)
+				}
+				return nil
+			}, func(format.Record) error { return nil })
 		}
 		return size, err
 	}

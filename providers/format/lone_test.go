@@ -38,7 +38,10 @@ func TestLoneElements(t *testing.T) {
 		for _, q := range []query{{records: "$.line[*]", columns: c.columns}, {Options: format.Options{Stream: true}, records: "$.line[*]", columns: c.columns}} {
 			o, _, _ := q.compile(t)
 			doc, records := openOne(t, strings.NewReader(body), o), 0
-			for range doc.Records() {
+			for _, err := range doc.Records() {
+				if err != nil {
+					t.Fatal(err)
+				}
 				records++
 			}
 			if count, err := doc.Count(); err != nil || count != records || count != len(strings.FieldsFunc(c.want, func(r rune) bool { return r == '\n' })) {

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -45,6 +44,7 @@ func (linePaths) streamAnswers(_ recordList, lookup *Path) bool {
 type ndjsonReader struct {
 	content
 	lineEnds string // the characters that end the lines of a text
+	checked  bool
 }
 
 // open checks a text at once, and a stream as it is read.
@@ -53,31 +53,37 @@ func (ndjsonFormat) open(in content, _ Options) (reader, error) {
 	if decode.HasCRLines(in.text) {
 		r.lineEnds = "\r\n"
 	}
-	number := 0
-	for line := range r.split {
-		number++
-		if err := r.check(line, number); err != nil {
-			return nil, err
-		}
+	if in.stream != nil {
+		return r, nil
 	}
-	return r, nil
+	err := r.values(nil, func(string, int) error { return nil })
+	r.checked = true
+	return r, err
 }
 
-// split yields each line of the text, with its end.
-func (r *ndjsonReader) split(yield func(string) bool) {
-	for rest := r.text; rest != ""; {
-		length := cmp.Or(strings.IndexAny(rest, r.lineEnds)+1, len(rest))
-		if !yield(rest[:length]) {
-			return
+// nextLine returns a function that reads each line with its end, and gives io.EOF with the last.
+func (r *ndjsonReader) nextLine(turn *limit.Turn) func() (string, error) {
+	if r.stream != nil {
+		guard := &limit.Reader{R: r.stream, Turn: turn}
+		buffered := decode.Lines(guard)
+		return func() (string, error) {
+			guard.Mark()
+			return buffered.ReadString('\n')
 		}
-		rest = rest[length:]
+	}
+	rest := r.text
+	return func() (line string, err error) {
+		length := strings.IndexAny(rest, r.lineEnds) + 1
+		if length == 0 {
+			return rest, io.EOF
+		}
+		line, rest = rest[:length], rest[length:]
+		return line, nil
 	}
 }
-
-func trimLine(line string) string { return strings.Trim(line, " \t\r\n") }
 
 func (r *ndjsonReader) check(line string, number int) error {
-	if trimLine(line) == "" {
+	if r.checked {
 		return nil
 	}
 	var syntax *jsonscan.SyntaxError
@@ -93,38 +99,25 @@ func (r *ndjsonReader) check(line string, number int) error {
 	return fmt.Errorf("the NDJSON is cut off in line %d: %w", number, io.ErrUnexpectedEOF)
 }
 
-// lines visits the value on each line that has one.
-func (r *ndjsonReader) lines(turn *limit.Turn, visit func(value string, index int) error) error {
-	index := 0
-	each := func(line string) error {
-		line = trimLine(line)
-		if line == "" {
-			return nil
-		}
-		index++
-		return visit(line, index-1)
-	}
-	if r.stream == nil {
-		for line := range r.split {
-			if err := each(line); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	guard := &limit.Reader{R: r.stream, Turn: turn}
-	buffered := decode.Lines(guard)
+// values visits the value on each line that has one.
+func (r *ndjsonReader) values(turn *limit.Turn, visit func(value string, index int) error) error {
+	next, index := r.nextLine(turn), 0
 	for number := 1; ; number++ {
-		guard.Mark()
-		line, readErr := buffered.ReadString('\n')
-		if readErr != nil && readErr != io.EOF {
+		line, readErr := next()
+		if readErr != nil && readErr != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
 			return readErr
 		}
-		if err := r.check(line, number); err != nil {
-			return err
+		if value := strings.Trim(line, " \t\r\n"); value != "" {
+			if err := r.check(line, number); err != nil {
+				return err
+			}
+			if err := visit(value, index); err != nil {
+				return err
+			}
+			index++
 		}
-		if err := each(line); err != nil || readErr != nil {
-			return err
+		if readErr != nil {
+			return nil
 		}
 	}
 }
@@ -136,7 +129,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 	j := jsonWalk{pass: w, quiet: true}
 	listless := false
 	var line jsonscan.Text
-	err := r.lines(w.turn, func(value string, index int) error {
+	err := r.values(w.turn, func(value string, index int) error {
 		line.S = value
 		for i, q := range r.answers.questions {
 			lookInLine(&r.answers.values[i], q, &line, index)
@@ -207,10 +200,17 @@ func (r *ndjsonReader) lookup(q question) (found schema.Raw, err error) {
 		return found, fmt.Errorf("%s: of NDJSON lines counted from the end, only the last can be read", q)
 	}
 	var line jsonscan.Text
-	err = r.lines(nil, func(value string, index int) error {
+	err = r.values(nil, func(value string, index int) error {
 		line.S = value
 		lookInLine(&found, q, &line, index)
 		return nil
 	})
 	return found, err
+}
+
+func looksLikeNDJSON(head, label string) bool {
+	line, rest, _ := strings.Cut(head, "\n")
+	_, err := jsonscan.Validate(line, -1)
+	hasLines := rest != "" || strings.Contains(label, "ndjson") || strings.Contains(label, ".jsonl")
+	return beginsAsJSON(head, label) && hasLines && err == nil
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -37,10 +38,11 @@ func (q question) inText(text string) schema.Raw {
 
 // inJSON answers q from the value at i, to which steps remain of its path.
 func (q question) inJSON(t *jsonscan.Text, i int, steps []jsonpath.Step) schema.Raw {
-	if q.condition == nil {
-		return jsonscan.Raw(jsonpath.First(t, i, steps))
+	var accept func(string) bool
+	if q.condition != nil {
+		accept = func(token string) bool { return q.condition.Holds(jsonscan.Raw(token)) }
 	}
-	return jsonscan.Raw(jsonpath.Any(t, i, steps, func(token string) bool { return q.condition.Holds(jsonscan.Raw(token)) }))
+	return jsonscan.Raw(jsonpath.Find(t, i, steps, accept))
 }
 
 // questions are those that a stream must answer as it passes.
@@ -75,4 +77,28 @@ func (a answers) lookup(q question) (schema.Raw, error) {
 		return q.keeps(a.values[i]), nil
 	}
 	return schema.Raw{}, fmt.Errorf("%s was not named before the stream began", q)
+}
+
+// Condition tests a value in a document or record, or a response header.
+type Condition struct {
+	Path   *Path
+	Header string
+	Equals []string // none: any value that is not null or empty
+}
+
+// Holds reports whether the value found at c's path or header satisfies it.
+// An array or object with nothing in it is empty, and null equals "null".
+func (c Condition) Holds(found schema.Raw) bool {
+	switch {
+	case len(c.Equals) == 0:
+		return !found.IsEmpty() && (found.Kind != schema.Nested || !isHollow(found.Text))
+	case found.Kind == schema.Null:
+		return slices.Contains(c.Equals, "null")
+	}
+	return found.Kind != schema.Missing && slices.Contains(c.Equals, found.Text)
+}
+
+func isHollow(nested string) bool {
+	inside := strings.TrimSpace(nested)
+	return len(inside) >= 2 && strings.TrimSpace(inside[1:len(inside)-1]) == ""
 }

@@ -75,14 +75,11 @@ func (s *Selector) Streamable() bool {
 	})
 }
 
-// own returns the paths that read the source's own records, if there are any.
-func (s *Selector) own() *selector.Selector {
-	if s == nil {
-		return nil
-	}
+// find returns the pass over the list at rows, where "" is the source's own, or nil.
+func (s *Selector) find(rows string) *pass {
 	for _, p := range s.passes {
-		if p.rows == "" {
-			return p.selector
+		if p.rows == rows {
+			return p
 		}
 	}
 	return nil
@@ -133,13 +130,11 @@ func (t *projected) enterXML(rows *xmltree.Path) {
 }
 
 func (s *Selector) pass(rows string, list recordList) *pass {
-	for _, p := range s.passes {
-		if p.rows == rows {
-			return p
-		}
+	p := s.find(rows)
+	if p == nil {
+		p = &pass{list: list, rows: rows, selector: selector.New(list.depth)}
+		s.passes = append(s.passes, p)
 	}
-	p := &pass{list: list, rows: rows, selector: selector.New(list.depth)}
-	s.passes = append(s.passes, p)
 	return p
 }
 
@@ -181,4 +176,41 @@ func (s *Selector) admit(from projected, p *Path, toRows bool) error {
 		return needsWhole(p.String())
 	}
 	return nil
+}
+
+// Shape is where a table's rows and columns are found, for CheckShape.
+type Shape struct {
+	Rows    []*Path // the rows path of each ancestor that has one, then the table's own
+	Columns []*Path // without those that collect
+	Collect []*Path
+}
+
+// ShapeError is a path of a Shape that cannot work, with the way out.
+type ShapeError struct {
+	Path   *Path
+	Reason string
+}
+
+// CheckShape returns the paths that flatten the table into one row per
+// element, and those that cannot work: sibling arrays, a step out of the
+// document, or, when o.Stream is set, a need for the whole document.
+func (o Options) CheckShape(s Shape) (flattening []*Path, mistakes []ShapeError) {
+	trial := &Selector{options: o}
+	if len(s.Rows) == 0 {
+		s.Rows = []*Path{nil}
+	}
+	for i, rows := range s.Rows {
+		if err := trial.addTable(i-1, rows); err != nil {
+			return nil, []ShapeError{{rows, err.Error()}}
+		}
+	}
+	for i, p := range slices.Concat(s.Columns, s.Collect) {
+		switch flattens, err := trial.addField(Field{Path: p, Collect: i >= len(s.Columns)}); {
+		case err != nil:
+			mistakes = append(mistakes, ShapeError{p, err.Error()})
+		case flattens:
+			flattening = append(flattening, p)
+		}
+	}
+	return flattening, mistakes
 }

@@ -131,11 +131,10 @@ func (s *xmlStream) walk(w *walk) error {
 	for _, q := range s.answers.questions {
 		lookups = append(lookups, q.inXML())
 	}
-	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups)
+	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups, s.mostNodes, w.turn)
 	if err != nil {
 		return err
 	}
-	stream.Bound(s.mostNodes, w.turn)
 	hasRecords := false
 	err = stream.Read(func(record *xmltree.Node, index int) error {
 		if !hasRecords {
@@ -192,3 +191,5 @@ func (xPaths) streamAnswers(_ recordList, lookup *Path) bool { return lookup.xml
 func (xPaths) streamServes(_ recordList, _ *selector.Table, p *Path) bool {
 	return p.xml.StreamsAsField()
 }
+
+func looksLikeXML(head, _ string) bool { return head[0] == '<' }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -49,7 +50,7 @@ func (b *batches) discardRecord() {
 		t := &b.tables[i]
 		t.rows = t.rows[:t.settled]
 	}
-	b.startAfresh()
+	b.values, b.count, b.texts = nil, 0, 0 // earlier rows, and each latest one, still use the old values
 }
 
 // flushWithinRecord is flush, but more of the current record's rows can follow.
@@ -58,15 +59,11 @@ func (b *batches) flushWithinRecord(to func(table int, rows []providers.Row) err
 		return err
 	}
 	for i := range b.tables {
-		t := &b.tables[i]
-		t.rows, t.settled = t.rows[:0], 0
+		b.tables[i].settled = 0
 	}
-	b.startAfresh()
+	b.discardRecord()
 	return nil
 }
-
-// startAfresh leaves the memory of the values so far to the rows that still use it.
-func (b *batches) startAfresh() { b.values, b.count, b.texts = nil, 0, 0 }
 
 // endRecord reports whether it is time to flush.
 func (b *batches) endRecord(size int) bool {
@@ -104,15 +101,46 @@ func (b *batches) reset() {
 	b.values, b.count, b.texts, b.bytes = b.values[:0], 0, 0, 0
 }
 
-// release lets go of the document that the values point into.
-func (b *batches) release() {
-	b.reset()
-	b.forget()
-}
-
+// forget lets go of the document that the values point into.
 func (b *batches) forget() {
 	clear(b.values[:cap(b.values)])
 	for i := range b.tables {
 		clear(b.tables[i].rows[:cap(b.tables[i].rows)])
 	}
+}
+
+// A record's rows wait until it is known to have no bad value. Those of a
+// record that outgrows these bounds are only checked, and then made again.
+const (
+	recordValues = 1 << 16
+	recordBytes  = 4 << 20
+)
+
+// makeRoom is called before each row is added.
+func (e *Extractor) makeRoom() error {
+	b := e.batches
+	switch {
+	case b.count < recordValues && b.texts < recordBytes:
+		return nil
+	case e.replaying:
+		return b.flushWithinRecord(e.out.Rows)
+	}
+	e.outgrown = true
+	b.discardRecord()
+	return nil
+}
+
+// replay hands over the rows of an outgrown record, for the tables that take it.
+func (e *Extractor) replay(record format.Record) error {
+	masked := e.Masked
+	e.replaying = true
+	err := record.Replay(func(found *format.Row) error {
+		tables := e.program.projected
+		if found.Table >= len(tables) || e.batches.tables[tables[found.Table].index].dropped {
+			return nil
+		}
+		return e.addRow(tables[found.Table], found)
+	})
+	e.Masked, e.replaying, e.outgrown, e.recognised = masked, false, false, false
+	return err
 }

@@ -85,7 +85,8 @@ func (e *Extractor) extract(doc providers.Document) error {
 	}
 	e.batches = e.program.spare.Get().(*batches)
 	defer func() {
-		e.batches.release()
+		e.batches.reset()
+		e.batches.forget()
 		e.program.spare.Put(e.batches)
 		e.batches = nil
 	}()

@@ -47,7 +47,7 @@ func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err err
 	var lines strings.Builder
 	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
 		line, err := startOfLine(rest)
-		atEnd := err == io.EOF
+		atEnd := err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure
 		if err != nil && !atEnd {
 			return nil, "", err
 		}
@@ -153,4 +153,39 @@ func (r *Reader) Check(fields []string) error {
 			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.line(), r.line()+lines-1)
 	}
 	return nil
+}
+
+const mostFields = 100_000
+
+var errTooWide = errors.New("a CSV line has more than the limit of 100,000 fields; check `format` and the file's line ends")
+
+// widthGuard stops a line of countless fields, for each of which the parser
+// would take some seventy bytes.
+type widthGuard struct {
+	r          io.Reader
+	delimiter  rune
+	delimiters int
+	quoted     bool
+}
+
+func (g *widthGuard) Read(p []byte) (int, error) {
+	if g.delimiters >= mostFields {
+		return 0, errTooWide
+	}
+	n, err := g.r.Read(p)
+	for i, c := range p[:n] {
+		switch {
+		case c == '"':
+			g.quoted = !g.quoted
+		case g.quoted:
+		case c == '\n':
+			g.delimiters = 0
+		case rune(c) == g.delimiter:
+			g.delimiters++
+			if g.delimiters == mostFields {
+				return i, errTooWide
+			}
+		}
+	}
+	return n, err
 }

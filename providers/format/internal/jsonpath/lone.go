@@ -15,15 +15,6 @@ type Expected struct {
 	Keyed  bool     // its key is read
 }
 
-// Names returns the names that steps begin with.
-func Names(steps []Step) []Step {
-	end := slices.IndexFunc(steps, func(s Step) bool { return s.Kind != Name })
-	if end < 0 {
-		return steps
-	}
-	return steps[:end]
-}
-
 // Judge decides from an object's members, in order, whether it is a lone element.
 type Judge struct {
 	Expected
@@ -117,35 +108,41 @@ func (s *Step) IsLone(t *jsonscan.Text, i int, e Expected) bool {
 // IsNothing reports whether a value is one of those that APIs send in place of an empty list.
 func IsNothing(value string) bool { return value == "null" || value == `""` || value == "false" }
 
-// Any returns the first value that steps lead to from i and accept takes, or
-// "". An object in the place of a list is also tried as its lone element.
-func Any(t *jsonscan.Text, i int, steps []Step, accept func(token string) bool) (token string) {
+// Find returns the first value that steps lead to from i, or "". With accept it
+// returns the first that this takes, and also tries an object in the place of a
+// list as its lone element.
+func Find(t *jsonscan.Text, i int, steps []Step, accept func(token string) bool) (token string) {
 	if len(steps) == 0 {
 		token = t.S[i:t.End(i)]
-		if accept(token) {
+		if accept == nil || accept(token) {
 			return token
 		}
 		return ""
 	}
 	step := &steps[0]
 	step.Each(t, i, func(c Child) bool {
-		token = Any(t, c.Start, steps[1:], accept)
+		token = Find(t, c.Start, steps[1:], accept)
 		return token == ""
 	})
-	if token != "" || !step.Many() || len(steps) == 1 || !step.IsLone(t, i, Expected{Whole: true}.Then(steps[1:])) {
+	if token != "" || accept == nil || !step.Many() || len(steps) == 1 || !step.IsLone(t, i, Expected{Whole: true}.Then(steps[1:])) {
 		return token
 	}
 	if !step.Passes(t.S[i:t.End(i)]) {
 		return ""
 	}
-	return Any(t, i, steps[1:], accept)
+	return Find(t, i, steps[1:], accept)
 }
 
+// fieldOf returns the run of names that steps begin with, if there is one.
 func fieldOf(steps []Step) [][]Step {
-	if names := Names(steps); len(names) > 0 {
-		return [][]Step{names}
+	end := 0
+	for end < len(steps) && steps[end].Kind == Name {
+		end++
 	}
-	return nil
+	if end == 0 {
+		return nil
+	}
+	return [][]Step{steps[:end]}
 }
 
 // Then adds the steps that lead on from each element.

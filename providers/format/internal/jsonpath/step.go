@@ -133,17 +133,5 @@ func Members(t *jsonscan.Text, i int, visit func(Child) bool) { everything.Each(
 
 const toTheEnd = math.MaxInt
 
-// First returns the first value that steps lead to from i, or "".
-func First(t *jsonscan.Text, i int, steps []Step) (token string) {
-	if len(steps) == 0 {
-		return t.S[i:t.End(i)]
-	}
-	steps[0].Each(t, i, func(c Child) bool {
-		token = First(t, c.Start, steps[1:])
-		return token == ""
-	})
-	return token
-}
-
-// FirstIn is First from the start of a value.
-func FirstIn(value string, steps []Step) string { return First(&jsonscan.Text{S: value}, 0, steps) }
+// FirstIn returns the first value that steps lead to from the start of a value, or "".
+func FirstIn(value string, steps []Step) string { return Find(&jsonscan.Text{S: value}, 0, steps, nil) }

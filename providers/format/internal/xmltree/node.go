@@ -89,6 +89,16 @@ func (n *Node) innerText() string {
 	return text.String()
 }
 
+// holds reports whether any element directly in n passes test.
+func (n *Node) holds(test func(*Node) bool) bool {
+	for c := n.first; c != nil; c = c.next {
+		if c.kind == xpath.ElementNode && test(c) {
+			return true
+		}
+	}
+	return false
+}
+
 func (n *Node) add(child *Node) {
 	child.parent, child.prev = n, n.last
 	if n.last == nil {

@@ -60,26 +60,22 @@ type Stream struct {
 }
 
 // NewStream prepares to read the records at a path. Fields are the paths
-// that will be followed from them to the outside.
-func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup) (*Stream, error) {
+// that will be followed from them to the outside. A record may have mostNodes
+// nodes, unless that is 0, and a large one waits for turn.
+func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup, mostNodes int, turn *limit.Turn) (*Stream, error) {
 	pattern, err := records.pattern()
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{tape: &tape{r: r}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
+	s := &Stream{tape: &tape{r: r, turn: turn}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
 	s.readsOutside = len(fields) > 0
 	s.settled = make([]bool, len(lookups))
 	s.builder = newBuilder(s.tape, s.tape.between)
-	s.listener.records = pattern
+	s.listener.records, s.mostNodes, s.turn = pattern, mostNodes, turn
 	s.document.partial = &partial{open: true}
 	s.mentions = mentioned(fields, lookups)
 	s.SawParent = len(pattern.steps) == 1 && (pattern.steps[0].anyDepth || pattern.filter != nil)
 	return s, nil
-}
-
-// Bound sets how many nodes a record may have, or 0, and the turn that a large one waits for.
-func (s *Stream) Bound(nodes int, turn *limit.Turn) {
-	s.mostNodes, s.turn, s.tape.turn = nodes, turn, turn
 }
 
 // Document is what has been kept.
@@ -164,7 +160,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	case state.keepsAll || !element.hasElements:
 		element.partial = nil
 	}
-	if !state.keepsAll && !s.mentions.includes(element) && !holdsElement(element) {
+	if !state.keepsAll && !s.mentions.includes(element) && !element.holds(nameTest{}.matches) {
 		element.detach()
 		return nil
 	}
@@ -192,15 +188,6 @@ func (s *Stream) keepAsLatest(record *Node) error {
 		record.first, record.last, record.text, s.latestNodes = nil, nil, "", 0
 	}
 	return nil
-}
-
-func holdsElement(n *Node) bool {
-	for c := n.first; c != nil; c = c.next {
-		if (nameTest{}).matches(c) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *Stream) deliver(record func(*Node, int) error) error {

@@ -66,7 +66,8 @@ func (p *past) selectFrom(to []*Node, n *Node) ([]*Node, error) {
 		if err != nil || len(found) > len(to) || n.repeats() {
 			break
 		}
-		onlyWrappers = onlyWrappers && n.holdsOnly(content) && (p.rest[0] != '@' || len(n.attributes()) == 0)
+		isOther := func(c *Node) bool { return !content.matches(c) }
+		onlyWrappers = onlyWrappers && !n.holds(isOther) && (p.rest[0] != '@' || len(n.attributes()) == 0)
 		n = n.parent
 		found, err = p.step.Select(to, n)
 		if len(found) > len(to) && (!onlyWrappers || i < len(p.wrappers)-1) {
@@ -75,15 +76,6 @@ func (p *past) selectFrom(to []*Node, n *Node) ([]*Node, error) {
 		}
 	}
 	return found, err
-}
-
-func (n *Node) holdsOnly(content nameTest) bool {
-	for c := n.first; c != nil; c = c.next {
-		if (nameTest{}).matches(c) && !content.matches(c) {
-			return false
-		}
-	}
-	return true
 }
 
 // repeats reports whether n has a sibling of its name. It looks both ways at
