@@ -6,13 +6,17 @@ import (
 	"strings"
 )
 
-// Brackets, unlike backslashes, escape on Windows too.
-var escaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
+var (
+	// On Windows a backslash separates folders, so only brackets can escape.
+	onWindows = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", "}", "[}]")
+	// doublestar looks for braces before brackets, so they need a backslash too.
+	elsewhere = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", `[\{]`, "}", `[\}]`, `\`, `\\`)
+)
 
 // Literal returns the pattern that matches only text.
 func Literal(text string) string {
-	if !os.IsPathSeparator('\\') {
-		text = strings.ReplaceAll(text, `\`, `\\`)
+	if os.IsPathSeparator('\\') {
+		return onWindows.Replace(text)
 	}
-	return escaper.Replace(text)
+	return elsewhere.Replace(text)
 }
