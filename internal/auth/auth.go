@@ -48,8 +48,11 @@ type Traits struct {
 	UsesBrowser bool
 }
 
-// TraitsOf asks spec's kind.
+// TraitsOf takes nil for a source without auth.
 func TraitsOf(spec *providers.Auth) Traits {
+	if spec == nil {
+		return Traits{}
+	}
 	if kind := language.Find(Kinds, spec.Kind); kind != nil && kind.Traits != nil {
 		return kind.Traits(spec)
 	}
