@@ -12,9 +12,9 @@ import (
 var apiKey = &Kind{
 	Block: language.Block{
 		Name: "api_key",
-		Doc:  "Sends a fixed key in a header or query parameter.",
+		Doc:  "Sends a fixed API key in a header or query parameter.",
 		Arguments: []language.Argument{
-			{Name: "value", Type: language.Secret, Required: true, Doc: "The key."},
+			{Name: "value", Type: language.Secret, Required: true, Doc: "The API key."},
 			{Name: "header", Type: language.HeaderName, Doc: "The header that carries it. Give this or `query`."},
 			{Name: "query", Doc: "The query parameter that carries it."},
 		},

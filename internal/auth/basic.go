@@ -14,7 +14,7 @@ var basic = &Kind{
 		Name: "basic",
 		Doc:  "Sends a user name and password with every request.",
 		Arguments: []language.Argument{
-			{Name: "username", MayBeEmpty: true, Sensitive: true, Doc: "The user, or the key of an API that takes it there."},
+			{Name: "username", MayBeEmpty: true, Sensitive: true, Doc: "The user, or the API key if the API takes it there."},
 			{Name: "password", Type: language.Password, Doc: "The user's password."},
 		},
 	},

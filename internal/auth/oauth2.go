@@ -32,7 +32,7 @@ var oauth = &Kind{
 			{Name: "refresh_token", Type: language.Secret, Doc: "A refresh token that was obtained elsewhere."},
 			{Name: "auth_url", Type: language.URL, Doc: "Where `decant login` sends a person to consent."},
 			{Name: "redirect_url", Type: language.URL, Doc: "Where the browser returns afterwards, as registered for the application."},
-			{Name: "private_key", Sensitive: true, Doc: "For `jwt_bearer`, the key that signs the request, as PEM text."},
+			{Name: "private_key", Sensitive: true, Doc: "For `jwt_bearer`, the signing key, as PEM text."},
 			tokenFile,
 		},
 	},

@@ -32,7 +32,7 @@ var Source = Block{
 		{Name: "parallelism", Type: Integer, Default: "1", Least: 1, Most: 99, Doc: "How many control rows, or pages, are fetched at once."},
 		{Name: "on_error", Default: "fail", Choices: []string{"fail", "continue"}, Doc: "Whether the other control rows are loaded after one fails."},
 		{Name: "on_incomplete", Choices: []string{"fail", "warn"},
-			Doc: "What to do when a listing may lack records. Without it, decant fails where rows or a cursor are at stake."},
+			Doc: "What to do when a listing may lack records. Without it, most signs of that fail a `replace`, some also fail a load that would move a cursor, and a short total only warns."},
 		{Name: "pre_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs before the source is read."},
 		{Name: "post_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs after the rows are written."},
 		{Name: "depends_on", Type: Reference, Doc: "A list of tables and sources that must load first."},
@@ -60,7 +60,7 @@ var control = &Block{
 	Arguments: []Argument{
 		{Name: "query", Type: SQL, Required: true, Scope: "run table", Doc: "A SELECT, which is read whole before the first request."},
 		{Name: "database", Type: Reference, Doc: "Where it runs, if not in the source's database."},
-		{Name: "key", Type: Texts, Doc: "The columns by which a control row finds its cursor again; without it, all."},
+		{Name: "key", Type: Texts, Doc: "The control key: the columns by which a control row finds its cursor again; without it, all."},
 	},
 }
 
@@ -68,7 +68,7 @@ var cursor = &Block{
 	Name: "cursor",
 	Doc:  "Remembers how far a source was read, so that the next run can ask for what follows `cursor.value`.",
 	Arguments: []Argument{
-		{Name: "path", Type: Path, Required: true, Doc: "The field of each record whose greatest value is remembered; for a token, its place in the last page."},
+		{Name: "path", Type: Path, Required: true, Doc: "The field of each record whose greatest value is remembered; for a token cursor, its place in the last page."},
 		{Name: "type", Default: "timestamp", Choices: []string{"timestamp", "number", "text", "token"}, Doc: "What sort of value the cursor is."},
 		{Name: "initial", Type: Any, Doc: "Where the first run begins."},
 		{Name: "lookback", Type: Any, MayBeEmpty: true, Doc: "How far before the remembered value a run begins: a duration, or a count for a number."},

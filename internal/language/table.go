@@ -33,7 +33,7 @@ var column = &Block{
 	Doc: "A column of a table, and where its value comes from.",
 	Arguments: []Argument{
 		{Name: "type", Default: "NVARCHAR(255)", Doc: "A SQL Server type, such as `\"INT\"` or `\"DECIMAL(18,2)\"`, on every database."},
-		{Name: "path", Type: Path, Doc: "Where the value is in the row; without it, the field named like the column."},
+		{Name: "path", Type: Path, Doc: "Where the value is in the record, or in the element that `rows` picks; without it, the field named like the column."},
 		{Name: "value", Type: Any, Scope: rowScope, Doc: "An expression that gives the value, in place of `path`."},
 		{Name: "default", Type: Any, Scope: rowScope, Doc: "What to store when the value is missing, null or empty."},
 		{Name: "nullable", Type: Flag, Default: "true", Doc: "Whether the column takes NULL. A column of the key never does."},
