@@ -138,7 +138,10 @@ func respell(v, original Value) Value {
 func fromJSON(r gjson.Result, origin Origin) Value {
 	switch {
 	case r.IsArray():
-		v := list(each.Map(r.Array(), func(item gjson.Result) Value { return fromJSON(item, origin) }))
+		v := list(nil)
+		for _, item := range r.ForEach {
+			v.parts.items = append(v.parts.items, fromJSON(item, origin))
+		}
 		v.Text = strings.TrimSpace(r.Raw)
 		return v
 	case r.IsObject():
