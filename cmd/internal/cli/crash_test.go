@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func overflow(depth int) int { return overflow(depth+1) + 1 }
+func overflow(depth int) int { return overflow(depth+1) + 1 } //nolint:staticcheck // it is meant to exhaust the stack
 
 // These are what no recover can catch.
 var crashes = map[string]func(){
@@ -17,7 +17,7 @@ var crashes = map[string]func(){
 	"unlock of unlocked mutex":    func() { new(sync.Mutex).Unlock() },
 	"stack overflow": func() {
 		debug.SetMaxStack(1 << 20)
-		overflow(0)
+		overflow(0) //nolint:staticcheck // the crash is its effect
 	},
 }
 
