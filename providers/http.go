@@ -3,6 +3,7 @@ package providers
 import (
 	"time"
 
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -71,8 +72,8 @@ type Pagination struct {
 	MaxPages int // 0 is no limit
 	// EndStatus, unless 0, is how the API answers past its last page.
 	EndStatus int
-	// Own holds the arguments of a kind that have no field above. It is private to that kind.
-	Own any
+	// Own holds the arguments of a kind that have no field above. Only package config fills it.
+	Own *own.Arguments
 }
 
 // Capture keeps a value of a response as job.NAME.
@@ -115,8 +116,8 @@ type Auth struct {
 
 	OAuth2 *OAuth2
 	Login  *Login
-	// Own holds the arguments of a kind that have no field above. It is private to that kind.
-	Own any
+	// Own holds the arguments of a kind that have no field above. Only package config fills it.
+	Own *own.Arguments
 }
 
 // OAuth2 is the settings of an auth "oauth2".

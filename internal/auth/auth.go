@@ -32,7 +32,7 @@ var Kinds = []*Kind{
 // Kind is a kind of auth block.
 type Kind struct {
 	language.Block
-	// Decode reads the kind's own arguments. Those that have no field go in Own.
+	// Decode reads the kind's arguments. Decoder.Own reads those that have no field but Own.
 	Decode func(language.Decoder, *providers.Auth)
 	// New sends nothing. It tells secrets of the credentials, as a Go program may have skipped Decode.
 	New func(spec *providers.Auth, secrets *secret.Set) (Method, error)

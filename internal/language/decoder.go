@@ -3,6 +3,7 @@ package language
 import (
 	"time"
 
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/secret"
@@ -25,6 +26,8 @@ type Decoder interface {
 	Path(name string) *format.Path
 	// Request reads the arguments and the body of FixedRequest.
 	Request() providers.Request
+	// Own reads these arguments, each by its type: Flag, Integer, Duration, or one that Text reads.
+	Own(names ...string) *own.Arguments
 	// Nested returns nil for a block that is not written.
 	Nested(name string) Decoder
 

@@ -27,7 +27,7 @@ var Kinds = []*Kind{
 // Kind is a kind of paginator.
 type Kind struct {
 	language.Block
-	// Decode reads the kind's own arguments. Those that have no field go in Own.
+	// Decode reads the kind's arguments. Decoder.Own reads those that have no field but Own.
 	Decode func(language.Decoder, *providers.Pagination)
 	// New starts a listing.
 	New func(Listing) Pager

@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -27,7 +28,7 @@ func (b *byRange) Next(previous *paging.Page) (paging.Step, error) {
 	if previous != nil {
 		b.received += previous.Records
 	}
-	next := b.Request.WithPublicHeader("Range", fmt.Sprintf("%s=%d-", b.Own, b.received))
+	next := b.Request.WithPublicHeader("Range", fmt.Sprintf("%s=%d-", b.Own.Text["unit"], b.received))
 	return paging.Step{Request: next, Odds: paging.Possible}, nil
 }
 
@@ -43,7 +44,7 @@ func TestANewPaginatorGetsTheSharedRules(t *testing.T) {
 		New:   func(l paging.Listing) paging.Pager { return &byRange{Listing: l} },
 	})
 	run := func(spec providers.Pagination, pages ...handler) (*api, *outcome) {
-		spec.Kind, spec.Own = "range", "items"
+		spec.Kind, spec.Own = "range", &own.Arguments{Text: map[string]string{"unit": "items"}}
 		server := serve(t, inTurn(pages...))
 		return server, paged(server.URL, &spec).run(t)
 	}
