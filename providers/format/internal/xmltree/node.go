@@ -19,8 +19,9 @@ type Node struct {
 	kind xpath.NodeType
 	// text is an attribute's or text's value, and an element's or document's markup.
 	text                            string
-	attributeList                   *[]Node // not a slice, which would make every node larger
 	parent, first, last, prev, next *Node
+	// nextAttribute leads from an element through its attributes. A slice would make every node larger.
+	nextAttribute *Node
 	// partial is set on what a stream holds only part of.
 	partial *partial
 	fold    *fold // set on a record that is held as text
@@ -32,12 +33,15 @@ type Node struct {
 
 const schemaInstance = "http://www.w3.org/2001/XMLSchema-instance"
 
-func (n *Node) attributes() []Node {
-	if n.attributeList == nil {
+func (n *Node) firstAttribute() *Node {
+	if n.kind == xpath.AttributeNode {
 		return nil
 	}
-	return *n.attributeList
+	return n.nextAttribute
 }
+
+// isPartial reports whether paths must not take what n holds for all of its content.
+func (n *Node) isPartial() bool { return n.partial != nil && !n.partial.stream.answering }
 
 // Markup is the element as it was written.
 func (n *Node) Markup() string { return n.text }
@@ -59,15 +63,15 @@ func (n *Node) IsHollow() bool { return !n.hasElements }
 // Value is an element's text or, if it holds elements, its markup.
 func (n *Node) Value() (schema.Raw, error) {
 	switch {
-	case n.partial != nil:
+	case n.isPartial():
 		return schema.Raw{}, limit.ErrNeedsWhole
 	case n.computed != schema.Missing:
 		return schema.Raw{Kind: n.computed, Text: n.text}, nil
 	case n.hasElements:
 		return schema.Raw{Kind: schema.Nested, Text: n.text}, nil
 	}
-	for i := range n.attributes() {
-		if a := &n.attributes()[i]; a.Name == (xml.Name{Space: schemaInstance, Local: "nil"}) && (a.text == "true" || a.text == "1") {
+	for a := n.firstAttribute(); a != nil; a = a.nextAttribute {
+		if a.Name == (xml.Name{Space: schemaInstance, Local: "nil"}) && (a.text == "true" || a.text == "1") {
 			return schema.Raw{Kind: schema.Null}, nil
 		}
 	}

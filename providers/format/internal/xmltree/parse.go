@@ -20,7 +20,8 @@ type builder struct {
 	decoder  *xml.Decoder
 	document *Node
 	current  *Node
-	starts   []int64 // where each open element began
+	records  pattern // finds none if their tags do not give them away
+	levels   []level // of the document, and then of each open element
 	text     []byte  // text and CDATA since the last tag
 	lead     string  // the beginning of that, sharing the markup's memory where it can
 	nodes    uint32
@@ -36,8 +37,16 @@ type builder struct {
 	markup func(start, end int64) string
 }
 
+type level struct {
+	start  int64 // where its markup begins
+	states states
+}
+
+func (b *builder) depth() int       { return len(b.levels) - 1 }
+func (b *builder) innermost() level { return b.levels[b.depth()] }
+
 func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
-	b := &builder{document: &Node{kind: xpath.RootNode}, markup: markup}
+	b := &builder{document: &Node{kind: xpath.RootNode}, levels: []level{{states: 1}}, markup: markup}
 	if short, isText := r.(*strings.Reader); !isText || short.Len() > longToken {
 		b.guard = tokenGuard{r: r, builder: b}
 		r = &b.guard
@@ -63,11 +72,9 @@ func (b *builder) next() (element *Node, started bool, err error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			b.listener.start(token, len(b.starts)+1)
 			element, err := b.start(token, offset)
 			return element, true, err
 		case xml.EndElement:
-			b.listener.end(token.Name.Local, len(b.starts))
 			return b.end(), false, nil
 		case xml.CharData:
 			b.listener.text(token)
@@ -106,7 +113,7 @@ func (b *builder) gather(text xml.CharData, offset int64) {
 }
 
 func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
-	if len(b.starts) == limit.Depth {
+	if b.depth() == limit.Depth {
 		return nil, limit.ErrDepth
 	}
 	if b.current == b.document && b.document.hasElements {
@@ -115,16 +122,17 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	b.current.hasElements = true
 	b.addText()
 	element := &Node{kind: xpath.ElementNode, Name: tag.Name, order: b.nextOrder()}
-	if len(tag.Attr) > 0 {
-		element.attributeList = new(make([]Node, 0, len(tag.Attr)))
-	}
-	for _, a := range tag.Attr {
+	attributes, last := make([]Node, len(tag.Attr)), element
+	for i, a := range tag.Attr {
 		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
-			*element.attributeList = append(*element.attributeList, Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()})
+			attributes[i] = Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()}
+			last.nextAttribute, last = &attributes[i], &attributes[i]
 		}
 	}
 	b.current.add(element)
-	b.current, b.starts = element, append(b.starts, offset)
+	state := b.records.enter(b.innermost().states, element)
+	b.current, b.levels = element, append(b.levels, level{offset, state})
+	b.listener.start(element, b.depth(), b.records, state)
 	return element, nil
 }
 
@@ -135,9 +143,10 @@ func (b *builder) nextOrder() uint32 {
 
 func (b *builder) end() *Node {
 	b.addText()
-	element, depth := b.current, len(b.starts)-1
-	element.text = b.markup(b.starts[depth], b.decoder.InputOffset())
-	b.current, b.starts = element.parent, b.starts[:depth]
+	element := b.current
+	element.text = b.markup(b.innermost().start, b.decoder.InputOffset())
+	b.current, b.levels = element.parent, b.levels[:b.depth()]
+	b.listener.end(element)
 	return element
 }
 

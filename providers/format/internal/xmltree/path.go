@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/antchfx/xpath"
 )
@@ -36,19 +35,25 @@ type segment struct {
 // which is then to be found once.
 func (s segment) converges() bool { return s.test == ".." || strings.Contains(s.test, "::") }
 
-const ncName = `[\pL_][\pL\pN\pM_.-]*`
+const (
+	ncName = `[\pL_][\pL\pN\pM_.-]*`
+	// locationStep is a test and its predicates, with what is in their brackets blanked.
+	locationStep = `(\.\.?|(@|[a-z-]+::)?(\*|` + ncName + `(:` + ncName + `)?|text\(\)|node\(\)))(\[ *\])*`
+)
 
 var (
 	literals     = regexp.MustCompile(`'[^']*'|"[^"]*"`)
 	names        = regexp.MustCompile(ncName)
 	plainTest    = regexp.MustCompile(`^(@?)(?:(?:(` + ncName + `):)?(` + ncName + `)|\*)$`)
-	locationTest = regexp.MustCompile(`^(\.\.?|(@|[a-z-]+::)?(\*|` + ncName + `(:` + ncName + `)?|text\(\)|node\(\)))$`)
+	segmentParts = regexp.MustCompile(`(/*)([^/\[]+)([^/]*)`)
+	locationPath = regexp.MustCompile(`^/{0,2}` + locationStep + `(//?` + locationStep + `)*$`)
+	outward      = regexp.MustCompile(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
 	longNumber   = regexp.MustCompile(`(^|[^\pL\pN_.])(\d\.?){16}`)
 )
 
 // KeyPath is the path of the child element, or else attribute, with one name.
 func KeyPath(name string) *Path {
-	return &Path{outline: name, Steps: []*Step{{Text: "key " + name, kind: key, test: nameTest{local: name}}}}
+	return &Path{outline: name, Steps: []*Step{{Text: "key " + name, Select: nameTest{local: name}.selectKey, descent: 1}}}
 }
 
 // ParsePath reads XPath 1.0. Beyond it, $ is the document, @ is the row, and
@@ -72,13 +77,14 @@ func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	if strings.Contains(p.outline, "$") {
 		return nil, errors.New("paths into XML are XPath, like /orders/order, customer/name or @id")
 	}
-	if !isBalanced(p.outline) {
+	outermost, isBalanced := blankBrackets(p.outline)
+	if !isBalanced {
 		return nil, errors.New("not valid XPath: its brackets or parentheses do not pair up")
 	}
 	if longNumber.MatchString(p.outline) {
 		return nil, errors.New("XPath rounds numbers of more than 15 digits; put the number in quotes to compare it as text")
 	}
-	p.segments = split(text, p.outline)
+	p.segments = split(text, outermost)
 	p.awaitsEnd = p.segments == nil || strings.Contains(p.outline, "last(")
 	if p.segments == nil {
 		step, err := p.expression(text)
@@ -91,49 +97,36 @@ func ParsePath(text string, namespaces map[string]string) (*Path, error) {
 	return p, err
 }
 
-func isBalanced(outline string) bool {
-	depth := 0
-	for _, c := range outline {
-		switch c {
-		case '(', '[':
-			depth++
-		case ')', ']':
+// blankBrackets puts spaces for all that stands in brackets or parentheses.
+func blankBrackets(outline string) (outermost string, isBalanced bool) {
+	blanked, depth := []byte(outline), 0
+	for i, c := range blanked {
+		if c == ')' || c == ']' {
 			depth--
-			if depth < 0 {
-				return false
-			}
+		}
+		if depth < 0 {
+			return "", false
+		}
+		if depth > 0 {
+			blanked[i] = ' '
+		}
+		if c == '(' || c == '[' {
+			depth++
 		}
 	}
-	return depth == 0
+	return string(blanked), depth == 0
 }
 
 // split cuts a location path at its slashes. It returns nil for any other expression.
-func split(text, outline string) (segments []segment) {
-	start, depth, anyDepth := 0, 0, false
-	for i := range len(text) + 1 {
-		switch {
-		case i < len(text) && outline[i] == '[':
-			depth++
-		case i < len(text) && outline[i] == ']':
-			depth--
-		case i < len(text) && (outline[i] != '/' || depth > 0):
-			if depth == 0 && strings.Contains(outline[start:i], "[") {
-				return nil // an operator follows the predicates
-			}
-		case i == start && i < len(text) && !anyDepth:
-			start, anyDepth = i+1, i > 0
-		default:
-			s := segment{anyDepth: anyDepth}
-			s.test, s.flattens = strings.CutSuffix(text[start:i], "[*]")
-			if bracket := strings.IndexByte(s.test, '['); bracket >= 0 {
-				s.test, s.predicates = s.test[:bracket], s.test[bracket:]
-			}
-			s.flattens = s.flattens || i == len(text) && s.predicates == "" && (s.test == "*" || s.test == "@*")
-			if !locationTest.MatchString(s.test) {
-				return nil
-			}
-			segments, start, anyDepth = append(segments, s), i+1, false
-		}
+func split(text, outermost string) (segments []segment) {
+	if !locationPath.MatchString(outermost) {
+		return nil
+	}
+	for _, at := range segmentParts.FindAllStringSubmatchIndex(outermost, -1) {
+		slashes, test, predicates := text[at[2]:at[3]], text[at[4]:at[5]], text[at[6]:at[7]]
+		predicates, isMarked := strings.CutSuffix(predicates, "[*]")
+		isFinalWildcard := at[1] == len(text) && predicates == "" && (test == "*" || test == "@*")
+		segments = append(segments, segment{slashes == "//", test, predicates, isMarked || isFinalWildcard})
 	}
 	return segments
 }
@@ -151,13 +144,14 @@ func (p *Path) steps(segments []segment) (steps []*Step, err error) {
 			segments = segments[1:]
 			continue
 		case plain && s.test == "..":
-			step = &Step{Text: s.test, kind: parent}
+			step = &Step{Text: s.test, Select: selectParent, descent: -1}
 		case plain && plainTest.MatchString(s.test) && !slices.ContainsFunc(run, segment.converges):
-			step = &Step{Text: s.test}
+			var test nameTest
+			test, err = p.nameTest(s.test)
+			step = &Step{Text: s.test, Select: test.selectChildren, descent: 1}
 			if s.test[0] == '@' {
-				step.kind = attribute
+				step.Select = test.selectAttributes
 			}
-			step.test, err = p.nameTest(s.test)
 		default:
 			taken = len(run)
 			step, err = p.expression(join(run))
@@ -202,11 +196,12 @@ func (p *Path) expression(text string) (*Step, error) {
 			return nil, fmt.Errorf("not valid XPath, or a prefix that is not in `namespaces`: %w", err)
 		}
 	}
-	compile := func() any {
+	var e expression
+	e.New = func() any {
 		compiled, _ := xpath.CompileWithNS(text, p.namespaces) // checked above
 		return compiled
 	}
-	return &Step{Text: text, kind: expression, compiled: &sync.Pool{New: compile}}, nil
+	return &Step{Text: text, Select: e.evaluate, isExpression: true}, nil
 }
 
 // Descend follows p from an element at least depth levels inside a record. It
@@ -216,28 +211,31 @@ func (p *Path) Descend(depth int) int {
 		return -1
 	}
 	for _, step := range p.Steps {
-		switch {
-		case depth < 0, step.kind == expression && outward.MatchString(literals.ReplaceAllString(step.Text, "''")):
+		if depth < 0 || step.isExpression && looksOutward(step.Text) {
 			return -1
-		case step.kind == parent:
-			depth--
-		case step.kind != expression:
-			depth++
 		}
+		depth += step.descent
 	}
 	return depth
 }
 
-var outward = regexp.MustCompile(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
+func looksOutward(text string) bool {
+	return outward.MatchString(literals.ReplaceAllString(text, "''"))
+}
 
 // NamesParent reports whether p names an element around its matches.
 func (p *Path) NamesParent() bool { return len(p.segments) > 1 }
+
+// needsNoParent reports whether a document without matches is an empty list, whatever else it holds.
+func (p *Path) needsNoParent() bool {
+	return len(p.segments) == 0 || len(p.segments) == 1 && (p.segments[0].anyDepth || p.segments[0].predicates != "")
+}
 
 // HasParent reports whether the element that p's matches would be children of
 // exists in a document.
 func (p *Path) HasParent(document *Node) (bool, error) {
 	if len(p.segments) < 2 {
-		return len(p.segments) == 0 || p.segments[0].anyDepth || p.segments[0].predicates != "", nil
+		return p.needsNoParent(), nil
 	}
 	steps, err := p.steps(p.segments[:len(p.segments)-1])
 	if err != nil {

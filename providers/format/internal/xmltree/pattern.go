@@ -24,28 +24,29 @@ var (
 	// A predicate that is not a comparison or a plain path may be a position.
 	positional   = regexp.MustCompile(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
 	asksForFirst = regexp.MustCompile(`\[\s*1\s*\]`)
+	wildcard     = regexp.MustCompile(`\*|node\(|//@`)
 	// A lookup may ask for the first or last of something, but count nothing.
 	counting = regexp.MustCompile(`\[\s*([2-9]|\d\d)|\b(position|count|sum)\(|last\(\)\s*[^\s\]]|(preceding|following)[a-z-]*::`)
 )
 
 var errPattern = errors.New("a stream finds records by element names, with at most a test of the record's own content, like /orders/order[@status='open']")
 
-func (p *Path) pattern() (*pattern, error) {
+func (p *Path) pattern() (pattern, error) {
 	const mostSteps = 63
 	if len(p.segments) == 0 || len(p.segments) > mostSteps || positional.MatchString(strings.ReplaceAll(p.outline, "[*]", "")) {
-		return nil, errPattern
+		return pattern{}, errPattern
 	}
-	found := &pattern{}
+	var found pattern
 	for i, s := range p.segments {
-		if !plainTest.MatchString(s.test) || s.test[0] == '@' || s.predicates != "" && (i < len(p.segments)-1 || outward.MatchString(literals.ReplaceAllString(s.predicates, "''"))) {
-			return nil, errPattern
+		if !plainTest.MatchString(s.test) || s.test[0] == '@' || s.predicates != "" && (i < len(p.segments)-1 || looksOutward(s.predicates)) {
+			return pattern{}, errPattern
 		}
 		test, err := p.nameTest(s.test)
 		if err == nil && s.predicates != "" {
 			found.filter, err = p.expression("self::*" + s.predicates)
 		}
 		if err != nil {
-			return nil, err
+			return pattern{}, err
 		}
 		found.steps = append(found.steps, patternStep{test, s.anyDepth})
 	}
@@ -53,7 +54,7 @@ func (p *Path) pattern() (*pattern, error) {
 }
 
 // enter returns an element's states, given its parent's.
-func (p *pattern) enter(around states, element *Node) (inside states) {
+func (p pattern) enter(around states, element *Node) (inside states) {
 	for i, step := range p.steps {
 		if around&(1<<i) == 0 {
 			continue
@@ -68,10 +69,13 @@ func (p *pattern) enter(around states, element *Node) (inside states) {
 	return inside
 }
 
-func (p *pattern) isRecord(s states) bool { return s&(1<<len(p.steps)) != 0 }
+func (p pattern) isRecord(s states) bool { return s&(1<<len(p.steps)) != 0 }
+
+// isNamed is false for records that a wildcard finds.
+func (p pattern) isNamed() bool { return p.steps[len(p.steps)-1].test.local != "" }
 
 // leadsOn reports whether the path names an element of states s on its way to the records.
-func (p *pattern) leadsOn(s states) bool {
+func (p pattern) leadsOn(s states) bool {
 	for i, step := range p.steps {
 		if s&(1<<i) != 0 && !step.anyDepth {
 			return true
@@ -81,7 +85,7 @@ func (p *pattern) leadsOn(s states) bool {
 }
 
 // isParent reports whether records are looked for in an element of states s.
-func (p *pattern) isParent(s states) bool { return s&(1<<(len(p.steps)-1)) != 0 }
+func (p pattern) isParent(s states) bool { return s&(1<<(len(p.steps)-1)) != 0 }
 
 // CheckStreamedRecords refuses a path to records that a stream cannot follow.
 func (p *Path) CheckStreamedRecords() error {
@@ -95,40 +99,24 @@ func (p *Path) StreamsAsLookup() bool { return len(p.Steps) > 0 && !counting.Mat
 // StreamsAsField is false for a field that is known to need the whole document.
 // Others may still turn out to, once the order of its elements is seen.
 func (p *Path) StreamsAsField() bool {
-	return !p.Absolute || len(p.Steps) > 0 && p.Steps[0].kind != expression
+	return !p.Absolute || len(p.Steps) > 0 && !p.Steps[0].isExpression
 }
 
 // mentions are the names that paths may look for outside a record. The name
 // "*" stands for all.
-type mentions struct{ fields, lookups map[string]bool }
+type mentions map[string]bool
 
-func mentioned(fields []*Path, lookups []Lookup) mentions {
-	// A SOAP fault is kept to tell it from a response without records.
-	m := mentions{fields: map[string]bool{"Fault": true}, lookups: map[string]bool{}}
-	for _, p := range fields {
-		p.addNames(m.fields)
-	}
-	for _, p := range lookups {
-		p.addNames(m.lookups)
-	}
-	return m
-}
-
-func (p *Path) addNames(to map[string]bool) {
+func (m mentions) add(p *Path) {
 	for _, name := range names.FindAllString(p.outline, -1) {
-		to[name] = true
+		m[name] = true
 	}
-	if outline := strings.ReplaceAll(p.outline, "[*]", ""); strings.Contains(outline, "*") || strings.Contains(outline, "node(") || strings.Contains(outline, "//@") {
-		to["*"] = true
+	if wildcard.MatchString(strings.ReplaceAll(p.outline, "[*]", "")) {
+		m["*"] = true
 	}
 }
 
-func (m mentions) includes(n *Node) bool {
-	return m.fields[n.Name.Local] || m.fields["*"] || m.lookedUp(n)
-}
+func (m mentions) include(n *Node) bool { return m[n.Name.Local] || m["*"] }
 
-func (m mentions) lookedUp(n *Node) bool { return m.lookups[n.Name.Local] || m.lookups["*"] }
-
-func (m mentions) lookedUpIn(n *Node) bool {
-	return len(m.lookups) > 0 && (m.lookedUp(n) || n.holds(m.lookedUpIn))
+func (m mentions) includeAnyIn(n *Node) bool {
+	return len(m) > 0 && (m.include(n) || n.holds(m.includeAnyIn))
 }

@@ -13,26 +13,15 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-type stepKind uint8
-
-const (
-	child stepKind = iota
-	attribute
-	parent
-	key // a child or, failing that, an attribute
-	expression
-	pastWrappers
-)
-
 // Step is one plain step of a path, or the rest of it as an XPath expression.
 type Step struct {
 	Text     string
 	Flattens bool // it was followed by [*]
+	// Select appends what the step selects from n.
+	Select func(to []*Node, n *Node) ([]*Node, error)
 
-	kind     stepKind
-	test     nameTest
-	compiled *sync.Pool // of *xpath.Expr, which keeps state while it runs
-	past     *past
+	descent      int // how many levels down a plain step leads
+	isExpression bool
 }
 
 // nameTest is met by any name in whichever part is empty.
@@ -42,78 +31,74 @@ func (t nameTest) matches(n *Node) bool {
 	return n.kind != xpath.TextNode && (t.local == "" || t.local == n.Name.Local) && (t.space == "" || t.space == n.Name.Space)
 }
 
-// Select appends what s selects from n.
-func (s *Step) Select(to []*Node, n *Node) ([]*Node, error) {
-	switch s.kind {
-	case parent:
-		if n.parent != nil {
-			to = append(to, n.parent)
-		}
-		return to, nil
-	case attribute:
-		return s.attributes(to, n), nil
-	case expression:
-		return s.evaluate(to, n)
-	case pastWrappers:
-		return s.past.selectFrom(to, n)
-	}
-	if s.kind == key && n.kind == xpath.RootNode && n.last != nil && !s.test.matches(n.last) {
-		n = n.last
-	}
-	if n.partial != nil {
-		if err := n.partial.ask(s.test); err != nil {
-			return nil, err
-		}
-	}
-	before := len(to)
-	for c := n.Unfolded().first; c != nil; c = c.next {
-		if s.test.matches(c) {
-			to = append(to, c)
-		}
-	}
-	if s.kind == key && len(to) == before {
-		return s.attributes(to, n), nil
+func selectParent(to []*Node, n *Node) ([]*Node, error) {
+	if n.parent != nil {
+		to = append(to, n.parent)
 	}
 	return to, nil
 }
 
-func (s *Step) attributes(to []*Node, n *Node) []*Node {
-	before := len(to)
-	for i := range n.attributes() {
-		a := &n.attributes()[i]
-		if a.Name.Local == s.test.local && a.Name.Space == s.test.space {
-			return append(to[:before], a) // type rather than xsi:type
+func (t nameTest) selectChildren(to []*Node, n *Node) ([]*Node, error) {
+	if n.isPartial() {
+		if err := n.partial.ask(t); err != nil {
+			return nil, err
 		}
-		if s.test.matches(a) {
+	}
+	for c := n.Unfolded().first; c != nil; c = c.next {
+		if t.matches(c) {
+			to = append(to, c)
+		}
+	}
+	return to, nil
+}
+
+func (t nameTest) selectAttributes(to []*Node, n *Node) ([]*Node, error) {
+	before := len(to)
+	for a := n.firstAttribute(); a != nil; a = a.nextAttribute {
+		if a.Name.Local == t.local && a.Name.Space == t.space {
+			return append(to[:before], a), nil // type rather than xsi:type
+		}
+		if t.matches(a) {
 			to = append(to, a)
 		}
 	}
-	return to
+	return to, nil
 }
 
-func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
+// selectKey takes the children or, failing that, the attributes.
+func (t nameTest) selectKey(to []*Node, n *Node) ([]*Node, error) {
+	if n.kind == xpath.RootNode && n.last != nil && !t.matches(n.last) {
+		n = n.last
+	}
+	found, err := t.selectChildren(to, n)
+	if err != nil || len(found) > len(to) {
+		return found, err
+	}
+	return t.selectAttributes(to, n)
+}
+
+// An expression is a pool of *xpath.Expr, which keeps state while it runs.
+type expression struct{ sync.Pool }
+
+func (e *expression) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 	defer func() {
-		// The library panics at a function's argument of the wrong type.
-		if reason := recover(); reason != nil {
-			found, err = nil, fmt.Errorf("XPath cannot evaluate it: %v", reason)
+		switch reason := recover().(type) {
+		case nil:
+		case strayed:
+			err = limit.ErrNeedsWhole
+		default: // the library panics at a function's argument of the wrong type
+			err = fmt.Errorf("XPath cannot evaluate it: %v", reason)
 		}
 	}()
-	strayed := false
-	start := &navigator{node: n, strayed: &strayed}
-	if n.kind == xpath.AttributeNode {
-		start.node = n.parent
-		for start.MoveToNextAttribute() && start.current() != n {
-		}
-	}
-	compiled := s.compiled.Get().(*xpath.Expr)
+	compiled := e.Get().(*xpath.Expr)
 	computed := func(kind schema.RawKind, text string) {
 		to = append(to, &Node{kind: xpath.TextNode, computed: kind, text: text})
 	}
-	switch result := compiled.Evaluate(start).(type) {
+	switch result := compiled.Evaluate(&navigator{n}).(type) {
 	case *xpath.NodeIterator:
 		before := len(to)
 		for result.MoveNext() {
-			to = append(to, result.Current().(*navigator).current())
+			to = append(to, result.Current().(*navigator).node)
 		}
 		// The library keeps no order, and can reach a node twice. The
 		// difference stays right where a long stream's count wraps around.
@@ -130,10 +115,7 @@ func (s *Step) evaluate(to []*Node, n *Node) (found []*Node, err error) {
 	case int:
 		computed(schema.Number, strconv.Itoa(result))
 	}
-	s.compiled.Put(compiled)
-	if strayed {
-		return nil, limit.ErrNeedsWhole
-	}
+	e.Put(compiled)
 	return to, nil
 }
 

@@ -14,6 +14,7 @@ import (
 // partial is the state of an element outside the records that is still open,
 // or some of whose content was dropped.
 type partial struct {
+	stream       *Stream
 	open         bool
 	holdsRecords bool
 	keepsAll     bool       // it lies in an element that a path names
@@ -45,14 +46,14 @@ type Stream struct {
 	SawParent bool
 
 	*builder
-	tape     *tape
-	pattern  *pattern
-	lookups  []Lookup
-	settled  []bool // by lookup
-	mentions mentions
-	states   []states
-	pending  []*Node // the open record, and records inside it
-	kept     int64
+	tape      *tape
+	lookups   []Lookup
+	settled   []bool   // by lookup
+	answering bool     // what is held passes for the whole document
+	lookedUp  mentions // by the lookups
+	named     mentions // by any path
+	pending   []*Node  // the open record, and records inside it
+	kept      int64
 
 	readsOutside bool
 	beforeRecord uint32 // how many nodes were built before the open or latest record
@@ -67,14 +68,20 @@ func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup, mos
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{tape: &tape{r: r, turn: turn}, pattern: pattern, lookups: lookups, states: []states{1}, Answers: make([]schema.Raw, len(lookups))}
-	s.readsOutside = len(fields) > 0
-	s.settled = make([]bool, len(lookups))
+	s := &Stream{tape: &tape{r: r, turn: turn}, lookups: lookups, readsOutside: len(fields) > 0, SawParent: records.needsNoParent()}
+	s.Answers, s.settled = make([]schema.Raw, len(lookups)), make([]bool, len(lookups))
 	s.builder = newBuilder(s.tape, s.tape.between)
-	s.listener.records, s.mostNodes, s.turn = pattern, mostNodes, turn
-	s.document.partial = &partial{open: true}
-	s.mentions = mentioned(fields, lookups)
-	s.SawParent = len(pattern.steps) == 1 && (pattern.steps[0].anyDepth || pattern.filter != nil)
+	s.records, s.mostNodes, s.turn = pattern, mostNodes, turn
+	s.document.partial = &partial{stream: s, open: true}
+	// A SOAP fault is kept to tell it from a response without records.
+	s.named, s.lookedUp = mentions{"Fault": true}, mentions{}
+	for _, field := range fields {
+		s.named.add(field)
+	}
+	for _, l := range lookups {
+		s.named.add(l.Path)
+		s.lookedUp.add(l.Path)
+	}
 	return s, nil
 }
 
@@ -101,10 +108,9 @@ func (s *Stream) Read(record func(element *Node, index int) error) error {
 }
 
 func (s *Stream) started(element *Node) error {
-	state := s.pattern.enter(s.states[len(s.states)-1], element)
-	s.states = append(s.states, state)
-	s.SawParent = s.SawParent || s.pattern.isParent(state)
-	isRecord, start := s.pattern.isRecord(state), s.starts[len(s.starts)-1]
+	state := s.innermost().states
+	s.SawParent = s.SawParent || s.records.isParent(state)
+	isRecord := s.records.isRecord(state)
 	if len(s.pending) > 0 {
 		if isRecord {
 			s.pending = append(s.pending, element)
@@ -123,13 +129,13 @@ func (s *Stream) started(element *Node) error {
 			n.partial.holdsRecords, n.partial.keepsAll = true, false
 		}
 	} else {
-		named := s.mentions.includes(element)
-		element.partial = &partial{open: true, keptBefore: s.kept, keepsAll: around.keepsAll || named && !s.pattern.leadsOn(state)}
+		keepsAll := around.keepsAll || s.named.include(element) && !s.records.leadsOn(state)
+		element.partial = &partial{stream: s, open: true, keptBefore: s.kept, keepsAll: keepsAll}
 	}
 	switch {
 	case around.keepsAll:
 	case isRecord || element.partial.keepsAll:
-		s.tape.keepFrom(start)
+		s.tape.keepFrom(s.innermost().start)
 	default:
 		s.tape.keepFrom(s.decoder.InputOffset())
 	}
@@ -137,7 +143,6 @@ func (s *Stream) started(element *Node) error {
 }
 
 func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
-	s.states = s.states[:len(s.states)-1]
 	if len(s.pending) > 0 {
 		if element != s.pending[0] {
 			return nil
@@ -152,7 +157,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 		s.tape.keepFrom(s.decoder.InputOffset())
 	}
 	state.open = false
-	state.isMentioned = state.isMentioned || s.mentions.lookedUp(element)
+	state.isMentioned = state.isMentioned || s.lookedUp.include(element)
 	switch {
 	case state.holdsRecords, around.latest != nil && around.latest.Name == element.Name:
 		s.kept = state.keptBefore // it goes when the next one ends
@@ -160,7 +165,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	case state.keepsAll || !element.hasElements:
 		element.partial = nil
 	}
-	if !state.keepsAll && !s.mentions.includes(element) && !element.holds(nameTest{}.matches) {
+	if !state.keepsAll && !s.named.include(element) && !element.holds(nameTest{}.matches) {
 		element.detach()
 		return nil
 	}
@@ -179,7 +184,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 // keepAsLatest keeps a record for paths that may yet read it, but of a large one
 // that none can, only the element itself.
 func (s *Stream) keepAsLatest(record *Node) error {
-	isMentioned := s.mentions.lookedUpIn(record)
+	isMentioned := s.lookedUp.includeAnyIn(record)
 	s.latestNodes = s.nodes - s.beforeRecord
 	if err := s.replaceLatest(record, isMentioned); err != nil {
 		return err
@@ -192,10 +197,10 @@ func (s *Stream) keepAsLatest(record *Node) error {
 
 func (s *Stream) deliver(record func(*Node, int) error) error {
 	around := s.pending[0].parent.partial
-	var nested map[*Node]int
-	for i, element := range s.pending {
-		if s.pattern.filter != nil {
-			passed, err := s.pattern.filter.Select(nil, element)
+	before := map[*Node]int{s.pending[0].parent: around.records} // records, by their parent
+	for _, element := range s.pending {
+		if s.records.filter != nil {
+			passed, err := s.records.filter.Select(nil, element)
 			if err != nil {
 				return err
 			}
@@ -203,20 +208,12 @@ func (s *Stream) deliver(record func(*Node, int) error) error {
 				continue
 			}
 		}
-		index := around.records
-		if i == 0 {
-			around.records++
-		} else {
-			if nested == nil {
-				nested = map[*Node]int{}
-			}
-			index = nested[element.parent]
-			nested[element.parent]++
-		}
-		if err := record(element, index); err != nil {
+		if err := record(element, before[element.parent]); err != nil {
 			return err
 		}
+		before[element.parent]++
 	}
+	around.records = before[s.pending[0].parent]
 	s.pending = s.pending[:0]
 	s.tape.keepFrom(s.decoder.InputOffset())
 	return nil
@@ -244,14 +241,11 @@ func (s *Stream) replaceLatest(element *Node, isMentioned bool) error {
 
 // answer tries the open lookups on what is held, as if that were the document.
 func (s *Stream) answer(atEnd bool) error {
-	var restore func()
+	s.answering = true
+	defer func() { s.answering = false }()
 	for i, l := range s.lookups {
 		if s.settled[i] || !atEnd && l.awaitsEnd {
 			continue
-		}
-		if restore == nil {
-			restore = hidePartial(s.document)
-			defer restore()
 		}
 		found, err := l.In(s.document)
 		if err != nil {
@@ -266,23 +260,4 @@ func (s *Stream) answer(atEnd bool) error {
 		s.Answers[i] = schema.Raw{Kind: found.Kind, Text: strings.Clone(found.Text)}
 	}
 	return nil
-}
-
-func hidePartial(document *Node) (restore func()) {
-	hidden := map[*Node]*partial{}
-	var hide func(*Node)
-	hide = func(n *Node) {
-		hidden[n], n.partial = n.partial, nil
-		for c := n.first; c != nil; c = c.next {
-			if c.partial != nil {
-				hide(c)
-			}
-		}
-	}
-	hide(document)
-	return func() {
-		for n, state := range hidden {
-			n.partial = state
-		}
-	}
 }

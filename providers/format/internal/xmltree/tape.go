@@ -20,23 +20,15 @@ type tape struct {
 	vetted bool  // the end of that element has been looked for
 }
 
-const (
-	slack        = 64 << 10 // the decoder reads ahead by less
-	largeElement = limit.LargeRecord
-)
+const slack = 64 << 10 // the decoder reads ahead by less
 
 func (t *tape) Read(p []byte) (int, error) {
-	if t.served-t.keep > largeElement {
+	if size := t.served - t.keep; size > limit.LargeRecord {
 		t.turn.Take()
-	}
-	switch size := t.served - t.keep; {
-	case size > limit.RecordBytes+slack:
-		return 0, limit.ErrRecordBytes
-	case size > largeElement && !t.vetted:
-		t.vetted = true
-		if !t.endsInTime() {
+		if size > limit.RecordBytes+slack || !t.vetted && !t.endsInTime() {
 			return 0, limit.ErrRecordBytes
 		}
+		t.vetted = true
 	}
 	if t.served == t.end() {
 		t.trim()

@@ -39,11 +39,8 @@ func Parse(text string, records *Path, budget Budget) (Whole, error) {
 	if budget.Nodes > 0 {
 		b.mostNodes = max(1, budget.Nodes-max(0, len(text)-largestTree)/nodeBytes)
 	}
-	b.listener.records, _ = records.pattern() // records that their tags do not give away stay in the tree
-	if len(text) > largestTree {
-		return b.parse(b.listener.records, budget)
-	}
-	return b.parse(nil, budget)
+	b.records, _ = records.pattern() // records that their tags do not give away stay in the tree
+	return b.parse(len(text) > largestTree, budget)
 }
 
 func newTextBuilder(text string) *builder {
@@ -52,13 +49,9 @@ func newTextBuilder(text string) *builder {
 	return b
 }
 
-func (b *builder) parse(toFold *pattern, budget Budget) (Whole, error) {
-	type level struct {
-		states states
-		fold   *fold
-	}
+func (b *builder) parse(folds bool, budget Budget) (Whole, error) {
 	text := b.document.text
-	around := []level{{1, &fold{}}}
+	around := []*fold{{}} // for the records in the document, and in each open element outside them
 	var record *Node
 	var beforeContent uint32
 	for {
@@ -67,11 +60,11 @@ func (b *builder) parse(toFold *pattern, budget Budget) (Whole, error) {
 		switch {
 		case element == nil:
 			return Whole{b.document, b.Complaint(), int64(len(text)) + int64(b.peak)*nodeBytes}, err
-		case toFold == nil:
+		case !folds:
 		case element == record:
 			record = nil
 			if element.hasElements {
-				element.first, element.last, element.fold = nil, nil, outer.fold
+				element.first, element.last, element.fold = nil, nil, outer
 				if !budget.Unfolded {
 					b.released += b.nodes - beforeContent
 				}
@@ -85,14 +78,12 @@ func (b *builder) parse(toFold *pattern, budget Budget) (Whole, error) {
 			}
 		case !started:
 			around = around[:len(around)-1]
+		case b.records.isRecord(b.innermost().states):
+			record, beforeContent = element, b.nodes
 		default:
-			inner := level{toFold.enter(outer.states, element), outer.fold}
-			if toFold.isRecord(inner.states) {
-				record, beforeContent = element, b.nodes
-				continue
-			}
-			if tag := text[b.starts[len(b.starts)-1]:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {
-				inner.fold = &fold{scope: outer.fold.scope + tag}
+			inner := outer
+			if tag := text[b.innermost().start:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {
+				inner = &fold{scope: outer.scope + tag}
 			}
 			around = append(around, inner)
 		}
@@ -139,14 +130,14 @@ func (b *builder) nextTree() (tree.Node, bool) {
 	}
 	defer element.detach() // so that its parent holds only its own text
 	n, from := tree.Node{Name: element.Name.Local}, b.decoder.InputOffset()
-	for _, a := range element.attributes() {
+	for a := element.firstAttribute(); a != nil; a = a.nextAttribute {
 		if !strings.HasSuffix(a.Name.Space, "/XMLSchema-instance") {
 			n.Members = append(n.Members, tree.Node{Name: "@" + a.Name.Local, Value: schema.Raw{Kind: schema.Text, Text: a.text}})
 			n.Size += len(a.Name.Local) + len(a.text)
 		}
 	}
 	for child, more := b.nextTree(); more; child, more = b.nextTree() {
-		if len(b.starts) <= tree.MaxDepth {
+		if b.depth() <= tree.MaxDepth {
 			n.Members = append(n.Members, child)
 		}
 	}

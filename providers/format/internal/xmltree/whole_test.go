@@ -37,9 +37,10 @@ func TestFoldedRecordsReadLikeOthers(t *testing.T) {
 		return values
 	}
 	for _, records := range []string{"/r/g/o", "//o", "/*"} {
-		toFold, _ := path(records).pattern()
-		tree, _ := newTextBuilder(text).parse(nil, Budget{})
-		parsed, err := newTextBuilder(text).parse(toFold, Budget{})
+		tree, _ := newTextBuilder(text).parse(false, Budget{})
+		folder := newTextBuilder(text)
+		folder.records, _ = path(records).pattern()
+		parsed, err := folder.parse(true, Budget{})
 		whole, folded := tree.Document, parsed.Document
 		if err != nil || find(folded, records)[0].first != nil {
 			t.Fatalf("%s: the first record is not folded: %v", records, err)

@@ -41,12 +41,8 @@ func (p *Path) StepsPast(wrappers Wrappers) []*Step {
 		return p.Steps
 	}
 	steps := slices.Clone(p.Steps)
-	steps[1] = &Step{
-		Text:     fmt.Sprintf("%s past %v", steps[1].Text, wrappers),
-		Flattens: steps[1].Flattens,
-		kind:     pastWrappers,
-		past:     &past{step: steps[1], wrappers: wrappers, rest: strings.TrimPrefix(join(p.segments[1:]), "./")},
-	}
+	next := past{step: steps[1], wrappers: wrappers, rest: strings.TrimPrefix(join(p.segments[1:]), "./")}
+	steps[1] = &Step{Text: fmt.Sprintf("%s past %v", steps[1].Text, wrappers), Flattens: steps[1].Flattens, Select: next.selectFrom}
 	return steps
 }
 
@@ -67,7 +63,7 @@ func (p *past) selectFrom(to []*Node, n *Node) ([]*Node, error) {
 			break
 		}
 		isOther := func(c *Node) bool { return !content.matches(c) }
-		onlyWrappers = onlyWrappers && !n.holds(isOther) && (p.rest[0] != '@' || len(n.attributes()) == 0)
+		onlyWrappers = onlyWrappers && !n.holds(isOther) && (p.rest[0] != '@' || n.firstAttribute() == nil)
 		n = n.parent
 		found, err = p.step.Select(to, n)
 		if len(found) > len(to) && (!onlyWrappers || i < len(p.wrappers)-1) {
