@@ -39,9 +39,9 @@ func (c *Converter) toInteger(raw Raw) (Value, error) {
 		if !n.isWhole() {
 			return Value{}, fmt.Errorf("it is not a whole number; use %s", typeFor(n.point, n.digits()-n.point))
 		}
-		var ok bool
-		i, ok = n.int64()
-		if !ok {
+		digits, _ := n.fixed(bigIntDigits, 0) // empty if there are more
+		i, err = strconv.ParseInt(digits, 10, 64)
+		if err != nil {
 			return Value{}, c.outsideIntegers(typeFor(n.point, 0))
 		}
 	}
@@ -54,17 +54,6 @@ func (c *Converter) toInteger(raw Raw) (Value, error) {
 	return Value{Int: i, Valid: true}, nil
 }
 
-func (n numeral) int64() (i int64, ok bool) {
-	if n.point > bigIntDigits {
-		return 0, false
-	}
-	size := n.span(0, n.point)
-	if n.negative {
-		return int64(-size), size <= -math.MinInt64
-	}
-	return int64(size), size <= math.MaxInt64
-}
-
 func (c *Converter) outsideIntegers(wider string) error {
 	r := integerRanges[c.typ.Kind]
 	return fmt.Errorf("it is out of range for %s, which holds %d to %d; use %s", c.typ, r.min, r.max, wider)
@@ -72,14 +61,12 @@ func (c *Converter) outsideIntegers(wider string) error {
 
 // typeFor names a type with room for so many digits before and after the point.
 func typeFor(whole, decimals int) string {
-	precision := max(whole, 0) + decimals
-	switch {
-	case precision > maxPrecision:
+	digits, precision := max(whole, 0)+decimals, defaultPrecision
+	if digits > maxPrecision {
 		return "FLOAT, or NVARCHAR to keep every digit"
-	case precision > defaultPrecision:
+	}
+	if digits > defaultPrecision {
 		precision = maxPrecision
-	default:
-		precision = defaultPrecision
 	}
 	return Type{Kind: Decimal, Precision: precision, Scale: decimals}.String()
 }

@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -89,15 +90,10 @@ func scanExponent(s string) (exponent int, ok bool) {
 	if s == "" || s[0] != 'e' && s[0] != 'E' {
 		return 0, s == ""
 	}
-	negative, s := cutSign(s[1:])
-	digits, rest := cutDigits(s)
-	for i := range len(digits) {
-		exponent = min(exponent*10+int(digits[i]-'0'), maxExponent)
-	}
-	if negative {
-		exponent = -exponent
-	}
-	return exponent, digits != "" && rest == ""
+	_, unsigned := cutSign(s[1:])
+	digits, rest := cutDigits(unsigned)
+	exponent, _ = strconv.Atoi(s[1:]) // a huge one comes back as the largest int
+	return max(-maxExponent, min(exponent, maxExponent)), digits != "" && rest == ""
 }
 
 // grouped matches thousands set apart by mark, a space or an apostrophe.

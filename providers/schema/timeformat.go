@@ -3,7 +3,6 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"regexp"
 	"strings"
@@ -12,36 +11,23 @@ import (
 	"github.com/itchyny/timefmt-go"
 )
 
-// An epoch is a format that counts from 1970, in units of so many decimals of a second.
-type epoch struct {
-	name     string
-	decimals int
-}
+// EpochFormats gives each format that counts from 1970 its counts in a second.
+func EpochFormats() map[string]int64 { return map[string]int64{"unix": 1, "unix_ms": 1000} }
 
-var epochs = []epoch{{"unix", 0}, {"unix_ms", 3}}
-
-func (e epoch) perSecond() int64 { return int64(math.Pow10(e.decimals)) }
-
-// EpochFormats yields each format that counts from 1970, with its counts in a second.
-func EpochFormats() iter.Seq2[string, int64] {
-	return func(yield func(string, int64) bool) {
-		for _, e := range epochs {
-			if !yield(e.name, e.perSecond()) {
-				return
-			}
-		}
-	}
-}
+// An epoch is such a format, whose units are so many decimals of a second.
+type epoch struct{ decimals int }
 
 // momentReader returns the function that reads dates in the given format.
 func momentReader(format string, needsDate bool) (func(string) (moment, error), error) {
 	if format == "" {
 		return readKnown, nil
 	}
-	for _, e := range epochs {
-		if format == e.name || format == "%s" && e.decimals == 0 {
-			return e.read, nil
-		}
+	if format == "%s" {
+		format = "unix"
+	}
+	if perSecond, ok := EpochFormats()[format]; ok {
+		decimals := math.Round(math.Log10(float64(perSecond)))
+		return epoch{int(decimals)}.read, nil
 	}
 	p, err := newPattern(format)
 	if err != nil {

@@ -29,10 +29,7 @@ func (s *timeScanner) expect(b byte) {
 	}
 }
 
-func (s *timeScanner) spaces() {
-	for s.skip(' ') {
-	}
-}
+func (s *timeScanner) spaces() { s.rest = strings.TrimLeft(s.rest, " ") }
 
 func (s *timeScanner) atDigit() bool { return s.rest != "" && isDigit(s.rest[0]) }
 

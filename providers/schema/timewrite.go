@@ -14,11 +14,9 @@ import (
 // Write spells at in s.Format, or without one as example is spelled, or else in
 // RFC 3339. A spelling without an offset shows the clocks of s.Zone.
 func (s Spelling) Write(at time.Time, example string) Raw {
-	for name, perSecond := range EpochFormats() {
-		if s.Format == name {
-			count := at.Unix()*perSecond + int64(at.Nanosecond())/(nanosPerSecond/perSecond)
-			return Raw{Kind: Number, Text: strconv.FormatInt(count, 10)}
-		}
+	if perSecond, ok := EpochFormats()[s.Format]; ok {
+		count := at.Unix()*perSecond + int64(at.Nanosecond())/(nanosPerSecond/perSecond)
+		return Raw{Kind: Number, Text: strconv.FormatInt(count, 10)}
 	}
 	at = at.In(cmp.Or(s.Zone, time.UTC))
 	if s.Format != "" {
