@@ -173,7 +173,7 @@ func TestNoApplyBeginsBetweenTheProofAndTheCommit(t *testing.T) {
 			relay, lost := f.throughRelay(), make(chan error, 1)
 			db := f.open(providers.Connection{Trace: when("COMMIT", func() {
 				relay.CutFirst()
-				<-lost // the heartbeat has noticed, and the server long before
+				f.refuses(<-lost, "lost its lock") // the heartbeat has noticed, and the server long before
 				_, err := rival.Lock(f.Context(), 0)
 				f.refuses(err, "another apply")
 				if f.firstReleaseLocks() {
