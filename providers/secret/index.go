@@ -9,7 +9,7 @@ import (
 // token for each of its rows. No text is shorter than shortestSecret.
 type index struct {
 	values  map[string]bool
-	texts   map[string]bool  // the spellings of values
+	texts   map[string]bool  // the encodings of values
 	lengths map[string][]int // of the texts, by their first bytes
 	// openings spares most places in a text the lookup, which would slow every loaded value.
 	openings [1 << 12]bool
@@ -21,23 +21,19 @@ func opening(text string) int {
 	return (int(text[0])<<6 ^ int(text[1])<<4 ^ int(text[2])<<2 ^ int(text[3])) & (1<<12 - 1)
 }
 
-func (x *index) add(value string, spellings []string) {
+func (x *index) add(value string, encodings []string) {
 	if x.texts == nil {
 		x.values, x.texts, x.lengths = map[string]bool{}, map[string]bool{}, map[string][]int{}
 		x.shortest = len(value)
 	}
 	x.values[value] = true
-	for _, text := range spellings {
-		x.addText(text)
-	}
-}
-
-func (x *index) addText(text string) {
-	x.texts[text] = true
-	x.openings[opening(text)] = true
-	x.shortest = min(x.shortest, len(text))
-	if start := text[:shortestSecret]; !slices.Contains(x.lengths[start], len(text)) {
-		x.lengths[start] = append(x.lengths[start], len(text))
+	for _, text := range encodings {
+		x.texts[text] = true
+		x.openings[opening(text)] = true
+		x.shortest = min(x.shortest, len(text))
+		if start := text[:shortestSecret]; !slices.Contains(x.lengths[start], len(text)) {
+			x.lengths[start] = append(x.lengths[start], len(text))
+		}
 	}
 }
 

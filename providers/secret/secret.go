@@ -32,47 +32,50 @@ const (
 // ordinary matches a weak password that data may hold by chance, such as "secret" or "123456".
 var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
 
+// A level says what a value is kept out of, beside all that the lower levels name.
+type level int
+
+const (
+	guessed    level = iota // messages
+	known                   // data that is shown
+	credential              // tables
+)
+
 // Set is the secrets known to a run. It is safe for concurrent use. A nil Set
 // knows none, and learns none.
 type Set struct {
-	mu sync.RWMutex
-	// Each of these holds all of the next.
-	hidden, secrets, credentials index
+	mu      sync.RWMutex
+	atLeast [credential + 1]index // the values of each level or a higher one
 }
 
 // AddGuess keeps a value that may be a secret out of messages, plain or encoded.
-func (s *Set) AddGuess(value string) {
-	if s != nil {
-		s.add(value, &s.hidden)
-	}
-}
+func (s *Set) AddGuess(value string) { s.add(value, guessed) }
 
 // Add keeps value out of output, plain or encoded.
-func (s *Set) Add(value string) {
-	if s != nil {
-		s.add(value, &s.hidden, &s.secrets)
-	}
-}
+func (s *Set) Add(value string) { s.add(value, known) }
 
 // AddCredential is Add for a value that an API is sent or hands out. An API
 // may echo it in a record, so it is kept out of tables too.
 func (s *Set) AddCredential(value string) {
-	if s == nil || len(value) < shortestCredential || ordinary.MatchString(value) {
+	if len(value) < shortestCredential || ordinary.MatchString(value) {
 		s.Add(value)
 		return
 	}
-	s.add(value, &s.hidden, &s.secrets, &s.credentials)
+	s.add(value, credential)
 }
 
-func (s *Set) add(value string, indexes ...*index) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(value) < shortestSecret || indexes[len(indexes)-1].values[value] {
+func (s *Set) add(value string, highest level) {
+	if s == nil || len(value) < shortestSecret {
 		return
 	}
-	all := spellings(value)
-	for _, x := range indexes {
-		x.add(value, all)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.atLeast[highest].values[value] {
+		return
+	}
+	forms := encodings(value)
+	for l := range highest + 1 {
+		s.atLeast[l].add(value, forms)
 	}
 }
 
@@ -83,31 +86,17 @@ func (s *Set) ForgetGuesses() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.hidden = index{}
-	for value := range s.secrets.values {
-		s.hidden.add(value, spellings(value))
+	s.atLeast[guessed] = index{}
+	for value := range s.atLeast[known].values {
+		s.atLeast[guessed].add(value, encodings(value))
 	}
 }
 
 // Scrub masks every secret and guess in a message. Scrub before cutting text short.
-func (s *Set) Scrub(text string) string {
-	if s == nil {
-		return text
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.hidden.mask(text, Mask)
-}
+func (s *Set) Scrub(text string) string { return s.mask(text, guessed, Mask) }
 
 // ScrubKnown is Scrub without the guesses, for data that is shown.
-func (s *Set) ScrubKnown(text string) string {
-	if s == nil {
-		return text
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.secrets.mask(text, Mask)
-}
+func (s *Set) ScrubKnown(text string) string { return s.mask(text, known, Mask) }
 
 // DataScrubber returns a function that masks the credentials in a value bound
 // for a table. It is nil while there are none.
@@ -117,7 +106,7 @@ func (s *Set) DataScrubber() func(string) string {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.credentials.texts == nil {
+	if s.atLeast[credential].texts == nil {
 		return nil
 	}
 	return s.maskCredentials
@@ -128,15 +117,22 @@ func (s *Set) DataScrubber() func(string) string {
 func (s *Set) HoldsCredential(text string) bool { return s.maskCredentials(text) != text }
 
 func (s *Set) maskCredentials(text string) string {
-	if s == nil || len(text) < shortestCredential {
+	if len(text) < shortestCredential { // spares many loaded values the lock
+		return text
+	}
+	return s.mask(text, credential, dataMask)
+}
+
+func (s *Set) mask(text string, lowest level, mask string) string {
+	if s == nil {
 		return text
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.credentials.mask(text, dataMask)
+	return s.atLeast[lowest].mask(text, mask)
 }
 
-// How other languages' libraries spell a key that a server echoes.
+// How other languages' libraries encode a key that a server echoes.
 var (
 	percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 	xmlEscapes    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
@@ -144,7 +140,7 @@ var (
 	gsonEscapes   = strings.NewReplacer("=", `\u003d`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`, "'", `\u0027`, `"`, `\"`, `\`, `\\`)
 )
 
-func spellings(value string) []string {
+func encodings(value string) []string {
 	inJSON, _ := json.Marshal(value) // a string always marshals
 	unquoted := func(quoted string) string { return quoted[1 : len(quoted)-1] }
 	inQuery := url.QueryEscape(value)
