@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
@@ -18,17 +19,13 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 		RateLimit:    s.rate("rate_limit"),
 		IgnoreStatus: s.readIgnoredStatuses(),
 		TrustedHosts: s.trustedHosts(),
+		FailWhen:     each.Map(s.all("fail_when"), (*block).condition),
+		RetryWhen:    each.Map(s.all("retry_when"), (*block).condition),
 	}
 	s.HTTP = h
 	s.auth = referTo(s.block, "auth", "auth", s.auths)
 	if s.auth != nil {
 		h.Auth = s.auth.Auth
-	}
-	for _, b := range s.all("fail_when") {
-		h.FailWhen = append(h.FailWhen, *b.condition())
-	}
-	for _, b := range s.all("retry_when") {
-		h.RetryWhen = append(h.RetryWhen, *b.condition())
 	}
 	if b := s.nested("tls"); b != nil {
 		h.TLS = providers.TLS{CAFile: b.Text("ca_file"), CertFile: b.Text("cert_file"), KeyFile: b.Text("key_file")}
@@ -88,8 +85,8 @@ func (s *sourceBlock) completeHTTP() (mayBeAction bool) {
 	return h.Action || !s.Sure("method")
 }
 
-func (b *block) condition() *format.Condition {
-	c := &format.Condition{Path: b.Path("path"), Equals: b.Texts("equals")}
+func (b *block) condition() format.Condition {
+	c := format.Condition{Path: b.Path("path"), Equals: b.Texts("equals")}
 	if b.schema.Argument("header") != nil {
 		c.Header = b.Text("header")
 		b.ExactlyOne("path", "header")
@@ -111,7 +108,7 @@ func (s *sourceBlock) readPagination(r *request) *providers.Pagination {
 	}
 	p := &providers.Pagination{Kind: b.syntax.Labels[0], In: "query", MaxPages: b.Integer("max_pages")}
 	if stop := b.nested("stop_when"); stop != nil {
-		p.StopWhen = stop.condition()
+		p.StopWhen = new(stop.condition())
 	}
 	paging.KindOf(p).Decode(b, p)
 	unfit := !r.Has("body") || r.bodyKind == "xml" || r.bodyKind == "text"

@@ -18,13 +18,8 @@ func (s *sourceBlock) readStart() {
 	if b == nil {
 		return
 	}
-	start := &providers.Start{
-		Request: s.readStep(b).render,
-		Retries: b.Integer("retries"),
-	}
-	start.Format = s.stepFormat(b)
-	start.Captures = s.readCaptures(b)
-	start.Format.Lookups = capturePaths(start.Captures)
+	start := &providers.Start{Request: s.readStep(b).render, Retries: b.Integer("retries")}
+	start.Format, start.Captures = s.readResponse(b)
 	s.HTTP.Start = start
 }
 
@@ -47,49 +42,39 @@ func (s *sourceBlock) readPoll() {
 		b.expression("url")
 		b.Require("url") // a null does not mean the source's own
 		poll.Request = s.readStep(b).render
-		poll.Format = s.stepFormat(b)
-		poll.Captures = s.readCaptures(b)
+		poll.Format, poll.Captures = s.readResponse(b)
 	} else {
 		poll.Format = s.Format
 		s.context.jobKnown = s.context.jobKnown && !b.Has("capture")
 		b.OnlyWith(false, "when poll has a url of its own", "method", "query", "headers", "body", "format", "capture")
 	}
-	poll.Until = *b.condition()
-	poll.Format.Lookups = withoutNil(append(capturePaths(poll.Captures), poll.Until.Path))
+	poll.Until = b.condition()
+	poll.Format.Lookups = withoutNil(append(poll.Format.Lookups, poll.Until.Path))
 	s.HTTP.Poll = poll
 }
 
-// stepFormat returns the format of a step's responses, and has b compile its paths for that.
-func (s *sourceBlock) stepFormat(b *block) format.Options {
-	options := format.Options{Format: format.Name(b.Text("format")), Namespaces: s.Format.Namespaces, MaxSize: s.Format.MaxSize}
+// readResponse reads the format of a step's responses, and what it captures from
+// them. From here on, b compiles its paths for that format.
+func (s *sourceBlock) readResponse(b *block) (options format.Options, captures []providers.Capture) {
+	options = format.Options{Format: format.Name(b.Text("format")), Namespaces: s.Format.Namespaces, MaxSize: s.Format.MaxSize}
 	b.documents = nil
 	if b.Sure("format") && s.Sure("namespaces") {
 		b.documents = &options
 	}
-	return options
-}
-
-func (s *sourceBlock) readCaptures(b *block) (captures []providers.Capture) {
 	for _, pair := range b.Pairs("capture") {
-		capture := providers.Capture{Name: pair.Name}
 		if !hclsyntax.ValidIdentifier(pair.Name) {
 			b.Invalid("capture", "%q cannot be read as job.NAME. Use letters, digits and underscores.", pair.Name)
 		}
+		capture := providers.Capture{Name: pair.Name}
 		if b.documents != nil {
 			var err error
-			capture.Path, err = b.documents.ParsePath(pair.Value)
+			capture.Path, err = options.ParsePath(pair.Value)
 			b.check("capture", err)
 		}
 		captures = append(captures, capture)
+		options.Lookups = withoutNil(append(options.Lookups, capture.Path))
 		s.context.job = append(s.context.job, pair.Name)
 	}
 	s.context.jobKnown = s.context.jobKnown && b.Sure("capture")
-	return captures
-}
-
-func capturePaths(captures []providers.Capture) (paths []*format.Path) {
-	for _, capture := range captures {
-		paths = append(paths, capture.Path)
-	}
-	return withoutNil(paths)
+	return options, captures
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -110,10 +111,7 @@ func (t *tableBlock) checkWidth() {
 		t.fail(t.syntax.DefRange(), "Too many columns", "SQL Server allows %d columns in a table, and this has %d. Split it into tables that read the same source.", mostColumns, len(t.Columns))
 		return
 	}
-	var types []schema.Type
-	for _, column := range t.Columns {
-		types = append(types, column.Type)
-	}
+	types := each.Map(t.Columns, func(c *Column) schema.Type { return c.Type })
 	if size := rowBytes(types); size > mostRowBytes {
 		t.fail(t.syntax.DefRange(), "Row too wide", "SQL Server allows %d bytes in a row, and the numbers, dates and GUIDs of this one take %d. Split it into tables that read the same source.", mostRowBytes, size)
 	} else if t.target.StagesRows {

@@ -12,7 +12,7 @@ func (t *tableBlock) readMode() {
 	t.OnlyWith(len(t.Key) > 0 || !t.Sure("key"), "to a table with a key", "newest")
 	t.Partition = t.columnList(t.block, "partition")
 	if b := t.nested("delete_when"); b != nil {
-		t.DeleteWhen = b.condition()
+		t.DeleteWhen = new(b.condition())
 	}
 
 	if t.Has("parent") {

@@ -38,13 +38,10 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 	if s.Control == nil {
 		return
 	}
-	inSQL, inTable := name == "sql", slices.Contains(tableArguments, name)
 	declared := s.schema.Argument(name)
 	isPattern := declared != nil && (declared.Type == language.Pattern || declared.Type == language.FilePattern)
 	var written strings.Builder
-	a.preview.Leaves(func(leaf expr.Value) {
-		written.WriteString(leaf.Text)
-	})
+	a.preview.Leaves(func(leaf expr.Value) { written.WriteString(leaf.Text) })
 	whole, offset := written.String(), 0
 	code := quotedOrRun.ReplaceAllStringFunc(whole, blankComment)
 	a.preview.Leaves(func(leaf expr.Value) {
@@ -53,28 +50,27 @@ func (s *sourceBlock) notePlaceholders(name string, a argument, at hcl.Range) {
 		if !leaf.Known() || leaf.Sensitive() {
 			return
 		}
-		mayBeGraphQL := !inSQL && !inTable && !isPattern && name != "headers"
 		for _, match := range braced.FindAllStringSubmatchIndex(leaf.Text, -1) {
-			p := placeholder{written: leaf.Text[match[0]:match[1]], name: leaf.Text[match[2]:match[3]], inSQL: inSQL, at: at}
-			before := leaf.Text[max(0, match[0]-longestField):match[0]]
-			if name == "url" {
-				mayBeGraphQL = strings.Contains(whole[:start+match[0]], "?")
-			}
-			p.inProse = mayBeGraphQL && afterField.MatchString(before)
-			isSelection := p.inProse && (!strings.HasSuffix(before, " ") || selectionBegun.MatchString(whole))
-			// SQL that binds the column knows how, and may be filling in a template itself.
-			isBound := inSQL && strings.Contains(strings.ToLower(whole), "@"+strings.ToLower(p.name))
-			if inSQL {
-				after := leaf.Text[match[1]:]
-				if code[start+match[0]] != '{' || arrayLiteral.MatchString(before) {
+			p := placeholder{written: leaf.Text[match[0]:match[1]], name: leaf.Text[match[2]:match[3]], inSQL: name == "sql", at: at}
+			before, after := leaf.Text[max(0, match[0]-longestField):match[0]], leaf.Text[match[1]:]
+			switch {
+			case p.inSQL:
+				// SQL that binds the column knows how, and may be filling in a template itself.
+				isBound := strings.Contains(strings.ToLower(whole), "@"+strings.ToLower(p.name))
+				if isBound || code[start+match[0]] != '{' || arrayLiteral.MatchString(before) {
 					continue
 				}
 				p.inProse = s.Database.kind().ArrayLiterals && strings.HasSuffix(before, "'") && strings.HasPrefix(after, "'")
+			case slices.Contains(tableArguments, name):
+				p.inProse = true
+			case isPattern, name == "headers", name == "url" && !strings.Contains(whole[:start+match[0]], "?"): // no GraphQL goes here
+			case afterField.MatchString(before):
+				if isSelection := !strings.HasSuffix(before, " ") || selectionBegun.MatchString(whole); isSelection {
+					continue
+				}
+				p.inProse = true
 			}
-			p.inProse = p.inProse || inTable
-			if !isSelection && !isBound {
-				s.Control.placeholders = append(s.Control.placeholders, p)
-			}
+			s.Control.placeholders = append(s.Control.placeholders, p)
 		}
 	})
 }

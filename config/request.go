@@ -138,22 +138,16 @@ func (r *request) complete() bool {
 func (r *request) render(s providers.Scope) (providers.Request, error) {
 	f := expr.Frame{Scope: &s}
 	out := providers.Request{Method: r.method, BodyKind: r.bodyKind, ContentType: r.contentType}
-	var err error
-	out.URL, err = renderPart(r.url, f, func(v expr.Value) (url string, err error) {
+	var urlErr, queryErr, headersErr, bodyErr error
+	out.URL, urlErr = renderPart(r.url, f, func(v expr.Value) (url string, err error) {
 		url, out.HostFromData, err = render.URL(v)
 		return url, err
 	})
-	if err == nil {
-		out.Query, err = renderPart(r.query, f, render.Params)
-	}
-	if err == nil {
-		out.Headers, err = renderPart(r.headers, f, render.Headers)
-		r.hideRendered(out.Headers)
-	}
-	if err == nil {
-		out.Body, err = renderPart(r.body, f, r.renderBody)
-	}
-	return out, err
+	out.Query, queryErr = renderPart(r.query, f, render.Params)
+	out.Headers, headersErr = renderPart(r.headers, f, render.Headers)
+	out.Body, bodyErr = renderPart(r.body, f, r.renderBody)
+	r.hideRendered(out.Headers)
+	return out, cmp.Or(urlErr, queryErr, headersErr, bodyErr)
 }
 
 func (r *request) carriesSecret() bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -53,8 +54,8 @@ func (t *Table) address() address.Address { return t.inModule.Address(address.Ta
 
 // Definition is the table as declared for one control row. Its name is not
 // yet resolved by a database.
-func (t *Table) Definition(each []providers.Field) (schema.Table, error) {
-	name, err := t.name(expr.Frame{Scope: &providers.Scope{Each: each}})
+func (t *Table) Definition(controlRow []providers.Field) (schema.Table, error) {
+	name, err := t.name(expr.Frame{Scope: &providers.Scope{Each: controlRow}})
 	if err != nil {
 		return schema.Table{}, fmt.Errorf("%s: %w", t.Address(), err)
 	}
@@ -62,11 +63,7 @@ func (t *Table) Definition(each []providers.Field) (schema.Table, error) {
 }
 
 func (t *Table) definedColumns() []schema.Column {
-	columns := make([]schema.Column, len(t.Columns))
-	for i, column := range t.Columns {
-		columns[i] = column.Column
-	}
-	return columns
+	return each.Map(t.Columns, func(c *Column) schema.Column { return c.Column })
 }
 
 // name leaves empty what is not known in f.

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/suggest"
 )
@@ -102,12 +103,8 @@ func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 }
 
 func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
-	if !t.Sure("column", "parent_key") {
-		return
+	if t.Sure("column", "parent_key") {
+		names := each.Map(t.Columns, func(c *Column) string { return c.Name })
+		t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
 	}
-	var names []string
-	for _, column := range t.Columns {
-		names = append(names, column.Name)
-	}
-	t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/suggest"
 )
 
@@ -72,9 +73,6 @@ func (a Argument) Meaning() string {
 }
 
 func listEach(quote string, names []string, conjunction string) string {
-	var quoted []string
-	for _, name := range names {
-		quoted = append(quoted, quote+name+quote)
-	}
+	quoted := each.Map(names, func(name string) string { return quote + name + quote })
 	return suggest.List(quoted, conjunction)
 }

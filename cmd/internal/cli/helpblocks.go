@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/urfave/cli/v3"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/suggest"
@@ -82,11 +83,8 @@ func (h *helpText) contents(block *language.Block, whose string) {
 	h.section("Blocks"+whose, blockLines(block.Blocks))
 }
 
-func blockLines(blocks []*language.Block) (lines []string) {
-	for _, block := range blocks {
-		lines = append(lines, entry(block.Header(), block.Doc))
-	}
-	return lines
+func blockLines(blocks []*language.Block) []string {
+	return each.Map(blocks, func(b *language.Block) string { return entry(b.Header(), b.Doc) })
 }
 
 // entry puts doc, indented, below its title.
