@@ -9,8 +9,21 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
+
+// Column is a column block, or one that parent_key adds, which has neither
+// Path nor Value.
+type Column struct {
+	schema.Column
+	RenamedFrom string
+	Path        *format.Path
+	Collect     bool
+	Value       *Expression
+	Default     *Expression
+	Converter   *schema.Converter
+}
 
 // Expression is a value that is known only at load time. The Uses fields say
 // how often it must be evaluated.

@@ -9,7 +9,19 @@ import (
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
+	"github.com/decant/decant/providers/secret"
 )
+
+// Control is a control block, or with no Query a for_each.
+type Control struct {
+	Query    *SQL
+	Database *Database
+	Rows     [][]providers.Field // of for_each
+	Key      []string
+
+	sentAs       map[string]secret.Suspicion // of the names that requests give each column, by its own in lower case
+	placeholders []placeholder
+}
 
 func (s *sourceBlock) readControl() {
 	if v := s.expression("for_each").preview; s.Has("for_each") {

@@ -3,10 +3,25 @@ package config
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
+
+// Cursor is a cursor block.
+type Cursor struct {
+	Path        *format.Path // in each record; for a token, in the last page
+	Type        string       // "timestamp", "number", "text" or "token"
+	Initial     schema.Raw
+	Lookback    time.Duration // of a timestamp
+	LookbackBy  int64         // of a number
+	Window      time.Duration
+	InputFormat string
+	Format      string
+	Zone        *time.Location // nil when not given
+}
 
 const (
 	timestampCursor = "timestamp"

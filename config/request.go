@@ -128,6 +128,20 @@ func (r *request) renderBody(v expr.Value) ([]byte, error) {
 
 func (r *request) parts() []part { return []part{r.url, r.query, r.headers, r.body} }
 
+// Request reads the request that logs in.
+func (b *block) Request() providers.Request {
+	request := b.readRequest()
+	for _, p := range request.parts() {
+		b.hideLogin(p.preview)
+	}
+	if !request.complete() {
+		return providers.Request{}
+	}
+	rendered, err := request.render(providers.Scope{})
+	b.check("url", err)
+	return rendered
+}
+
 // complete reports whether the request can be rendered without a load.
 func (r *request) complete() bool {
 	return r.url.node != nil && !slices.ContainsFunc(r.parts(), func(p part) bool {

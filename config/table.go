@@ -3,10 +3,16 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -79,14 +85,99 @@ func (t *Table) name(f expr.Frame) (schema.Name, error) {
 	return schema.Name{Schema: schemaName.Text, Table: tableName.Text}, nil
 }
 
-// Column is a column block, or one that parent_key adds, which has neither
-// Path nor Value.
-type Column struct {
-	schema.Column
-	RenamedFrom string
-	Path        *format.Path
-	Collect     bool
-	Value       *Expression
-	Default     *Expression
-	Converter   *schema.Converter
+// tableBlock is a table block and what it declares. A table of rejects shares
+// the block that implies it.
+type tableBlock struct {
+	*block
+	*Table
+	from   *sourceBlock // nil when in doubt
+	parent *tableBlock
+	target kinds.Database // the kind of its database; zero when in doubt
+
+	schemaUsesEach bool
+	columnBlocks   map[*Column]*block // without those that parent_key adds
+
+	ownRejects, rejectsOf *tableBlock
+}
+
+// declareTable makes a table known to the SQL that names it, and also its
+// table of rejects unless a block has that label.
+func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
+	t := &tableBlock{block: l.open(syntax), Table: &Table{Label: labelOf(syntax), inModule: l.module}, columnBlocks: map[*Column]*block{}}
+	l.tables[t.Label] = t
+	if label := t.Label + rejectsSuffix; t.Has("on_bad_row") && l.tables[label] == nil {
+		l.tables[label] = &tableBlock{block: t.block, Table: &Table{Label: label, IsRejects: true, inModule: l.module}, rejectsOf: t}
+	}
+	return t
+}
+
+func (t *tableBlock) readParent() {
+	t.parent = referTo(t.block, "parent", "table", t.tables)
+	if t.parent != nil && t.parent.IsRejects {
+		t.Invalid("parent", "A table of rejects cannot have children.")
+		t.parent = nil
+	}
+}
+
+func (t *tableBlock) read() {
+	t.readParent()
+	t.from = referTo(t.block, "source", "source", t.sources)
+	t.ExactlyOne("source", "parent")
+	if t.parent != nil {
+		t.from, t.Parent = t.parent.from, t.parent.Table
+	}
+	if t.from != nil {
+		t.Source, t.from.tableBlocks = t.from.Source, append(t.from.tableBlocks, t)
+		t.context.source, t.documents = t.from, t.from.documents
+		t.target = t.from.Database.kind()
+	} else {
+		t.strayTables = true
+	}
+
+	t.readName()
+	t.Rows = t.Path("rows")
+	t.PreventDestroy, t.Managed = t.Flag("prevent_destroy"), t.Flag("managed")
+	t.OnlyWith(t.Managed, "to a table that decant manages, and managed is false", "renamed_from")
+	t.readParentKey()
+	t.readColumns()
+	t.readKey()
+	t.readIndexes()
+	t.readMode()
+	t.readRejects()
+	t.checkWidth()
+}
+
+// column finds a column by its name in any letter case.
+func (t *tableBlock) column(name string) *Column {
+	for _, column := range t.Columns {
+		if strings.EqualFold(column.Name, name) {
+			return column
+		}
+	}
+	return nil
+}
+
+// columnList reads a list of the table's columns from b, in their declared letter case.
+func (t *tableBlock) columnList(b *block, argument string) (names []string) {
+	for i, name := range b.Texts(argument) {
+		column, at := t.column(name), b.itemAt(argument, i)
+		switch {
+		case column == nil:
+			b.unsure[argument] = true
+			t.unknownColumn(name, at)
+		case slices.Contains(names, column.Name):
+			b.unsure[argument] = true
+			t.fail(at, "Invalid "+argument, "The column %q is listed twice.", name)
+		default:
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
+	if t.Sure("column", "parent_key") {
+		names := each.Map(t.Columns, func(c *Column) string { return c.Name })
+		t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
+	}
 }

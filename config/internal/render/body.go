@@ -49,19 +49,6 @@ func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 	return body, err
 }
 
-func isData(piece expr.Value) bool { return piece.Origin >= expr.Data }
-
-func escapeData(v expr.Value, escape func(string) string) string {
-	var text strings.Builder
-	for _, piece := range v.Pieces() {
-		if isData(piece) {
-			piece.Text = escape(piece.Text)
-		}
-		text.WriteString(piece.Text)
-	}
-	return text.String()
-}
-
 func form(v expr.Value) ([]byte, error) {
 	fields, err := Params(v)
 	pairs := make([]string, len(fields))

@@ -1,5 +1,3 @@
-// Package render puts values into URLs, headers, bodies and globs, escaping
-// what came from data for the place where it lands.
 package render
 
 import (

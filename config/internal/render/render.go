@@ -1,14 +1,33 @@
+// Package render puts values into URLs, headers, bodies and globs, escaping
+// what came from data for the place where it lands.
 package render
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/providers"
 )
+
+func isData(piece expr.Value) bool { return piece.Origin >= expr.Data }
+
+func escapeData(v expr.Value, escape func(string) string) string {
+	var text strings.Builder
+	for _, piece := range v.Pieces() {
+		if isData(piece) {
+			piece.Text = escape(piece.Text)
+		}
+		text.WriteString(piece.Text)
+	}
+	return text.String()
+}
 
 // Params lists an object's members as written. A null is left out, and a list
 // repeats its name.
@@ -58,4 +77,25 @@ func CheckHeaderName(name string) error {
 		return fmt.Errorf("%q is not a header name, which has no spaces or colons", name)
 	}
 	return nil
+}
+
+// Glob returns a pattern in which data matches only itself.
+func Glob(v expr.Value) (string, error) {
+	if !v.Known() {
+		return "", nil
+	}
+	if !v.IsPlain() {
+		return "", fmt.Errorf("text is needed, and this is %s", v.Describe())
+	}
+	isSeparator := func(r rune) bool { return r == '/' || r == '\\' }
+	for _, piece := range v.Pieces()[1:] {
+		if isData(piece) && slices.Contains(strings.FieldsFunc(piece.Text, isSeparator), "..") {
+			return "", fmt.Errorf("%s would leave the folder that the path names; wrap the value in raw() to allow that", piece.Shown())
+		}
+	}
+	pattern := escapeData(v, glob.Literal)
+	if !doublestar.ValidatePathPattern(pattern) {
+		return "", errors.New("this is not a valid glob; check its brackets and braces")
+	}
+	return pattern, nil
 }
