@@ -19,7 +19,7 @@ type SQL struct {
 	UsesEach bool // through ident(), a condition, or a table whose name uses each
 
 	node   expr.Node
-	tables map[string]*Table
+	tables map[string]*tableBlock // of its module, by label
 	at     hcl.Range
 	texts  []string // as far as they are known before a load
 	// bindsCursor adds @cursor_value and @cursor_until to the parameters.
@@ -110,11 +110,9 @@ func (s *sourceBlock) newSQL(x hclsyntax.Expression, a argument, in scope) *SQL 
 		s.notePlaceholders("sql", a, x.Range())
 	}
 	eachSecret(a.preview, s.secrets.Add)
-	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: map[string]*Table{}, at: x.Range(), texts: s.sqlVariants(a.preview)}
+	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: s.tables, at: x.Range(), texts: s.sqlVariants(a.preview)}
 	for _, label := range slices.Sorted(maps.Keys(a.tables)) {
-		table := s.tables[label]
-		sql.tables[label] = table.Table
-		s.tableUses = append(s.tableUses, tableUse{table, a.tables[label], sql, in.allows("each")})
+		s.tableUses = append(s.tableUses, tableUse{s.tables[label], a.tables[label], sql, in.allows("each")})
 	}
 	return sql
 }

@@ -111,16 +111,12 @@ func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
 	return t
 }
 
-func (t *tableBlock) readParent() {
+func (t *tableBlock) read() {
 	t.parent = referTo(t.block, "parent", "table", t.tables)
 	if t.parent != nil && t.parent.IsRejects {
 		t.Invalid("parent", "A table of rejects cannot have children.")
 		t.parent = nil
 	}
-}
-
-func (t *tableBlock) read() {
-	t.readParent()
 	t.from = referTo(t.block, "source", "source", t.sources)
 	t.ExactlyOne("source", "parent")
 	if t.parent != nil {
