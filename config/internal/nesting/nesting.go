@@ -136,7 +136,7 @@ func CheckJSON(text string) error {
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for decoder.StackDepth() <= Limit {
 		if _, err := decoder.ReadToken(); err != nil {
-			return nil
+			return nil //nolint:nilerr // the end of the text, or a mistake for the parser
 		}
 	}
 	return errDeepData
