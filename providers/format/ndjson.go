@@ -102,10 +102,11 @@ func (r *ndjsonReader) check(line string, number int) error {
 // values visits the value on each line that has one.
 func (r *ndjsonReader) values(turn *limit.Turn, visit func(value string, index int) error) error {
 	next, index := r.nextLine(turn), 0
-	for number := 1; ; number++ {
-		line, readErr := next()
-		if readErr != nil && readErr != io.EOF { //nolint:errorlint // a reader's wrapped EOF is a failure
-			return readErr
+	for number, atEnd := 1, false; !atEnd; number++ {
+		line, err := next()
+		atEnd = err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure
+		if err != nil && !atEnd {
+			return err
 		}
 		if value := strings.Trim(line, " \t\r\n"); value != "" {
 			if err := r.check(line, number); err != nil {
@@ -116,10 +117,8 @@ func (r *ndjsonReader) values(turn *limit.Turn, visit func(value string, index i
 			}
 			index++
 		}
-		if readErr != nil {
-			return nil
-		}
 	}
+	return nil
 }
 
 func (r *ndjsonReader) walk(w *walk) error {
