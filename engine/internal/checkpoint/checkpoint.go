@@ -78,6 +78,11 @@ func Read(ctx context.Context, p *project.Project, source *config.Source, db pro
 	if canReload(source) {
 		s.doubt = ""
 	}
+	// A restored database looks the same, and its schedule must go on.
+	if s.doubt == stateIsAhead {
+		p.Warn(source.Address(), string(stateIsAhead))
+		s.doubt = ""
+	}
 	if len(s.Values) == 0 {
 		s.behind = nil
 	}

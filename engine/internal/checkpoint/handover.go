@@ -62,8 +62,8 @@ const (
 	inAnotherState doubt = "it last ran with checkpoints = false and another state file, or a newer copy of this one, which alone has its cursors. Run it with that file"
 	unordered      doubt = "the state file and _decant_checkpoints have different cursors for it, and nothing tells which is the newer. " +
 		"Remove the older, with decant state rm or by deleting the source's rows from that table"
-	stateIsAhead doubt = "the state file has a later cursor for it than _decant_checkpoints. If it last ran with checkpoints = false, apply once more with that. " +
-		"If the database was restored from a backup, make the state forget the source with decant state rm"
+	stateIsAhead doubt = "the state file has a later cursor for it than _decant_checkpoints, which decides. That is right after a restored backup. " +
+		"But if it last ran with checkpoints = false, it gets rows twice unless you first apply once more with that"
 )
 
 // current returns the checkpoints to resume from. In doubt they are those of the home that is in use.
