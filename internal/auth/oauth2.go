@@ -131,18 +131,26 @@ func (o *oauthClient) issue(ctx context.Context, s Sender, refresh string) (Toke
 	if len(o.Scopes) > 0 && o.Grant != "authorization_code" {
 		form.Set("scope", strings.Join(o.Scopes, " "))
 	}
-	if o.Rotates {
-		return o.refresh(ctx, s, form, cmp.Or(refresh, o.RefreshToken))
-	}
-	if o.signer != nil {
+	refresh = cmp.Or(refresh, o.RefreshToken)
+	switch {
+	case o.Rotates && refresh == "":
+		return Token{}, fmt.Errorf("there is no saved login for these settings; %s", o.reauthorize())
+	case o.Rotates:
+		form.Set("grant_type", "refresh_token")
+		form.Set("refresh_token", refresh)
+	case o.signer != nil:
 		if err := o.assert(form); err != nil {
 			return Token{}, err
 		}
-	} else if !form.Has("grant_type") { // params may name a service's own grant
+	case !form.Has("grant_type"): // params may name a service's own grant
 		form.Set("grant_type", o.Grant)
 	}
 	t, err := o.exchange(ctx, s, form)
-	t.Refresh = ""
+	if !o.Rotates {
+		t.Refresh = ""
+	} else if err == nil {
+		t.Refresh = cmp.Or(t.Refresh, refresh)
+	}
 	return t, err
 }
 
@@ -152,19 +160,6 @@ func (o *oauthClient) params() url.Values {
 		form.Add(p.Name, p.Value)
 	}
 	return form
-}
-
-func (o *oauthClient) refresh(ctx context.Context, s Sender, form url.Values, refresh string) (Token, error) {
-	if refresh == "" {
-		return Token{}, fmt.Errorf("there is no saved login for these settings; %s", o.reauthorize())
-	}
-	form.Set("grant_type", "refresh_token")
-	form.Set("refresh_token", refresh)
-	t, err := o.exchange(ctx, s, form)
-	if err == nil {
-		t.Refresh = cmp.Or(t.Refresh, refresh)
-	}
-	return t, err
 }
 
 func (o *oauthClient) reauthorize() string {

@@ -59,12 +59,8 @@ func (c *counter) Next(previous *Page) (Step, error) {
 }
 
 func (c *counter) step(odds Odds) (Step, error) {
-	request, err := c.requestAt(c.position)
+	request, err := c.Request.WithNumber(c.In, c.Param, c.position)
 	return Step{Request: request, Odds: odds}, err
-}
-
-func (c *counter) requestAt(position int64) (web.Request, error) {
-	return c.Request.WithNumber(c.In, c.Param, position)
 }
 
 // span is how far a page of so many records moves the position.
@@ -114,7 +110,7 @@ func (c *counter) totalPromises(p *Page) bool {
 
 func (c *counter) Foresee(steps int) (web.Request, bool) {
 	position := c.position + int64(steps)*c.span(c.size)
-	request, err := c.requestAt(position)
+	request, err := c.Request.WithNumber(c.In, c.Param, position)
 	return request, err == nil && !c.uneven && position < c.end
 }
 

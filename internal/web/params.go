@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -105,12 +106,7 @@ func SetParam(query, name, value string) string {
 
 // WithoutParams leaves the other parameters as they are written.
 func WithoutParams(query string, drop func(name, value string) bool) string {
-	var kept []string
-	for pair := range strings.SplitSeq(query, "&") {
-		if !drop(SplitParam(pair)) {
-			kept = append(kept, pair)
-		}
-	}
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return drop(SplitParam(pair)) })
 	return strings.Join(kept, "&")
 }
 

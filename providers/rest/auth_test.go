@@ -116,7 +116,7 @@ func TestFixedCredentials(t *testing.T) {
 	same(t, server.header("Authorization"), "Basic c2tfdGVzdDo=", "Bearer abc", "Key abc", "", "Basic bWU6cGFzcw==")
 	equal(t, server.uris()[3], "/?a=1&api_key=s3%2Bcret")
 
-	_, err := NewClient(Options{}).authenticator(&providers.Auth{Label: "shop", Kind: "bearer", Token: "\n"})
+	_, err := NewClient(Options{}).newSender(&providers.HTTP{Auth: &providers.Auth{Label: "shop", Kind: "bearer", Token: "\n"}})
 	failsWith(t, err, "auth.shop: the credential is empty")
 }
 
@@ -305,7 +305,7 @@ func TestJWTBearer(t *testing.T) {
 	}
 	s := newService(t, "jwt_bearer")
 	s.auth.OAuth2.PrivateKey = "key.pem"
-	_, err := NewClient(Options{}).authenticator(s.auth)
+	_, err := NewClient(Options{}).newSender(&providers.HTTP{Auth: s.auth})
 	failsWith(t, err, `file("key.pem")`)
 }
 

@@ -76,9 +76,7 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 	bare := &http.Request{Method: c.request.Method, URL: c.request.URL, Header: http.Header{}}
 	req := &retryablehttp.Request{Request: bare.WithContext(ctx)}
 	if len(c.request.Body) > 0 {
-		if err := req.SetBody(c.request.Body); err != nil {
-			return err
-		}
+		_ = req.SetBody(c.request.Body) // it never refuses bytes
 	}
 	req.SetResponseHandler(func(response *http.Response) error {
 		defer response.Body.Close()
@@ -127,23 +125,18 @@ func (c *call) checkRetry(ctx context.Context, _ *http.Response, err error) (boo
 		return false, fmt.Errorf("%s: %w", c.name(), ctx.Err())
 	}
 	if c.reply != nil && c.reply.StatusCode == http.StatusUnauthorized && c.mayRenew() {
-		err := c.renewToken(ctx)
+		c.rejected++
+		c.wait = 0
+		_, c.renewed, err = c.auth.replaceToken(ctx, c.sender, c.token)
 		return err == nil, err
 	}
 	if sending, ok := errors.AsType[*url.Error](err); ok && c.reply == nil {
 		err = sending.Err // without the URL and its secrets
 	}
-	return c.retry(failureOf(err), c.reply)
+	return c.retry(failureOf(err))
 }
 
+// mayRenew reports whether a rejected token is replaced. A call asks for a new one only once.
 func (c *call) mayRenew() bool {
 	return c.token != nil && !c.renewed && c.rejected < mostRejectedTokens
-}
-
-// renewToken replaces a rejected token. A call asks for a new one only once.
-func (c *call) renewToken(ctx context.Context) (err error) {
-	c.rejected++
-	c.wait = 0
-	_, c.renewed, err = c.auth.replaceToken(ctx, c.sender, c.token)
-	return err
 }

@@ -58,44 +58,35 @@ func NewClient(o Options) *Client {
 }
 
 func (c *Client) newSender(spec *providers.HTTP) (s sender, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	s = sender{Client: c, timeout: cmp.Or(spec.Timeout, defaultTimeout), limiters: newLimiters(spec.RateLimit), throttle: &throttle{}}
-	s.transport, err = c.transport(spec.TLS)
-	if err != nil {
+	if c.transports[spec.TLS] == nil {
+		c.transports[spec.TLS], err = newTransport(spec.TLS)
+	}
+	s.transport = c.transports[spec.TLS]
+	if err != nil || spec.Auth == nil {
 		return s, err
 	}
-	s.auth, err = c.authenticator(spec.Auth)
-	if s.auth != nil {
-		s.limiters = append(s.limiters, s.auth.limiters...)
+	s.auth = c.auths[spec.Auth]
+	if s.auth == nil {
+		s.auth, err = newAuthenticator(spec.Auth, c.secrets)
 	}
-	return s, err
-}
-
-func (c *Client) authenticator(spec *providers.Auth) (*authenticator, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if auth, ok := c.auths[spec]; ok || spec == nil {
-		return auth, nil
-	}
-	auth, err := newAuthenticator(spec, c.secrets)
 	if err != nil {
-		return nil, &authError{spec.Label, err}
+		return s, &authError{spec.Auth.Label, err}
 	}
-	c.auths[spec] = auth
-	return auth, nil
+	c.auths[spec.Auth] = s.auth
+	s.limiters = append(s.limiters, s.auth.limiters...)
+	return s, nil
 }
 
-func (c *Client) transport(files providers.TLS) (*http.Transport, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if transport, ok := c.transports[files]; ok {
-		return transport, nil
-	}
+func newTransport(files providers.TLS) (*http.Transport, error) {
 	config, err := tlsConfig(files)
 	if err != nil {
 		return nil, err
 	}
 	// It has no timeouts of its own: a source's timeout covers connecting too.
-	c.transports[files] = &http.Transport{
+	return &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     config,
 		ForceAttemptHTTP2:   true,
@@ -104,8 +95,7 @@ func (c *Client) transport(files providers.TLS) (*http.Transport, error) {
 		IdleConnTimeout:     90 * time.Second,
 		// Without pings, every retry would go to the same dead connection.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}
-	return c.transports[files], nil
+	}, nil
 }
 
 func tlsConfig(files providers.TLS) (*tls.Config, error) {

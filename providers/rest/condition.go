@@ -3,6 +3,7 @@ package rest
 import (
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -29,35 +30,30 @@ func (a answer) test(c format.Condition) (found schema.Raw, holds bool, err erro
 	return found, err == nil && found.Kind != schema.Missing && c.Holds(found), err
 }
 
-// testAll is test, but any of the path's matches or the header's values can satisfy c.
-func (a answer) testAll(c format.Condition) (found schema.Raw, holds bool, err error) {
+// find returns whichever of the path's matches or the header's values satisfies c, if any does.
+func (a answer) find(c format.Condition) (schema.Raw, error) {
 	if c.Path != nil && a.document != nil {
-		found, err = a.document.Find(c)
-		return found, err == nil && found.Kind != schema.Missing, err
+		return a.document.Find(c)
 	}
 	for _, value := range a.header.Values(c.Header) {
 		if found := (schema.Raw{Kind: schema.Text, Text: value}); c.Path == nil && c.Holds(found) {
-			return found, true, nil
+			return found, nil
 		}
 	}
-	return schema.Raw{}, false, nil
+	return schema.Raw{}, nil
 }
 
 // judge applies retry_when and fail_when.
 func (r *reading) judge(a answer) error {
-	for _, rule := range []struct {
-		name       string
-		conditions []format.Condition
-		remedy     remedy
-	}{{"retry_when", r.spec.RetryWhen, throttled}, {"fail_when", r.spec.FailWhen, hopeless}} {
-		for _, c := range rule.conditions {
-			found, holds, err := a.testAll(c)
-			if err != nil {
-				return err
-			}
-			if holds {
-				return &failure{cause: fmt.Errorf("%s holds: %s", rule.name, r.state(c, found)), remedy: rule.remedy}
-			}
+	for i, c := range slices.Concat(r.spec.RetryWhen, r.spec.FailWhen) {
+		found, err := a.find(c)
+		switch {
+		case err != nil:
+			return err
+		case found.Kind != schema.Missing && i < len(r.spec.RetryWhen):
+			return &failure{cause: fmt.Errorf("retry_when holds: %s", r.state(c, found)), remedy: throttled}
+		case found.Kind != schema.Missing:
+			return &failure{cause: fmt.Errorf("fail_when holds: %s", r.state(c, found))}
 		}
 	}
 	return nil

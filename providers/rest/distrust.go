@@ -36,16 +36,13 @@ func (w *walk) checkHost(p *page) {
 	if w.downloads {
 		answered = req.URL
 	}
-	if !w.losesCredentials(req, answered) {
-		return
-	}
-	host := web.AsTrustedHost(answered)
-	if p.Records == 0 {
+	loses := w.losesCredentials(req, answered)
+	if loses && p.Records == 0 {
 		w.sender.doubt(providers.CutShort, "%s: the API's link led to a host that gets no credentials, and brought no records. "+
-			"If that host should have them, add %q to trusted_hosts", p.Name, host)
-		return
+			"If that host should have them, add %q to trusted_hosts", p.Name, web.AsTrustedHost(answered))
+	} else if loses {
+		w.warnOfHost(answered)
 	}
-	w.warnOfHost(answered)
 }
 
 // checkRedirect warns when the first request was sent on to the same path at a

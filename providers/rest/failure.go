@@ -57,37 +57,33 @@ func (c *call) name() string {
 	return name
 }
 
-// describe completes f with the request and, unless it is nil, the reply.
+// describe completes f with the request and the reply, if one came.
 // Only the last attempt's failure gives advice.
-func (c *call) describe(f *failure, r *reply, last bool) *failure {
-	var text strings.Builder
-	text.WriteString(c.name())
-	if r != nil && *r.Request.URL != *c.request.URL {
-		fmt.Fprintf(&text, ", redirected to %s", c.showURL(r.Request.URL))
-	}
-	text.WriteString(": ")
-	var start string
-	if r != nil {
-		f.status, start = r.StatusCode, c.Excerpt(r.head())
-		text.WriteString(strings.TrimSpace(fmt.Sprintf("status %d %s", r.StatusCode, http.StatusText(r.StatusCode))))
-		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
-			fmt.Fprintf(&text, ", but %v", f.cause)
+func (c *call) describe(f *failure, last bool) *failure {
+	text, outcome, start := c.name(), f.cause.Error(), ""
+	if r := c.reply; r != nil {
+		if *r.Request.URL != *c.request.URL {
+			text += ", redirected to " + c.showURL(r.Request.URL)
 		}
-	} else {
-		text.WriteString(f.cause.Error())
+		f.status, start = r.StatusCode, c.Excerpt(r.head())
+		outcome = strings.TrimSpace(fmt.Sprintf("status %d %s", r.StatusCode, http.StatusText(r.StatusCode)))
+		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
+			outcome += ", but " + f.cause.Error()
+		}
 	}
+	text += ": " + outcome
 	if c.attempts > 1 && last {
-		fmt.Fprintf(&text, " (attempt %d)", c.attempts)
+		text += fmt.Sprintf(" (attempt %d)", c.attempts)
 	}
 	if f.hint != "" && last {
-		fmt.Fprintf(&text, ". %s", f.hint)
+		text += ". " + f.hint
 	}
 	quoted := strings.Contains(f.cause.Error(), start[:min(len(start), excerptLength/4)])
 	// The successful answer to a token request holds secrets not yet known.
 	if !quoted && (c.exchange == nil || f.status >= http.StatusBadRequest) {
-		fmt.Fprintf(&text, ". The response begins: %s", start)
+		text += ". The response begins: " + start
 	}
-	f.text = c.secrets.Scrub(text.String())
+	f.text = c.secrets.Scrub(text)
 	return f
 }
 
@@ -129,30 +125,23 @@ func (c *call) accessHint(r *reply) string {
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
 	case r.StatusCode == http.StatusForbidden:
 		return fmt.Sprintf("Check that the account or scopes of %s allow this request", address.Auth.Named(c.auth.spec.Label))
-	default:
-		return fmt.Sprintf("Check the credentials of %s", address.Auth.Named(c.auth.spec.Label))
 	}
+	return fmt.Sprintf("Check the credentials of %s", address.Auth.Named(c.auth.spec.Label))
 }
 
 func networkFailure(err error) *failure {
-	var (
-		authority   x509.UnknownAuthorityError
-		certificate *tls.CertificateVerificationError
-		notTLS      tls.RecordHeaderError
-		name        *net.DNSError
-		operation   *net.OpError
-	)
+	var operation *net.OpError
 	f := &failure{cause: err, remedy: transient}
 	switch {
 	case errors.Is(err, io.EOF):
 		f.cause = errors.New("the server closed the connection without answering")
-	case errors.As(err, &authority):
+	case errors.As(err, new(x509.UnknownAuthorityError)):
 		f.remedy, f.hint = hopeless, "If a private CA issued the server's certificate, name it in tls { ca_file }"
-	case errors.As(err, &certificate):
+	case errors.As(err, new(*tls.CertificateVerificationError)):
 		f.remedy, f.hint = hopeless, "Check the URL's host name, and tls { ca_file } for a private CA"
-	case errors.As(err, &notTLS):
+	case errors.As(err, new(tls.RecordHeaderError)):
 		f.remedy, f.hint = hopeless, "The server does not speak TLS on this port; check the URL's scheme and port"
-	case errors.As(err, &name):
+	case errors.As(err, new(*net.DNSError)):
 		f.hint = "Check the URL's host name, and HTTPS_PROXY if this network needs a proxy"
 	case errors.As(err, &operation) && operation.Op == "remote error":
 		f.hint = "If the server wants a client certificate, check tls { cert_file, key_file }"

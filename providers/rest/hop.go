@@ -18,14 +18,9 @@ import (
 const mostRedirects = 10
 
 // RoundTrip sends one hop of a call: its request, or a redirect of it.
-func (c *call) RoundTrip(bare *http.Request) (response *http.Response, err error) {
+func (c *call) RoundTrip(bare *http.Request) (*http.Response, error) {
 	c.token = nil
-	req := c.withPublicHeaders(bare)
-	if c.request.Trust.Allows(req.URL) {
-		response, err = c.sendTrusted(req)
-	} else {
-		response, err = c.sendUntrusted(req)
-	}
+	response, err := c.send(c.withPublicHeaders(bare))
 	if err == nil {
 		response.Request = bare // whose URL is without what auth added
 	}
@@ -45,35 +40,25 @@ func (c *call) withPublicHeaders(bare *http.Request) *http.Request {
 	return &req
 }
 
-func (c *call) sendUntrusted(req *http.Request) (*http.Response, error) {
-	if req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))) {
+// send waits for its turn. Only a trusted host gets the configured headers and the credentials.
+func (c *call) send(req *http.Request) (_ *http.Response, err error) {
+	ctx, trusted := req.Context(), c.request.Trust.Allows(req.URL)
+	switch {
+	case trusted:
+		maps.Copy(req.Header, c.request.Configured)
+		if web.OriginOf(req.URL) == web.OriginOf(c.request.URL) {
+			req.Host = req.Header.Get("Host")
+		}
+	case req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))):
 		return nil, &failure{
 			cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", req.URL.Host),
 			hint:  fmt.Sprintf("If that host should have it, add %q to trusted_hosts", web.AsTrustedHost(req.URL)),
 		}
+	default:
+		req.URL.RawQuery = c.withoutEchoedSecrets(req.URL.RawQuery)
 	}
-	req.URL.RawQuery = c.withoutEchoedSecrets(req.URL.RawQuery)
-	return c.sendInTurn(req)
-}
-
-func (c *call) sendInTurn(req *http.Request) (*http.Response, error) {
-	if err := c.awaitTurn(req.Context()); err != nil {
-		return nil, err
-	}
-	return wire{c}.RoundTrip(req)
-}
-
-// sendTrusted adds the configured headers and the credentials.
-func (c *call) sendTrusted(req *http.Request) (_ *http.Response, err error) {
-	maps.Copy(req.Header, c.request.Configured)
-	if web.OriginOf(req.URL) == web.OriginOf(c.request.URL) {
-		req.Host = req.Header.Get("Host")
-	}
-	if c.auth == nil {
-		return c.sendInTurn(req)
-	}
-	ctx := req.Context()
-	if len(c.limiters) > 0 {
+	usesAuth := trusted && c.auth != nil
+	if usesAuth && len(c.limiters) > 0 {
 		// Workers that took their turns and then waited for a token would all go at once.
 		if _, err := c.auth.currentToken(ctx, c.sender); err != nil {
 			return nil, err
@@ -81,6 +66,9 @@ func (c *call) sendTrusted(req *http.Request) (_ *http.Response, err error) {
 	}
 	if err := c.awaitTurn(ctx); err != nil {
 		return nil, err
+	}
+	if !usesAuth {
+		return wire{c}.RoundTrip(req)
 	}
 	c.token, err = c.auth.currentToken(ctx, c.sender)
 	if err != nil {
@@ -139,10 +127,8 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 
 // traceHop names the headers sent, but shows neither their values nor a body.
 func (c *call) traceHop(req *http.Request, response *http.Response, err error, took time.Duration) {
-	var outcome string
-	if err != nil {
-		outcome = err.Error()
-	} else {
+	outcome := fmt.Sprint(err)
+	if err == nil {
 		outcome = fmt.Sprintf("%d %s", response.StatusCode, response.Header.Get("Content-Type"))
 	}
 	c.trace(c.secrets.Scrub(fmt.Sprintf("%s %s (headers %s; body %d bytes) -> %s in %s",

@@ -26,8 +26,8 @@ type page struct {
 	bare *providers.BareAnswer
 	// documents wait to be delivered. Streamed ones already have been.
 	documents []providers.Document
-	// poll is set when the page is polled for; pending says what was found instead of what it waits for.
-	poll    *providers.Poll
+	// polled is set when the page is polled for; pending says what was found instead of what it waits for.
+	polled  bool
 	pending string
 	// rejected is the error of whoever was handed a streamed document. It is not
 	// the request's, and never retried, though a database's may look like a cut body.
@@ -38,39 +38,31 @@ type page struct {
 	stopFlag schema.Raw // what stop_when found
 }
 
-// fetchPage requests a page, the first until the source's own poll is content.
-// Unless the source streams, several can be fetched at once.
-func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (p *page, err error) {
-	if number == 1 && r.ownPoll != nil {
-		err = r.repeat(ctx, req, func() (pending string, err error) {
-			p, err = r.requestPage(ctx, req, number, r.ownPoll)
-			return p.pending, err
-		})
-	} else {
-		p, err = r.requestPage(ctx, req, number, nil)
+// fetchPage requests a page, the first until the source's own poll is content. It returns
+// a page beside an error too. Unless the source streams, several can be fetched at once.
+func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (*page, error) {
+	unsent := call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
+	if r.spec.Pagination != nil {
+		unsent.step = "page " + strconv.Itoa(number)
+		if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {
+			unsent.ignore = append([]int{end}, unsent.ignore...)
+		}
 	}
+	p := &page{}
+	err := r.repeat(ctx, req, func() (pending string, err error) {
+		c := unsent
+		err = c.do(ctx, func(reply *reply) error {
+			*p = page{status: reply.StatusCode, ignored: reply.ignored}
+			p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.Request.URL, Header: reply.Header}
+			p.polled = number == 1 && r.pollsItself
+			return r.receivePage(p, reply)
+		})
+		return p.pending, cmp.Or(err, p.rejected)
+	})
 	if err == nil {
 		r.checkRedirect(req, p)
 	}
 	return p, err
-}
-
-// requestPage makes one call. It returns a page beside an error too.
-func (r *reading) requestPage(ctx context.Context, req web.Request, number int, poll *providers.Poll) (*page, error) {
-	c := &call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
-	if r.spec.Pagination != nil {
-		c.step = "page " + strconv.Itoa(number)
-		if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {
-			c.ignore = append([]int{end}, c.ignore...)
-		}
-	}
-	p := &page{}
-	err := c.do(ctx, func(reply *reply) error {
-		*p = page{status: reply.StatusCode, ignored: reply.ignored, poll: poll}
-		p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.Request.URL, Header: reply.Header}
-		return r.receivePage(p, reply)
-	})
-	return p, cmp.Or(err, p.rejected)
 }
 
 func (r *reading) hand(document providers.Document) error {

@@ -121,7 +121,8 @@ func (w *walk) fetchSized(ctx context.Context, req web.Request, number int) (p *
 
 // check refuses a page that cannot be the next of the listing.
 func (w *walk) check(p *page) error {
-	if paging.KindOf(w.Pagination).Counts == paging.Nothing {
+	kind := paging.KindOf(w.Pagination)
+	if kind.Counts == paging.Nothing {
 		w.checkHost(p)
 	}
 	meansPastEnd := p.status == w.EndStatus || p.status == http.StatusNotFound || p.status == http.StatusRequestedRangeNotSatisfiable
@@ -130,20 +131,16 @@ func (w *walk) check(p *page) error {
 			p.Name, p.status, http.StatusText(p.status))
 	}
 	if p.Records > 0 && w.records.repeats(p.digest) {
+		ignored := fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
+		if kind.FollowsLinks {
+			ignored = "its own next link"
+		} else if w.Param == "" {
+			ignored = "which page is asked for"
+		}
 		return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
-			p.Name, w.describeParam())
+			p.Name, ignored)
 	}
 	return nil
-}
-
-func (w *walk) describeParam() string {
-	switch {
-	case paging.KindOf(w.Pagination).FollowsLinks:
-		return "its own next link"
-	case w.Param == "":
-		return "which page is asked for"
-	}
-	return fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
 }
 
 // mayDisregard tells an API that refuses a page past the end from one that is down
@@ -170,15 +167,10 @@ func (w *walk) take(p *page) error {
 		p.Promise = w.last.Promise
 	}
 	w.last, w.due = p.Page, paging.Step{}
-	switch {
-	case p.ignored:
-		w.warnOfIgnoredEnd(p)
-	case p.Stops:
-		w.warnOfFalseStop(p)
-	default:
-		if err := w.advance(&p.Page); err != nil {
-			return fmt.Errorf("%s: %w", p.Name, err)
-		}
+	if p.ignored || p.Stops {
+		w.warnOfEnd(p)
+	} else if err := w.advance(&p.Page); err != nil {
+		return fmt.Errorf("%s: %w", p.Name, err)
 	}
 	return nil
 }
@@ -187,16 +179,13 @@ func (w *walk) tooManyPages() error {
 	return fmt.Errorf("the listing has more pages than max_pages (%d). Raise it, or ask for less", w.MaxPages)
 }
 
-func (w *walk) warnOfIgnoredEnd(p *page) {
-	if p.Number > 1 && p.Promise == "" && p.status != w.EndStatus {
+// warnOfEnd catches an ignored status that may hide records, and a stop_when that names a flag and forgets equals.
+func (w *walk) warnOfEnd(p *page) {
+	if p.ignored && p.Number > 1 && p.Promise == "" && p.status != w.EndStatus {
 		w.sender.Warn("%s: the ignored status %d ends the paging, so any later records are missing. "+
 			"If the API answers so past its last page, set end_status = %[2]d in pagination", p.Name, p.status)
 	}
-}
-
-// warnOfFalseStop catches a stop_when that names a flag and forgets equals.
-func (w *walk) warnOfFalseStop(p *page) {
-	if len(w.StopWhen.Equals) == 0 && p.Number == 1 && p.stopFlag.Kind == schema.Bool {
+	if p.Stops && len(w.StopWhen.Equals) == 0 && p.Number == 1 && p.stopFlag.Kind == schema.Bool {
 		w.sender.Warn("%s: paging ends because %s: without equals, stop_when holds for any value. "+
 			"Give it the value that marks the last page, as in equals = false", p.Name, w.state(*w.StopWhen, p.stopFlag))
 	}

@@ -17,12 +17,12 @@ import (
 )
 
 // receivePage fills in p from one attempt's reply.
-func (r *reading) receivePage(p *page, reply *reply) error {
+func (r *reading) receivePage(p *page, reply *reply) (err error) {
 	headers := answer{header: reply.Header}
 	if reply.ignored || reply.StatusCode == http.StatusNoContent {
 		return r.receiveNothing(p, reply)
 	}
-	if p.poll != nil && p.poll.Until.Path == nil {
+	if p.polled && r.spec.Poll.Until.Path == nil {
 		// While a header says to wait, the body may be anything.
 		if err := r.inspect(p, headers); err != nil || p.pending != "" {
 			return err
@@ -33,27 +33,22 @@ func (r *reading) receivePage(p *page, reply *reply) error {
 		_, _ = reply.keep(headSize)
 		return r.inspect(p, headers)
 	}
-	stream, err := r.fetchBody(reply)
+	switch {
+	case !r.options.Stream:
+		err = readWhole(reply, r.options.MaxSize)
+	case r.judgedByBody:
+		// Errors and progress reports are short, and must not be taken for records.
+		_, err = reply.keep(headSize)
+	default:
+		err = r.judge(headers)
+	}
 	if err != nil {
 		return err
 	}
-	if reply.whole && len(reply.start) == 0 && p.poll != nil && p.poll.Until.Path != nil {
+	if reply.whole && len(reply.start) == 0 && p.polled && r.spec.Poll.Until.Path != nil {
 		return r.inspect(p, headers)
 	}
-	return r.parseBody(p, reply, stream)
-}
-
-// fetchBody reads all of the body, unless it reports that it is to be streamed.
-func (r *reading) fetchBody(reply *reply) (stream bool, err error) {
-	switch {
-	case !r.options.Stream:
-		return false, readWhole(reply, r.options.MaxSize)
-	case r.judgedByBody:
-		// Errors and progress reports are short, and must not be taken for records.
-		whole, err := reply.keep(headSize)
-		return !whole, err
-	}
-	return true, r.judge(answer{header: reply.Header})
+	return r.parseBody(p, reply)
 }
 
 // receiveNothing takes an answer that has no document, and so no records.
@@ -63,11 +58,11 @@ func (r *reading) receiveNothing(p *page, reply *reply) error {
 }
 
 // parseBody receives one document, or those of an archive.
-func (r *reading) parseBody(p *page, reply *reply, stream bool) error {
+func (r *reading) parseBody(p *page, reply *reply) error {
 	options := r.options
-	options.Stream = stream
+	options.Stream = options.Stream && !reply.whole
 	streamed := 0
-	for document, err := range format.Open(r.sender.inputOf(reply, stream), options) {
+	for document, err := range format.Open(r.sender.inputOf(reply, options.Stream), options) {
 		switch {
 		case err == nil:
 			if streamed > 0 {
@@ -142,7 +137,7 @@ func (r *reading) inspect(p *page, a answer) (err error) {
 			return err
 		}
 	}
-	if p.poll != nil {
+	if p.polled {
 		p.pending, err = r.checkPoll(a)
 	}
 	if err != nil || p.pending != "" || p.ignored || r.spec.Pagination == nil {
@@ -165,8 +160,10 @@ func readWhole(reply *reply, limit int64) error {
 
 func (s *sender) inputOf(reply *reply, stream bool) format.Input {
 	in := format.Input{Body: reply, ContentType: reply.Header.Get("Content-Type"), Scrub: s.secrets.Scrub}
-	if !stream {
-		in.Body = reply.kept()
+	if !stream && reply.held.IsAtHand() {
+		in.Body = bytes.NewBuffer(reply.start)
+	} else if !stream {
+		in.Body = reply.held.Reader()
 	}
 	if !reply.Uncompressed {
 		in.Name = lastSegment(reply.Request.URL.Path)
@@ -199,14 +196,6 @@ func (r *reply) keep(limit int64) (fits bool, err error) {
 		shelf.Close()
 	}
 	return fits, err
-}
-
-// kept is the body that keep has read.
-func (r *reply) kept() io.Reader {
-	if r.held.IsAtHand() {
-		return bytes.NewBuffer(r.start)
-	}
-	return r.held.Reader()
 }
 
 // Read streams the body from its first byte, even if keep has read its start.

@@ -37,7 +37,7 @@ type budget struct {
 }
 
 // retry reports whether the budgets allow another attempt after f, and if not, the error.
-func (c *call) retry(f *failure, r *reply) (bool, error) {
+func (c *call) retry(f *failure) (bool, error) {
 	used, allowed, reason := &c.budget.retries, c.retries, "retry"
 	// A retry_when may be about this request alone.
 	tooMany := f.remedy == throttled && errors.Is(f.cause, errStatus)
@@ -50,20 +50,20 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 		f.hint = "The API keeps asking to wait; set a lower rate_limit or parallelism"
 	}
 	if f.remedy == hopeless || *used >= allowed {
-		return false, c.describe(f, r, true)
+		return false, c.describe(f, true)
 	}
 
 	c.wait = retryablehttp.DefaultBackoff(c.backoff, longestBackoff*c.backoff, *used, nil)
 	c.wait += rand.N(c.wait/4 + 1) // so that workers do not come back together
-	if r != nil {
-		if asked, ok := retryAfter(r.Header, f.remedy == throttled, time.Now()); ok {
+	if c.reply != nil {
+		if asked, ok := retryAfter(c.reply.Header, f.remedy == throttled, time.Now()); ok {
 			c.wait = asked
 		}
 	}
 	if c.wait > mostWaiting-c.budget.waited {
 		f.hint = fmt.Sprintf("The API asks to wait %s, and one request waits at most %d minutes in all; run again later, or set a lower rate_limit",
 			c.wait.Round(time.Second), mostWaiting/time.Minute)
-		return false, c.describe(f, r, true)
+		return false, c.describe(f, true)
 	}
 	if tooMany {
 		c.throttle.hold(c.wait)
@@ -72,7 +72,7 @@ func (c *call) retry(f *failure, r *reply) (bool, error) {
 	c.budget.waited += c.wait
 	c.Observe(providers.Activity{
 		Retries:    1,
-		Warning:    fmt.Sprintf("retry %d of %d in %s, after %v", *used, allowed, c.wait.Round(10*time.Millisecond), c.describe(f, r, false)),
+		Warning:    fmt.Sprintf("retry %d of %d in %s, after %v", *used, allowed, c.wait.Round(10*time.Millisecond), c.describe(f, false)),
 		Wait:       c.wait,
 		WaitReason: reason,
 	})

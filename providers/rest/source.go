@@ -23,8 +23,8 @@ type source struct {
 	// trustedHosts are its own and its auth block's; distrusted, the hosts it has warned about.
 	trustedHosts []web.Origin
 	distrusted   sync.Map
-	// ownPoll is the poll that requests the source's own URL, if there is one.
-	ownPoll *providers.Poll
+	// pollsItself is set when its poll requests the source's own URL.
+	pollsItself bool
 	// judgedByBody is set when a body may turn out to be an error or not ready.
 	judgedByBody bool
 }
@@ -56,7 +56,7 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	}
 	conditions := slices.Concat(spec.RetryWhen, spec.FailWhen)
 	if poll := spec.Poll; poll != nil && poll.Request == nil {
-		s.ownPoll = poll
+		s.pollsItself = true
 		conditions = append(conditions, poll.Until)
 	}
 	s.judgedByBody = slices.ContainsFunc(conditions, func(c format.Condition) bool { return c.Path != nil })
@@ -87,9 +87,6 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	if err != nil {
 		return err
 	}
-	if fetch.ResumeURL != "" && r.losesCredentials(first, first.URL) {
-		r.warnOfHost(first.URL)
-	}
 	if s.spec.Pagination != nil {
 		return r.readPages(ctx, first)
 	}
@@ -113,9 +110,12 @@ func (r *reading) firstRequest() (web.Request, error) {
 		req = req.WithPublicHeader("Accept-Encoding", "gzip")
 	}
 	if r.fetch.ResumeURL != "" {
-		return req.ResumedAt(r.fetch.ResumeURL)
+		req, err = req.ResumedAt(r.fetch.ResumeURL)
+		if err == nil && r.losesCredentials(req, req.URL) {
+			r.warnOfHost(req.URL)
+		}
 	}
-	return req, nil
+	return req, err
 }
 
 // render fills in a request. Its origin is trusted from then on, unless data chose it.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/decant/decant/internal/auth"
-	"github.com/decant/decant/providers/secret"
 )
 
 // token is what an issuer handed out, as the token file keeps it.
@@ -53,18 +52,14 @@ func (a *authenticator) replaceToken(ctx context.Context, s *sender, stale *toke
 	if err != nil {
 		err = &authError{a.spec.Label, err}
 		if ctx.Err() == nil {
-			a.failed, a.failedAt, a.final = err, time.Now(), isFinal(err)
+			f := failureOf(err)
+			wouldRefuseAgain := f.status != 0 && f.remedy == hopeless
+			a.failed, a.failedAt, a.final = err, time.Now(), wouldRefuseAgain || errors.Is(err, errTokenLost)
 		}
 		return nil, false, err
 	}
 	a.current.Store(t)
 	return t, issued, nil
-}
-
-// isFinal reports whether the issuer has answered, and would answer the same again.
-func isFinal(err error) bool {
-	f := failureOf(err)
-	return f.status != 0 && f.remedy == hopeless || errors.Is(err, errTokenLost)
 }
 
 // obtain prefers a token that another run has saved to a new one.
@@ -79,8 +74,11 @@ func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t 
 	if err != nil {
 		return nil, false, err
 	}
-	if t := a.usable(saved[a.Issuer.Grant], stale, s.secrets); t != nil {
-		return t, false, nil
+	last := saved[a.Issuer.Grant]
+	s.secrets.AddCredential(last.Access)
+	s.secrets.AddCredential(last.Refresh)
+	if last.Settings == a.Issuer.Settings && last.fresh() && (stale == nil || last.Access != stale.Access) {
+		return &last, false, nil
 	}
 	if auth.TraitsOf(a.spec).Rotates {
 		// A single-use token is spent only when its successor can be saved.
@@ -92,7 +90,7 @@ func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t 
 		}
 	}
 
-	received, err := a.Issuer.Issue(ctx, s, saved[a.Issuer.Grant].Refresh)
+	received, err := a.Issuer.Issue(ctx, s, last.Refresh)
 	if err != nil && received.Refresh == "" {
 		return nil, false, err
 	}
@@ -106,15 +104,6 @@ func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t 
 		s.Warn("%v. The token will serve this run only", &authError{a.spec.Label, unwritable})
 	}
 	return &token{Token: received}, true, err
-}
-
-func (a *authenticator) usable(t token, stale *token, secrets *secret.Set) *token {
-	secrets.AddCredential(t.Access)
-	secrets.AddCredential(t.Refresh)
-	if t.Settings != a.Issuer.Settings || !t.fresh() || stale != nil && t.Access == stale.Access {
-		return nil
-	}
-	return &t
 }
 
 var errTokenLost = errors.New("a new refresh token could not be saved; if the old one no longer works, authorize again")

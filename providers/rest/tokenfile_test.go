@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/decant/decant/providers"
 )
 
 func writeTokenFile(t *testing.T, s *service, content string) {
@@ -47,9 +49,9 @@ func TestVersion1KeysAreStable(t *testing.T) {
 		"authorization_code": "0761b107af179618dd5dfa025e9e2c955b57ea25001d646c57a405dd1cdb1c73",
 	} {
 		s.auth.OAuth2.Grant = grant
-		auth, err := NewClient(Options{}).authenticator(s.auth)
+		sender, err := NewClient(Options{}).newSender(&providers.HTTP{Auth: s.auth})
 		equal(t, err, nil)
-		equal(t, auth.Issuer.Grant, want)
+		equal(t, sender.auth.Issuer.Grant, want)
 	}
 }
 
