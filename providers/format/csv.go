@@ -2,15 +2,12 @@ package format
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
-	"github.com/decant/decant/providers/format/internal/limit"
-	"github.com/decant/decant/providers/format/internal/table"
 )
 
 type csvFormat struct{}
@@ -32,10 +29,7 @@ func (csvFormat) open(in content, o Options) (reader, error) {
 		Names:      headersOf(slices.Concat(o.Fields, testedBy(o.Records))),
 		ByPosition: slices.ContainsFunc(o.Fields, func(p *Path) bool { return len(p.json) > 0 && p.json[0].Kind == jsonpath.Index }),
 	}
-	read := func(text io.Reader, turn *limit.Turn) (*table.Table, error) {
-		return csvfile.Open(text, settings, turn)
-	}
-	return &tableReader{in, read}, nil
+	return &tableReader{in, settings.Open}, nil
 }
 
 func (o Options) checkCSV() error {

@@ -48,6 +48,7 @@ type reader interface {
 type walk struct {
 	list     recordList
 	expected []jsonpath.Expected // for each of list's steps
+	paths    *selector.Selector
 	matcher  *selector.Matcher
 	outward  []*xmltree.Path // the XML paths that may leave the record
 	record   func(Record) error
@@ -59,7 +60,7 @@ type walk struct {
 
 func newWalk(list recordList, paths, shape *selector.Selector) *walk {
 	turn := new(limit.Turn)
-	return &walk{list: list, expected: list.expected(shape), matcher: paths.NewMatcher(turn), turn: turn}
+	return &walk{list: list, expected: list.expected(shape), paths: paths, matcher: paths.NewMatcher(turn), turn: turn}
 }
 
 // leave ends a record. A large one is let go before the next is read.
@@ -95,22 +96,18 @@ type Record struct {
 func (r Record) IsOwn() bool { return r.pass == nil || r.pass.rows == "" }
 
 // RowsPath reports whether a projection takes its rows from the record, and if
-// so whether its Rows path was present there, even as an empty list or null.
-// It answers only while Select hands the record over.
-func (r Record) RowsPath(projection int) (serves, present bool) {
+// so whether its Rows path was present there, even as an empty list or null, and
+// whether it led to null. It answers only while Select hands the record over.
+func (r Record) RowsPath(projection int) (serves, present, null bool) {
 	serves = r.selector.tables[projection].pass == r.pass
-	return serves, serves && r.matcher.Present()[projection]
+	return serves, serves && r.matcher.Present[projection], serves && r.matcher.Null[projection]
 }
-
-// HasNullRows reports whether the Rows path of a projection that RowsPath says
-// the record serves led to null.
-func (r Record) HasNullRows(projection int) bool { return r.matcher.Null()[projection] }
 
 // Complaint is Document.Complaint for the members or fields of a record in JSON or CSV.
 func (r Record) Complaint(scrub func(string) string) string {
 	var found outline
 	if r.table != nil {
-		found.complaint = tableComplaint(r.table.Header(), r.fields)
+		found.complaint = tableComplaint(r.table.Header, r.fields)
 	} else if r.selector.options.about().Paths == JSONPath && r.text != "" {
 		found.noteObject(&jsonscan.Text{S: r.text}, 0, &jsonpath.Step{Kind: jsonpath.Items})
 	}

@@ -4,6 +4,8 @@ package format
 import (
 	"io"
 	"slices"
+
+	"github.com/decant/decant/internal/each"
 )
 
 // Name is a format as a configuration writes it. The empty name is JSON.
@@ -52,16 +54,13 @@ type Traits struct {
 type content struct {
 	text    string
 	stream  io.Reader
-	answers answers // what the stream is to keep as it passes
+	answers // what the stream is to keep as it passes
 	start   *excerpt
 }
 
 // Names lists the formats, the default first.
-func Names() (names []string) {
-	for _, f := range formats {
-		names = append(names, string(f.describe().name))
-	}
-	return names
+func Names() []string {
+	return each.Map(formats, func(f format) string { return string(f.describe().name) })
 }
 
 // Traits describes the format.

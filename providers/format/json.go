@@ -20,13 +20,6 @@ func (jsonFormat) describe() description {
 
 func (jsonFormat) contradicts(head string) bool { return head[0] == '<' }
 
-func (jsonFormat) open(in content, o Options) (reader, error) {
-	if in.stream != nil {
-		return newJSONStream(in), nil
-	}
-	return newJSONReader(in.text, o.records(), in.start)
-}
-
 // jsonReader is a JSON document held whole.
 type jsonReader struct {
 	text  jsonscan.Text
@@ -34,20 +27,23 @@ type jsonReader struct {
 	start *excerpt
 }
 
-func newJSONReader(text string, list recordList, start *excerpt) (reader, error) {
-	valid, err := jsonscan.Validate(text, len(list.steps))
+func (jsonFormat) open(in content, o Options) (reader, error) {
+	if in.stream != nil {
+		return &jsonStream{content: in}, nil
+	}
+	valid, err := jsonscan.Validate(in.text, len(o.records().steps))
 	var syntax *jsonscan.SyntaxError
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, cutJSON(len(text))
+		return nil, cutJSON(len(in.text))
 	case errors.As(err, &syntax) && syntax.Column == 1 && syntax.Line > 1 && syntax.Found == '{':
-		return nil, start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
+		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
 	case syntax != nil:
-		return nil, start.explain(fmt.Errorf("invalid JSON: %w", err))
+		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w", err))
 	case err != nil:
 		return nil, err
 	}
-	return &jsonReader{text: valid, root: jsonscan.Space(text, 0), start: start}, nil
+	return &jsonReader{text: valid, root: jsonscan.Space(in.text, 0), start: in.start}, nil
 }
 
 const ndjsonAdvice = "for one value on each line, set `format = \"ndjson\"`"

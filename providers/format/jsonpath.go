@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/selector"
 )
@@ -24,11 +25,8 @@ func parseJSONPath(text string) (*Path, error) {
 }
 
 func newJSONPath(text string, parsed jsonpath.Path) *Path {
-	p := &Path{json: parsed.Steps, route: selector.Path{Text: text, Absolute: parsed.Absolute, Up: parsed.Up}}
-	for _, step := range parsed.Steps {
-		p.route.Steps = append(p.route.Steps, selector.Step{JSON: step})
-	}
-	return p
+	steps := each.Map(parsed.Steps, func(step jsonpath.Step) selector.Step { return selector.Step{JSON: step} })
+	return &Path{json: parsed.Steps, route: selector.Path{Text: text, Absolute: parsed.Absolute, Up: parsed.Up, Steps: steps}}
 }
 
 func (jsonPaths) records(path *Path) recordList {

@@ -22,12 +22,11 @@ import (
 // jsonStream reads tokens down to the records, and holds only one record and
 // the values outside it that some path asks for.
 type jsonStream struct {
-	answers
+	content
 	jsonWalk
-	input   *peeker
-	guard   *limit.Reader
+	input   peeker
+	guard   limit.Reader
 	decoder *jsontext.Decoder
-	start   *excerpt
 }
 
 // around is a value that encloses the records, as a stream passes through it.
@@ -39,14 +38,10 @@ type around struct {
 	lookups []int // the questions whose paths lead here
 }
 
-func newJSONStream(in content) *jsonStream {
-	input := &peeker{r: in.stream}
-	guard := &limit.Reader{R: input}
-	return &jsonStream{answers: in.answers, input: input, guard: guard, decoder: newDecoder(guard), start: in.start}
-}
-
 func (s *jsonStream) walk(w *walk) error {
-	s.pass, s.guard.Turn = w, w.turn
+	s.pass, s.input.r = w, s.stream
+	s.guard = limit.Reader{R: &s.input, Turn: w.turn}
+	s.decoder = newDecoder(&s.guard)
 	root := around{spot: w.matcher.Enter(0, selector.Position{})}
 	for i := range s.questions {
 		root.lookups = append(root.lookups, i)
@@ -69,8 +64,13 @@ func (s *jsonStream) walk(w *walk) error {
 func (s *jsonStream) enter(at around) error {
 	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
 	opens := opener == '[' || opener == '{' && step.Kind != jsonpath.Items && !s.isLone(at.depth)
-	if !opens {
-		return s.walkWhole(at)
+	if !opens { // the value holds one record at most
+		value, err := s.keep(at)
+		if err != nil {
+			return err
+		}
+		s.descend(&jsonscan.Text{S: value}, 0, s.pass.list.steps[at.depth:], at.level+1)
+		return s.err
 	}
 	s.found = s.found || isList(step, opener, s.pass.list)
 	s.noteList(step, opener)
@@ -102,18 +102,9 @@ func (s *jsonStream) isLone(depth int) bool {
 	return judge.IsLone()
 }
 
-// walkWhole reads the next value, which holds one record at most.
-func (s *jsonStream) walkWhole(at around) error {
-	value, err := s.keep(at)
-	if err != nil {
-		return err
-	}
-	s.descend(&jsonscan.Text{S: value}, 0, s.pass.list.steps[at.depth:], at.level+1)
-	return s.err
-}
-
 func (s *jsonStream) children(at around, inObject bool) error {
 	step := &s.pass.list.steps[at.depth]
+	byName := func(i int) bool { return s.questions[i].json[at.depth].Kind == jsonpath.Name }
 	seen := map[string]bool{} // the names that some path has taken, since only the first of two counts
 	for c := (jsonpath.Child{InObject: inObject}); byte(s.decoder.PeekKind())|0x20 != '}'; c.Index++ {
 		child := around{depth: at.depth + 1, level: at.level, since: at.since}
@@ -131,7 +122,7 @@ func (s *jsonStream) children(at around, inObject bool) error {
 		}
 		child.lookups = s.following(at, c, repeated)
 		selected := step.Admits(c) && (step.Many() || !repeated)
-		if inObject && (selected && !step.Many() || !child.spot.Idle() || s.byName(at, child.lookups)) {
+		if inObject && (selected && !step.Many() || !child.spot.Idle() || slices.ContainsFunc(child.lookups, byName)) {
 			seen[c.Key] = true
 		}
 		if err := s.child(child, c, selected); err != nil {
@@ -180,10 +171,6 @@ func (s *jsonStream) following(at around, c jsonpath.Child, repeated bool) (look
 		lookups = append(lookups, i)
 	}
 	return lookups
-}
-
-func (s *jsonStream) byName(at around, lookups []int) bool {
-	return slices.ContainsFunc(lookups, func(i int) bool { return s.questions[i].json[at.depth].Kind == jsonpath.Name })
 }
 
 // keep reads the next value whole, and shows it to the paths that lead into it.

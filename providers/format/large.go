@@ -104,11 +104,7 @@ func (r *largeReader) parse() (reader, error) {
 	if r.parsed != nil {
 		return r.parsed, nil
 	}
-	data, err := r.body.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := r.options.wholeReader(asText(data), r.scrub)
+	parsed, err := r.options.wholeReader(r.body, r.scrub)
 	if err != nil {
 		return nil, err
 	}
@@ -120,10 +116,10 @@ func (r *largeReader) parse() (reader, error) {
 }
 
 func (r *largeReader) walk(w *walk) error {
-	if r.streamsRecords && w.ownList && !w.matcher.ReadsOutside() && len(w.outward) == 0 {
+	if r.streamsRecords && w.ownList && !w.paths.ReadsOutside() && len(w.outward) == 0 {
 		return r.stream(w, answers{})
 	}
-	if !r.asStream || r.isTable() && (w.list.whole || w.matcher.ReadsOutside()) {
+	if !r.asStream || r.isTable() && (w.list.whole || w.paths.ReadsOutside()) {
 		return r.use(func(parsed reader) error { return parsed.walk(w) })
 	}
 	if w.list.whole {

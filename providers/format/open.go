@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -36,28 +37,23 @@ var ErrEmpty = decode.ErrEmpty
 func Open(in Input, o Options) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
 		op := &opener{in: in, options: o, size: o.sizeLimit()}
-		switch o.compression(in.Name) {
+		switch cmp.Or(o.Compression, compressions[strings.ToLower(path.Ext(in.Name))]) {
 		case "zip":
 			op.unzip(yield)
 		case "gzip":
-			yield(op.gunzip())
+			body, err := decode.Gunzip(in.Body)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			yield(op.open(body))
 		default:
 			yield(op.open(in.Body))
 		}
 	}
 }
 
-func (o Options) compression(name string) string {
-	switch extension := strings.ToLower(path.Ext(name)); {
-	case o.Compression != "":
-		return o.Compression
-	case extension == ".gz" || extension == ".gzip":
-		return "gzip"
-	case extension == ".zip":
-		return "zip"
-	}
-	return ""
-}
+var compressions = map[string]string{".gz": "gzip", ".gzip": "gzip", ".zip": "zip"}
 
 type opener struct {
 	in      Input
@@ -66,14 +62,6 @@ type opener struct {
 	shelf   hold.Shelf // likewise
 
 	isArchive bool
-}
-
-func (op *opener) gunzip() (*Document, error) {
-	body, err := decode.Gunzip(op.in.Body)
-	if err != nil {
-		return nil, err
-	}
-	return op.open(body)
 }
 
 func (op *opener) unzip(yield func(*Document, error) bool) {
@@ -116,7 +104,7 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 	return doc, nil
 }
 
-func (op *opener) readWhole(doc *Document, body io.Reader) (err error) {
+func (op *opener) readWhole(doc *Document, body io.Reader) error {
 	text, err := op.hold(body)
 	if err != nil {
 		return err
@@ -126,10 +114,7 @@ func (op *opener) readWhole(doc *Document, body io.Reader) (err error) {
 		doc.reader = large
 		return large.check(doc)
 	}
-	data, err := text.Bytes()
-	if err == nil {
-		doc.reader, err = op.options.wholeReader(asText(data), op.in.Scrub)
-	}
+	doc.reader, err = op.options.wholeReader(text, op.in.Scrub)
 	return err
 }
 
@@ -190,12 +175,16 @@ func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
 	return decode.Stream(io.MultiReader(bytes.NewReader(first), body), name), nil
 }
 
-func (o Options) wholeReader(text string, scrub func(string) string) (reader, error) {
-	start := &excerpt{text: text, scrub: scrub}
+func (o Options) wholeReader(body hold.Body, scrub func(string) string) (reader, error) {
+	data, err := body.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	start := &excerpt{text: asText(data), scrub: scrub}
 	if err := start.check(o.Format.format()); err != nil {
 		return nil, err
 	}
-	return o.Format.format().open(content{text: text, start: start}, o)
+	return o.Format.format().open(content{text: start.text, start: start}, o)
 }
 
 // streamed checks the start of a stream.

@@ -53,10 +53,8 @@ func (o Options) about() description { return o.Format.format().describe() }
 // Check refuses an unknown encoding, a bad glob, and a Records or Lookups path
 // that a stream cannot follow.
 func (o Options) Check() error {
-	if o.Encoding != "" {
-		if err := decode.CheckEncoding(o.Encoding); err != nil {
-			return err
-		}
+	if err := decode.CheckEncoding(cmp.Or(o.Encoding, decode.UTF8)); err != nil {
+		return err
 	}
 	switch {
 	case o.Format != "" && !slices.Contains(Names(), string(o.Format)):

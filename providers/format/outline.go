@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/complaint"
@@ -31,18 +32,12 @@ func (d *Document) outline() outline {
 	if !d.Streamed && d.outlined.Load() == nil {
 		d.readAll()
 	}
-	if found := d.outlined.Load(); found != nil {
-		return *found
-	}
-	return outline{}
+	return *cmp.Or(d.outlined.Load(), &outline{})
 }
 
 // noteMember keeps the first member of an object that is a complaint.
 func (o *outline) noteMember(name, value string) {
-	if o.complaint != "" || !complaint.IsName(name) {
-		return
-	}
-	if complains(value) {
+	if o.complaint == "" && complaint.IsName(name) && complains(value) {
 		o.complaint = `"` + name + `": ` + value[:min(len(value), maskedBytes)]
 	}
 }

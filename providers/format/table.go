@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -91,8 +92,8 @@ func locate(file *table.Table, step *jsonpath.Step) (int, error) {
 	switch {
 	case step.Kind == jsonpath.Name:
 		return file.Locate(step.Name)
-	case step.From >= len(file.Header()):
-		return 0, fmt.Errorf("the CSV has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", len(file.Header()), step.From+1)
+	case step.From >= len(file.Header):
+		return 0, fmt.Errorf("the CSV has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", len(file.Header), step.From+1)
 	}
 	return step.From, nil
 }
@@ -115,22 +116,19 @@ func (r *tableReader) walk(w *walk) error {
 	}
 	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
 	w.found, w.outline.listed = true, true
-	var asked []int
-	for _, q := range r.answers.questions {
-		asked = append(asked, placeOf(file, q))
-	}
+	asked := each.Map(r.questions, func(q question) int { return placeOf(file, q) })
 	for index := 0; ; index++ {
 		fields, err := file.Next()
 		if fields == nil {
 			return err
 		}
 		for i, place := range asked {
-			if place >= 0 && r.answers.values[i].Kind == schema.Missing {
-				r.answers.values[i] = r.answers.questions[i].inText(fields[place])
+			if place >= 0 && r.values[i].Kind == schema.Missing {
+				r.values[i] = r.questions[i].inText(fields[place])
 			}
 		}
 		if index == 0 {
-			w.outline.complaint = tableComplaint(file.Header(), fields)
+			w.outline.complaint = tableComplaint(file.Header, fields)
 		}
 		if !passes(fields) {
 			continue

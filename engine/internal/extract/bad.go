@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
@@ -63,10 +64,7 @@ func cut(text string, limit int) string {
 		if units < limit {
 			end = i
 		}
-		units++
-		if r > 0xFFFF {
-			units++
-		}
+		units += utf16.RuneLen(r)
 		if units > limit {
 			return text[:end] + "…"
 		}
@@ -92,11 +90,7 @@ func (e *Extractor) setAside(record format.Record) error {
 			families = append(families, t.family)
 			e.seen[t.family.index].Rejected++
 		}
-		for _, relative := range e.program.tables {
-			if relative.family == t.family {
-				e.batches.tables[relative.index].dropRecord()
-			}
-		}
+		e.dropRecord(func(relative *table) bool { return relative.family == t.family })
 		if t.rejects != nil && !slices.Contains(rejected, t.rejects) {
 			rejected = append(rejected, t.rejects)
 			if err := e.reject(t.rejects, bad, record); err != nil {

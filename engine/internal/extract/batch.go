@@ -41,8 +41,15 @@ func (b *batches) newValues(n int) []schema.Value {
 	return b.values[start : start+n : start+n]
 }
 
-// dropRecord takes the current record's rows out of one table.
-func (b *batch) dropRecord() { b.rows, b.dropped = b.rows[:b.settled], true }
+// dropRecord takes the current record's rows out of some tables.
+func (e *Extractor) dropRecord(from func(*table) bool) {
+	for i, t := range e.program.tables {
+		if from(t) {
+			b := &e.batches.tables[i]
+			b.rows, b.dropped = b.rows[:b.settled], true
+		}
+	}
+}
 
 // discardRecord forgets the rows that the current record has given so far.
 func (b *batches) discardRecord() {
@@ -51,18 +58,6 @@ func (b *batches) discardRecord() {
 		t.rows = t.rows[:t.settled]
 	}
 	b.values, b.count, b.texts = nil, 0, 0 // earlier rows, and each latest one, still use the old values
-}
-
-// flushWithinRecord is flush, but more of the current record's rows can follow.
-func (b *batches) flushWithinRecord(to func(table int, rows []providers.Row) error) error {
-	if err := b.handOver(to); err != nil {
-		return err
-	}
-	for i := range b.tables {
-		b.tables[i].settled = 0
-	}
-	b.discardRecord()
-	return nil
 }
 
 // endRecord reports whether it is time to flush.
@@ -75,17 +70,18 @@ func (b *batches) endRecord(size int) bool {
 	return b.count >= batchValues || max(b.bytes, b.texts) >= batchBytes
 }
 
-func (b *batches) flush(to func(table int, rows []providers.Row) error) error {
-	defer b.reset()
-	return b.handOver(to)
+func (e *Extractor) flush() error {
+	defer e.batches.reset()
+	return e.handOver()
 }
 
-func (b *batches) handOver(to func(table int, rows []providers.Row) error) error {
-	for i, t := range b.tables {
+func (e *Extractor) handOver() error {
+	for i, t := range e.batches.tables {
 		if len(t.rows) > 0 {
-			if err := to(i, t.rows); err != nil {
+			if err := e.out.Rows(i, t.rows); err != nil {
 				return err
 			}
+			e.batches.tables[i].settled = 0
 		}
 	}
 	return nil
@@ -123,7 +119,8 @@ func (e *Extractor) makeRoom() error {
 	case b.count < recordValues && b.texts < recordBytes:
 		return nil
 	case e.replaying:
-		return b.flushWithinRecord(e.out.Rows)
+		defer b.discardRecord() // more of the record's rows can follow, so this is no flush
+		return e.handOver()
 	}
 	e.outgrown = true
 	b.discardRecord()

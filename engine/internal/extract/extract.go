@@ -98,7 +98,7 @@ func (e *Extractor) extract(doc providers.Document) error {
 			e.seen[t.index].HasRowsPath = true
 		}
 	}
-	return e.batches.flush(e.out.Rows)
+	return e.flush()
 }
 
 func (e *Extractor) row(found *format.Row) error {
@@ -115,16 +115,6 @@ func (e *Extractor) row(found *format.Row) error {
 	return nil
 }
 
-// leaveOut takes the current record out of the tables that would hold it twice.
-func (e *Extractor) leaveOut() {
-	for _, t := range e.program.tables {
-		if IsKeyless(t.Table) {
-			e.batches.tables[t.index].dropRecord()
-		}
-	}
-	e.bad = slices.DeleteFunc(e.bad, func(bad *BadValue) bool { return IsKeyless(bad.Table) })
-}
-
 func (e *Extractor) endRecord(record format.Record) error {
 	e.noteRecord(record)
 	if e.out.Record != nil && record.IsOwn() {
@@ -138,7 +128,9 @@ func (e *Extractor) endRecord(record format.Record) error {
 	}
 	e.noteBlank(record)
 	if e.standing == cursor.Loaded || e.standing == cursor.Early {
-		e.leaveOut()
+		// Tables without a key would hold the record twice.
+		e.dropRecord(func(t *table) bool { return IsKeyless(t.Table) })
+		e.bad = slices.DeleteFunc(e.bad, func(bad *BadValue) bool { return IsKeyless(bad.Table) })
 	}
 	e.standing, e.badCursor = 0, nil
 	if len(e.bad) > 0 {
@@ -152,23 +144,19 @@ func (e *Extractor) endRecord(record format.Record) error {
 		}
 	}
 	if e.batches.endRecord(record.Size()) {
-		return e.batches.flush(e.out.Rows)
+		return e.flush()
 	}
 	return nil
 }
 
 // Unmatched lists the columns whose path no record so far has had.
 func (e *Extractor) Unmatched() map[*config.Table][]*config.Column {
-	var unmatched map[*config.Table][]*config.Column
+	unmatched := map[*config.Table][]*config.Column{}
 	for _, t := range e.program.tables {
 		for _, c := range t.columns {
-			if c.field < 0 || e.matched[c.number] {
-				continue
+			if c.field >= 0 && !e.matched[c.number] {
+				unmatched[t.Table] = append(unmatched[t.Table], c.Column)
 			}
-			if unmatched == nil {
-				unmatched = map[*config.Table][]*config.Column{}
-			}
-			unmatched[t.Table] = append(unmatched[t.Table], c.Column)
 		}
 	}
 	return unmatched

@@ -62,10 +62,10 @@ func (e *Extractor) noteRow(t *table, deletes bool) {
 
 func (e *Extractor) noteRecord(record format.Record) {
 	for _, t := range e.program.projected {
-		if serves, present := record.RowsPath(t.projection); serves {
+		if serves, present, null := record.RowsPath(t.projection); serves {
 			seen := &e.seen[t.index]
 			seen.Records++
-			if record.HasNullRows(t.projection) {
+			if null {
 				seen.NullLists++
 			}
 			seen.HasRowsPath = seen.HasRowsPath || present
@@ -127,9 +127,7 @@ func (e *Extractor) noteBlank(record format.Record) {
 		e.complaint = complaint
 	}
 	if complaint != "" && len(e.bad) == 0 {
-		for i := range e.batches.tables {
-			e.batches.tables[i].dropRecord()
-		}
+		e.dropRecord(func(*table) bool { return true })
 	}
 }
 
@@ -137,7 +135,7 @@ func (e *Extractor) noteBlank(record format.Record) {
 func (e *Extractor) lacksDeclaredPaths(record format.Record) bool {
 	declared := false
 	for _, t := range e.program.projected {
-		serves, present := record.RowsPath(t.projection)
+		serves, present, _ := record.RowsPath(t.projection)
 		if serves && present && t.Rows != nil && !t.Rows.IsWhole() {
 			return false
 		}

@@ -39,12 +39,7 @@ func (s *Store) put(pieces []string, size, rows int) (Chunk, error) {
 	chunk := Chunk{Rows: rows, Size: size}
 	if size <= s.free {
 		s.free -= size
-		var data strings.Builder
-		data.Grow(size)
-		for _, piece := range pieces {
-			data.WriteString(piece)
-		}
-		chunk.data = data.String()
+		chunk.data = strings.Join(append(pieces, ""), "") // Join would not copy a single piece
 		return chunk, nil
 	}
 	for _, piece := range pieces {

@@ -34,7 +34,7 @@ type layout struct {
 }
 
 func (l layout) reader(text io.Reader) *csv.Reader {
-	r := csv.NewReader(&widthGuard{r: swappingReader{text, l.quote}, delimiter: l.delimiter})
+	r := csv.NewReader(&feed{r: text, layout: l})
 	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
 	return r
 }
@@ -100,11 +100,10 @@ func (s Settings) hasHeader() bool { return s.Header == nil || *s.Header }
 
 // readings are the lines of sample under each possible delimiter.
 func (s Settings) readings(sample string) (readings [][]candidate) {
-	delimiters := []rune(Delimiters)
 	if s.Delimiter != 0 {
-		delimiters = []rune{s.Delimiter}
+		return [][]candidate{s.candidates(sample, s.Delimiter)}
 	}
-	for _, delimiter := range delimiters {
+	for _, delimiter := range Delimiters {
 		readings = append(readings, s.candidates(sample, delimiter))
 	}
 	return readings
@@ -123,10 +122,7 @@ func (s Settings) candidates(sample string, delimiter rune) (found []candidate) 
 	at := layout{delimiter: delimiter, quote: s.quoting()}
 	for tried := 0; at.offset < len(sample) && tried < linesSearched; {
 		rest := sample[at.offset:]
-		length := strings.IndexByte(rest, '\n') + 1
-		if length == 0 {
-			length = len(rest)
-		}
+		length := cmp.Or(strings.IndexByte(rest, '\n')+1, len(rest))
 		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
 			tried++
 			at.padded = isPadded(rest[:length], delimiter)
@@ -146,10 +142,7 @@ func (s Settings) candidates(sample string, delimiter rune) (found []candidate) 
 // byNames picks the first line that holds every name, under the delimiter that gives it most fields.
 func byNames(lines []candidate, names []string) (candidate, error) {
 	slices.SortStableFunc(lines, func(a, b candidate) int {
-		if a.offset != b.offset {
-			return a.offset - b.offset
-		}
-		return len(b.fields) - len(a.fields)
+		return cmp.Or(a.offset-b.offset, len(b.fields)-len(a.fields))
 	})
 	fewestMissing := names
 	for i, line := range lines {

@@ -1,9 +1,6 @@
 package csvfile
 
-import (
-	"io"
-	"strings"
-)
+import "strings"
 
 // quoting is the character that quotes fields. The parser knows only ", so
 // another one trades places with that on the way in, and back in each field.
@@ -46,19 +43,6 @@ func (q quoting) restore(fields []string) {
 			fields[i] = string(text)
 		}
 	}
-}
-
-type swappingReader struct {
-	r     io.Reader
-	quote quoting
-}
-
-func (s swappingReader) Read(p []byte) (int, error) {
-	n, err := s.r.Read(p)
-	if s.quote != usualQuote {
-		s.quote.swap(p[:n])
-	}
-	return n, err
 }
 
 const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"

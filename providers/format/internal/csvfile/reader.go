@@ -26,7 +26,7 @@ type Reader struct {
 }
 
 // Open finds the delimiter and the header of text, which is UTF-8.
-func Open(text io.Reader, s Settings, turn *limit.Turn) (*table.Table, error) {
+func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
 	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}, quote: s.quoting(), unsure: s.Quote == nil}
 	rest, sample, err := r.sample(&s)
 	if err != nil {
@@ -159,30 +159,33 @@ const mostFields = 100_000
 
 var errTooWide = errors.New("a CSV line has more than the limit of 100,000 fields; check `format` and the file's line ends")
 
-// widthGuard stops a line of countless fields, for each of which the parser
-// would take some seventy bytes.
-type widthGuard struct {
+// feed is the text as the parser gets it, with the usual quote. It stops a line
+// of countless fields, for each of which the parser would take some seventy bytes.
+type feed struct {
+	layout
 	r          io.Reader
-	delimiter  rune
 	delimiters int
 	quoted     bool
 }
 
-func (g *widthGuard) Read(p []byte) (int, error) {
-	if g.delimiters >= mostFields {
+func (f *feed) Read(p []byte) (int, error) {
+	if f.delimiters >= mostFields {
 		return 0, errTooWide
 	}
-	n, err := g.r.Read(p)
+	n, err := f.r.Read(p)
+	if f.quote != usualQuote {
+		f.quote.swap(p[:n])
+	}
 	for i, c := range p[:n] {
 		switch {
 		case c == '"':
-			g.quoted = !g.quoted
-		case g.quoted:
+			f.quoted = !f.quoted
+		case f.quoted:
 		case c == '\n':
-			g.delimiters = 0
-		case rune(c) == g.delimiter:
-			g.delimiters++
-			if g.delimiters == mostFields {
+			f.delimiters = 0
+		case rune(c) == f.delimiter:
+			f.delimiters++
+			if f.delimiters == mostFields {
 				return i, errTooWide
 			}
 		}

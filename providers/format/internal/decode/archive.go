@@ -46,22 +46,19 @@ func (g gunzipped) Read(p []byte) (int, error) {
 // returns false. An archive is read from its end, so one that can only be read
 // in order is first copied.
 func Unzip(r io.Reader, glob string, visit func(name string, content io.Reader) bool) error {
-	if archive, ok := r.(*io.SectionReader); ok {
-		return unzip(archive, archive.Size(), glob, visit)
+	file, inPlace := r.(*io.SectionReader)
+	if !inPlace {
+		var shelf hold.Shelf
+		defer shelf.Close()
+		copied, err := shelf.Read(r, 0)
+		if err != nil {
+			return err
+		}
+		file = copied.Reader()
 	}
-	var shelf hold.Shelf
-	defer shelf.Close()
-	archive, err := shelf.Read(r, 0)
-	if err != nil {
-		return err
-	}
-	return unzip(archive.Reader(), archive.Size, glob, visit)
-}
-
-func unzip(r io.ReaderAt, size int64, glob string, visit func(string, io.Reader) bool) error {
-	archive, err := zip.NewReader(r, size)
+	archive, err := zip.NewReader(file, file.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no entry is ever written to disk
-		return notZip(r, size, err)
+		return notZip(file, err)
 	}
 	entries, err := matching(archive.File, glob)
 	if err != nil {
@@ -85,10 +82,10 @@ func unzip(r io.ReaderAt, size int64, glob string, visit func(string, io.Reader)
 	return nil
 }
 
-func notZip(r io.ReaderAt, size int64, cause error) error {
+func notZip(r *io.SectionReader, cause error) error {
 	magic := make([]byte, 2)
 	switch n, _ := r.ReadAt(magic, 0); {
-	case size == 0:
+	case r.Size() == 0:
 		return ErrEmpty
 	case !errors.Is(cause, zip.ErrFormat):
 		return fmt.Errorf("reading zip: %w", cause)

@@ -2,6 +2,7 @@ package jsonpath
 
 import (
 	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ func equal(a, b string) bool {
 	case x.Kind == schema.Number:
 		return compareNumbers(a, b) == 0
 	case x.Kind == schema.Nested:
-		return a[0] == b[0] && equalContainers(a, b)
+		return a[0] == b[0] && maps.EqualFunc(children(a), children(b), equal)
 	}
 	return x.Text == y.Text
 }
@@ -32,16 +33,6 @@ func less(a, b string) bool {
 		return compareNumbers(a, b) < 0
 	}
 	return x.Kind == schema.Text && y.Kind == schema.Text && x.Text < y.Text
-}
-
-func equalContainers(a, b string) bool {
-	left, right := children(a), children(b)
-	for place, value := range left {
-		if !equal(value, right[place]) {
-			return false
-		}
-	}
-	return len(left) == len(right)
 }
 
 // children are keyed by name or by index.

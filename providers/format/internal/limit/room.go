@@ -43,20 +43,19 @@ func (p *Place) Enter() {
 }
 
 // admit returns how many bytes of the room p has newly taken.
-func (p *Place) admit() int64 {
+func (p *Place) admit() (taken int64) {
 	roomLock.Lock()
 	defer roomLock.Unlock()
 	for !slices.Contains(occupants, p) {
 		if makeRoom(p.bytes) {
-			occupants = append(occupants, p)
-			roomUsed += p.bytes
-			p.users++
-			return p.bytes
+			occupants, taken = append(occupants, p), p.bytes
+		} else {
+			roomChanged.Wait()
 		}
-		roomChanged.Wait()
 	}
+	roomUsed += taken
 	p.users++
-	return 0
+	return taken
 }
 
 // makeRoom reports whether there are bytes to spare. It drops idle occupants,

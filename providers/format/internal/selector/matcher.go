@@ -21,8 +21,8 @@ type Matcher struct {
 	turn     *limit.Turn
 
 	row      Row
-	null     []bool // by table id: the latest record had null at its rows path
-	present  []bool // by table id: the latest record had its rows path
+	Null     []bool // by table id: the latest record had null at its rows path
+	Present  []bool // by table id: the latest record had its rows path, even with nothing in it
 	emitted  int
 	gathered []cell
 	buffer   []byte
@@ -64,14 +64,11 @@ func (s *Selector) NewMatcher(turn *limit.Turn) *Matcher {
 		selector: s,
 		frames:   make([]frame, 1, 16),
 		current:  make([]int32, s.variables),
-		null:     make([]bool, s.ids),
-		present:  make([]bool, s.ids),
+		Null:     make([]bool, s.ids),
+		Present:  make([]bool, s.ids),
 		row:      Row{Values: make([]schema.Raw, s.widest)},
 	}
 }
-
-// ReadsOutside reports whether any path begins outside the record.
-func (m *Matcher) ReadsOutside() bool { return m.selector.ReadsOutside() }
 
 // Position is a value's place in its array or object.
 type Position = jsonpath.Child
@@ -183,17 +180,12 @@ func (s Spot) Found() string {
 	if c := cells[s.node.cell]; s.node.wanted && c.kind != schema.Missing && c.text != "null" {
 		return s.node.path
 	}
-	for _, other := range s.node.others {
-		if other.step.Many() {
-			if cells[other.list].kind == list {
-				return other.path
+	for _, child := range slices.Concat(s.node.others, s.node.names) {
+		if child.step.Many() {
+			if cells[child.list].kind == list {
+				return child.path
 			}
-		} else if path := (Spot{s.m, other, s.frame}).Found(); path != "" {
-			return path
-		}
-	}
-	for _, name := range s.node.names {
-		if path := (Spot{s.m, name, s.frame}).Found(); path != "" {
+		} else if path := (Spot{s.m, child, s.frame}).Found(); path != "" {
 			return path
 		}
 	}

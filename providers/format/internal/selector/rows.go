@@ -24,8 +24,8 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	if m.err != nil {
 		return m.err
 	}
-	clear(m.present)
-	clear(m.null)
+	clear(m.Present)
+	clear(m.Null)
 	// A large record's rows are counted first, so that too many cost no memory.
 	const large = 100
 	m.emitted = 0
@@ -38,13 +38,6 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 	return cmp.Or(m.tables(m.selector.roots, emit), m.err)
 }
 
-// Present tells, by table id, whether the latest record had the table's rows
-// path, even with nothing in it.
-func (m *Matcher) Present() []bool { return m.present }
-
-// Null tells likewise whether that path led to null.
-func (m *Matcher) Null() []bool { return m.null }
-
 func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
 	for _, t := range tables {
 		if err := m.loop(t, 0, emit); err != nil {
@@ -56,7 +49,7 @@ func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
 
 func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 	if depth == t.rowLoops {
-		m.present[t.id] = true
+		m.Present[t.id] = true
 	}
 	if depth == len(t.loops) {
 		return m.emit(t, emit)
@@ -64,8 +57,8 @@ func (m *Matcher) loop(t *Table, depth int, emit func(*Row) error) error {
 	l := t.loops[depth]
 	f := m.cell(m.current[l.within], l.list).first
 	if f == none && depth < t.rowLoops {
-		m.present[t.id] = m.present[t.id] || m.isEmptyList(l)
-		m.null[t.id] = m.null[t.id] || l.holder != noHolder && m.cell(m.current[l.within], l.holder).text == "null"
+		m.Present[t.id] = m.Present[t.id] || m.isEmptyList(l)
+		m.Null[t.id] = m.Null[t.id] || l.holder != noHolder && m.cell(m.current[l.within], l.holder).text == "null"
 		return nil
 	}
 	// An empty array that flattens runs once, with the frame none.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 )
 
@@ -23,8 +24,8 @@ type Rows interface {
 
 // Table is the header and records of one file.
 type Table struct {
+	Header  []string // the name of each column, or its position in a file without a header
 	rows    Rows
-	header  []string // positions, in a file without one
 	written []string // a header of several names, as it stands in the file
 	first   []string // a record that was read to learn the width
 	needed  int      // fields up to the last that has a header
@@ -45,7 +46,7 @@ func New(rows Rows, hasHeader bool) (*Table, error) {
 		if name == "" || !hasHeader {
 			name = strconv.Itoa(i + 1)
 		}
-		t.header = append(t.header, name)
+		t.Header = append(t.Header, name)
 	}
 	if !hasHeader {
 		t.first, t.needed = first, len(first)
@@ -68,7 +69,7 @@ func (t *Table) Next() ([]string, error) {
 		}
 	}
 	// A delimiter too many or too few at the end of a line loses nothing.
-	width := len(t.header)
+	width := len(t.Header)
 	if len(fields) < t.needed || len(fields) > width && HasContent(fields[width:]) {
 		return nil, t.rows.WrongWidth(fields, width)
 	}
@@ -88,13 +89,10 @@ func (t *Table) repeatsHeader(fields []string) bool {
 		strings.TrimPrefix(fields[0], "\uFEFF") == t.written[0] && slices.Equal(fields[1:], t.written[1:])
 }
 
-// Header is the name of each column.
-func (t *Table) Header() []string { return t.header }
-
 // Locate returns the field that a header names. Letter case decides only between equals.
 func (t *Table) Locate(name string) (int, error) {
 	var alike, exact []int
-	for i, header := range t.header {
+	for i, header := range t.Header {
 		if fold(header) == fold(name) {
 			alike = append(alike, i)
 		}
@@ -123,7 +121,7 @@ func (t *Table) Object(fields []string) string {
 		if i > 0 {
 			object = append(object, ',')
 		}
-		object = append(jsonscan.AppendQuoted(object, t.header[i]), ':')
+		object = append(jsonscan.AppendQuoted(object, t.Header[i]), ':')
 		object = jsonscan.AppendQuoted(object, field)
 	}
 	return string(append(object, '}'))
@@ -133,11 +131,8 @@ func (t *Table) Object(fields []string) string {
 type HeaderError struct{ Missing []string }
 
 func (e *HeaderError) Error() string {
-	var quoted []string
-	for _, name := range e.Missing {
-		quoted = append(quoted, strconv.Quote(name))
-	}
-	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", strings.Join(quoted, ", "))
+	names := strings.Join(each.Map(e.Missing, strconv.Quote), ", ")
+	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", names)
 }
 
 // Lacking returns the names that are not among fields.
