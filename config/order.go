@@ -14,46 +14,42 @@ import (
 // They say what that is while they are evaluated, by calling need.
 type graph struct {
 	*report
-	steps   map[address.Address]*step
-	pending []*step // in the order added
-	trail   []*step // begun and not finished, each needed by the one before
+	// steps has nil for a declaration that is being evaluated, and nothing for one that has been.
+	steps   map[address.Address]func()
+	pending []address.Address // in the order added
+	trail   []address.Address // begun and not finished, each needed by the one before
 }
 
-type step struct {
-	address         address.Address
-	evaluate        func()
-	begun, finished bool
-}
-
-func newGraph(r *report) *graph { return &graph{report: r, steps: map[address.Address]*step{}} }
+func newGraph(r *report) *graph { return &graph{report: r, steps: map[address.Address]func(){}} }
 
 func (g *graph) add(a address.Address, evaluate func()) {
-	g.steps[a] = &step{address: a, evaluate: evaluate}
-	g.pending = append(g.pending, g.steps[a])
+	g.steps[a] = evaluate
+	g.pending = append(g.pending, a)
 }
 
 // run evaluates all that was added, in that order unless one needs another first.
 func (g *graph) run() {
 	for i := 0; i < len(g.pending); i++ { // a step may add more
-		g.need(g.pending[i].address, hcl.Range{})
+		g.need(g.pending[i], hcl.Range{})
 	}
 }
 
 // need evaluates a declaration now, unless that has been done or there is none.
 // It fails if the reference at that place closes a cycle.
 func (g *graph) need(a address.Address, at hcl.Range) (ok bool) {
-	s := g.steps[a]
-	switch {
-	case s == nil || s.finished:
+	evaluate, unfinished := g.steps[a]
+	if !unfinished {
 		return true
-	case s.begun:
-		cycle := each.Map(g.trail[slices.Index(g.trail, s):], func(member *step) string { return member.address.String() })
+	}
+	if evaluate == nil {
+		cycle := each.Map(g.trail[slices.Index(g.trail, a):], address.Address.String)
 		g.fail(at, "Cycle", "Each of these needs the next, so none can come first: %s -> %s. Remove one of the references.", strings.Join(cycle, " -> "), a)
 		return false
 	}
-	s.begun, g.trail = true, append(g.trail, s)
-	s.evaluate()
-	s.finished, g.trail = true, g.trail[:len(g.trail)-1]
+	g.steps[a], g.trail = nil, append(g.trail, a)
+	evaluate()
+	delete(g.steps, a)
+	g.trail = g.trail[:len(g.trail)-1]
 	return true
 }
 

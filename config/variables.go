@@ -159,12 +159,7 @@ func (v *variable) convert(value expr.Value, origin string, at hcl.Range) expr.V
 	if v.constraint == cty.DynamicPseudoType || !value.WhollyKnown() {
 		return value
 	}
-	converted, err := value.As(v.constraint, func(c cty.Value) cty.Value {
-		if v.defaults == nil || c.IsNull() {
-			return c
-		}
-		return v.defaults.Apply(c)
-	})
+	converted, err := value.As(v.constraint, v.defaults)
 	if err != nil {
 		v.fail(at, "Invalid value for variable", "%s does not suit %s, whose type is %s: %v.", origin, v.address, typeexpr.TypeString(v.constraint), err)
 	}

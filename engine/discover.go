@@ -6,6 +6,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -38,17 +39,12 @@ func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery
 	if err != nil {
 		return nil, err
 	}
-	d := &Discovery{
+	return &Discovery{
 		Draft: found.Draft, Format: found.Format, Records: found.Records, Pages: found.Pages, Partial: found.Partial,
 		Notes: found.Notes, Warnings: found.Warnings,
-	}
-	for _, field := range found.Fields {
-		d.Fields = append(d.Fields, DiscoveredField(field))
-	}
-	for _, variable := range found.Variables {
-		d.Variables = append(d.Variables, DraftVariable(variable))
-	}
-	return d, nil
+		Fields:    each.Map(found.Fields, func(field discover.Field) DiscoveredField { return DiscoveredField(field) }),
+		Variables: each.Map(found.Variables, func(variable discover.Variable) DraftVariable { return DraftVariable(variable) }),
+	}, nil
 }
 
 // Keep leaves in the draft only the wanted fields, and the keys and tables that they need.

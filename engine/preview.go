@@ -19,12 +19,7 @@ type Preview struct {
 }
 
 // Misfit is the first value that does not fit a column, and how many do not.
-type Misfit struct {
-	Table, Column string
-	Count         int
-	Record        int
-	Value, Reason string
-}
+type Misfit peek.Misfit
 
 // ErrMayChangeAPI is wrapped by Preview and Discover when they are not allowed
 // to send a POST or run a job.

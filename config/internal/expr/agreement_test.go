@@ -81,7 +81,9 @@ func (o outcome) agrees() bool {
 	return o.ours.IsWhollyKnown() && o.ours.RawEquals(o.hcl)
 }
 
-func (o outcome) bothSucceed() bool { return o.ourErr == nil && !o.hclDiags.HasErrors() && o.hcl.IsWhollyKnown() }
+func (o outcome) bothSucceed() bool {
+	return o.ourErr == nil && !o.hclDiags.HasErrors() && o.hcl.IsWhollyKnown()
+}
 
 func (o outcome) weRefuse(summary string) bool {
 	failure, ok := o.ourErr.(*Error) //nolint:errorlint // a Node's errors are never wrapped

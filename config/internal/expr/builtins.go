@@ -31,8 +31,8 @@ func (c call) nonsensitive() (Value, error) {
 }
 
 func (c call) getenv() (Value, error) {
-	v, err := c.onText(func(name string, _ Value) (Value, error) {
-		switch value, ok := c.env.Getenv(name); {
+	v, err := c.onText(func(name Value) (Value, error) {
+		switch value, ok := c.env.Getenv(name.Text); {
 		case ok:
 			return String(value), nil
 		case len(c.args) > 1:
@@ -49,16 +49,13 @@ func (c call) tostring() (Value, error) {
 	if v := c.args[0]; v.IsNull() || v.Kind == schema.Text || !v.Known() {
 		return v, nil
 	}
-	return c.onText(func(text string, v Value) (Value, error) {
-		v.Text = text
-		return v, nil
-	})
+	return c.onText(func(v Value) (Value, error) { return v, nil })
 }
 
 func (c call) urlencode() (Value, error) {
-	return c.onText(func(text string, v Value) (Value, error) {
-		v.Text = url.QueryEscape(text)
-		if text != "." && text != ".." {
+	return c.onText(func(v Value) (Value, error) {
+		v.Text = url.QueryEscape(v.Text)
+		if v.Text != "." && v.Text != ".." {
 			v = verbatim(v)
 		}
 		return v, nil
@@ -66,14 +63,14 @@ func (c call) urlencode() (Value, error) {
 }
 
 func (c call) ident() (Value, error) {
-	return c.onText(func(name string, v Value) (Value, error) {
-		if name == "" || strings.ContainsRune(name, 0) {
+	return c.onText(func(v Value) (Value, error) {
+		if v.Text == "" || strings.ContainsRune(v.Text, 0) {
 			return c.fail("An identifier cannot be empty or hold a NUL character.")
 		}
 		if c.frame.Quote == nil {
 			return derived(v), nil
 		}
-		v.Text = c.frame.Quote(name)
+		v.Text = c.frame.Quote(v.Text)
 		return verbatim(v), nil
 	})
 }
@@ -89,15 +86,15 @@ func (c call) jsonencode() (Value, error) {
 }
 
 func (c call) jsondecode() (Value, error) {
-	return c.onText(func(text string, like Value) (Value, error) {
-		if err := nesting.CheckJSON(text); err != nil {
+	return c.onText(func(given Value) (Value, error) {
+		if err := nesting.CheckJSON(given.Text); err != nil {
 			return c.fail("Cannot decode this: %v.", err)
 		}
-		if !json.Valid([]byte(text)) {
+		if !json.Valid([]byte(given.Text)) {
 			return c.fail("The text is not valid JSON.")
 		}
-		v := fromJSON(gjson.Parse(text), like.Origin)
-		if len(like.Hidden) > 0 {
+		v := fromJSON(gjson.Parse(given.Text), given.Origin)
+		if len(given.Hidden) > 0 {
 			v = v.Secret()
 		}
 		return v, nil
@@ -129,7 +126,7 @@ func (c call) trim(left, right func(rune) bool) (Value, error) {
 	if !c.args[0].Known() {
 		return c.args[0], nil
 	}
-	return c.onText(func(string, Value) (Value, error) {
+	return c.onText(func(Value) (Value, error) {
 		pieces := slices.Clone(c.args[0].Pieces())
 		for i := range pieces {
 			pieces[i].Text = strings.TrimLeftFunc(pieces[i].Text, left)
@@ -226,12 +223,12 @@ func (c call) format() (Value, error) {
 }
 
 func (c call) file() (Value, error) {
-	return c.onText(func(path string, like Value) (Value, error) {
-		text, err := c.env.ReadFile(path)
+	return c.onText(func(path Value) (Value, error) {
+		text, err := c.env.ReadFile(path.Text)
 		if err != nil {
 			return c.fail("Cannot read %s: %v.", c.args[0].Shown(), err)
 		}
-		return Value{Kind: schema.Text, Text: text, Origin: like.Origin}, nil
+		return Value{Kind: schema.Text, Text: text, Origin: path.Origin}, nil
 	})
 }
 

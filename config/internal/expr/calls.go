@@ -158,8 +158,8 @@ func (c call) fail(detail string, args ...any) (Value, error) {
 	return Value{}, Errorf(c.Range(), "Invalid call of "+c.Name+"()", detail, args...)
 }
 
-// onText runs a function whose first argument is text.
-func (c call) onText(run func(text string, like Value) (Value, error)) (Value, error) {
+// onText runs a function whose first argument is text, which it gets in one piece.
+func (c call) onText(run func(Value) (Value, error)) (Value, error) {
 	like := derived(c.args[0])
 	if !c.args[0].Known() {
 		return like, nil
@@ -167,6 +167,6 @@ func (c call) onText(run func(text string, like Value) (Value, error)) (Value, e
 	if !c.args[0].IsPlain() {
 		return c.fail("%s() needs text, and is given %s.", c.Name, c.args[0].Describe())
 	}
-	like.Kind = schema.Text
-	return run(c.args[0].Text, like)
+	like.Kind, like.Text = schema.Text, c.args[0].Text
+	return run(like)
 }

@@ -55,13 +55,6 @@ func (v Value) add(key, item Value, at hcl.Range) error {
 	return nil
 }
 
-func (c *compiler) objectKey(x *hclsyntax.ObjectConsKeyExpr) Node {
-	if name := hcl.ExprAsKeyword(x.Wrapped); name != "" && !x.ForceNonLiteral {
-		return constant(String(name), nil)
-	}
-	return c.compile(x.Wrapped)
-}
-
 // element keeps the origin of what it selects, whoever supplied the key.
 func element(v, key Value, at hcl.Range) (Value, error) {
 	switch {

@@ -151,7 +151,10 @@ func (c *compiler) node(x hclsyntax.Expression) Node {
 	case *hclsyntax.ObjectConsExpr:
 		return c.object(x)
 	case *hclsyntax.ObjectConsKeyExpr:
-		return c.objectKey(x)
+		if name := hcl.ExprAsKeyword(x.Wrapped); name != "" && !x.ForceNonLiteral {
+			return constant(String(name), nil)
+		}
+		return c.compile(x.Wrapped)
 	case *hclsyntax.ConditionalExpr:
 		return c.conditional(x)
 	case *hclsyntax.BinaryOpExpr:

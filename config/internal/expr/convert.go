@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/tidwall/gjson"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -21,8 +22,6 @@ var plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
 
 // largestExponent is a power of two well past what any column holds.
 const largestExponent = 4096
-
-var errNotFinite = errors.New("the number is infinite or far too large")
 
 // Cty returns v for cty's functions and operators.
 func (v Value) Cty() cty.Value {
@@ -70,7 +69,7 @@ func fromCty(c cty.Value, like Value) (Value, error) {
 	case t == cty.Number:
 		number := c.AsBigFloat()
 		if exponent := number.MantExp(nil); number.IsInf() || max(exponent, -exponent) > largestExponent {
-			return v, errNotFinite
+			return v, errors.New("the number is infinite or far too large")
 		}
 		v.Kind, v.Text = schema.Number, decimal(number)
 	default:
@@ -108,8 +107,12 @@ func collectionFromCty(c cty.Value, like Value) (Value, error) {
 }
 
 // As converts v to a variable's type, and keeps its spelling where it can.
-func (v Value) As(t cty.Type, withDefaults func(cty.Value) cty.Value) (Value, error) {
-	converted, err := convert.Convert(withDefaults(v.Cty()), t)
+func (v Value) As(t cty.Type, defaults *typeexpr.Defaults) (Value, error) {
+	given := v.Cty()
+	if defaults != nil && !given.IsNull() {
+		given = defaults.Apply(given)
+	}
+	converted, err := convert.Convert(given, t)
 	if err != nil {
 		return Value{}, err
 	}

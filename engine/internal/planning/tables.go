@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
@@ -14,7 +15,7 @@ import (
 )
 
 func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
-	input := reconcile.Input{Destroy: p.Options.Destroy, NoPartitionIndex: p.NoPartitionIndex}
+	input := diff.Input{Destroy: p.Options.Destroy, NoPartitionIndex: p.NoPartitionIndex}
 	namedByRows := map[string]*config.Table{}
 	owners := map[schema.Name]string{}
 	var laidOut []*load.Table
@@ -60,7 +61,7 @@ func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 }
 
 // recall adds to input the remembered tables that the plan covers, and returns the others.
-func (p *Work) recall(input *reconcile.Input, remembered []state.Table, namedByRows map[string]*config.Table) (kept []state.Table) {
+func (p *Work) recall(input *diff.Input, remembered []state.Table, namedByRows map[string]*config.Table) (kept []state.Table) {
 	known, claimed := map[schema.Name]bool{}, map[schema.Name]bool{}
 	for _, table := range remembered {
 		known[load.Folded(table.Definition.Name)] = true
@@ -82,7 +83,7 @@ func (p *Work) recall(input *reconcile.Input, remembered []state.Table, namedByR
 			kept = append(kept, table)
 		case input.Destroy:
 			input.Remembered = append(input.Remembered, table)
-			input.Declared = append(input.Declared, reconcile.Declared{
+			input.Declared = append(input.Declared, diff.Declared{
 				Address: table.Address, Table: table.Definition, Managed: block.Managed, PreventDestroy: block.PreventDestroy,
 			})
 		case block.Managed:
@@ -95,9 +96,9 @@ func (p *Work) recall(input *reconcile.Input, remembered []state.Table, namedByR
 }
 
 // Declare is what the configuration asks of one physical table.
-func Declare(db providers.Dialect, table *load.Table, opts Options) reconcile.Declared {
+func Declare(db providers.Dialect, table *load.Table, opts Options) diff.Declared {
 	block := table.Declared
-	declared := reconcile.Declared{
+	declared := diff.Declared{
 		Address: block.Address(), Table: table.Definition, OldColumnNames: map[string]string{}, Partition: block.Partition,
 		Managed: block.Managed, PreventDestroy: block.PreventDestroy, Replace: slices.Contains(opts.Replace, block.Address()),
 	}

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -49,11 +51,9 @@ func (p *Work) warnOfSecondStart(ctx context.Context, source *Source) {
 
 // foresee tries block on the tables that its control rows named before, and warns of the changes.
 func (p *Work) foresee(ctx context.Context, work *Database, block *config.Table) error {
-	definition := schema.Table{Key: block.Key, Indexes: block.Indexes}
-	for _, column := range block.Columns {
-		definition.Columns = append(definition.Columns, column.Column)
-	}
-	var input reconcile.Input
+	columns := each.Map(block.Columns, func(column *config.Column) schema.Column { return column.Column })
+	definition := schema.Table{Columns: columns, Key: block.Key, Indexes: block.Indexes}
+	var input diff.Input
 	for _, table := range work.Kept {
 		if table.Address == block.Address() {
 			definition.Name = table.Definition.Name

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/reconcile"
 )
 
@@ -98,7 +99,7 @@ func (c planCase) run(t *testing.T, b *bench) {
 	}
 }
 
-func (b *bench) refuses(t *testing.T, in reconcile.Input, result *reconcile.Result) {
+func (b *bench) refuses(t *testing.T, in diff.Input, result *reconcile.Result) {
 	if result.Script != "" {
 		t.Errorf("a plan with errors has a script:\n%s", result.Script)
 	}

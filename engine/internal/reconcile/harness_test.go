@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
@@ -104,16 +105,16 @@ func (b *bench) localize(statement string) string {
 
 var unicodePrefix = regexp.MustCompile(`([ (])N'`)
 
-func (b *bench) input(tb testing.TB, tables []string) reconcile.Input {
+func (b *bench) input(tb testing.TB, tables []string) diff.Input {
 	tb.Helper()
-	in := reconcile.Input{Remembered: b.remembered}
+	in := diff.Input{Remembered: b.remembered}
 	for _, text := range tables {
 		in.Declared = append(in.Declared, declare(tb, b.reader, text))
 	}
 	return in
 }
 
-func (b *bench) plan(tb testing.TB, in reconcile.Input) *reconcile.Result {
+func (b *bench) plan(tb testing.TB, in diff.Input) *reconcile.Result {
 	tb.Helper()
 	result, err := reconcile.Plan(tb.Context(), b.reader, in)
 	if err != nil {
@@ -151,7 +152,7 @@ func (b *bench) apply(tb testing.TB, result *reconcile.Result) {
 }
 
 // settled requires that nothing is left to do.
-func (b *bench) settled(tb testing.TB, in reconcile.Input) {
+func (b *bench) settled(tb testing.TB, in diff.Input) {
 	tb.Helper()
 	in.Remembered, in.Declared = b.remembered, slices.Clone(in.Declared)
 	for i := range in.Declared {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -16,7 +17,7 @@ import (
 //	COLUMN TYPE [NOT NULL] [COLLATE NAME] [FROM OLD]
 //	KEY COLUMN..., INDEX NAME COLUMN..., UNIQUE NAME COLUMN...
 //	RENAMED OLD, LABEL LABEL, REPLACE, UNMANAGED, PROTECTED
-func declare(tb testing.TB, db providers.Dialect, text string) reconcile.Declared {
+func declare(tb testing.TB, db providers.Dialect, text string) diff.Declared {
 	tb.Helper()
 	resolve := func(name string) schema.Name {
 		if schemaName, table, ok := strings.Cut(name, "."); ok {
@@ -25,7 +26,7 @@ func declare(tb testing.TB, db providers.Dialect, text string) reconcile.Declare
 		return db.Resolve(schema.Name{Table: name})
 	}
 	parts := strings.Split(text, "; ")
-	d := reconcile.Declared{Address: "table." + parts[0], Managed: true, OldColumnNames: map[string]string{}}
+	d := diff.Declared{Address: "table." + parts[0], Managed: true, OldColumnNames: map[string]string{}}
 	d.Table.Name = resolve(parts[0])
 	for _, part := range parts[1:] {
 		switch words := strings.Fields(part); words[0] {

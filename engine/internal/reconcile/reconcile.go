@@ -4,44 +4,29 @@ package reconcile
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
-	"github.com/decant/decant/state"
-)
-
-type (
-	// Declared is one physical table that the configuration asks for.
-	Declared = diff.Declared
-	// Input is the tables in a plan's scope.
-	Input = diff.Input
 )
 
 // Result is the plan for one database.
 type Result struct {
-	// Tables has an entry for every table in scope, changed or not. Data loss
+	// Its Tables have an entry for every table in scope, changed or not. Data loss
 	// is a hazard there, not an error: consent is the caller's to check.
-	Tables []schema.TableChange
+	// Its Applied takes the place of Input.Remembered once the plan is applied.
+	diff.Plan
 	// Script is the DDL for a DBA to run; empty without changes, or with errors.
 	Script string
 	// Fingerprint changes with the live definition of the tables in scope,
 	// and not with their rows.
 	Fingerprint string
-	// Applied takes the place of Input.Remembered once the plan is applied.
-	Applied []state.Table
-	// Surviving has the live tables whose rows outlast the changes, by their declared names.
-	Surviving map[schema.Name]*providers.LiveTable
-
-	migration providers.Migration
 }
 
 // Plan reads the database and writes nothing.
-func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error) {
+func Plan(ctx context.Context, db providers.Database, in diff.Input) (*Result, error) {
 	snapshot := &providers.Snapshot{}
 	if names := in.Names(); len(names) > 0 {
 		var err error
@@ -55,7 +40,7 @@ func Plan(ctx context.Context, db providers.Database, in Input) (*Result, error)
 	if rows.err != nil {
 		return nil, rows.err
 	}
-	result := &Result{Tables: plan.Tables, Fingerprint: fingerprint(snapshot), Applied: plan.Applied, Surviving: plan.Surviving, migration: plan.Migration}
+	result := &Result{Plan: plan, Fingerprint: fingerprint(snapshot)}
 	if result.refusal() == nil && result.migrates() {
 		result.Script = db.Script(plan.Migration)
 	}
@@ -68,11 +53,11 @@ func (r *Result) Apply(ctx context.Context, db providers.Database) error {
 	if err := r.refusal(); err != nil || !r.migrates() {
 		return err
 	}
-	return db.Migrate(ctx, r.migration)
+	return db.Migrate(ctx, r.Migration)
 }
 
 func (r *Result) migrates() bool {
-	m := r.migration
+	m := r.Migration
 	return len(m.Drop)+len(m.Alter)+len(m.Rename)+len(m.Create)+len(m.Index) > 0
 }
 
@@ -95,6 +80,5 @@ func fingerprint(snapshot *providers.Snapshot) string {
 		lines = append(lines, fmt.Sprintf("%q %q %q", name, table.Instead, table.Definition))
 	}
 	slices.Sort(lines)
-	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(lines, "\n"))))
 }

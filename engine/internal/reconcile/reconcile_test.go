@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/databasetest"
@@ -58,18 +59,18 @@ func TestNamesStayText(t *testing.T) {
 			names = append(names, "a]; b")
 		}
 		table := schema.Table{Name: b.reader.Resolve(schema.Name{Table: names[0]}), Indexes: []schema.Index{{Name: names[1], Columns: names[1:3]}}}
-		renamed := reconcile.Declared{Address: "table.t", Managed: true, RenamedFrom: &table.Name, OldColumnNames: map[string]string{}}
+		renamed := diff.Declared{Address: "table.t", Managed: true, RenamedFrom: &table.Name, OldColumnNames: map[string]string{}}
 		renamed.Table.Name = b.reader.Resolve(schema.Name{Table: names[1]})
 		for _, name := range names {
 			table.Columns = append(table.Columns, schema.Column{Name: name, Type: parseType(t, "INT"), Nullable: true})
 			renamed.Table.Columns = append(renamed.Table.Columns, schema.Column{Name: name + "2", Type: parseType(t, "BIGINT"), Nullable: true})
 			renamed.OldColumnNames[name+"2"] = name
 		}
-		for i, declared := range []reconcile.Declared{{Address: "table.t", Managed: true, Table: table}, renamed} {
+		for i, declared := range []diff.Declared{{Address: "table.t", Managed: true, Table: table}, renamed} {
 			if i > 0 && b.babelfish {
 				t.Skip("RENAME NOT TESTED: Babelfish's sp_rename cannot read these names")
 			}
-			in := reconcile.Input{Declared: []reconcile.Declared{declared}, Remembered: b.remembered}
+			in := diff.Input{Declared: []diff.Declared{declared}, Remembered: b.remembered}
 			result := b.plan(t, in)
 			if err := b.runScript(t, result.Script); err != nil {
 				t.Fatal(err, "\n", result.Script)
@@ -173,7 +174,7 @@ func TestTablesAreCreatedSideBySide(t *testing.T) {
 		var group errgroup.Group
 		for i := range in.Declared {
 			group.Go(func() error {
-				result, err := reconcile.Plan(t.Context(), b.writer, reconcile.Input{Declared: in.Declared[i : i+1]})
+				result, err := reconcile.Plan(t.Context(), b.writer, diff.Input{Declared: in.Declared[i : i+1]})
 				if err != nil {
 					return err
 				}
@@ -193,7 +194,7 @@ func TestCatalogQueriesDoNotGrowWithTables(t *testing.T) {
 		b.apply(t, b.plan(t, in))
 		queries := func(tables int) int {
 			b.queries = 0
-			b.plan(t, reconcile.Input{Declared: in.Declared[:tables]})
+			b.plan(t, diff.Input{Declared: in.Declared[:tables]})
 			return b.queries
 		}
 		if one, six := queries(1), queries(6); one == 0 || one != six {
@@ -223,7 +224,7 @@ func BenchmarkPlan(b *testing.B) {
 	unchanged, fresh := db.input(b, tables), db.input(b, wideTables("fresh", 1, 50))
 	fresh.Remembered = nil
 	db.settled(b, unchanged)
-	for name, in := range map[string]reconcile.Input{"unchanged": unchanged, "one new table": fresh} {
+	for name, in := range map[string]diff.Input{"unchanged": unchanged, "one new table": fresh} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {

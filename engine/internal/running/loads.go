@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/decant/decant/engine/internal/diff"
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
@@ -174,7 +175,7 @@ func (r runner) catchUp(ctx context.Context, source *planning.Source) (err error
 	})
 }
 
-func (r runner) deferredTables(source *planning.Source) (input reconcile.Input, err error) {
+func (r runner) deferredTables(source *planning.Source) (input diff.Input, err error) {
 	r.Lock()
 	defer r.Unlock()
 	remembered := map[schema.Name]state.Table{}

@@ -23,22 +23,14 @@ type Taken struct {
 	Drift     *discover.Drift
 }
 
-func reasonToSkip(source *config.Source) string {
-	spec := source.HTTP
-	switch {
-	case spec == nil:
-	case peek.SideEffect(spec) != "":
-		return "it " + peek.SideEffect(spec)
-	case auth.TraitsOf(spec.Auth).Rotates:
-		return "signing in could use up its refresh token"
-	}
-	return ""
-}
-
 // Take sends only GETs, apart from signing in.
 func Take(ctx context.Context, p *project.Project, source *config.Source) (taken Taken, err error) {
-	if reason := reasonToSkip(source); reason != "" {
-		return Taken{Skipped: reason}, nil
+	switch spec := source.HTTP; {
+	case spec == nil:
+	case peek.SideEffect(spec) != "":
+		return Taken{Skipped: "it " + peek.SideEffect(spec)}, nil
+	case auth.TraitsOf(spec.Auth).Rotates:
+		return Taken{Skipped: "signing in could use up its refresh token"}, nil
 	}
 	reader, fetch, err := peek.FirstFetch(ctx, p, source)
 	if err != nil && (source.Control != nil || source.Query != nil) {
