@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -20,11 +22,8 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 	next, stop := iter.Pull2(rows)
 	defer stop()
 	source := &copySource{next: next, values: make([]any, len(table.Columns))}
-	names := make([]string, len(table.Columns))
-	for i, column := range table.Columns {
-		names[i] = column.Name
-		source.encoders = append(source.encoders, newEncoder(column.Type))
-	}
+	source.encoders = each.Map(table.Columns, newEncoder)
+	names := each.Map(table.Columns, func(column schema.Column) string { return column.Name })
 	for !source.ended {
 		s.db.Trace("COPY " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") FROM STDIN BINARY")
 		if s.db.copyTime > 0 {
@@ -34,10 +33,8 @@ func (s *session) Copy(ctx context.Context, table schema.Table, rows sqlrun.Batc
 			_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table.Name.Schema, table.Name.Table}, names, source)
 			return err
 		})
-		if source.err != nil {
-			return source.err // the driver keeps only its text
-		}
-		if err != nil {
+		// Of the source's error the driver keeps only the text.
+		if err := cmp.Or(source.err, err); err != nil {
 			return err
 		}
 	}
@@ -95,9 +92,9 @@ func reusing[T any](fill func(*T, *schema.Value)) encoder {
 	}
 }
 
-func newEncoder(t schema.Type) encoder {
+func newEncoder(column schema.Column) encoder {
 	const ticksPerMicrosecond = 10
-	switch t.Kind {
+	switch column.Type.Kind {
 	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt:
 		return reusing(func(to *pgtype.Int8, v *schema.Value) { *to = pgtype.Int8{Int64: v.Int, Valid: true} })
 	case schema.Bit:

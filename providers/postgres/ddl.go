@@ -58,7 +58,8 @@ func (s migrationSteps) Reshape(a providers.Alteration) []string {
 	for _, c := range a.Modify {
 		name := s.Quote(c.From.Name)
 		column := "ALTER COLUMN " + name
-		if c.Convert && restoresDefault(a, c.From.Name) {
+		isDefault := func(d providers.Dependent) bool { return d.Kind == providers.ColumnDefault && d.Name == c.From.Name }
+		if c.Convert && slices.ContainsFunc(a.Restore, isDefault) {
 			actions = append(actions, column+" DROP DEFAULT")
 			defaults = append(defaults, s.Alter(table, column+" SET DEFAULT "+converted("("+c.From.Default+")", c)))
 		}
@@ -85,10 +86,6 @@ func (s migrationSteps) Reshape(a providers.Alteration) []string {
 		statements = append(statements, s.Alter(table, "ADD "+s.Key(a.Key)))
 	}
 	return append(statements, defaults...)
-}
-
-func restoresDefault(a providers.Alteration, column string) bool {
-	return slices.ContainsFunc(a.Restore, func(d providers.Dependent) bool { return d.Kind == providers.ColumnDefault && d.Name == column })
 }
 
 // readable is a value of a live column as one of the column's Like type.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
 	"github.com/decant/decant/providers/internal/sqlrun"
@@ -99,10 +100,8 @@ func (in *inspection) readTables(ctx context.Context, names []schema.Name) error
 	if err != nil {
 		return err
 	}
-	var schemas, tables []string
-	for _, name := range names {
-		schemas, tables = append(schemas, name.Schema), append(tables, name.Table)
-	}
+	schemas := each.Map(names, func(name schema.Name) string { return name.Schema })
+	tables := each.Map(names, func(name schema.Name) string { return name.Table })
 	var id int64
 	return in.Each(ctx, tablesQuery, []any{schemas, tables}, []any{&id, &found.Name.Schema, &found.Name.Table, &found.Instead}, func() {
 		table := found

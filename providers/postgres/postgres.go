@@ -84,13 +84,6 @@ func configure(c providers.Connection) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
-// The SQLSTATE codes of a refused connection.
-const (
-	notAuthorized   = "28000"
-	invalidPassword = "28P01"
-	unknownDatabase = "3D000"
-)
-
 func sqlState(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return failure.Code
@@ -139,11 +132,11 @@ func explainConnecting(err error) error {
 	_, unreachable := errors.AsType[net.Error](err)
 	var advice string
 	switch state := sqlState(err); {
-	case state == invalidPassword:
+	case state == "28P01": // invalid_password
 		advice = "Check the user and password in the url."
-	case state == notAuthorized:
+	case state == "28000": // invalid_authorization_specification
 		advice = "Check the user in the url, and that the server's pg_hba.conf admits it from this machine."
-	case state == unknownDatabase:
+	case state == "3D000": // invalid_catalog_name
 		advice = "Check the database's name at the end of the url; decant does not create databases."
 	case untrusted:
 		advice = "Name the server's CA certificate with sslrootcert=FILE in the url."

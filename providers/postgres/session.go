@@ -15,12 +15,10 @@ type session struct {
 	conn *sql.Conn
 }
 
-func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
+func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error) {
 	conn, err := b.db.Pool.Conn(ctx)
-	return &session{b.db, conn}, err
+	return conn, &session{b.db, conn}, err
 }
-
-func (s *session) Conn() *sql.Conn { return s.conn }
 
 // Close also undoes what hooks left in the session.
 func (s *session) Close(failed bool) { sqlrun.Release(s.conn, failed, "DISCARD ALL") }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -15,6 +16,8 @@ import (
 // maxTimeScale is the digits of a second that PostgreSQL keeps.
 const maxTimeScale = 6
 
+var scaledTimes = []schema.Kind{schema.Time, schema.DateTime2, schema.DateTimeOffset}
+
 func columnType(c schema.Column) string {
 	if name := collation(c.Collation); name != "" {
 		return typeName(c.Type) + " COLLATE " + pgx.Identifier{name}.Sanitize()
@@ -22,33 +25,25 @@ func columnType(c schema.Column) string {
 	return typeName(c.Type)
 }
 
+// plainTypes are the types without a size.
 var plainTypes = map[schema.Kind]string{
 	schema.TinyInt: "smallint", schema.SmallInt: "smallint", schema.Int: "integer", schema.BigInt: "bigint",
 	schema.Float: "double precision", schema.Money: "numeric(19,4)", schema.Bit: "boolean",
 	schema.Date: "date", schema.DateTime: "timestamp(3)",
-	schema.UniqueIdentifier: "uuid", schema.VarBinary: "bytea",
-}
-
-var timeTypes = map[schema.Kind]string{
 	schema.Time: "time", schema.DateTime2: "timestamp", schema.DateTimeOffset: "timestamptz",
+	schema.UniqueIdentifier: "uuid", schema.VarBinary: "bytea", schema.NVarChar: "text", schema.VarChar: "text",
 }
 
 func typeName(t schema.Type) string {
-	switch t.Kind {
-	case schema.Other:
+	switch {
+	case t.Kind == schema.Other:
 		return t.Native
-	case schema.NVarChar, schema.VarChar:
-		if t.Length == schema.Max {
-			return "text"
-		}
+	case t.IsText() && t.Length != schema.Max:
 		return fmt.Sprintf("varchar(%d)", t.Length)
-	case schema.Decimal:
+	case t.Kind == schema.Decimal:
 		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)
-	case schema.Time, schema.DateTime2, schema.DateTimeOffset:
-		if t.Scale >= maxTimeScale {
-			return timeTypes[t.Kind]
-		}
-		return fmt.Sprintf("%s(%d)", timeTypes[t.Kind], t.Scale)
+	case slices.Contains(scaledTimes, t.Kind) && t.Scale < maxTimeScale:
+		return fmt.Sprintf("%s(%d)", plainTypes[t.Kind], t.Scale)
 	}
 	return plainTypes[t.Kind]
 }
@@ -84,7 +79,7 @@ func liveType(native string) (actual, like schema.Type) {
 	size, _ := strconv.Atoi(parts[2])
 	scale, _ := strconv.Atoi(parts[3])
 	switch kind := liveKinds[name]; {
-	case kind == schema.Time || kind == schema.DateTime2 || kind == schema.DateTimeOffset:
+	case slices.Contains(scaledTimes, kind):
 		if !sized || size == maxTimeScale {
 			size = maxTimeScale + 1 // the scale of a type declared without one
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
 )
@@ -38,7 +39,8 @@ func (s migrationSteps) rebuild(a providers.Alteration) []string {
 		"PRAGMA legacy_alter_table = OFF",
 	)
 	for _, d := range a.Table.Dependents {
-		if (d.Kind == providers.PlainIndex || d.Kind == trigger) && d.Definition != "" && !removes(a, d.Kind, d.Name) {
+		removed := slices.ContainsFunc(a.Remove, func(gone providers.Dependent) bool { return gone.Kind == d.Kind && gone.Name == d.Name })
+		if (d.Kind == providers.PlainIndex || d.Kind == trigger) && d.Definition != "" && !removed {
 			statement := parsePhrase(d.Definition) // without a last comment, which would swallow the semicolon
 			statements = append(statements, statement.String())
 		}
@@ -55,10 +57,6 @@ func changeOf(a providers.Alteration, c providers.LiveColumn) providers.ColumnCh
 	return providers.ColumnChange{From: c, To: c.Column}
 }
 
-func removes(a providers.Alteration, kind providers.DependentKind, name string) bool {
-	return slices.ContainsFunc(a.Remove, func(d providers.Dependent) bool { return d.Kind == kind && d.Name == name })
-}
-
 func removesConstraint(a providers.Alteration, constraint phrase) bool {
 	return slices.ContainsFunc(a.Remove, func(d providers.Dependent) bool { return d.Definition == constraint.String() })
 }
@@ -71,9 +69,7 @@ func (s migrationSteps) newDefinition(a providers.Alteration) string {
 			parts = append(parts, s.newColumn(a, old.columns[i], changeOf(a, c)))
 		}
 	}
-	for _, c := range a.Add {
-		parts = append(parts, s.Column(c))
-	}
+	parts = append(parts, each.Map(a.Add, s.Column)...)
 	for _, constraint := range old.constraints {
 		if !removesConstraint(a, constraint) {
 			parts = append(parts, constraint.String())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -22,7 +23,7 @@ ORDER BY type, name`
 type object struct{ kind, name, table, sql string }
 
 func (db *database) Inspect(ctx context.Context, names []schema.Name) (*providers.Snapshot, error) {
-	asked, err := json.Marshal(sqlrun.Texts(names, func(name schema.Name) string { return name.Table }))
+	asked, err := json.Marshal(each.Map(names, func(name schema.Name) string { return name.Table }))
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
-	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -23,17 +23,14 @@ func addConstraints(table *providers.LiveTable, d definition) {
 		addConstraint(table, constraint, nil)
 	}
 	if d.options.find("STRICT") >= 0 {
-		strict := providers.Dependent{Kind: "table option", Name: "STRICT", Blocks: ddl.TypeChange}
-		for _, c := range table.Columns {
-			strict.Columns = append(strict.Columns, c.Name)
-		}
-		table.Dependents = append(table.Dependents, strict)
+		columns := each.Map(table.Columns, func(c providers.LiveColumn) string { return c.Name })
+		table.Dependents = append(table.Dependents, providers.Dependent{Kind: "table option", Name: "STRICT", Blocks: ddl.TypeChange, Columns: columns})
 	}
 }
 
 // addConstraint adds a constraint of column or, without one, of the table.
 func addConstraint(table *providers.LiveTable, p phrase, column *providers.LiveColumn) {
-	d := providers.Dependent{Name: constraintName(p), Definition: p.String(), Blocks: ddl.RuleBlocks}
+	d := providers.Dependent{Name: nameOr(p, strings.Join(strings.Fields(p.String()), " ")), Definition: p.String(), Blocks: ddl.RuleBlocks}
 	items, _ := p.list()
 	if column != nil {
 		d.Columns = []string{column.Name}
@@ -62,19 +59,17 @@ func addConstraint(table *providers.LiveTable, p phrase, column *providers.LiveC
 	table.Dependents = append(table.Dependents, d)
 }
 
-func constraintName(p phrase) string {
+// nameOr gives a constraint's name or, if it has none, the description.
+func nameOr(p phrase, description string) string {
 	if p.keywordAt() > 0 {
 		return p.name(1)
 	}
-	return strings.Join(strings.Fields(p.String()), " ")
+	return description
 }
 
 // nameOrColumns calls a constraint without a name after its columns, as in "on customer".
 func nameOrColumns(p phrase, columns []string) string {
-	if p.keywordAt() > 0 {
-		return p.name(1)
-	}
-	return "on " + strings.Join(columns, ", ")
+	return nameOr(p, "on "+strings.Join(columns, ", "))
 }
 
 // markKey takes a key's columns for NOT NULL, as other databases make them,
@@ -138,7 +133,7 @@ func attachForeignKeys(o object, tables map[string]*providers.LiveTable) {
 			continue
 		}
 		items, _ := p.list()
-		columns := sqlrun.Texts(items, func(item phrase) string { return item.name(0) })
+		columns := each.Map(items, func(item phrase) string { return item.name(0) })
 		attachForeignKey(o, p, columns, tables)
 	}
 	for _, c := range definition.columns {

@@ -27,22 +27,20 @@ type session struct {
 	catalog    definitions
 }
 
-func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
+func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error) {
 	if b.db.session == nil {
 		// By now the path may lead to another file than the one that was locked.
 		if err := b.db.ConfirmLock(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		conn, err := b.db.writers.Conn(ctx)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		b.db.session = &session{db: b.db, conn: conn, statements: prepared[*sql.Stmt]{}, inserts: prepared[driver.Stmt]{}, stages: map[string]string{}}
 	}
-	return b.db.session, nil
+	return b.db.session.conn, b.db.session, nil
 }
-
-func (s *session) Conn() *sql.Conn { return s.conn }
 
 func (s *session) Close(failed bool) {
 	for _, stage := range s.filled {
@@ -132,14 +130,12 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 
 // stagingTable has columns without types, which keep each value as it is bound.
 func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string, error) {
-	names := make([]string, len(stage.Columns))
-	for i, column := range stage.Columns {
-		names[i] = column.Name
+	columns := sqlrun.Join(stage.Columns, func(column schema.Column) string {
 		if column.Name == sqlrun.Sequence {
-			names[i] += " INTEGER PRIMARY KEY"
+			return column.Name + " INTEGER PRIMARY KEY"
 		}
-	}
-	columns := strings.Join(names, ", ")
+		return column.Name
+	})
 	definition := fmt.Sprint(stage.Number, columns)
 	if name, ok := s.stages[definition]; ok {
 		return name, nil

@@ -21,27 +21,21 @@ func columnType(c schema.Column) string {
 
 // typeName is never INTEGER, which as a key would invent a value for NULL.
 func typeName(t schema.Type) string {
-	name, size := t.String(), ""
-	if i := strings.IndexByte(name, '('); i >= 0 {
-		name, size = name[:i], name[i:]
+	name, _, _ := strings.Cut(t.String(), "(")
+	size := strings.TrimPrefix(t.String(), name)
+	if t.Length == schema.Max {
+		size = ""
 	}
 	switch t.Kind {
 	case schema.NVarChar:
 		if t.Length == schema.Max {
 			return "TEXT"
 		}
-	case schema.VarChar:
-		if t.Length == schema.Max {
-			return name
-		}
 	case schema.VarBinary:
-		if t.Length == schema.Max {
-			return "BLOB"
-		}
-		return "BLOB" + size
-	case schema.Other, schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Float, schema.Bit:
+		name = "BLOB"
+	case schema.Other, schema.VarChar, schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Float, schema.Bit:
 	default:
-		return name + textSuffix + size
+		name += textSuffix
 	}
 	return name + size
 }

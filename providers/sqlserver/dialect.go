@@ -49,10 +49,7 @@ func (backend) Exact(expr string, t schema.Type) []string {
 }
 
 func (backend) Ordered(expr string, t schema.Type) string {
-	if t.IsText() {
-		return expr + " COLLATE " + schema.CaseSensitive
-	}
-	return expr
+	return sqlrun.Standard{Bytewise: schema.CaseSensitive}.Ordered(expr, t)
 }
 
 // Match compares in the sought column's own collation, which its index needs,

@@ -161,9 +161,9 @@ func TestVarCharKeepsOrRefusesWhatItsCodePageLacks(t *testing.T) {
 // unsent is the real backend without the two steps that need a server's answer.
 type unsent struct{ backend }
 
-func (u unsent) Connect(ctx context.Context) (sqlrun.Session, error) {
+func (u unsent) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error) {
 	conn, err := u.db.Pool.Conn(ctx)
-	return unsentSession{&session{db: u.db, conn: conn}}, err
+	return conn, unsentSession{&session{db: u.db, conn: conn}}, err
 }
 
 type unsentSession struct{ *session }
@@ -178,8 +178,7 @@ func (s unsentSession) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlru
 			return "", err
 		}
 	}
-	name, _, err := s.createStage(ctx, stage)
-	return name, err
+	return s.createStage(ctx, stage)
 }
 
 // noServer is a driver that runs nothing: each statement changes one row,

@@ -19,12 +19,10 @@ type session struct {
 	drops []string
 }
 
-func (b backend) Connect(ctx context.Context) (sqlrun.Session, error) {
+func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error) {
 	conn, err := b.db.Pool.Conn(ctx)
-	return &session{db: b.db, conn: conn}, err
+	return conn, &session{db: b.db, conn: conn}, err
 }
-
-func (s *session) Conn() *sql.Conn { return s.conn }
 
 // Close frees tempdb now, rather than when the connection is next used.
 func (s *session) Close(failed bool) { sqlrun.Release(s.conn, failed, strings.Join(s.drops, "; ")) }

@@ -64,7 +64,7 @@ func configure(c providers.Connection) (msdsn.Config, error) {
 	byDefault(msdsn.PacketSize, largestPacket)
 	// Left alone, the driver encrypts only the login and trusts any certificate.
 	byDefault(msdsn.Encrypt, "true")
-	if isLoopback(given.Host) {
+	if strings.EqualFold(given.Host, "localhost") || net.ParseIP(given.Host).IsLoopback() {
 		byDefault(msdsn.TrustServerCertificate, "true")
 	}
 	// The driver would apply this to every read, and so cut off long statements.
@@ -97,10 +97,6 @@ func checkDatabase(given msdsn.Config, isURL bool) error {
 		}
 	}
 	return nil
-}
-
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // connectionString writes settings in the one form that can hold any value.

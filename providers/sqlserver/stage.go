@@ -1,6 +1,7 @@
 package sqlserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -12,16 +13,18 @@ import (
 	"github.com/google/uuid"
 	mssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
 )
 
 // Stage bulk-copies into a #temp table.
 func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Batches) (string, error) {
-	name, names, err := s.createStage(ctx, stage)
+	name, err := s.createStage(ctx, stage)
 	if err != nil {
 		return "", err
 	}
+	names := each.Map(stage.Columns, func(c schema.Column) string { return c.Name })
 	s.db.Trace("INSERT BULK " + name + " (" + strings.Join(names, ", ") + ") WITH (KEEP_NULLS, TABLOCK)")
 	encoder := newRowEncoder(stage.Columns)
 	err = s.conn.Raw(func(conn any) error {
@@ -35,17 +38,13 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 	return name, s.checkCodePages(ctx, name, stage, encoder.beyondASCII)
 }
 
-func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (name string, names []string, err error) {
-	name = fmt.Sprintf("#decant_stage_%d", stage.Number)
-	names, definitions := make([]string, len(stage.Columns)), make([]string, len(stage.Columns))
-	for i, column := range stage.Columns {
-		// In a NOT NULL column the driver would write no bytes for a NULL, and shift the row.
-		names[i], definitions[i] = column.Name, column.Name+" "+stagedType(column.Type)+" NULL"
-	}
-	create := "CREATE TABLE " + name + " (" + strings.Join(definitions, ", ") + ")"
+func (s *session) createStage(ctx context.Context, stage sqlrun.Stage) (string, error) {
+	name := fmt.Sprintf("#decant_stage_%d", stage.Number)
+	// In a NOT NULL column the driver would write no bytes for a NULL, and shift the row.
+	columns := sqlrun.Join(stage.Columns, func(c schema.Column) string { return c.Name + " " + stagedType(c.Type) + " NULL" })
 	s.drops = append(s.drops, "DROP TABLE "+name)
 	// With any parameter, the table would end with the statement.
-	return name, names, s.db.Send(ctx, s.conn, create)
+	return name, s.db.Send(ctx, s.conn, "CREATE TABLE "+name+" ("+columns+")")
 }
 
 // stagedType is one that the driver encodes faithfully. It sends VARCHAR as
@@ -71,10 +70,7 @@ func stagedType(t schema.Type) string {
 func bulkCopy(ctx context.Context, bulk *mssql.Bulk, encoder *rowEncoder, batches sqlrun.Batches) error {
 	var sent int64
 	for rows, err := range batches {
-		if err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		for _, row := range rows {

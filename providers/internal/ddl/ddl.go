@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -41,13 +42,13 @@ func (g Grammar) Statements(m providers.Migration, steps Steps) []string {
 		statements = append(statements, steps.RenameColumns(a)...)
 	}
 	for _, r := range m.Rename {
-		statements = append(statements, sqlrun.Texts(route(r), steps.RenameTable)...)
+		statements = append(statements, each.Map(route(r), steps.RenameTable)...)
 	}
-	return slices.Concat(statements, sqlrun.Texts(m.Create, g.createTable), sqlrun.Texts(m.Index, g.createIndex))
+	return slices.Concat(statements, each.Map(m.Create, g.createTable), each.Map(m.Index, g.createIndex))
 }
 
 func (g Grammar) createTable(t schema.Table) string {
-	parts := sqlrun.Texts(t.Columns, g.Column)
+	parts := each.Map(t.Columns, g.Column)
 	if len(t.Key) > 0 {
 		parts = append(parts, g.Key(t.Key))
 	}
@@ -90,7 +91,7 @@ func (g Grammar) Alter(table schema.Name, action string) string {
 
 // RenameColumns is standard SQL's way.
 func (g Grammar) RenameColumns(a providers.Alteration) []string {
-	return sqlrun.Texts(a.Rename, func(r providers.Renaming[string]) string {
+	return each.Map(a.Rename, func(r providers.Renaming[string]) string {
 		return g.Alter(a.Table.Name, "RENAME COLUMN "+g.Quote(r.From)+" TO "+g.Quote(r.To))
 	})
 }

@@ -39,7 +39,10 @@ func (s *Shelf) Read(r io.Reader, expected int64) (Body, error) {
 	buffer := bytes.NewBuffer(make([]byte, 0, min(max(expected, 0), free)+bytes.MinRead+1))
 	size, err := buffer.ReadFrom(io.LimitReader(r, free+1))
 	if err == nil && size > free {
-		if s.hasFile() {
+		if s.file == nil {
+			s.file, _ = tempfile.Create("decant-body-") // there is none after a failure
+		}
+		if s.file != nil {
 			return s.spill(io.MultiReader(buffer, r))
 		}
 		// A machine without a writable folder still loads what its memory can take.
@@ -51,13 +54,6 @@ func (s *Shelf) Read(r io.Reader, expected int64) (Body, error) {
 
 // Of takes data over as a body.
 func Of(data []byte) Body { return Body{Size: int64(len(data)), data: data} }
-
-func (s *Shelf) hasFile() bool {
-	if s.file == nil {
-		s.file, _ = tempfile.Create("decant-body-") // there is none after a failure
-	}
-	return s.file != nil
-}
 
 func (s *Shelf) spill(r io.Reader) (Body, error) {
 	size, err := io.Copy(diskWriter{s.file}, r)

@@ -117,8 +117,8 @@ func (j job) checkpointsOf(stream providers.Stream, keys []string) (from string,
 // readCheckpoints returns those of keys that are stored.
 func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys []string) (map[string]string, error) {
 	ask := j.conn.QueryContext
-	if preparer, ok := j.session.(Preparer); ok {
-		ask = preparer.Query
+	if embedded, ok := j.session.(Embedded); ok {
+		ask = embedded.Query
 	}
 	stored := map[string]string{}
 	for keys := range slices.Chunk(keys, checkpointsAtOnce) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqltext"
 	"github.com/decant/decant/providers/schema"
@@ -84,16 +85,7 @@ func (d Dialect) QuoteColumns(columns []schema.Column) string {
 	return Join(columns, func(column schema.Column) string { return d.Quote(column.Name) })
 }
 
-// Texts gives the text of each of items.
-func Texts[T any](items []T, text func(T) string) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return texts
-}
-
 // Join lists the texts of items, with commas.
 func Join[T any](items []T, text func(T) string) string {
-	return strings.Join(Texts(items, text), ", ")
+	return strings.Join(each.Map(items, text), ", ")
 }

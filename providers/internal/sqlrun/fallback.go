@@ -22,7 +22,7 @@ const (
 // fallback is the approach that a family has come to.
 type fallback struct {
 	approach approach
-	reason   string // why the usual one would not do
+	reason   string // a sentence on why the usual one would not do
 }
 
 // obstacle is an error in publishing a family, which another approach may avoid.
@@ -41,26 +41,23 @@ func (r *Runner) fallBack(fallbacks map[int]fallback, err error) error {
 		return err
 	}
 	root, next := blocked.root, fallbacks[blocked.root.number]
+	because := fmt.Sprintf("%s could not be refreshed in place, because ", root.Table.Name)
 	_, refused := errors.AsType[refusedUpdate](err)
 	switch {
 	case refused:
-		next = fallback{deleteAll, "this login lacks the UPDATE permission"}
+		next = fallback{deleteAll, because + "this login lacks the UPDATE permission"}
 	case next.approach == removeFirst && r.Backend.Classify(err) != RepeatedKey:
 		next.approach = deleteAll
 	case next.approach == usual && root.refersToItself() && r.Backend.Classify(err) == RepeatedKey:
-		next = fallback{removeFirst, "a new row takes the unique value of a row that others refer to"}
+		next = fallback{removeFirst, because + "a new row takes the unique value of a row that others refer to"}
 	default:
 		return err
 	}
 	if lost := lostByDeleting(root); lost != "" && next.approach == deleteAll {
-		return fmt.Errorf("%s. Deleting its rows and inserting them again would lose %s: %w", next.explain(root), lost, err)
+		return fmt.Errorf("%s. Deleting its rows and inserting them again would lose %s: %w", next.reason, lost, err)
 	}
 	fallbacks[root.number] = next
 	return nil
-}
-
-func (f fallback) explain(root *table) string {
-	return fmt.Sprintf("%s could not be refreshed in place, because %s", root.Table.Name, f.reason)
 }
 
 // deletingAll is the strategy of the last approach.

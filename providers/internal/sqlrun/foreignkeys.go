@@ -72,14 +72,13 @@ func (l *loader) censusOf(t *table, loaded string) []census {
 	}
 	from := t.name + " AS t WHERE " + loaded
 	counts := []census{{t.Table.Name, from}}
-	for _, name := range references {
-		position := []int{t.position(name)}
-		if position[0] < 0 {
+	for _, position := range t.positions(references) {
+		if position < 0 {
 			continue
 		}
-		intact := t.stored(position)[0].SQL + " IS NOT NULL"
+		intact := t.storedAt(position).SQL + " IS NOT NULL"
 		if t.keyed() && loaded != everyRow {
-			intact = exists(t.stage.name, "s", l.findsStaged(t, t.key)+" AND "+All(l.same(t, position)))
+			intact = exists(t.stage.name, "s", l.findsStaged(t, t.key)+" AND "+All(l.same(t, []int{position})))
 		}
 		counts = append(counts, census{t.Table.Name, from + " AND " + intact})
 	}
@@ -103,7 +102,7 @@ func (l *loader) loadedRows(ctx context.Context, t *table) (string, error) {
 
 // keepingLoadedRows runs a removal, and fails if a cascade harms rows that the
 // source returned: those of loaded, or of a table that this run has replaced before.
-func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove func() error) error {
+func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove func() error) (err error) {
 	var counts []census
 	for name, earlier := range l.replacedEarlier() {
 		if !slices.ContainsFunc(l.tables, func(t *table) bool { return t.Table.Name == name }) {
@@ -119,11 +118,10 @@ func (l *loader) keepingLoadedRows(ctx context.Context, loaded []*table, remove 
 	}
 	before := make([]int64, len(counts))
 	for i, count := range counts {
-		rows, err := l.count(ctx, count.from)
+		before[i], err = l.count(ctx, count.from)
 		if err != nil {
 			return err
 		}
-		before[i] = rows
 	}
 	if err := remove(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -36,7 +37,11 @@ func AwaitLock(ctx context.Context, wait time.Duration, try func(left time.Durat
 		case locked:
 			return nil
 		case !time.Now().Before(deadline):
-			return busy(wait, holder())
+			who := holder()
+			if who != "" {
+				who = "\nIt is held by " + who + "."
+			}
+			return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout%s", wait, who)
 		}
 		select {
 		case <-ctx.Done():
@@ -44,13 +49,6 @@ func AwaitLock(ctx context.Context, wait time.Duration, try func(left time.Durat
 		case <-time.After(lockPoll):
 		}
 	}
-}
-
-func busy(wait time.Duration, holder string) error {
-	if holder != "" {
-		holder = "\nIt is held by " + holder + "."
-	}
-	return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout%s", wait, holder)
 }
 
 // holding is the lock that a Runner has, and what has become of it.
@@ -133,10 +131,7 @@ func (j job) prove(ctx context.Context, claim string, meanwhile func() error) er
 	err := meanwhile()
 	select {
 	case loss := <-confirmed:
-		if loss != nil {
-			return loss
-		}
-		return err
+		return cmp.Or(loss, err)
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/decant/decant/internal/each"
 )
 
 // checkNulls holds a table's unique indexes to SQL Server's rule, by which NULL equals NULL.
@@ -17,26 +19,21 @@ func (l *loader) checkNulls(ctx context.Context, t *table) error {
 			continue
 		}
 		positions := t.positions(index.Columns)
-		repeated, err := l.repeatsNull(ctx, t, positions)
+		found, err := l.bringsNull(t, positions)
+		if found {
+			columns := t.stored(positions)
+			isNull := each.Map(columns, func(column Operand) string { return column.SQL + " IS NULL" })
+			found, err = l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1", t.name, strings.Join(isNull, " OR "), list(columns)))
+		}
 		if err != nil {
 			return err
 		}
-		if repeated {
+		if found {
 			return fmt.Errorf("several rows would have the same (%s), and the unique index %s counts NULL as a value, as SQL Server does. "+
 				"Give the rows a value, or remove unique", strings.Join(index.Columns, ", "), index.Name)
 		}
 	}
 	return nil
-}
-
-// repeatsNull reports whether several stored rows are alike at positions, with a NULL among them.
-func (l *loader) repeatsNull(ctx context.Context, t *table, positions []int) (bool, error) {
-	if found, err := l.bringsNull(t, positions); err != nil || !found {
-		return false, err
-	}
-	columns := t.stored(positions)
-	isNull := Texts(columns, func(column Operand) string { return column.SQL + " IS NULL" })
-	return l.finds(ctx, fmt.Sprintf("%s AS t WHERE %s GROUP BY %s HAVING COUNT(*) > 1", t.name, strings.Join(isNull, " OR "), list(columns)))
 }
 
 // bringsNull reports whether a row of the load is NULL at one of positions,

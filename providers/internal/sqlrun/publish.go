@@ -144,8 +144,7 @@ func (l *loader) dropOutdated(ctx context.Context, t *table) error {
 	if t.Newest == "" {
 		return nil
 	}
-	position := t.positions([]string{t.Newest})
-	stored, staged := t.stored(position)[0], t.staged(position)[0]
+	stored, staged := t.storedAt(t.position(t.Newest)), t.stagedAt(t.position(t.Newest))
 	newer := fmt.Sprintf("(%s > %s OR %s IS NOT NULL AND %s IS NULL AND s.removes = 0)",
 		l.Backend.Ordered(stored.SQL, stored.Type), l.Backend.Ordered(staged.SQL, staged.Type), stored.SQL, staged.SQL)
 	outdated, err := l.unstage(ctx, t, exists(t.name, "t", l.findsStored(t, t.key)+" AND "+newer))

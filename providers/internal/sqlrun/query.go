@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/base64"
@@ -150,10 +151,7 @@ func rawOf(value any, kind schema.Kind) schema.Raw {
 	case float64:
 		return rawOf(floatText(v), schema.Decimal)
 	case time.Time:
-		layout, ok := timeLayouts[kind]
-		if !ok {
-			layout = "2006-01-02 15:04:05.9999999"
-		}
+		layout := cmp.Or(timeLayouts[kind], "2006-01-02 15:04:05.9999999")
 		return schema.Raw{Kind: schema.Text, Text: v.Format(layout)}
 	case []byte:
 		if kind == schema.VarBinary {

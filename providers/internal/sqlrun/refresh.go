@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -13,7 +14,7 @@ import (
 func (l *loader) refreshing(root *table) strategy {
 	tried := l.fallbacks[root.number]
 	if tried.approach == deleteAll {
-		return l.deletingAll(root, tried.explain(root))
+		return l.deletingAll(root, tried.reason)
 	}
 	return strategy{replaces: true, publish: func(ctx context.Context, root *table) error {
 		err := l.refresh(ctx, root, tried.approach)
@@ -79,7 +80,8 @@ func (l *loader) removeUnstaged(ctx context.Context, t *table) error {
 	childless := ""
 	for _, child := range t.children {
 		if t.waitsFor(child) {
-			childless += " AND NOT " + exists(child.name, "c", l.match(child.storedAs("c", child.parentKey), t.stored(t.key)))
+			parentKey := each.Map(child.parentKey, func(i int) Operand { return child.storedAs("c", i) })
+			childless += " AND NOT " + exists(child.name, "c", l.match(parentKey, t.stored(t.key)))
 		}
 	}
 	for _, where := range conditions {
@@ -216,12 +218,11 @@ func (l *loader) parkTradedValues(ctx context.Context, t *table) error {
 
 // parking assigns a spare value to the first of positions that can take one. It may be empty.
 func (l *loader) parking(t *table, positions []int) string {
-	for i, column := range t.stored(positions) {
-		position := positions[i]
+	for _, position := range positions {
 		if slices.Contains(t.key, position) || slices.Contains(t.parentKey, position) {
 			continue
 		}
-		if spare := l.Spare(column); spare != "" {
+		if spare := l.Spare(t.storedAt(position)); spare != "" {
 			return l.Quote(t.Table.Columns[position].Name) + " = " + spare
 		}
 	}

@@ -59,9 +59,14 @@ type Backend interface {
 	Comparisons
 	// Exists is a query for 1 when the table exists, else 0.
 	Exists(table schema.Name) (query string, name string)
-	UserSQL
+	// Bind turns a command's @names into the driver's parameters.
+	Bind(command sqltext.Command, fields []providers.Field) (query string, args []any)
+	// Standalone reports whether a command cannot run inside decant's transaction.
+	Standalone(command sqltext.Command) bool
+	// Decode prepares a scanned value for being written as text, and says what it is.
+	Decode(value any, typeName string) (any, schema.Kind)
 	// Connect pins a connection that can write.
-	Connect(ctx context.Context) (Session, error)
+	Connect(ctx context.Context) (*sql.Conn, Session, error)
 	Classify(err error) Fault
 	// Explain adds the server's details and the way out.
 	Explain(err error) error
@@ -80,19 +85,8 @@ const (
 	NoCopy // the table takes no Copy
 )
 
-// UserSQL is how a database takes users' own statements.
-type UserSQL interface {
-	// Bind turns a command's @names into the driver's parameters.
-	Bind(command sqltext.Command, fields []providers.Field) (query string, args []any)
-	// Standalone reports whether a command cannot run inside decant's transaction.
-	Standalone(command sqltext.Command) bool
-	// Decode prepares a scanned value for being written as text, and says what it is.
-	Decode(value any, typeName string) (any, schema.Kind)
-}
-
 // Session is a pinned connection with its staging tables.
 type Session interface {
-	Conn() *sql.Conn
 	// Exec runs one of decant's own statements, and returns how many rows it
 	// changed, leaving out those of triggers.
 	Exec(ctx context.Context, statement string, args ...any) (int64, error)
@@ -112,14 +106,11 @@ type Copier interface {
 	Copy(ctx context.Context, table schema.Table, rows Batches) error
 }
 
-// Indexer is a Session that has no hash joins, and so needs an index to seek
-// staged rows by.
-type Indexer interface {
+// Embedded is a Session of a database that runs in decant's own process.
+type Embedded interface {
+	// Index lets staged rows be sought by columns, since there are no hash joins.
 	Index(ctx context.Context, stage string, columns []string) error
-}
-
-// Preparer is a Session that parses each of decant's queries only once.
-type Preparer interface {
+	// Query parses each of decant's queries only once.
 	Query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 

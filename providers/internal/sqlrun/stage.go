@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -56,13 +57,10 @@ func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
 	if !root.strategy.replaces || len(root.Partition) == 0 || root.partitions != "" {
 		return nil
 	}
-	rows := make([]providers.Row, len(root.Partitions))
-	for i, values := range root.Partitions {
-		rows[i].Values = values
-	}
+	rows := each.Map(root.Partitions, func(values []schema.Value) providers.Row { return providers.Row{Values: values} })
 	positions := root.positions(root.Partition)
 	stage := root.stageOf(len(l.tables)+root.number, positions)
-	stage.Joined = Texts(positions, stagedName)
+	stage.Joined = each.Map(positions, stagedName)
 	root.partitions, err = l.session.Stage(ctx, stage, func(yield func([]providers.Row, error) bool) { yield(rows, nil) })
 	return err
 }
@@ -84,7 +82,7 @@ func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
 	}
 	keys := slices.Concat(t.key, t.parentKey)
 	slices.Sort(keys)
-	stage.Joined = append(stage.Joined, Texts(slices.Compact(keys), stagedName)...)
+	stage.Joined = append(stage.Joined, each.Map(slices.Compact(keys), stagedName)...)
 	t.stage = &staged{compares: !t.root().strategy.blind}
 	t.stage.name, err = l.session.Stage(ctx, stage, t.widen(l.Rows.Of(t.number)))
 	return err
@@ -156,8 +154,8 @@ func (l *loader) isStaged(ctx context.Context, t *table, positions []int, more .
 
 // indexStage prepares for seeking t's staged rows by positions.
 func (l *loader) indexStage(ctx context.Context, t *table, positions []int) error {
-	if indexer, ok := l.session.(Indexer); ok {
-		return indexer.Index(ctx, t.stage.name, Texts(positions, stagedName))
+	if embedded, ok := l.session.(Embedded); ok {
+		return embedded.Index(ctx, t.stage.name, each.Map(positions, stagedName))
 	}
 	return nil
 }
@@ -180,7 +178,7 @@ func (l *loader) dropRepeats(ctx context.Context, t *table, rows int64) (int64, 
 	}
 	order := "s.seq DESC"
 	if t.Newest != "" {
-		newest := t.staged(t.positions([]string{t.Newest}))[0]
+		newest := t.stagedAt(t.position(t.Newest))
 		order = fmt.Sprintf("CASE WHEN %s IS NULL THEN 1 ELSE 0 END, %s DESC, %s", newest.SQL, l.Backend.Ordered(newest.SQL, newest.Type), order)
 		if t.stage.deletes {
 			// A deletion that carries no time undoes all that came before it.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -63,13 +64,7 @@ func (l *loader) describe() {
 	}
 }
 
-func (t *table) positions(names []string) []int {
-	positions := make([]int, len(names))
-	for i, name := range names {
-		positions[i] = t.position(name)
-	}
-	return positions
-}
+func (t *table) positions(names []string) []int { return each.Map(names, t.position) }
 
 // position is -1 for a column that is not declared. Declared names never differ only by case.
 func (t *table) position(name string) int {
@@ -116,26 +111,21 @@ func (t *table) collation(position int) string {
 
 func stagedName(position int) string { return "c" + strconv.Itoa(position) }
 
-// stored gives columns of the live table, whose alias is t.
-func (t *table) stored(positions []int) []Operand { return t.storedAs("t", positions) }
+// storedAt is a column of the live table, whose alias is t.
+func (t *table) storedAt(position int) Operand { return t.storedAs("t", position) }
 
-func (t *table) storedAs(alias string, positions []int) []Operand {
-	operands := make([]Operand, len(positions))
-	for i, position := range positions {
-		column := t.Table.Columns[position]
-		operands[i] = Operand{alias + "." + t.quote(column.Name), column.Type, t.collation(position)}
-	}
-	return operands
+func (t *table) storedAs(alias string, position int) Operand {
+	column := t.Table.Columns[position]
+	return Operand{alias + "." + t.quote(column.Name), column.Type, t.collation(position)}
 }
 
-// staged gives columns of a staging table, whose alias is s.
-func (t *table) staged(positions []int) []Operand {
-	operands := make([]Operand, len(positions))
-	for i, position := range positions {
-		operands[i] = Operand{"s." + stagedName(position), t.Table.Columns[position].Type, schema.CaseSensitive}
-	}
-	return operands
+// stagedAt is a column of a staging table, whose alias is s.
+func (t *table) stagedAt(position int) Operand {
+	return Operand{"s." + stagedName(position), t.Table.Columns[position].Type, schema.CaseSensitive}
 }
+
+func (t *table) stored(positions []int) []Operand { return each.Map(positions, t.storedAt) }
+func (t *table) staged(positions []int) []Operand { return each.Map(positions, t.stagedAt) }
 
 // match is the condition that finds sought by given, neither of which is NULL.
 func (l *loader) match(sought, given []Operand) string {
@@ -158,13 +148,10 @@ func (l *loader) findsStaged(t *table, positions []int) string {
 
 // same gives the conditions that a stored and a staged row agree in positions.
 func (l *loader) same(t *table, positions []int) []string {
-	stored, staged := t.stored(positions), t.staged(positions)
-	conditions := make([]string, len(positions))
-	for i := range positions {
-		left, right := stored[i].SQL, staged[i].SQL
-		conditions[i] = "(" + Identical(l.Backend, left, right, stored[i].Type) + " OR " + left + " IS NULL AND " + right + " IS NULL)"
-	}
-	return conditions
+	return each.Map(positions, func(i int) string {
+		stored, staged := t.storedAt(i), t.stagedAt(i)
+		return "(" + Identical(l.Backend, stored.SQL, staged.SQL, stored.Type) + " OR " + stored.SQL + " IS NULL AND " + staged.SQL + " IS NULL)"
+	})
 }
 
 // differs is the condition that a stored and a staged row disagree in one of positions.

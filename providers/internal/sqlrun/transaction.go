@@ -1,6 +1,7 @@
 package sqlrun
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -41,12 +42,12 @@ func (r *Runner) write(ctx context.Context, beforeRetry func() error, work func(
 		if loss := r.held.Load().lost(); loss != nil {
 			return loss
 		}
-		session, err := r.Backend.Connect(ctx)
+		conn, session, err := r.Backend.Connect(ctx)
 		if err != nil {
 			return err
 		}
-		defer afterGrace(ctx, r.hangUp(session.Conn()))()
-		j := &job{Runner: r, session: session, conn: session.Conn()}
+		defer afterGrace(ctx, r.hangUp(conn))()
+		j := &job{Runner: r, session: session, conn: conn}
 		err = work(j)
 		session.Close(err != nil || j.spent)
 		return err
@@ -95,12 +96,7 @@ func (j job) transact(ctx context.Context, work func() error) error {
 	if detached {
 		err = work()
 	}
-	if err == nil {
-		err = j.held.Load().lost()
-	}
-	if err == nil {
-		err = ctx.Err()
-	}
+	err = cmp.Or(err, j.held.Load().lost(), ctx.Err())
 	if err != nil {
 		j.Trace("ROLLBACK")
 		_ = tx.Rollback() // the server may have rolled back already
