@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decant/decant/internal/relay"
 	"github.com/decant/decant/providers/databasetest"
 )
 
@@ -85,7 +86,7 @@ func onEachServer(t *testing.T, test func(*testing.T, databasetest.Database)) {
 
 func TestAnApplyWhoseLockIsCutCommitsNothing(t *testing.T) {
 	onEachServer(t, func(t *testing.T, db databasetest.Database) {
-		api, relay := serveEvents(t), databasetest.NewRelay(t, db)
+		api, relay := serveEvents(t), relay.New(t, db.URL)
 		first := api.apply(api.project(relay.URL))
 		<-api.stalled
 		relay.CutFirst()
@@ -117,7 +118,7 @@ func TestAnApplyWhoseCheckpointMovedCommitsNothing(t *testing.T) {
 
 func TestAnUnansweredCommitEndsOnASignal(t *testing.T) {
 	onEachServer(t, func(t *testing.T, db databasetest.Database) {
-		api, relay := serveEvents(t), databasetest.NewRelay(t, db)
+		api, relay := serveEvents(t), relay.New(t, db.URL)
 		dir := api.project(relay.URL)
 		apply := api.apply(dir)
 		<-api.stalled

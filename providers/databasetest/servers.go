@@ -14,20 +14,20 @@ var Providers = []string{"sqlite", "sqlserver", "postgres"}
 // server is how tests reach a kind of server without decant. That cannot stand
 // in the provider's own package, whose tests import this one.
 type server struct {
-	driver, usualPort string
-	dropOptions       string // follow DROP DATABASE name
-	directOptions     string // of the URL, for Database.DB alone
-	choose            func(address *url.URL, database string)
+	driver        string
+	dropOptions   string // follow DROP DATABASE name
+	directOptions string // of the URL, for Database.DB alone
+	choose        func(address *url.URL, database string)
 }
 
 var servers = map[string]server{
-	"sqlserver": {driver: "sqlserver", usualPort: "1433", choose: func(address *url.URL, database string) {
+	"sqlserver": {driver: "sqlserver", choose: func(address *url.URL, database string) {
 		query := address.Query()
 		query.Set("database", database)
 		address.RawQuery = query.Encode()
 	}},
 	"postgres": {
-		driver: "pgx", usualPort: "5432", dropOptions: " WITH (FORCE)",
+		driver: "pgx", dropOptions: " WITH (FORCE)",
 		directOptions: "default_query_exec_mode=describe_exec", // a cached statement fails once its table has changed
 		choose:        func(address *url.URL, database string) { address.Path = "/" + database },
 	},

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/decant/decant/examples/internal/binary"
+	"github.com/decant/decant/internal/relay"
 	"github.com/decant/decant/providers/databasetest"
 )
 
@@ -39,7 +40,7 @@ type trial struct {
 	decant    binary.Decant
 	rival     binary.Decant // the same project on another machine
 	db        databasetest.Database
-	relay     *databasetest.Relay // nil for SQLite
+	relay     *relay.Relay // nil for SQLite
 	oldStates [][]byte
 	usualTime time.Duration // of a run without faults
 	// silentLoads counts the tables that the oracle compared after a run with faults.
@@ -92,7 +93,7 @@ func (t *trial) setUp() {
 	_, err = t.db.DB.Exec("CREATE TABLE audit (company VARCHAR(20) NOT NULL)")
 	t.must(err)
 	if t.db.Provider != "sqlite" {
-		t.relay = databasetest.NewRelay(t, t.db)
+		t.relay = relay.New(t, t.db.URL)
 	}
 	t.changeAPI(40, weather{})
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/decant/decant/internal/relay"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/databasetest"
 )
 
 // eachServer is for faults that only a database across a network can have.
@@ -18,10 +18,10 @@ func eachServer(t *testing.T, test func(f *fixture)) {
 }
 
 // throughRelay makes f.open connect by way of a relay.
-func (f *fixture) throughRelay() *databasetest.Relay {
-	relay := databasetest.NewRelay(f, f.Database)
-	f.URL = relay.URL
-	return relay
+func (f *fixture) throughRelay() *relay.Relay {
+	r := relay.New(f, f.URL)
+	f.URL = r.URL
+	return r
 }
 
 func TestALostConnectionIsRetriedButNeverALostCommit(t *testing.T) {

@@ -1,0 +1,145 @@
+// Package relay stands between a client and a test's database server, as a
+// firewall or gateway does, and fails in the ways that those do.
+package relay
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"net"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// Relay passes everything on until it is told otherwise.
+type Relay struct {
+	URL string // reaches the database by way of the relay
+
+	loseReply, silent, deaf atomic.Bool
+	idleLimit               atomic.Int64
+	atCommit                atomic.Pointer[chan struct{}]
+
+	mu   sync.Mutex
+	cuts []func() // for each connection, in the order of their making
+}
+
+// New listens on loopback until the test ends. database is a server's URL.
+func New(tb testing.TB, database string) *Relay {
+	tb.Helper()
+	address, err := url.Parse(database)
+	if err != nil {
+		tb.Fatal("the server's address is not a URL")
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	usualPorts := map[string]string{"sqlserver": "1433", "postgres": "5432", "postgresql": "5432"}
+	server := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usualPorts[address.Scheme]))
+	address.Host = listener.Addr().String()
+	r := &Relay{URL: address.String()}
+	go r.accept(listener, server)
+	tb.Cleanup(func() {
+		_ = listener.Close()
+		r.CutAll()
+	})
+	return r
+}
+
+// LoseNextReply cuts the connection on which the server next answers.
+func (r *Relay) LoseNextReply() { r.loseReply.Store(true) }
+
+// DropReplies lets requests through from now on, and no answer. Nothing is closed.
+func (r *Relay) DropReplies() { r.silent.Store(true) }
+
+// DropRepliesAtCommit begins DropReplies at the next COMMIT, and then closes
+// the channel. It can see one only on a connection that is not encrypted.
+func (r *Relay) DropRepliesAtCommit() <-chan struct{} {
+	sent := make(chan struct{})
+	r.atCommit.Store(&sent)
+	return sent
+}
+
+// StopReading takes nothing more from clients, whose buffers then fill.
+func (r *Relay) StopReading() { r.deaf.Store(true) }
+
+// CutWhenIdle cuts each later connection once it has carried nothing for limit.
+func (r *Relay) CutWhenIdle(limit time.Duration) { r.idleLimit.Store(int64(limit)) }
+
+// CutAll cuts the connections made so far.
+func (r *Relay) CutAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, cut := range r.cuts {
+		cut()
+	}
+	r.cuts = nil
+}
+
+// CutFirst cuts the first connection made since CutAll, which in an apply holds the lock.
+func (r *Relay) CutFirst() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cuts[0]()
+}
+
+func (r *Relay) accept(listener net.Listener, address string) {
+	for {
+		client, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		server, err := net.Dial("tcp", address)
+		if err != nil {
+			_ = client.Close()
+			continue
+		}
+		r.link(client, server)
+	}
+}
+
+func (r *Relay) link(client, server net.Conn) {
+	cut := func() { _, _ = client.Close(), server.Close() }
+	r.mu.Lock()
+	r.cuts = append(r.cuts, cut)
+	r.mu.Unlock()
+	idleLimit := time.Duration(cmp.Or(r.idleLimit.Load(), math.MaxInt64))
+	idle := time.AfterFunc(idleLimit, cut)
+	pass := func(from, to net.Conn) {
+		buffer := make([]byte, 1<<16)
+		for from == server || !r.deaf.Load() {
+			n, err := from.Read(buffer)
+			switch {
+			case err != nil, from == server && r.loseReply.CompareAndSwap(true, false):
+				cut()
+				return
+			case from == client:
+				r.watchForCommit(buffer[:n])
+			case r.silent.Load():
+				continue
+			}
+			idle.Reset(idleLimit)
+			if _, err := to.Write(buffer[:n]); err != nil {
+				cut()
+			}
+		}
+	}
+	go pass(client, server)
+	go pass(server, client)
+}
+
+// watchForCommit knows PostgreSQL's query, and TDS's transaction request of type 7.
+func (r *Relay) watchForCommit(request []byte) {
+	const transactionRequest = 0x0e
+	isCommit := bytes.HasSuffix(request, []byte("commit\x00")) || request[0] == transactionRequest && bytes.HasSuffix(request, []byte{7, 0, 0, 0})
+	if !isCommit {
+		return
+	}
+	if sent := r.atCommit.Swap(nil); sent != nil {
+		r.DropReplies()
+		close(*sent)
+	}
+}
