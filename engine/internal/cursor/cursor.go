@@ -60,10 +60,9 @@ func New(spec *config.Cursor) (*Cursor, error) {
 // readInitialTime reads an initial value that may not be spelled as the records' values are.
 func (c *Cursor) readInitialTime() (position Position, err error) {
 	for _, format := range []string{c.spec.InputFormat, c.spec.Format} {
-		var reader *schema.Converter
-		reader, err = timeReader(format, c.spec.Zone)
-		if err != nil {
-			return position, err
+		reader, badFormat := timeReader(format, c.spec.Zone)
+		if badFormat != nil {
+			return position, badFormat
 		}
 		var value schema.Value
 		value, err = reader.Convert(c.spec.Initial)
@@ -77,8 +76,6 @@ func (c *Cursor) readInitialTime() (position Position, err error) {
 func timeReader(format string, zone *time.Location) (*schema.Converter, error) {
 	return schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: 7}, schema.Spelling{Format: format, Zone: zone})
 }
-
-var errNotANumber = errors.New("it is not a number")
 
 func (c *Cursor) read(raw schema.Raw) (Position, error) {
 	position := Position{Value: raw}
@@ -97,14 +94,11 @@ func (c *Cursor) read(raw schema.Raw) (Position, error) {
 			return position, nil
 		}
 		// ParseFloat only bounds the exponent, which big.Rat would expand.
-		_, err = strconv.ParseFloat(raw.Text, 64)
-		if err != nil {
-			return position, errNotANumber
+		if _, err := strconv.ParseFloat(raw.Text, 64); err == nil {
+			position.exact, _ = new(big.Rat).SetString(raw.Text)
 		}
-		var ok bool
-		position.exact, ok = new(big.Rat).SetString(raw.Text)
-		if !ok {
-			return position, errNotANumber
+		if position.exact == nil {
+			return position, errors.New("it is not a number")
 		}
 	}
 	return position, nil

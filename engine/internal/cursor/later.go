@@ -5,18 +5,12 @@ import "github.com/decant/decant/config"
 // Later returns the stored checkpoint that has advanced further. known is
 // false when the two have no order, as two tokens have none.
 func Later(a, b string) (later string, known bool) {
-	first, err := ParseCheckpoint(a)
+	first, firstErr := ParseCheckpoint(a)
+	second, secondErr := ParseCheckpoint(b)
 	switch {
-	case a == b:
+	case a == b, firstErr == nil && first.Type == File: // both say that the file was loaded
 		return a, true
-	case err != nil || first.Type == Token:
-		return "", false
-	case first.Type == File: // both say that it was loaded
-		return a, true
-	}
-	second, err := ParseCheckpoint(b)
-	switch {
-	case err != nil:
+	case firstErr != nil || secondErr != nil || first.Type == Token:
 		return "", false
 	case first.Unmoved:
 		return b, true
@@ -24,12 +18,9 @@ func Later(a, b string) (later string, known bool) {
 		return a, true
 	}
 	c := &Cursor{spec: &config.Cursor{Type: first.Type}}
-	from, err := c.restore(first)
-	if err != nil {
-		return "", false
-	}
-	to, err := c.restore(second)
-	if err != nil {
+	from, firstErr := c.restore(first)
+	to, secondErr := c.restore(second)
+	if firstErr != nil || secondErr != nil {
 		return "", false
 	}
 	if c.before(from, to) || !c.before(to, from) && from.ties < to.ties {

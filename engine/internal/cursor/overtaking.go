@@ -13,17 +13,12 @@ import (
 // Values on the first page, and those that an earlier run saw, were given
 // before any such change. So the cursor is safe up to the greatest of those.
 
-// IsSorted reports whether the records came in the order of their values.
-func (t *Tracker) IsSorted() bool { return !t.unsorted }
-
 // MayHaveOvertaken reports whether the greatest value could lie beyond a change
 // that this listing missed, unless the list is sorted by the cursor.
 func (t *Tracker) MayHaveOvertaken() bool {
 	spec := t.cursor.spec
-	if spec.Type != Number && spec.Type != Text || spec.LookbackBy > 0 || t.beyond == 0 {
-		return false
-	}
-	return !t.sawEveryValue()
+	hasNoClock := spec.Type == Number || spec.Type == Text
+	return hasNoClock && spec.LookbackBy <= 0 && t.beyond > 0 && !t.sawEveryValue()
 }
 
 // sawEveryValue reports whether the later pages had each whole number between

@@ -30,22 +30,19 @@ type Span struct {
 type Slice struct {
 	Request   providers.Cursor
 	ResumeURL string
+	Whole     bool // a window that ended before this run began, so that another follows
 
 	floor  Position
 	stored Position // the span's floor
 	until  Position // set for a window
-	whole  bool     // the window ended before this run began
 	notes  *Checkpoint
 }
 
 // IsWindow reports whether the cursor has a window.
 func (s Slice) IsWindow() bool { return s.until.isSet() }
 
-// IsWhole reports whether s is a window that another follows.
-func (s Slice) IsWhole() bool { return s.whole }
-
 // WasIgnored reports whether an earlier run got an ignored status for this window.
-func (s Slice) WasIgnored() bool { return s.whole && !s.until.at.After(s.notes.IgnoredUntil) }
+func (s Slice) WasIgnored() bool { return s.Whole && !s.until.at.After(s.notes.IgnoredUntil) }
 
 // NoteIgnored returns stored, a checkpoint or "", with the note that the
 // windows up to the end of s were answered by an ignored status.
@@ -117,14 +114,14 @@ func (s Span) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
 		from := s.from
 		for left := s.Windows; left > 0; left-- {
-			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, whole: left > 1, notes: s.notes}
+			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, Whole: left > 1, notes: s.notes}
 			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: schema.Raw{Kind: schema.Null}}
 			if c.spec.Type == Token && IsLink(from.Value.Text) {
 				slice.ResumeURL = from.Value.Text
 			}
 			if c.spec.Type == Timestamp {
 				end := s.now
-				if slice.whole {
+				if slice.Whole {
 					end = from.at.Add(c.spec.Window)
 				} else if end.Before(from.at) {
 					end = from.at

@@ -18,8 +18,6 @@ func (c *Cursor) forRequest(p Position) schema.Raw {
 	return p.Value
 }
 
-func (c *Cursor) zone() *time.Location { return cmp.Or(c.spec.Zone, time.UTC) }
-
 // positionAt is a moment that no record gave, spelled as the API spelled example.
 func (c *Cursor) positionAt(at time.Time, example schema.Raw) Position {
 	spelling := schema.Spelling{Format: c.spec.InputFormat, Zone: c.spec.Zone}
@@ -38,7 +36,7 @@ func (c *Cursor) spelledAlike(p Position, now time.Time) bool {
 // beforeRepeatedHour is now, or else the moment before the hour that clocks in the
 // cursor's zone are showing twice. Until that is over, a later change can read as earlier.
 func (c *Cursor) beforeRepeatedHour(now time.Time) time.Time {
-	began, ends := now.In(c.zone()).ZoneBounds()
+	began, ends := now.In(cmp.Or(c.spec.Zone, time.UTC)).ZoneBounds()
 	for _, change := range []time.Time{began, ends} {
 		_, before := change.Add(-time.Second).Zone()
 		_, after := change.Zone()

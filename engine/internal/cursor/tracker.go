@@ -41,6 +41,7 @@ type Counts struct {
 // Tracker follows the records of one Slice. A copy of it is a snapshot to go back to.
 type Tracker struct {
 	Counts
+	Unsorted bool // some value came after a greater one
 
 	cursor    *Cursor
 	slice     Slice
@@ -55,7 +56,6 @@ type Tracker struct {
 	settled   Position // the greatest value that was given before the second page was read
 	beyond    int64    // records of later pages with a greater value than that
 	beyondSum uint64   // of the hashes of their values
-	unsorted  bool     // some value came after a greater one
 	changed   bool     // a record changed after start
 }
 
@@ -103,7 +103,7 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 		}
 		return Early, nil
 	}
-	if t.slice.whole && !c.before(position, t.slice.until) {
+	if t.slice.Whole && !c.before(position, t.slice.until) {
 		t.AtEdge++
 	}
 	if t.pages > 0 && c.spec.Type != Timestamp && c.before(t.settled, position) {
@@ -116,7 +116,7 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 		t.previous, t.greatest = t.greatest, position
 		t.greatest.ties = 1
 	case c.before(position, t.greatest):
-		t.unsorted = true
+		t.Unsorted = true
 	default:
 		t.greatest.ties++
 	}
@@ -165,7 +165,7 @@ func (t *Tracker) EndPage() {
 // Shifted reports that a record may have been passed over. In a list sorted by
 // the cursor a changed record moves to the end, and the rest move up by one:
 // any page but the first may then have lost its top record to the one before.
-func (t *Tracker) Shifted() bool { return t.reading.PagesShift && t.changed && !t.unsorted }
+func (t *Tracker) Shifted() bool { return t.reading.PagesShift && t.changed && !t.Unsorted }
 
 func (t *Tracker) passesEarly(p Position) bool {
 	return t.earliest.isSet() && !t.cursor.before(p, t.earliest)
@@ -175,7 +175,7 @@ func (t *Tracker) passesEarly(p Position) bool {
 // records, as it had not ended by the API's clock.
 func (t *Tracker) FallsShort() bool {
 	endsLater := !t.start.IsZero() && t.slice.until.at.After(t.start)
-	return t.slice.whole && (endsLater || t.passesEarly(t.slice.until))
+	return t.slice.Whole && (endsLater || t.passesEarly(t.slice.until))
 }
 
 // Result is the checkpoint to commit with the slice's rows, if it has moved.
@@ -192,7 +192,7 @@ func (t *Tracker) Result() (checkpoint Checkpoint, moved bool, err error) {
 	case t.reading.Keyless && t.passesEarly(reached):
 		return checkpoint, false, fmt.Errorf("the cursor's value %.100q may yet get more records, and %.100q is already past it",
 			t.earliest.Value.Text, reached.Value.Text)
-	case slice.whole && !t.FallsShort():
+	case slice.Whole && !t.FallsShort():
 		reached = c.later(reached, slice.until)
 	case t.Shifted():
 		reached = t.firstPage

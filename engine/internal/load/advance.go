@@ -21,12 +21,6 @@ func (r *run) isSifted(table *config.Table) bool {
 	return extract.IsKeyless(table) && !r.Source.OnlyNew && (table.Rows == nil || !table.Rows.FromDocument())
 }
 
-func (r *run) reading() cursor.Reading {
-	reading := cursor.Reading{Keyless: slices.ContainsFunc(r.Source.Tables, r.isSifted)}
-	reading.PagesShift = r.countsPages() && !r.hasKeylessTable()
-	return reading
-}
-
 func (r *run) pagination() *providers.Pagination {
 	if r.Source.HTTP == nil {
 		return nil
@@ -91,7 +85,7 @@ func (f *fetcher) mayHaveOvertaken() bool {
 	if f.pagination() == nil || !f.tracker.MayHaveOvertaken() {
 		return false
 	}
-	if !f.tracker.IsSorted() {
+	if f.tracker.Unsorted {
 		return true
 	}
 	// Values that rise with the keys may do so by chance. And where pages are

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 )
 
@@ -136,11 +137,7 @@ func (c *commit) rowCounts() []int64 {
 			rows[table] += p.rowCount(block)
 		}
 	}
-	var counts []int64
-	for _, table := range c.tables {
-		counts = append(counts, rows[table])
-	}
-	return counts
+	return each.Map(c.tables, func(table *Table) int64 { return rows[table] })
 }
 
 // isUnchanged reports whether a 304 answered every part. They have ended.

@@ -43,7 +43,10 @@ func (f *fetcher) noteDocument(doc providers.Document, records int) {
 		return
 	}
 	if !fit.isOnlyKeptWhole() {
-		f.takeBackDocument(doc)
+		f.rewind()
+		if f.cursor != nil {
+			f.tracker.BeginPage(doc.Response) // its word on the API's clock still counts
+		}
 	}
 	f.contents.notReady = cmp.Or(f.contents.notReady, notReady)
 	f.contents.failure = cmp.Or(f.contents.failure, failure)

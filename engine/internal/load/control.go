@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -45,7 +46,18 @@ func ReadControl(ctx context.Context, declared *config.Control, db providers.Dat
 	if err := declared.CheckColumns(control.Columns); err != nil {
 		return nil, err
 	}
-	return control, control.setKey(declared.Key)
+	key := declared.Key
+	if len(key) == 0 {
+		key = control.Columns
+	}
+	for _, name := range key {
+		if !control.has(name) && len(control.Columns) > 0 {
+			return nil, fmt.Errorf("the control key names %q, and the control rows have only %s", name, strings.Join(control.Columns, ", "))
+		}
+	}
+	control.key = each.Map(key, strings.ToLower)
+	slices.Sort(control.key)
+	return control, nil
 }
 
 func (c *Control) query(ctx context.Context, query *config.SQL, db providers.Database, run providers.Run) error {
@@ -76,37 +88,19 @@ func (c *Control) has(column string) bool {
 	return slices.ContainsFunc(c.Columns, func(name string) bool { return strings.EqualFold(name, column) })
 }
 
-func (c *Control) setKey(key []string) error {
-	if len(key) == 0 {
-		key = c.Columns
-	}
-	for _, name := range key {
-		if !c.has(name) && len(c.Columns) > 0 {
-			return fmt.Errorf("the control key names %q, and the control rows have only %s", name, strings.Join(c.Columns, ", "))
-		}
-		c.key = append(c.key, strings.ToLower(name))
-	}
-	slices.Sort(c.key)
-	return nil
-}
-
-func (c *Control) inKey(field providers.Field) bool {
-	return slices.Contains(c.key, strings.ToLower(field.Name))
-}
-
 func (c *Control) sendsAsCredential(column string) bool {
 	return c.declared != nil && c.declared.SendsAsCredential(column)
 }
 
 // describe names a row for people, as in company = "A". It is empty without a control.
-func (c *Control) describe(row []providers.Field, secrets *secret.Set) string {
+func (l *Layout) describe(u *unit) string {
 	var parts []string
-	for _, field := range row {
-		switch value := secrets.Scrub(field.Value.Text); {
-		case !c.inKey(field):
+	for _, field := range u.each {
+		switch value := l.secrets.Scrub(field.Value.Text); {
+		case !slices.Contains(l.control.key, strings.ToLower(field.Name)):
 		case field.Value.IsNull():
 			parts = append(parts, field.Name+" = null")
-		case c.sendsAsCredential(field.Name):
+		case l.control.sendsAsCredential(field.Name):
 			parts = append(parts, fmt.Sprintf("%s = %q", field.Name, secret.Mask))
 		case field.Value.Kind == schema.Text:
 			parts = append(parts, fmt.Sprintf("%s = %.100q", field.Name, value))
@@ -119,17 +113,24 @@ func (c *Control) describe(row []providers.Field, secrets *secret.Set) string {
 
 // checkpointKey identifies a row, and the tables named after it, in stored
 // checkpoints. It is a hash, as a control row may hold anything.
-func (c *Control) checkpointKey(row []providers.Field, tables []schema.Name) string {
+func (l *Layout) checkpointKey(u *unit) string {
 	hash := sha256.New()
-	for _, name := range c.key {
-		for _, field := range row {
+	for _, name := range l.control.key {
+		for _, field := range u.each {
 			if strings.EqualFold(field.Name, name) && !field.Value.IsNull() {
 				fmt.Fprintf(hash, "%d:%s=%d:%s;", len(name), name, len(field.Value.Text), field.Value.Text)
 			}
 		}
 	}
-	for _, table := range tables {
-		name := Folded(table)
+	var own []schema.Name
+	for _, table := range u.tables {
+		// A child always follows its parent, and may be added or removed.
+		if table.Declared.NameUsesEach && !table.Declared.IsRejects && table.parent == nil {
+			own = append(own, Folded(table.Definition.Name))
+		}
+	}
+	slices.SortFunc(own, func(a, b schema.Name) int { return strings.Compare(a.String(), b.String()) })
+	for _, name := range own {
 		fmt.Fprintf(hash, "%d:%s.%d:%s;", len(name.Schema), name.Schema, len(name.Table), name.Table)
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])

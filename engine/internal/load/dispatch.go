@@ -20,10 +20,6 @@ const (
 // errAbandoned ends a part that another's failure made pointless.
 var errAbandoned = errors.New("abandoned after another failure")
 
-func isOwnFailure(err error) bool {
-	return err != nil && !errors.Is(err, providers.ErrSkipped) && !errors.Is(err, errAbandoned)
-}
-
 // stopFor keeps new fetches from starting. Earlier ones are still published.
 func (r *run) stopFor(cause error) { r.stopCause.CompareAndSwap(nil, &cause) }
 
@@ -86,10 +82,11 @@ func (r *run) runPart(ctx context.Context, p *part, started bool) {
 		result, err = r.fetch(ctx, p)
 	}
 	// Windows that commit together cannot be asked for again in between.
-	if err == nil && result.ignoredStatus != 0 && p.slice.IsWhole() && len(p.commit.parts) > 1 {
+	if err == nil && result.ignoredStatus != 0 && p.slice.Whole && len(p.commit.parts) > 1 {
 		result, err = r.fetch(ctx, p)
 	}
-	if isOwnFailure(err) && !r.Source.ContinueOnError {
+	isOwnFailure := err != nil && !errors.Is(err, providers.ErrSkipped) && !errors.Is(err, errAbandoned)
+	if isOwnFailure && !r.Source.ContinueOnError {
 		r.stopFor(r.Layout.inRow(p.unit, err))
 	}
 	c := p.commit

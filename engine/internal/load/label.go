@@ -16,7 +16,7 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-// labelField matches a field of what Control.describe wrote.
+// labelField matches a field of what Layout.describe wrote.
 var labelField = regexp.MustCompile(`(^|, )([^=]*?) = ("(?:[^"\\]|\\.)*"|[^,]*)`)
 
 // withoutCredentials masks a stored label. It goes by the columns too, as the

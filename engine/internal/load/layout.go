@@ -40,6 +40,7 @@ type unit struct {
 	tables []*Table // for each of the source's table blocks
 	// halted is set once a window was not published: a later one would skip it.
 	halted atomic.Bool
+	trail  trail // the publisher alone touches it
 }
 
 // Folded is name as SQL Server compares it.
@@ -111,26 +112,12 @@ func (l *Layout) NoteLive(tables map[schema.Name]*providers.LiveTable) {
 	}
 }
 
-func (l *Layout) describe(u *unit) string { return l.control.describe(u.each, l.secrets) }
-
 // inRow says which control row err belongs to, where there are any.
 func (l *Layout) inRow(u *unit, err error) error {
 	if l.source.Control == nil {
 		return err
 	}
 	return fmt.Errorf("control row %d (%s): %w", u.number, l.describe(u), err)
-}
-
-func (l *Layout) checkpointKey(u *unit) string {
-	var own []schema.Name
-	for _, table := range u.tables {
-		// A child always follows its parent, and may be added or removed.
-		if table.Declared.NameUsesEach && !table.Declared.IsRejects && table.parent == nil {
-			own = append(own, table.Definition.Name)
-		}
-	}
-	slices.SortFunc(own, func(a, b schema.Name) int { return strings.Compare(Folded(a).String(), Folded(b).String()) })
-	return l.control.checkpointKey(u.each, own)
 }
 
 // Advanced returns the tables that a control row with a checkpoint loads.

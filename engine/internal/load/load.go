@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -70,13 +71,13 @@ type run struct {
 	// The publisher alone touches these.
 	counts  map[*Table]providers.Counts
 	written map[*config.Table]int64
-	trails  map[*unit]*trail
+	stored  map[string]string // the checkpoints that the database should have by now
 	errors  []error
 }
 
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
-	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, trails: map[*unit]*trail{}}
+	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}}
 	r.tally.report = job.Report
 	if err := r.load(ctx); err != nil {
 		r.errors = append(r.errors, err)
@@ -94,6 +95,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := r.maskStoredLabels(ctx); err != nil {
 		return err
 	}
+	r.stored = maps.Collect(maps.All(r.Checkpoints))
 	if err := r.execute(ctx, "pre_sql", r.pre.once, nil); err != nil {
 		return err
 	}
@@ -140,7 +142,7 @@ func (r *run) prepare() ([][]*unit, error) {
 // wholeReplaced returns a table whose rows all control rows together replace.
 func (r *run) wholeReplaced() *config.Table {
 	for _, table := range r.Source.Tables {
-		if table.Parent == nil && Mode(table, r.FullRefresh) == providers.Replace && len(table.Partition) == 0 && !table.NameUsesEach {
+		if table.Parent == nil && r.replaces(table) && len(table.Partition) == 0 && !table.NameUsesEach {
 			return table
 		}
 	}

@@ -12,12 +12,6 @@ import (
 // A file's checkpoint key is its control row's, this, and its name.
 const fileKeySeparator = "/"
 
-// resolver is a source whose files can be named in several ways.
-type resolver interface {
-	// Resolve returns the same text for every spelling of one file's name.
-	Resolve(name string) string
-}
-
 // alreadyLoaded is only_new. A file that it lets through gets a checkpoint.
 func (f *fetcher) alreadyLoaded(file providers.File) bool {
 	key := f.fileKey(f.Layout.checkpointKey(f.part.unit), file.Name)
@@ -61,7 +55,8 @@ func (f *fetcher) fileCheckpoint(file providers.File) cursor.Checkpoint {
 // fileKey is the key of a file's checkpoint, by the name that it was loaded under.
 func (r *run) fileKey(rowKey, name string) string {
 	key := rowKey + fileKeySeparator + name
-	names, canResolve := r.Reader.(resolver)
+	// Where files can be named in several ways, Resolve gives the same text for all of them.
+	names, canResolve := r.Reader.(interface{ Resolve(name string) string })
 	if _, known := r.Checkpoints[key]; known || !canResolve {
 		return key
 	}

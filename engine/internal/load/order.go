@@ -22,20 +22,13 @@ type order struct {
 	overlaps   bool   // a page had the last record of the page before
 }
 
-var recordSeed = maphash.MakeSeed()
+var seed = maphash.MakeSeed()
 
 // noteRecord looks for a page that overlaps the one before it.
 func (f *fetcher) noteRecord(record format.Record) {
-	f.order.lastRecord = maphash.String(recordSeed, record.Text())
+	f.order.lastRecord = maphash.String(seed, record.Text())
 	if f.before.records > 0 && f.order.lastRecord == f.before.order.lastRecord {
 		f.order.overlaps = true
-	}
-}
-
-func (f *fetcher) warnOfOverlap() {
-	if f.order.overlaps {
-		f.warn("a page repeats the last record of the page before, so a table without a key holds some records twice. " +
-			"The list moved during paging, or the API hides records after it cuts its pages. Give the table a key")
 	}
 }
 

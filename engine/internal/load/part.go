@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
@@ -89,7 +90,10 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	}
 	output := extract.Output{Rows: f.spool}
 	if r.cursor != nil {
-		f.tracker = r.cursor.Track(p.slice, r.reading())
+		f.tracker = r.cursor.Track(p.slice, cursor.Reading{
+			Keyless:    slices.ContainsFunc(r.Source.Tables, r.isSifted),
+			PagesShift: r.countsPages() && !r.hasKeylessTable(),
+		})
 		output.Cursor = f.seeCursor
 	}
 	if r.countsPages() && r.hasKeylessTable() {
@@ -108,7 +112,10 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 // finish judges a listing that has been read to its end, and moves its cursor.
 func (f *fetcher) finish() (outcome, error) {
 	result := outcome{checkpoints: f.checkpoints, contents: f.contents, ignoredStatus: f.reports.ignoredStatus()}
-	f.warnOfOverlap()
+	if f.order.overlaps {
+		f.warn("a page repeats the last record of the page before, so a table without a key holds some records twice. " +
+			"The list moved during paging, or the API hides records after it cuts its pages. Give the table a key")
+	}
 	if f.cursor == nil {
 		_, err := f.judge(false)
 		return result, err
@@ -120,7 +127,7 @@ func (f *fetcher) finish() (outcome, error) {
 	if err != nil {
 		return result, err
 	}
-	mayMove, err := f.judge(checkpoint != "" || f.part.slice.IsWhole())
+	mayMove, err := f.judge(checkpoint != "" || f.part.slice.Whole)
 	if mayMove && checkpoint != "" {
 		result.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint
 	}

@@ -37,13 +37,7 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 	if c.group[0].halted.Load() {
 		return
 	}
-	publishCtx := ctx
-	if isAction {
-		var done func()
-		publishCtx, done = outlive(ctx)
-		defer done()
-	}
-	err := p.publish(publishCtx, c)
+	err := p.publish(ctx, c)
 	if err != nil {
 		p.giveUp(ctx, c, err)
 	}
@@ -70,20 +64,18 @@ func (p *publisher) giveUp(ctx context.Context, c *commit, err error) {
 	}
 }
 
-// outlive returns a context that ends a while after ctx does: long enough for a
-// hook, but not for ever if the database has stopped answering.
-func outlive(ctx context.Context) (longer context.Context, done func()) {
-	const grace = 5 * time.Second
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return longer, func() {
-		stop()
-		cancel()
-	}
-}
-
 func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	defer CatchPanic(&err)
+	if r.program == nil {
+		// An action outlives an interrupt: long enough for a hook, but not for ever
+		// if the database has stopped answering.
+		const grace = 5 * time.Second
+		longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+		defer stop()
+		ctx = longer
+	}
 	load := providers.Load{
 		Rows: c, Stream: r.Stream, Reset: r.FullRefresh && r.Stream != providers.Stream{},
 		Shared: r.Shared || len(r.pre.perRow) > 0 || r.Source.Query != nil,

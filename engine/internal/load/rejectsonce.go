@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -21,27 +22,20 @@ import (
 // reject is what a row of a table of rejects says.
 type reject struct{ table, column, reason, record, request string }
 
-var rejectColumns = []string{"table_name", "column_name", "reason", "record", "request"}
-
-func rejectOf(text func(column string) string) reject {
-	return reject{text("table_name"), text("column_name"), text("reason"), text("record"), text("request")}
-}
-
 func rejectIn(rejects *config.Table, row providers.Row) reject {
-	return rejectOf(func(name string) string { return row.Values[columnIndex(rejects, name)].Text })
+	text := func(name string) string { return row.Values[columnIndex(rejects, name)].Text }
+	return reject{text("table_name"), text("column_name"), text("reason"), text("record"), text("request")}
 }
 
 func (r reject) String() string {
 	return fmt.Sprintf("from %s, has in column %q: %s", r.request, r.column, r.reason)
 }
 
-var rejectSeed = maphash.MakeSeed()
-
 func (r reject) hash(withRequest bool) uint64 {
 	if !withRequest {
 		r.request = ""
 	}
-	return maphash.Comparable(rejectSeed, r)
+	return maphash.Comparable(seed, r)
 }
 
 // sighting is a reject of one control row.
@@ -120,11 +114,11 @@ func asWords(text string) string {
 // readsRejectsByRun reports whether a hook seems to pick rejects by their run,
 // and so needs every run to store its own.
 func (r *run) readsRejectsByRun() bool {
-	var each []providers.Field
+	var firstRow []providers.Field
 	if len(r.Layout.units) > 0 {
-		each = r.Layout.units[0].each
+		firstRow = r.Layout.units[0].each
 	}
-	statements, _ := r.render(slices.Concat(r.Source.PreSQL, r.Source.PostSQL), each) // a failure is reported where it runs
+	statements, _ := r.render(slices.Concat(r.Source.PreSQL, r.Source.PostSQL), firstRow) // a failure is reported where it runs
 	return slices.ContainsFunc(statements, func(s providers.Statement) bool {
 		sql := strings.ToLower(s.SQL)
 		return strings.Contains(sql, "_rejects") && (strings.Contains(sql, "run_id") || strings.Contains(sql, "rejected_at"))
@@ -133,14 +127,11 @@ func (r *run) readsRejectsByRun() bool {
 
 // readRejects only warns of a failure: a login may be allowed to insert rejects and not to read them.
 func (r *run) readRejects(ctx context.Context, table *Table) map[uint64][]string {
-	var columns []string
-	for _, name := range rejectColumns {
-		columns = append(columns, r.Database.Quote(name))
-	}
+	columns := each.Map([]string{"table_name", "column_name", "reason", "record", "request"}, r.Database.Quote)
 	query := providers.Statement{SQL: "SELECT " + strings.Join(columns, ", ") + " FROM " + r.Database.QuoteTable(table.Definition.Name)}
 	requests := map[uint64][]string{}
 	err := r.Database.Query(ctx, query, func([]string) error { return nil }, func(row []schema.Raw) error {
-		stored := rejectOf(func(name string) string { return row[slices.Index(rejectColumns, name)].Text })
+		stored := reject{row[0].Text, row[1].Text, row[2].Text, row[3].Text, row[4].Text}
 		hash := stored.hash(false)
 		requests[hash] = append(requests[hash], asWords(stored.request))
 		return nil

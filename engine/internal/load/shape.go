@@ -38,26 +38,23 @@ func shapeOf(tables []*config.Table, all []extract.Seen) shape {
 			s.listsFound++
 			s.readsError = s.readsError || errorMember.MatchString(table.Rows.String())
 		}
-		if seen.Rows > 0 {
-			s.addColumns(table, seen)
+		if seen.Rows == 0 {
+			continue
+		}
+		s.keepsWhole = s.keepsWhole || slices.ContainsFunc(table.Columns, isWhole)
+		for _, column := range seen.Declared {
+			found := slices.Contains(seen.Matched, column)
+			if errorMember.MatchString(column.Path.String()) {
+				s.readsError = s.readsError || found
+				continue
+			}
+			s.columns++
+			if found {
+				s.columnsFound++
+			}
 		}
 	}
 	return s
-}
-
-func (s *shape) addColumns(table *config.Table, seen extract.Seen) {
-	s.keepsWhole = s.keepsWhole || slices.ContainsFunc(table.Columns, isWhole)
-	for _, column := range seen.Declared {
-		found := slices.Contains(seen.Matched, column)
-		if errorMember.MatchString(column.Path.String()) {
-			s.readsError = s.readsError || found
-			continue
-		}
-		s.columns++
-		if found {
-			s.columnsFound++
-		}
-	}
 }
 
 func isWhole(c *config.Column) bool { return c.Path != nil && c.Value == nil && c.Path.IsWhole() }

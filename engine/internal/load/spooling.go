@@ -90,11 +90,3 @@ func (f *fetcher) rewind() {
 	f.tally.add(0, f.before.records-f.records, f.before.rows-f.rows)
 	f.findings = f.before.findings
 }
-
-// takeBackDocument discards the latest document, all but its word on the API's clock.
-func (f *fetcher) takeBackDocument(doc providers.Document) {
-	f.rewind()
-	if f.cursor != nil {
-		f.tracker.BeginPage(doc.Response)
-	}
-}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,7 +17,6 @@ import (
 // fetched side by side, so it is the publisher that decides, in their order,
 // which of them the cursor passes.
 type trail struct {
-	committed map[string]string // the checkpoints of this run so far
 	// held is set once a window may lack records. No later one moves the cursor.
 	held bool
 	// ignored are the windows since the last answered one. An ignored status
@@ -28,21 +28,6 @@ type ignoredWindow struct {
 	slice      cursor.Slice
 	status     int
 	checkpoint string // that passes it, if any does
-}
-
-func (r *run) trailOf(u *unit) *trail {
-	if r.trails[u] == nil {
-		r.trails[u] = &trail{committed: map[string]string{}}
-	}
-	return r.trails[u]
-}
-
-// stored is the checkpoint that the database should have at key.
-func (r *run) stored(u *unit, key string) string {
-	if value, ok := r.trailOf(u).committed[key]; ok {
-		return value
-	}
-	return r.Checkpoints[key]
 }
 
 // settleCheckpoints returns the checkpoints that c stores, and those that it
@@ -59,21 +44,18 @@ func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]
 		}
 		for _, key := range keys {
 			if _, known := startedFrom[key]; !known && !r.FullRefresh {
-				startedFrom[key] = r.stored(p.unit, key)
+				startedFrom[key] = r.stored[key]
 			}
 		}
 		maps.Copy(checkpoints, p.checkpoints)
-		maps.Copy(r.trailOf(p.unit).committed, p.checkpoints)
-		if p.last {
-			delete(r.trails, p.unit)
-		}
+		maps.Copy(r.stored, p.checkpoints)
 	}
 	return checkpoints, startedFrom, nil
 }
 
 // settleCursor corrects p's checkpoint for what became of the windows before it.
 func (r *run) settleCursor(p *part) error {
-	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
 	switch {
 	case t.held && !r.hasKeylessTable():
 		delete(p.checkpoints, key)
@@ -94,7 +76,7 @@ func (r *run) settleCursor(p *part) error {
 
 // passIgnored moves the cursor past the first so many ignored windows.
 func (r *run) passIgnored(p *part, count int, how string) {
-	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
 	passed := t.ignored[:count]
 	t.ignored = t.ignored[count:]
 	if count == 0 {
@@ -114,7 +96,7 @@ func (r *run) passIgnored(p *part, count int, how string) {
 // leaveIgnored ends a control row whose last windows were ignored. It passes
 // those that an earlier run found so too, and leaves the rest to the next run.
 func (r *run) leaveIgnored(p *part) error {
-	t, key := r.trailOf(p.unit), r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
 	mayPass := !t.held && r.Source.OnIncomplete != "fail"
 	again := 0
 	for mayPass && again < len(t.ignored) && t.ignored[again].slice.WasIgnored() {
@@ -128,17 +110,14 @@ func (r *run) leaveIgnored(p *part) error {
 
 	var lastWhole cursor.Slice
 	for _, window := range t.ignored {
-		if window.slice.IsWhole() {
+		if window.slice.Whole {
 			lastWhole = window.slice
 		}
 	}
-	if !mayPass || !lastWhole.IsWhole() {
+	if !mayPass || !lastWhole.Whole {
 		return nil
 	}
-	current, moves := p.checkpoints[key]
-	if !moves {
-		current = r.stored(p.unit, key)
-	}
+	current := cmp.Or(p.checkpoints[key], r.stored[key])
 	checkpoint, err := r.cursor.NoteIgnored(current, lastWhole)
 	checkpoint.For = r.Layout.describe(p.unit)
 	p.checkpoints[key] = checkpoint.String()
@@ -155,8 +134,8 @@ func describeWindows(windows []ignoredWindow) string {
 // the API is answering. It reports whether c itself has been replaced.
 func (p *publisher) askAgain(ctx context.Context, c *commit) (replaced bool) {
 	later := c.parts[0]
-	t := p.trails[later.unit]
-	if t == nil || len(t.ignored) == 0 || t.held || later.isRepeat {
+	t := &later.unit.trail
+	if len(t.ignored) == 0 || t.held || later.isRepeat {
 		return false
 	}
 	c.waitForParts()
@@ -191,7 +170,7 @@ func (p *publisher) fetchAlone(ctx context.Context, window *part) {
 // before it, and a table without a key would then get its records twice.
 func (r *run) mustWait(c *commit) bool {
 	p := c.parts[0]
-	if t := r.trails[p.unit]; t == nil || !t.held || !r.hasKeylessTable() {
+	if !p.unit.trail.held || !r.hasKeylessTable() {
 		return false
 	}
 	c.waitForParts()

@@ -71,14 +71,13 @@ func (r *run) warnOfUnmatched(table *config.Table, seen extract.Seen) {
 
 // warnOfSurprises says what a load that succeeded may still have got wrong.
 func (r *run) warnOfSurprises() {
-	t := &r.tally
 	r.warnOfEmptied()
-	for block, seen := range t.seen {
+	for block, seen := range r.tally.seen {
 		r.warnOfRepeats(r.Source.Tables[block])
 		r.warnOfUnmatched(r.Source.Tables[block], seen)
 	}
-	if t.masked > 0 {
-		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(t.masked), "value", "")))
+	if r.tally.masked > 0 {
+		r.Warn(fmt.Sprintf("%s held a credential, which was stored as ***", english.Plural(int(r.tally.masked), "value", "")))
 	}
 	if r.cursor != nil {
 		r.warnOfCursor()
