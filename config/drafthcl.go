@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
@@ -22,7 +23,7 @@ import (
 func (d *Draft) HCL() []byte {
 	var parts []string
 	if len(d.Comments) > 0 {
-		parts = append(parts, commentLines(d.Comments...))
+		parts = append(parts, strings.Join(each.Map(d.Comments, commentLine), ""))
 	}
 	if d.Source != nil {
 		if d.Source.Auth != nil {
@@ -122,10 +123,8 @@ func (t *DraftTable) block(source string) string {
 	if t.RejectBadRows {
 		b.Text("on_bad_row", "reject")
 	}
-	for _, column := range t.Columns {
-		b.blocks = append(b.blocks, column.block())
-	}
-	return commentLines(t.Comment) + b.block("table", t.Label)
+	b.blocks = each.Map(t.Columns, DraftColumn.block)
+	return commentLine(t.Comment) + b.block("table", t.Label)
 }
 
 func (c DraftColumn) block() string {
@@ -140,7 +139,7 @@ func (c DraftColumn) block() string {
 	}
 	b.Text("format", c.Spelling.Format)
 	b.Text("decimal_separator", c.Spelling.DecimalSeparator)
-	return commentLines(c.Comment) + b.block("column", c.Name)
+	return commentLine(c.Comment) + b.block("column", c.Name)
 }
 
 // draftBody gathers the inside of any block, and is the paging.Writer. Empty values
@@ -167,7 +166,7 @@ func (b *draftBody) Path(name string, p *format.Path) {
 
 func (b *draftBody) list(name string, values []string) {
 	if len(values) > 0 {
-		b.set(name, "["+joinLiterals(values, ", ")+"]")
+		b.set(name, "["+strings.Join(each.Map(values, stringLiteral), ", ")+"]")
 	}
 }
 
@@ -186,7 +185,7 @@ func (b *draftBody) params(name string, params []DraftParam) {
 }
 
 func (b *draftBody) block(kind string, labels ...string) string {
-	head := kind + " " + joinLiterals(labels, " ")
+	head := kind + " " + strings.Join(each.Map(labels, stringLiteral), " ")
 	if len(b.arguments) == 1 && len(b.blocks) == 0 {
 		return head + " { " + b.arguments[0] + " }\n"
 	}
@@ -200,14 +199,6 @@ func (b *draftBody) block(kind string, labels ...string) string {
 // stringLiteral escapes quotes, control characters and template markers.
 func stringLiteral(text string) string {
 	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
-}
-
-func joinLiterals(texts []string, separator string) string {
-	var literals []string
-	for _, text := range texts {
-		literals = append(literals, stringLiteral(text))
-	}
-	return strings.Join(literals, separator)
 }
 
 func referenceTo(root, name string) string {
@@ -224,14 +215,11 @@ func envCall(name string) string {
 	return "env(" + stringLiteral(name) + ")"
 }
 
-// commentLines keeps each text on one line, whatever an API put in it.
-func commentLines(texts ...string) string {
-	var lines strings.Builder
-	for _, text := range texts {
-		if text != "" {
-			words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
-			lines.WriteString("# " + strings.Join(words, " ") + "\n")
-		}
+// commentLine keeps text on one line, whatever an API put in it.
+func commentLine(text string) string {
+	if text == "" {
+		return ""
 	}
-	return lines.String()
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
+	return "# " + strings.Join(words, " ") + "\n"
 }

@@ -22,30 +22,27 @@ func (c *Console) Discovery(d *engine.Discovery) {
 				rows = f.Rows
 			}
 		}
-		if len(fields.Rows) > 0 {
-			p.styled(boldGreen, address.Table.Named(table.Label).String())
-			p.printf(" (%s)\n", strings.Join(tableFacts(table, rows), ", "))
-			p.table(fields)
-			p.draftComments(table)
-			p.gap()
+		if len(fields.Rows) == 0 {
+			continue
 		}
+		p.styled(boldGreen, address.Table.Named(table.Label).String())
+		p.printf(" (%s)\n", strings.Join(tableFacts(table, rows), ", "))
+		p.table(fields)
+		if table.Comment != "" {
+			p.line(yellow, table.Comment)
+		}
+		for _, column := range table.Columns {
+			if column.Comment != "" {
+				p.line(yellow, column.Name+": "+column.Comment)
+			}
+		}
+		p.gap()
 	}
 	p.line(plain, sampleSize(d))
 	for _, note := range d.Notes {
 		p.line(plain, note)
 	}
 	p.flush()
-}
-
-func (p *page) draftComments(table *config.DraftTable) {
-	if table.Comment != "" {
-		p.line(yellow, table.Comment)
-	}
-	for _, column := range table.Columns {
-		if column.Comment != "" {
-			p.line(yellow, column.Name+": "+column.Comment)
-		}
-	}
 }
 
 // filled shows 0% only for a field that is never there, and 100% only for one that always is.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -123,12 +124,8 @@ func (l *checklist) tickShown(on bool) {
 }
 
 func (l *checklist) find(text string) {
-	l.search, l.shown, l.cursor = text, nil, 0
-	for _, field := range l.fields {
-		if FieldMatches(field, text) {
-			l.shown = append(l.shown, field)
-		}
-	}
+	l.search, l.cursor = text, 0
+	l.shown = slices.DeleteFunc(slices.Clone(l.fields), func(f engine.DiscoveredField) bool { return !FieldMatches(f, text) })
 }
 
 func (l *checklist) View() tea.View {

@@ -36,7 +36,7 @@ func (d *discovery) api(ctx context.Context) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &pagingSearch{discovery: d, request: request, first: &first, says: guessPaging(&first)}
+	search := &pagingSearch{discovery: d, request: request, says: guessPaging(&first)}
 	if err := search.run(ctx); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/tree"
 )
 
@@ -76,11 +77,7 @@ func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
 	if !ok || in == nil {
 		return nil
 	}
-	var taken []string
-	for _, column := range table.Columns {
-		taken = append(taken, column.Name)
-	}
-	names := columnNamer(taken...)
+	names := columnNamer(each.Map(table.Columns, func(c *config.Column) string { return c.Name })...)
 	var columns []config.DraftColumn
 	for _, f := range d.fields(in) {
 		p := row.Then(f.path...)

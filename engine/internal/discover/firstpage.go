@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -125,9 +126,6 @@ func identity(record tree.Node) string {
 	if id, _ := memberOf(record, "id"); !id.Value.IsEmpty() {
 		return id.Value.Text
 	}
-	parts := []string{record.Value.Text}
-	for _, member := range record.Members {
-		parts = append(parts, identity(member))
-	}
+	parts := append([]string{record.Value.Text}, each.Map(record.Members, identity)...)
 	return strings.Join(parts, "/")
 }

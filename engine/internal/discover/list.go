@@ -47,14 +47,6 @@ func (l list) write(p tree.Path) string {
 	return l.notation.Absolute(p)
 }
 
-// split returns the path to what holds the records, and the step from there to them.
-func (l list) split() (tree.Path, tree.Step) {
-	if len(l.path) == 0 {
-		return nil, tree.Step{}
-	}
-	return l.path[:len(l.path)-1], l.path[len(l.path)-1]
-}
-
 func (l list) records() iter.Seq[tree.Node] { return l.path.In(l.document) }
 
 // name is what the document calls its records, unless that is a word like "data".
@@ -77,10 +69,11 @@ const (
 )
 
 func (l list) placing() placing {
-	toList, step := l.split()
-	switch {
-	case len(l.path) == 0:
+	if len(l.path) == 0 {
 		return byIndex
+	}
+	toList, step := l.path[:len(l.path)-1], l.path[len(l.path)-1]
+	switch {
 	case !l.notation.Enveloped || len(toList.Names()) < len(toList):
 		return scattered
 	case l.notation.Elements && (l.document.Kind != tree.Object || countOf(toList.In(l.document)) != 1):

@@ -27,8 +27,7 @@ var (
 	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset locator continuationtoken skiptoken")
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")
 	// Not "token", as a header of that name is more likely a credential.
-	headerTokenWords  = vocabularyOf("cursor continuation continuationtoken locator marker")
-	totalPagesHeaders = []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"}
+	headerTokenWords = vocabularyOf("cursor continuation continuationtoken locator marker")
 )
 
 // A guesser gathers what a first page says about the pages after it.
@@ -238,7 +237,7 @@ func (g *guesser) numbered() {
 	if typedPage != "" && typedNumber == 0 || echoesPage && number == 0 {
 		page.Start = 0
 	}
-	for _, header := range totalPagesHeaders {
+	for _, header := range []string{"x-total-pages", "x-wp-totalpages", "x-pagination-page-count"} {
 		if count, err := strconv.Atoi(g.headers[header]); err == nil {
 			page.Header, g.pages = header, max(g.pages, count)
 		}
@@ -288,13 +287,13 @@ func (g *guesser) offset(param, sizeParam string, size int) providers.Pagination
 
 // lastID sends back the last record's id.
 func (g *guesser) lastID(evident bool) {
-	toList, step := g.list.split()
-	if step != tree.EveryItem {
+	path := g.list.path
+	if len(path) == 0 || path[len(path)-1] != tree.EveryItem {
 		return
 	}
 	for record := range g.list.records() {
 		if id, ok := memberOf(record, "id"); ok {
-			last := g.compile(g.list.write(toList.Then(tree.LastItem).To(id.Name)))
+			last := g.compile(g.list.write(path[:len(path)-1].Then(tree.LastItem).To(id.Name)))
 			for _, param := range []string{"starting_after", "after", "after_id", "since_id"} {
 				g.add(providers.Pagination{Kind: "token", Path: last, Param: param}, evident)
 			}

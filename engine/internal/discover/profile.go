@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -65,15 +66,13 @@ func newDateReadings() []dateReading {
 			formats = append(formats, day+time)
 		}
 	}
-	readings := make([]dateReading, len(formats))
-	for i, format := range formats {
+	return each.Map(formats, func(format string) dateReading {
 		converter, err := schema.NewConverter(schema.Type{Kind: schema.DateTimeOffset, Scale: timeScale}, schema.Spelling{Format: format})
 		if err != nil {
 			panic(err)
 		}
-		readings[i] = dateReading{format, converter}
-	}
-	return readings
+		return dateReading{format, converter}
+	})
 }
 
 func (p *profile) add(raw schema.Raw, name string, untyped bool) {

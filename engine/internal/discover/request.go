@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -67,8 +68,13 @@ func newRequest(u *url.URL, headers []providers.Param, tokenEnv, label string, e
 	for _, header := range headers {
 		r.addHeader(header)
 	}
+	// A key in the path cannot be told from an id, so both are taken if they look random.
 	for part := range strings.SplitSeq(u.EscapedPath(), "/") {
-		r.takeSecretPart(part)
+		part = extensions.ReplaceAllString(part, "")
+		if isHeldAsSecret(part, environ) || looksRandom(part) && !isGUID(part) && !wordsAndNumber.MatchString(part) {
+			env := r.secret("path key", "the part of the URL's path that looks like a key", part)
+			r.draft.InPath = append(r.draft.InPath, config.DraftParam{Value: part, Env: env})
+		}
 	}
 	u.RawQuery = strings.ReplaceAll(withoutParams(u.RawQuery, r.takeSecretParam), " ", "%20")
 	return r, nil
@@ -132,15 +138,6 @@ func (r *request) takeSecretParam(name, value string) bool {
 	return true
 }
 
-// takeSecretPart cannot tell a key in the path from an id, so it takes both if they look random.
-func (r *request) takeSecretPart(part string) {
-	part = extensions.ReplaceAllString(part, "")
-	if isHeldAsSecret(part, r.environ) || looksRandom(part) && !isGUID(part) && !wordsAndNumber.MatchString(part) {
-		env := r.secret("path key", "the part of the URL's path that looks like a key", part)
-		r.draft.InPath = append(r.draft.InPath, config.DraftParam{Value: part, Env: env})
-	}
-}
-
 func isHeldAsSecret(text string, environ []string) bool {
 	return len(text) >= unmistakable && slices.ContainsFunc(environ, func(assignment string) bool {
 		name, value, _ := strings.Cut(assignment, "=")
@@ -154,10 +151,7 @@ func (r *request) secret(name, holds, value string) string {
 }
 
 func (r *request) variable(name, holds, value string) string {
-	var taken []string
-	for _, v := range r.variables {
-		taken = append(taken, v.Name)
-	}
+	taken := each.Map(r.variables, func(v Variable) string { return v.Name })
 	v := Variable{Name: strings.ToUpper(newLabel(r.label+" "+strings.TrimPrefix(strings.ToLower(name), "x-"), taken)), Holds: holds}
 	v.Set = slices.Contains(r.environ, v.Name+"="+value)
 	for _, assignment := range r.environ {

@@ -20,7 +20,6 @@ const mostHints = 20
 type pagingSearch struct {
 	*discovery
 	request *request
-	first   *firstPage
 	says    *guesser
 
 	best     *attempt
@@ -53,18 +52,14 @@ func (s *pagingSearch) run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	s.warnOfLostCredentials()
-	s.report(ctx)
-	return nil
-}
-
-// warnOfLostCredentials leaves it to the user to trust a host that only the API has named.
-func (s *pagingSearch) warnOfLostCredentials() {
+	// It is left to the user to trust a host that only the API has named.
 	followsLinks := s.best == nil || s.best.kind().FollowsLinks
 	if s.says.elsewhere != "" && len(s.request.secrets) > 0 && followsLinks {
 		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
 			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.elsewhere), nil)
 	}
+	s.report(ctx)
+	return nil
 }
 
 // totalCameTrue reports whether paging brought exactly what the first page
@@ -74,7 +69,7 @@ func (s *pagingSearch) totalCameTrue() bool {
 		return false
 	}
 	read := s.best.read
-	if s.says.records > len(s.first.identities) {
+	if s.says.records > len(s.says.identities) {
 		return read.Records() == s.says.records
 	}
 	return read.Pages == s.says.pages
@@ -88,8 +83,8 @@ func (s *pagingSearch) tryBlind(ctx context.Context) {
 	}
 	// When more pages are promised, each is worth trying singly, as one may override another.
 	if !s.says.more {
-		page, err := s.onePage(ctx, s.first.secondPage(s.says.blind...))
-		if err == nil && mostlyIn(page, s.first.identities) {
+		page, err := s.onePage(ctx, s.says.secondPage(s.says.blind...))
+		if err == nil && mostlyIn(page, s.says.identities) {
 			return
 		}
 	}
@@ -99,8 +94,8 @@ func (s *pagingSearch) tryBlind(ctx context.Context) {
 		if s.best.isProven() || ignored[param] {
 			continue
 		}
-		page, err := s.onePage(ctx, s.first.secondPage(g))
-		ignored[param] = err != nil || mostlyIn(page, s.first.identities)
+		page, err := s.onePage(ctx, s.says.secondPage(g))
+		ignored[param] = err != nil || mostlyIn(page, s.says.identities)
 		if !ignored[param] {
 			s.try(ctx, g)
 		}
@@ -109,7 +104,7 @@ func (s *pagingSearch) tryBlind(ctx context.Context) {
 
 // ask reads the API as g says.
 func (s *pagingSearch) ask(ctx context.Context, g guess, read *Reading) error {
-	return s.read(ctx, s.request.source(g, s.first.options), read.Add)
+	return s.read(ctx, s.request.source(g, s.says.options), read.Add)
 }
 
 // onePage returns the identities of the records on one page.
@@ -139,8 +134,8 @@ func (s *pagingSearch) try(ctx context.Context, g guess) {
 // firstRecord is the one that a listing begins with, if that can be known.
 // Counting from 1 where an API counts from 0 would skip it.
 func (s *pagingSearch) firstRecord(ctx context.Context, g guess) string {
-	page := s.first.identities
-	if s.first.url.Query().Has(g.pagination.Param) {
+	page := s.says.identities
+	if s.says.url.Query().Has(g.pagination.Param) {
 		page, _ = s.onePage(ctx, guess{url: g.url}) // the parameter may be required
 	}
 	if len(page) == 0 {
@@ -192,7 +187,7 @@ func (s *pagingSearch) endsWithNotFound(ctx context.Context) bool {
 		return false
 	}
 	past.Start = s.best.after(read.Pages, read.received)
-	source := s.request.source(guess{url: s.best.url, pagination: &past}, s.first.options)
+	source := s.request.source(guess{url: s.best.url, pagination: &past}, s.says.options)
 	source.HTTP.IgnoreStatus = []int{http.StatusNotFound}
 	beyond := NewReading(s.Format, 1)
 	return s.read(ctx, source, beyond.Add) == nil && beyond.Pages == 0
