@@ -130,7 +130,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 	var line jsonscan.Text
 	err := r.values(w.turn, func(value string, index int) error {
 		line.S = value
-		for i, q := range r.answers.questions {
+		for i, q := range r.questions {
 			lookInLine(&r.answers.values[i], q, &line, index)
 		}
 		if index == 0 {

@@ -124,11 +124,9 @@ type xmlStream struct {
 	mostNodes int
 }
 
-func (s *xmlStream) lookup(q question) (schema.Raw, error) { return s.answers.lookup(q) }
-
 func (s *xmlStream) walk(w *walk) error {
 	var lookups []xmltree.Lookup
-	for _, q := range s.answers.questions {
+	for _, q := range s.questions {
 		lookups = append(lookups, q.inXML())
 	}
 	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups, s.mostNodes, w.turn)
@@ -146,7 +144,7 @@ func (s *xmlStream) walk(w *walk) error {
 	if err != nil {
 		return explainXML(err, s.start)
 	}
-	copy(s.answers.values, stream.Answers)
+	copy(s.values, stream.Answers)
 	w.outline.complaint = stream.Complaint()
 	if hasRecords {
 		return nil

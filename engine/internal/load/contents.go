@@ -122,7 +122,8 @@ func (c *contents) add(doc providers.Document, records int, seen []extract.Seen)
 		return
 	}
 	// An API that always answers 202 ends its pages with an empty list.
-	if records == 0 && !(c.acceptedRecords && doc.Listed()) {
+	endsPages := c.acceptedRecords && doc.Listed()
+	if records == 0 && !endsPages {
 		c.notReady = cmp.Or(c.notReady, doc.Origin)
 	}
 	c.acceptedRecords = c.acceptedRecords || records > 0
