@@ -38,21 +38,17 @@ func Read(path string) (*File, error) {
 		return nil, fmt.Errorf("cannot read the state: %w", err)
 	default:
 		f.State, err = decode(content)
+		if errors.Is(err, errUpgrade) {
+			return nil, fmt.Errorf("the state file %s %w", path, err)
+		}
 		if err != nil {
-			return nil, refusal(path, err)
+			return nil, fmt.Errorf("the state file %s is damaged (%w). It was left as it is. Restore it from %s, or move it away: "+
+				"without it decant adopts the existing tables and drops nothing", path, err, path+backupSuffix)
 		}
 		f.original = content
 	}
 	f.saved, err = encode(&f.State)
 	return f, err
-}
-
-func refusal(path string, cause error) error {
-	if errors.Is(cause, errUpgrade) {
-		return fmt.Errorf("the state file %s %w", path, cause)
-	}
-	return fmt.Errorf("the state file %s is damaged (%w). It was left as it is. Restore it from %s, or move it away: "+
-		"without it decant adopts the existing tables and drops nothing", path, cause, path+backupSuffix)
 }
 
 // Save replaces the file atomically, if its content has changed. The first

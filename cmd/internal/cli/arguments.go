@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -14,7 +13,7 @@ import (
 // -allow-destroy= as true.
 func (a *app) refuseEmptyValues(_ context.Context, cmd *cli.Command) error {
 	for _, arg := range a.args {
-		if name, empty := strings.CutSuffix(arg, "="); empty && strings.HasPrefix(name, "-") && findFlag(cmd, name) != nil {
+		if name, empty := strings.CutSuffix(arg, "="); empty && strings.HasPrefix(name, "-") && hasFlag(cmd, name) {
 			return usageError(cmd, "%s needs a value after the equals sign.", name)
 		}
 	}
@@ -24,40 +23,30 @@ func (a *app) refuseEmptyValues(_ context.Context, cmd *cli.Command) error {
 // countingArguments makes an action refuse more or fewer arguments than its command's ArgsUsage shows.
 func countingArguments(action cli.ActionFunc) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
-		least, most := 1, 1
-		if cmd.ArgsUsage == "" {
-			least, most = 0, 0
-		} else if strings.HasPrefix(cmd.ArgsUsage, "[") {
-			least = 0
-		}
-		if strings.Contains(cmd.ArgsUsage, "...") {
-			most = math.MaxInt
-		}
-		if err := expectArguments(cmd, least, most); err != nil {
+		if err := expectArguments(cmd, cmd.ArgsUsage); err != nil {
 			return err
 		}
 		return action(ctx, cmd)
 	}
 }
 
-// expectArguments refuses too few or too many arguments. It does not repeat
-// them: a stray one is often the rest of an unquoted -var.
-func expectArguments(cmd *cli.Command, least, most int) error {
-	if cmd.NArg() < least {
-		return usageError(cmd, "%s needs an argument: %s.", commandName(cmd), cmd.ArgsUsage)
+// expectArguments refuses fewer or more arguments than usage shows. It does not
+// repeat them: a stray one is often the rest of an unquoted -var.
+func expectArguments(cmd *cli.Command, usage string) error {
+	most, takes := 1, "one argument; put quotes around one that holds spaces."
+	if usage == "" {
+		most, takes = 0, "no arguments."
+	} else if cmd.NArg() == 0 && !strings.HasPrefix(usage, "[") {
+		return usageError(cmd, "%s needs an argument: %s.", commandName(cmd), usage)
 	}
-	if cmd.NArg() <= most {
+	if cmd.NArg() <= most || strings.Contains(usage, "...") {
 		return nil
-	}
-	takes := "no arguments."
-	if most > 0 {
-		takes = "one argument; put quotes around one that holds spaces."
 	}
 	extra := cmd.Args().Get(most)
 	switch {
 	case strings.HasPrefix(extra, ".") && len(extra) > 1 && !strings.ContainsAny(extra, `/\`):
 		takes += ` In PowerShell, put quotes around a flag that holds a dot: "-out=decant.plan".`
-	case isAddress(extra) && findFlag(cmd, "target") != nil:
+	case isAddress(extra) && hasFlag(cmd, "target"):
 		takes += " To choose a table or source, use -target."
 	}
 	return usageError(cmd, "%s takes %s", commandName(cmd), takes)

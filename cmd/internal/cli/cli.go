@@ -148,12 +148,6 @@ decant -chdir=shop query table.orders`,
 			a.helpCommand(),
 		},
 		Before: a.applyGlobalFlags,
-		Action: func(ctx context.Context, cmd *cli.Command) error {
-			if cmd.Bool("version") {
-				return a.version(ctx, cmd)
-			}
-			return a.chooseCommand(ctx, cmd)
-		},
 	}
 	a.addUsage(root)
 	return root
@@ -190,7 +184,7 @@ func version() string {
 }
 
 func (a *app) version(_ context.Context, cmd *cli.Command) error {
-	if err := expectArguments(cmd, 0, 0); err != nil {
+	if err := expectArguments(cmd, ""); err != nil {
 		return err
 	}
 	a.console.Printf("decant %s on %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)

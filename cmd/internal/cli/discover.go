@@ -21,8 +21,6 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-const defaultSampledPages = 100
-
 func (a *app) discoverCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "discover",
@@ -41,7 +39,7 @@ decant discover -filter=address source.orders`,
 			&cli.StringFlag{Name: "name", Usage: "Call the source and its top table `NAME`"},
 			&cli.StringFlag{Name: "token-env", Usage: "Send the bearer token that the environment variable `NAME` holds"},
 			&cli.StringSliceFlag{Name: "header", Usage: "Send a header, `'NAME: VALUE'`. Repeatable"},
-			&cli.IntFlag{Name: "pages", Usage: "Read up to `N` pages or files", Value: defaultSampledPages},
+			&cli.IntFlag{Name: "pages", Usage: "Read up to `N` pages or files", Value: 100},
 			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
 			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv or text"},
 			&cli.StringFlag{Name: "encoding", Usage: "Read it in the encoding `NAME`, such as windows-1252"},

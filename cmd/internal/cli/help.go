@@ -8,6 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/urfave/cli/v3"
+
+	"github.com/decant/decant/internal/each"
 )
 
 const helpWidth = 80
@@ -38,7 +40,6 @@ func (a *app) helpCommand() *cli.Command {
 	}
 }
 
-// helpText is a page of help.
 type helpText struct{ strings.Builder }
 
 func (h *helpText) paragraph(text string) {
@@ -65,11 +66,7 @@ func (a *app) printHelp(cmd *cli.Command) {
 	if cmd.Description != "" {
 		help.paragraph(cmd.Description)
 	}
-	var commands []string
-	for _, sub := range cmd.VisibleCommands() {
-		commands = append(commands, sub.Name+"\t"+sub.Usage)
-	}
-	help.section("Commands", commands)
+	help.section("Commands", each.Map(cmd.VisibleCommands(), func(sub *cli.Command) string { return sub.Name + "\t" + sub.Usage }))
 	if cmd == cmd.Root() {
 		help.section(`Blocks, which "decant help BLOCK" explains`, blockIndex())
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/decant/decant/engine"
 )
 
-const defaultParallelism = 10
-
 // planningFlags decide what is in a plan, so they cannot be given with a saved one.
 func planningFlags() []cli.Flag {
 	return []cli.Flag{
@@ -33,7 +31,7 @@ func targetFlag() cli.Flag {
 func (a *app) runFlags() []cli.Flag {
 	return slices.Concat(a.variableFlags(), []cli.Flag{
 		&cli.BoolFlag{Name: "allow-destroy", Usage: "Accept changes that lose data"},
-		&cli.IntFlag{Name: "parallelism", Usage: "Load up to `N` sources side by side", Value: defaultParallelism, Validator: func(n int) error {
+		&cli.IntFlag{Name: "parallelism", Usage: "Load up to `N` sources side by side", Value: 10, Validator: func(n int) error {
 			if n < 1 {
 				return errors.New("it must be at least 1")
 			}

@@ -15,8 +15,6 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 )
 
-var errInterrupted = errors.New("interrupted")
-
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func output(file *os.File) view.Output {
@@ -48,8 +46,9 @@ func (a *app) watchSignals() (ctx context.Context, stop func()) {
 		}
 		// Printing can block on a full pipe, which must not keep decant from exiting.
 		go func() {
-			a.console.Interrupted()
-			cancel(errInterrupted)
+			// It is plain text in every mode, as a signal can come before the mode is set.
+			a.console.Notef("\nInterrupted. Stopping safely: what is not committed is rolled back.\nInterrupt again to exit at once.\n")
+			cancel(errors.New("interrupted"))
 		}()
 		if _, open := <-signals; open {
 			os.Exit(exitError)

@@ -22,7 +22,7 @@ func (a *app) addUsage(root *cli.Command) {
 	root.EnableShellCompletion = true
 	root.ConfigureShellCompletionCommand = a.describeCompletion
 	_ = root.Walk(func(cmd *cli.Command) error { // only the callback's error comes back
-		if cmd.Action != nil && cmd != root && cmd.Name != "help" {
+		if cmd.Action != nil && cmd.Name != "help" {
 			cmd.Action = countingArguments(cmd.Action)
 		}
 		return nil
@@ -46,7 +46,10 @@ func (a *app) handleMistakes(cmd *cli.Command) {
 }
 
 // chooseCommand is the action of a command that only groups others.
-func (a *app) chooseCommand(_ context.Context, cmd *cli.Command) error {
+func (a *app) chooseCommand(ctx context.Context, cmd *cli.Command) error {
+	if cmd == cmd.Root() && cmd.Bool("version") {
+		return a.version(ctx, cmd)
+	}
 	if cmd.Args().Present() {
 		return unknownCommand(cmd, cmd.Args().First())
 	}
@@ -92,15 +95,6 @@ var parserErrors = map[string]string{
 	": parse error":   "it must be true or false",
 }
 
-func badValue(message string) string {
-	for marker, wanted := range parserErrors {
-		if before, _, found := strings.Cut(message, marker); found {
-			return before + ": " + wanted
-		}
-	}
-	return message
-}
-
 func flagMistake(cmd *cli.Command, err error) error {
 	// After a mistyped command, its flags are read as its parent's.
 	if len(cmd.Commands) > 0 && cmd.Args().Present() {
@@ -108,12 +102,17 @@ func flagMistake(cmd *cli.Command, err error) error {
 	}
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
 	if !unknown {
-		return usageError(cmd, "%s.", badValue(err.Error()))
+		for marker, wanted := range parserErrors {
+			if before, _, found := strings.Cut(err.Error(), marker); found {
+				return usageError(cmd, "%s: %s.", before, wanted)
+			}
+		}
+		return usageError(cmd, "%s.", err)
 	}
 	known := each.Map(allFlags(cmd), func(flag cli.Flag) string { return "-" + flag.Names()[0] })
 	var owners []string
 	for _, other := range cmd.Root().VisibleCommands() {
-		if findFlag(other, name) != nil {
+		if hasFlag(other, name) {
 			owners = append(owners, other.Name)
 		}
 	}
@@ -127,14 +126,10 @@ func flagMistake(cmd *cli.Command, err error) error {
 	return usageError(cmd, "%s has no flag %s.%s", commandName(cmd), name, advice)
 }
 
-// findFlag looks up a flag as typed, with its dashes.
-func findFlag(cmd *cli.Command, typed string) cli.Flag {
-	for _, flag := range cmd.VisibleFlags() {
-		if flag.Names()[0] == strings.TrimLeft(typed, "-") {
-			return flag
-		}
-	}
-	return nil
+// hasFlag looks for a flag as typed, with its dashes.
+func hasFlag(cmd *cli.Command, typed string) bool {
+	name := strings.TrimLeft(typed, "-")
+	return slices.ContainsFunc(cmd.VisibleFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == name })
 }
 
 func allFlags(cmd *cli.Command) []cli.Flag {

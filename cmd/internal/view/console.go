@@ -44,16 +44,12 @@ type Console struct {
 
 // Printf prints to standard output.
 func (c *Console) Printf(format string, args ...any) {
-	p := c.page(&c.Out)
-	p.printf(format, args...)
-	p.flush()
+	c.write(&c.Out, c.Safe(fmt.Sprintf(format, args...)))
 }
 
 // Notef prints to standard error, so that it never mixes with piped results.
 func (c *Console) Notef(format string, args ...any) {
-	p := c.page(&c.Err)
-	p.printf(format, args...)
-	p.flush()
+	c.write(&c.Err, c.Safe(fmt.Sprintf(format, args...)))
 }
 
 // Successf prints a line that says a command has done its work.
@@ -61,12 +57,6 @@ func (c *Console) Successf(format string, args ...any) {
 	p := c.page(&c.Out)
 	p.line(boldGreen, fmt.Sprintf(format, args...))
 	p.flush()
-}
-
-// Interrupted acknowledges an interrupt. It is plain text in every mode, as
-// a signal can come before the mode is set.
-func (c *Console) Interrupted() {
-	c.Notef("\nInterrupted. Stopping safely: what is not committed is rolled back.\nInterrupt again to exit at once.\n")
 }
 
 // Trace prints a request or statement for -debug.

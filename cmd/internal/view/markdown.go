@@ -26,10 +26,8 @@ func (c *Console) PlanMarkdown(plan *engine.Plan) {
 	for _, table := range changed(tables) {
 		m.changes(table)
 	}
-	for _, list := range remarks(plan, tables) {
-		m.section(list.title, list.items)
-	}
-	if !plan.Failed() {
+	remarks(plan, tables, m.section)
+	if !plan.Failed() && len(plan.Loads) > 0 {
 		m.loadTable(plan.Loads)
 	}
 	m.flush()
@@ -81,9 +79,6 @@ func (m markdown) change(change schema.Change) {
 }
 
 func (m markdown) loadTable(loads []engine.LoadPlan) {
-	if len(loads) == 0 {
-		return
-	}
 	m.printf("\n#### Loads\n\n| Source | Reads | Into | Details |\n|---|---|---|---|\n")
 	for _, load := range loads {
 		into := each.Map(load.Tables, func(t engine.TableLoad) string { return fmt.Sprintf("%s (%s)", t.Address, t.Mode) })

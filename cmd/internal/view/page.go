@@ -84,12 +84,6 @@ func (p *page) heading(s style, text string) {
 	p.line(s, text)
 }
 
-// column is how wide the current line is so far.
-func (p *page) column() int {
-	text := p.text.String()
-	return ansi.StringWidth(text[strings.LastIndexByte(text, '\n')+1:])
-}
-
 // gap leaves one empty line, except at the top of the page.
 func (p *page) gap() {
 	if p.text.Len() > 0 && !strings.HasSuffix(p.text.String(), "\n\n") {

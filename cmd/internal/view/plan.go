@@ -75,9 +75,7 @@ func (p *page) plan(plan *engine.Plan) {
 	for _, table := range changed(tables) {
 		p.tableChange(table)
 	}
-	for _, list := range remarks(plan, tables) {
-		p.list(bold, list.title, list.items)
-	}
+	remarks(plan, tables, func(title string, items []string) { p.list(bold, title, items) })
 	p.list(boldRed, refusalTitle, plan.Refusals())
 	if len(plan.Refusals()) > 0 {
 		p.indented("  ", refusalWayOut(plan))
@@ -92,11 +90,11 @@ func (p *page) plan(plan *engine.Plan) {
 
 // legend explains the symbols that the plan uses.
 func (p *page) legend(tables []plannedTable) {
-	var used []string
+	used := map[string]bool{}
 	for _, table := range tables {
-		used = append(used, looks[table.Action].symbol)
+		used[looks[table.Action].symbol] = true
 		for _, change := range table.Changes {
-			used = append(used, looks[change.Action].symbol)
+			used[looks[change.Action].symbol] = true
 		}
 	}
 	if len(used) == 0 {
@@ -104,7 +102,7 @@ func (p *page) legend(tables []plannedTable) {
 	}
 	p.heading(bold, "decant will make these changes:")
 	for _, action := range []schema.Action{schema.Create, schema.Update, schema.Drop, schema.Replace, schema.Forget} {
-		if look := looks[action]; slices.Contains(used, look.symbol) {
+		if look := looks[action]; used[look.symbol] {
 			p.symbol("", action)
 			p.line(plain, look.meaning)
 		}
@@ -143,7 +141,8 @@ func (p *page) tableChange(table plannedTable) {
 
 // hazards ends a change's line. The first stands beside it, the others below that.
 func (p *page) hazards(hazards []schema.Hazard) {
-	column := p.column()
+	text := p.text.String()
+	column := ansi.StringWidth(text[strings.LastIndexByte(text, '\n')+1:])
 	for i, hazard := range hazards {
 		if i > 0 {
 			p.printf("\n%*s", column, "")

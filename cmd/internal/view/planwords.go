@@ -28,7 +28,6 @@ func refusalWayOut(plan *engine.Plan) string {
 	return consent + " To keep a renamed table or column, set renamed_from."
 }
 
-// look is how an action is shown.
 type look struct {
 	symbol  string
 	colour  style
@@ -109,13 +108,8 @@ func planErrors(plan *engine.Plan) []string {
 	return append(aboutEach(plannedTables(plan), func(t plannedTable) []string { return t.Errors }), plan.Errors...)
 }
 
-type titledList struct {
-	title string
-	items []string
-}
-
-// remarks is what a plan says besides its changes.
-func remarks(plan *engine.Plan, tables []plannedTable) []titledList {
+// remarks gives section each list of what a plan says besides its changes.
+func remarks(plan *engine.Plan, tables []plannedTable, section func(title string, items []string)) {
 	var deferred, adopted, leftAlone []string
 	for _, db := range plan.Databases {
 		for _, table := range db.Deferred {
@@ -130,12 +124,10 @@ func remarks(plan *engine.Plan, tables []plannedTable) []titledList {
 			leftAlone = append(leftAlone, table.about(strings.Join(table.LeftAlone, ", ")))
 		}
 	}
-	return []titledList{
-		{"Planned during apply, once the control rows are loaded", deferred},
-		{"Already in the database, and adopted", adopted},
-		{"Not declared, and left alone", leftAlone},
-		{"Notes", aboutEach(tables, func(t plannedTable) []string { return t.Notes })},
-	}
+	section("Planned during apply, once the control rows are loaded", deferred)
+	section("Already in the database, and adopted", adopted)
+	section("Not declared, and left alone", leftAlone)
+	section("Notes", aboutEach(tables, func(t plannedTable) []string { return t.Notes }))
 }
 
 func subject(change schema.Change) string {
@@ -201,13 +193,7 @@ func stakeText(stored engine.StoredRows) string {
 }
 
 func forgotten(plan *engine.Plan) int {
-	count := 0
-	for _, table := range plannedTables(plan) {
-		if table.Action == schema.Forget {
-			count++
-		}
-	}
-	return count
+	return len(slices.DeleteFunc(plannedTables(plan), func(t plannedTable) bool { return t.Action != schema.Forget }))
 }
 
 func summary(plan *engine.Plan) string {
@@ -230,8 +216,9 @@ func summary(plan *engine.Plan) string {
 	} else if len(plan.Options.Targets) > 0 {
 		which = "The targeted tables"
 	}
+	match := "No changes. " + which + " match the configuration"
 	if len(plan.Loads) > 0 {
-		return fmt.Sprintf("No changes. %s match the configuration; apply will run %s.", which, words.Count(len(plan.Loads), "load"))
+		return match + "; apply will run " + words.Count(len(plan.Loads), "load") + "."
 	}
-	return fmt.Sprintf("No changes. %s match the configuration.", which)
+	return match + "."
 }

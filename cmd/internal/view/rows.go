@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
@@ -21,7 +22,7 @@ type Rows interface {
 }
 
 // TableRows prints rows in aligned columns, once it has them all.
-func (c *Console) TableRows() Rows { return &tableRows{console: c} }
+func (c *Console) TableRows() Rows { return &tableRows{page: c.page(&c.Out)} }
 
 // CSVRows prints rows as they come, with NULL as an empty cell.
 func (c *Console) CSVRows() Rows {
@@ -34,14 +35,14 @@ func (c *Console) CSVRows() Rows {
 func (c *Console) JSONRows() Rows { return &jsonRows{page: c.page(&c.Out)} }
 
 type tableRows struct {
-	console *Console
-	table   Table
-	text    []bool // by column: holds something other than numbers
+	*page
+	result  Table
+	hasText []bool // by column: holds something other than numbers
 }
 
 func (r *tableRows) Header(columns []string) error {
-	r.table.Header = slices.Clone(columns)
-	r.text = make([]bool, len(columns))
+	r.result.Header = slices.Clone(columns)
+	r.hasText = make([]bool, len(columns))
 	return nil
 }
 
@@ -51,25 +52,24 @@ func (r *tableRows) Row(values []schema.Raw) error {
 		cells[i] = "NULL"
 		if !value.IsNull() {
 			cells[i] = r.console.Cut(value.Text, widestCell)
-			r.text[i] = r.text[i] || value.Kind != schema.Number
+			r.hasText[i] = r.hasText[i] || value.Kind != schema.Number
 		}
 	}
-	r.table.Rows = append(r.table.Rows, cells)
+	r.result.Rows = append(r.result.Rows, cells)
 	return nil
 }
 
 func (r *tableRows) Close() {
-	for i, text := range r.text {
-		if !text && len(r.table.Rows) > 0 {
-			r.table.Right = append(r.table.Right, i)
+	for i, text := range r.hasText {
+		if !text && len(r.result.Rows) > 0 {
+			r.result.Right = append(r.result.Right, i)
 		}
 	}
-	p := r.console.page(&r.console.Out)
-	if len(r.table.Header) > 0 {
-		p.table(r.table)
+	if len(r.result.Header) > 0 {
+		r.table(r.result)
 	}
-	p.printf("(%s)\n", words.Count(len(r.table.Rows), "row"))
-	p.flush()
+	r.printf("(%s)\n", words.Count(len(r.result.Rows), "row"))
+	r.flush()
 }
 
 // flushIfFull prints a long result in pieces. It returns an error once a write has failed, to stop the query.
@@ -92,11 +92,7 @@ var signedNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
 func (r *csvRows) Header(columns []string) error { return r.print(slices.Clone(columns)) }
 
 func (r *csvRows) Row(values []schema.Raw) error {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		cells[i] = value.Text
-	}
-	return r.print(cells)
+	return r.print(each.Map(values, func(value schema.Raw) string { return value.Text }))
 }
 
 func (r *csvRows) print(cells []string) error {

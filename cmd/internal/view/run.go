@@ -17,14 +17,9 @@ import (
 // Run reports how an apply ended, given its error: what it committed, then
 // what went wrong.
 func (c *Console) Run(run state.Run, destroy bool, err error) {
-	failed := err != nil
 	if c.Mode == JSONLines {
 		c.runErrors(run, err)
-		outcome := runOutcome(run)
-		if failed {
-			outcome = state.Failed
-		}
-		c.printEvent("result", runJSON(run, outcome)...)
+		c.printEvent("result", runJSON(run, err)...)
 		return
 	}
 
@@ -41,7 +36,7 @@ func (c *Console) Run(run state.Run, destroy bool, err error) {
 	if destroy {
 		verb, tables = "Destroy", fmt.Sprintf("Tables: %d destroyed.", run.Destroyed)
 	}
-	if failed {
+	if err != nil {
 		p.line(boldRed, verb+" failed. "+tables+loadOutcomes(run))
 	} else {
 		p.line(boldGreen, verb+" complete! "+tables+loadOutcomes(run))
@@ -101,9 +96,9 @@ func loadOutcomes(run state.Run) string {
 	return " Loads: " + strings.Join(parts, ", ") + "."
 }
 
-func runOutcome(run state.Run) state.Outcome {
+func runOutcome(run state.Run, err error) state.Outcome {
 	unfinished := func(source state.SourceRun) bool { return source.Outcome != state.Succeeded }
-	if run.Error != "" || slices.ContainsFunc(run.Sources, unfinished) {
+	if err != nil || run.Error != "" || slices.ContainsFunc(run.Sources, unfinished) {
 		return state.Failed
 	}
 	return state.Succeeded
@@ -112,7 +107,7 @@ func runOutcome(run state.Run) state.Outcome {
 // History prints runs in the order given.
 func (c *Console) History(runs []state.Run) {
 	if c.Mode == JSONDocument {
-		described := each.Map(runs, func(run state.Run) object { return runJSON(run, runOutcome(run)) })
+		described := each.Map(runs, func(run state.Run) object { return runJSON(run, nil) })
 		c.printDocument("history", field("runs", described))
 		return
 	}
@@ -151,18 +146,18 @@ func historyRow(run state.Run) []string {
 		}
 	}
 	return slices.Concat(
-		[]string{startedAt(run), string(runOutcome(run)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
+		[]string{startedAt(run), string(runOutcome(run, nil)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
 		each.Map([]int64{inserted, updated, deleted, rejected, requests, retries}, humanize.Comma),
 		[]string{duration(run.Duration)},
 	)
 }
 
-func runJSON(run state.Run, outcome state.Outcome) object {
+func runJSON(run state.Run, err error) object {
 	return object{
 		field("id", run.ID),
 		field("started_at", run.StartedAt.UTC()),
 		field("duration_ms", run.Duration.Milliseconds()),
-		field("outcome", outcome),
+		field("outcome", runOutcome(run, err)),
 		field("added", run.Added),
 		field("changed", run.Changed),
 		field("destroyed", run.Destroyed),

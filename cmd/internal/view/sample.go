@@ -66,14 +66,14 @@ func (c *Console) findings(s engine.Sample) []string {
 		}
 		findings = append(findings, finding)
 	}
-	findings = append(findings, each.Map(s.Misfits, c.misfit)...)
+	findings = append(findings, each.Map(s.Misfits, misfitText)...)
 	if len(findings) == 1 && len(s.New) == 0 {
 		findings = append(findings, "Every path matches, every value fits, and there are no other fields.")
 	}
 	return findings
 }
 
-func (c *Console) misfit(m engine.Misfit) string {
+func misfitText(m engine.Misfit) string {
 	return fmt.Sprintf("%s, column %q: %s would not fit. Record %d has %q: %s",
 		m.Table, m.Column, words.Count(m.Count, "value"), m.Record, m.Value, m.Reason)
 }
@@ -109,20 +109,19 @@ func sampleJSON(s engine.Sample) object {
 			})
 		}
 	}
+	missing := each.Map(s.Missing, func(m engine.MissingPath) object {
+		return object{field("table", m.Table), optional("column", m.Column), field("path", m.Path), optional("nearest", m.Nearest)}
+	})
 	return object{
 		field("source", s.Source),
 		field("status", status),
 		optional("reason", s.Skipped+s.Error),
 		optional("request", s.Origin),
 		field("records", s.Records),
-		field("missing_paths", each.Map(s.Missing, missingJSON)),
+		field("missing_paths", missing),
 		field("bad_values", each.Map(s.Misfits, misfitJSON)),
 		field("new_fields", newFields),
 	}
-}
-
-func missingJSON(m engine.MissingPath) object {
-	return object{field("table", m.Table), optional("column", m.Column), field("path", m.Path), optional("nearest", m.Nearest)}
 }
 
 func misfitJSON(m engine.Misfit) object {
@@ -145,6 +144,6 @@ func (c *Console) PreviewNotes(preview *engine.Preview) {
 		c.Warningf("no record has the path of %s; decant plan -sample names the nearest fields", strings.Join(preview.Unmatched, ", "))
 	}
 	for _, misfit := range preview.Misfits {
-		c.Warningf("%s", c.misfit(misfit))
+		c.Warningf("%s", misfitText(misfit))
 	}
 }
