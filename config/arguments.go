@@ -100,7 +100,14 @@ func (b *block) written(a *language.Argument) string {
 	switch {
 	case !ok:
 	case a.Choices != nil:
-		return b.choice(a, v)
+		if i := indexFold(a.Choices, v.Text); i >= 0 {
+			return a.Choices[i]
+		}
+		hint := ""
+		if suggest.Nearest(v.Text, a.Choices) != "" && len(v.Text) > 1 {
+			hint = suggest.Hint(v.Text, a.Choices)
+		}
+		b.Invalid(a.Name, "This must be %s, and is %s.%s", a.TypeName(), v.Shown(), hint)
 	case v.Text != "" || a.Type == language.Password:
 		return v.Text
 	case a.MayBeEmpty && (a.Type != language.Secret || !v.Sensitive()): // from env(), a Secret was more likely withheld
@@ -110,18 +117,6 @@ func (b *block) written(a *language.Argument) string {
 	default:
 		b.Invalid(a.Name, "This cannot be empty.")
 	}
-	return a.Default
-}
-
-func (b *block) choice(a *language.Argument, v expr.Value) string {
-	if i := indexFold(a.Choices, v.Text); i >= 0 {
-		return a.Choices[i]
-	}
-	hint := ""
-	if suggest.Nearest(v.Text, a.Choices) != "" && len(v.Text) > 1 {
-		hint = suggest.Hint(v.Text, a.Choices)
-	}
-	b.Invalid(a.Name, "This must be %s, and is %s.%s", a.TypeName(), v.Shown(), hint)
 	return a.Default
 }
 

@@ -159,13 +159,3 @@ func conceal(value string, called, sentAs secret.Suspicion, secrets *secret.Set)
 		secrets.AddGuess(value)
 	}
 }
-
-// hideRendered registers the headers that data has made, such as a job's token
-// or an encoded "user:password".
-func (r *request) hideRendered(headers []providers.Param) {
-	for _, header := range headers {
-		if slices.Contains(r.credentialHeaders, header.Name) {
-			r.secrets.AddSent(header.Name, header.Value, false)
-		}
-	}
-}

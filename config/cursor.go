@@ -85,10 +85,7 @@ func (b *block) checkCursorType(c *Cursor) {
 }
 
 func readsAs(t schema.Type, raw schema.Raw) bool {
-	converter, err := schema.NewConverter(t, schema.Spelling{})
-	if err != nil {
-		return false
-	}
+	converter, _ := schema.NewConverter(t, schema.Spelling{}) // the type is one of ours, and valid
 	value, err := converter.Convert(raw)
 	return err == nil && value.Valid
 }

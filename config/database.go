@@ -3,9 +3,9 @@ package config
 import (
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // kind is the zero Database when db, which may be nil, is in doubt.
@@ -16,22 +16,12 @@ func (db *Database) kind() kinds.Database {
 	return kinds.DatabaseNamed(db.Provider)
 }
 
-func (l *loader) readDatabase(syntax *hclsyntax.Block) *Database {
-	b := l.open(syntax)
-	return b.databaseAt(b.Text("url"))
-}
-
-// defaultDatabase serves a configuration without a database block.
-func (l *loader) defaultDatabase() *Database {
-	empty := &hclsyntax.Block{Type: "database", Labels: []string{"default"}, Body: new(hclsyntax.Body)}
-	return l.open(empty).databaseAt("sqlite:decant.db")
-}
-
-func (b *block) databaseAt(url string) *Database {
+func (b *block) addDatabase(url string) {
 	kind := kinds.DatabaseAt(url)
 	switch {
 	case kind.Name == "" && b.Sure("url"):
-		b.Invalid("url", "This names no database that decant knows. %s", kinds.DatabaseHint())
+		schemes := each.Map(kinds.Databases, func(kind *kinds.Database) string { return kind.Scheme })
+		b.Invalid("url", "This names no database that decant knows. Begin it with %s, or give an ADO connection string with Server=.", suggest.List(schemes, "or"))
 	case kind.InFile && len(url) == len(kind.Scheme):
 		b.Invalid("url", `Name the file, as in "%sdecant.db".`, kind.Scheme)
 	case kind.InFile:
@@ -42,7 +32,7 @@ func (b *block) databaseAt(url string) *Database {
 	}
 	db := &Database{Label: labelOf(b.syntax), Provider: kind.Name, URL: url, LockTimeout: b.Duration("lock_timeout"), Checkpoints: b.Flag("checkpoints")}
 	b.databases[db.Label] = db
-	return db
+	b.config.Databases = append(b.config.Databases, db)
 }
 
 // database returns the database that b names, or the only one there is.

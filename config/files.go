@@ -15,9 +15,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/decant/decant/internal/glob"
-	"github.com/decant/decant/providers"
 )
 
 const (
@@ -119,20 +116,6 @@ func (l *loader) anchor(path string) string {
 		return path
 	}
 	return filepath.Join(l.dir, path)
-}
-
-// anchorPattern is anchor for the globs that relative gives.
-func (l *loader) anchorPattern(relative pattern) pattern {
-	if isWorkingDirectory(l.dir) {
-		return relative
-	}
-	return func(scope providers.Scope) (string, error) {
-		text, err := relative(scope)
-		if err != nil || isRooted(text) {
-			return text, err
-		}
-		return filepath.Join(glob.Literal(l.dir), text), nil
-	}
 }
 
 // isRooted is also true of /data on Windows, which names no drive.

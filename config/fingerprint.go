@@ -22,16 +22,6 @@ func (l *loader) public(v expr.Value) (string, bool) {
 	return templateEscaper.Replace(text), !v.Sensitive() && l.secrets.Scrub(text) == text
 }
 
-func (l *loader) savedInputs() map[string]string {
-	inputs := map[string]string{}
-	for name, value := range l.inputs {
-		if text, ok := l.public(value); ok {
-			inputs[name] = text
-		}
-	}
-	return inputs
-}
-
 // fingerprint ignores layout, comments, file names and the order of
 // arguments and top-level blocks.
 func (l *loader) fingerprint() string {

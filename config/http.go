@@ -129,7 +129,7 @@ type authBlock struct {
 	mayTrustHosts bool // trusted_hosts is given, or may be
 }
 
-func (l *loader) readAuth(syntax *hclsyntax.Block) *providers.Auth {
+func (l *loader) readAuth(syntax *hclsyntax.Block) {
 	spec := &providers.Auth{Label: labelOf(syntax), Kind: syntax.Labels[0]}
 	b := l.open(syntax)
 	if b != nil {
@@ -138,7 +138,7 @@ func (l *loader) readAuth(syntax *hclsyntax.Block) *providers.Auth {
 		language.Find(auth.Kinds, spec.Kind).Decode(b, spec)
 	}
 	l.auths[spec.Label] = &authBlock{spec, b == nil || len(spec.TrustedHosts) > 0 || !b.Sure("trusted_hosts")}
-	return spec
+	l.config.Auths = append(l.config.Auths, spec)
 }
 
 func (b *block) trustedHosts() []string {

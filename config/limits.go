@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/decant/decant/internal/each"
@@ -77,9 +78,7 @@ func (t *tableBlock) checkKeySize(b *block, argument string, names []string, lim
 	if problem == "" && total <= limit {
 		return
 	}
-	if problem == "" {
-		problem = fmt.Sprintf("this one can take %d", total)
-	}
+	problem = cmp.Or(problem, fmt.Sprintf("this one can take %d", total))
 	b.fail(b.at(argument), "Too wide for "+what, "SQL Server allows %d bytes in %s, at two for each NVARCHAR character, and %s. %s", limit, what, problem, fittingLengths(adjustable, limit-fixed, units))
 }
 

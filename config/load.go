@@ -79,7 +79,12 @@ func Load(opts Options) (*Config, []Diagnostic) {
 	if s.failed() {
 		return nil, s.diagnostics()
 	}
-	s.config.Inputs, s.config.Fingerprint = root.savedInputs(), root.fingerprint()
+	s.config.Inputs, s.config.Fingerprint = map[string]string{}, root.fingerprint()
+	for name, value := range s.inputs {
+		if text, ok := root.public(value); ok {
+			s.config.Inputs[name] = text
+		}
+	}
 	return s.config, s.diagnostics()
 }
 
@@ -129,21 +134,19 @@ func (l *loader) declare() {
 		}
 	}
 	l.declareLocals()
-	each(address.Database, func(syntax *hclsyntax.Block) { l.config.Databases = append(l.config.Databases, l.readDatabase(syntax)) })
-	if len(l.blocks["database"]) == 0 {
-		l.config.Databases = append(l.config.Databases, l.defaultDatabase())
-	}
-	each(address.Auth, func(syntax *hclsyntax.Block) { l.config.Auths = append(l.config.Auths, l.readAuth(syntax)) })
-	each(address.Source, func(syntax *hclsyntax.Block) {
-		if source := l.readSource(syntax); source != nil {
-			l.allSources = append(l.allSources, source)
-		}
+	each(address.Database, func(syntax *hclsyntax.Block) {
+		b := l.open(syntax)
+		b.addDatabase(b.Text("url"))
 	})
+	if len(l.blocks["database"]) == 0 {
+		empty := &hclsyntax.Block{Type: "database", Labels: []string{"default"}, Body: new(hclsyntax.Body)}
+		l.open(empty).addDatabase("sqlite:decant.db")
+	}
+	each(address.Auth, l.readAuth)
+	each(address.Source, l.readSource)
 	// SQL may name a table that is read after it, so all are known beforehand.
 	for _, syntax := range l.blocks["table"] {
-		table := l.declareTable(syntax)
-		l.allTables = append(l.allTables, table)
-		l.declarations.add(table.address(), table.read)
+		l.declareTable(syntax)
 	}
 }
 

@@ -27,8 +27,17 @@ func (t *tableBlock) readMode() {
 	}
 	t.OnlyWith(t.Mode == providers.Merge, `with mode = "merge"`, "delete_when")
 	t.OnlyWith(t.Mode == providers.Replace, `with mode = "replace"`, "partition")
-	if t.Sure("partition") {
-		t.checkPartition()
+	if !t.Sure("partition") {
+		return
+	}
+	for i, name := range t.Partition {
+		column := t.column(name)
+		if b := t.columnBlocks[column]; b != nil && !b.Sure("value") {
+			continue
+		}
+		if v := column.Value; v == nil || !v.UsesEach || v.UsesRun || v.UsesResponse || v.UsesRow {
+			t.fail(t.itemAt("partition", i), "Invalid partition", "The column %[1]q must take its value from the control row alone, as in value = each.%[1]s. Otherwise a response without rows could not say which partition to empty.", name)
+		}
 	}
 }
 
@@ -41,18 +50,6 @@ func (t *tableBlock) followParent() {
 		t.Invalid("mode", "A child follows the mode of its parent, which is %q. Remove this argument.", t.parent.Mode)
 	}
 	t.Mode = t.parent.Mode
-}
-
-func (t *tableBlock) checkPartition() {
-	for i, name := range t.Partition {
-		column := t.column(name)
-		if b := t.columnBlocks[column]; b != nil && !b.Sure("value") {
-			continue
-		}
-		if v := column.Value; v == nil || !v.UsesEach || v.UsesRun || v.UsesResponse || v.UsesRow {
-			t.fail(t.itemAt("partition", i), "Invalid partition", "The column %[1]q must take its value from the control row alone, as in value = each.%[1]s. Otherwise a response without rows could not say which partition to empty.", name)
-		}
-	}
 }
 
 // checkIncremental refuses the modes that would lose or repeat rows when a run

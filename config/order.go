@@ -83,7 +83,14 @@ func (s *sourceBlock) readDependencies(loads *graph) {
 		}
 	}
 	for _, use := range s.tableUses {
-		use.check(s)
+		switch t := use.table; {
+		case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.Sure("on_bad_row"):
+			s.fail(use.at, "Unknown table", `%s exists only with on_bad_row = "reject".`, t.Address())
+		case t.NameUsesEach && t.from != nil && (t.from != s || !use.hasEach):
+			s.fail(use.at, "Table without one name", "The name of %s uses each, so only the hooks of its own source know which table is meant.", t.Address())
+		case t.NameUsesEach:
+			use.sql.UsesEach = true
+		}
 		if use.table.from != s {
 			after(use.table.from, use.at)
 		}

@@ -30,28 +30,22 @@ func (s *Source) Projections() []format.Projection {
 	return projections
 }
 
-func (t *tableBlock) shape() (shape format.Shape) {
-	for table := t.Table; table != nil; table = table.Parent {
-		shape.Rows = append(shape.Rows, table.Rows)
-	}
-	slices.Reverse(shape.Rows)
-	for _, column := range t.Columns {
-		if column.Collect {
-			shape.Collect = append(shape.Collect, column.Path)
-		} else {
-			shape.Columns = append(shape.Columns, column.Path)
-		}
-	}
-	return format.Shape{Rows: withoutNil(shape.Rows), Columns: withoutNil(shape.Columns), Collect: withoutNil(shape.Collect)}
-}
-
 func (t *tableBlock) checkShape(options format.Options) {
+	var rows, columns, collected []*format.Path
 	for table := t; table != nil; table = table.parent {
 		if !table.Sure("rows") {
 			return
 		}
+		rows = slices.Insert(rows, 0, table.Rows)
 	}
-	flattening, mistakes := options.CheckShape(t.shape())
+	for _, column := range t.Columns {
+		if column.Collect {
+			collected = append(collected, column.Path)
+		} else {
+			columns = append(columns, column.Path)
+		}
+	}
+	flattening, mistakes := options.CheckShape(format.Shape{Rows: withoutNil(rows), Columns: withoutNil(columns), Collect: withoutNil(collected)})
 	for _, mistake := range mistakes {
 		i := slices.IndexFunc(t.Columns, func(column *Column) bool { return column.Path == mistake.Path })
 		if i >= 0 && mistake.Path != nil {

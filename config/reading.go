@@ -29,7 +29,17 @@ func (s *sourceBlock) readFormat() {
 		b.readCSV(o)
 	}
 	if s.Sure("format") {
-		s.checkFormatArguments()
+		// Refuse the arguments that only another format takes.
+		for _, name := range format.Names() {
+			own := format.Name(name).Traits().Argument
+			isBlock := s.schema.Argument(own) == nil
+			// A job's steps have formats of their own, and share the source's arguments.
+			applies := own == o.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
+			s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
+			if !applies && isBlock && s.Has(own) {
+				s.unsure["format"] = true // likely forgotten, and then no path would parse
+			}
+		}
 	}
 	s.OnlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
@@ -38,20 +48,6 @@ func (s *sourceBlock) readFormat() {
 		s.documents = o
 	}
 	o.Records = s.Path("records")
-}
-
-// checkFormatArguments refuses the arguments that only another format takes.
-func (s *sourceBlock) checkFormatArguments() {
-	for _, name := range format.Names() {
-		own := format.Name(name).Traits().Argument
-		isBlock := s.schema.Argument(own) == nil
-		// A job's steps have formats of their own, and share the source's arguments.
-		applies := own == s.Format.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
-		s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
-		if !applies && isBlock && s.Has(own) {
-			s.unsure["format"] = true // likely forgotten, and then no path would parse
-		}
-	}
 }
 
 func (b *block) readCSV(o *format.Options) {
@@ -67,22 +63,18 @@ func (b *block) readCSV(o *format.Options) {
 		o.Header = &header
 	}
 	o.SkipRows = b.Integer("skip_rows")
-	if b.Has("quote") {
-		b.readQuote(o)
-	}
-}
-
-func (b *block) readQuote(o *format.Options) {
-	var quote rune
-	text := b.Text("quote")
-	if text != "" {
-		quote = rune(text[0])
-	}
-	if len(text) > 1 || (format.Options{Delimiter: o.Delimiter, Quote: &quote}).Check() != nil {
-		b.Invalid("quote", `This must be one ASCII character that is no delimiter, such as "'", or "" for a file without quoting.`)
+	if !b.Has("quote") {
 		return
 	}
-	o.Quote = &quote
+	text := b.Text("quote")
+	o.Quote = new(rune)
+	if text != "" {
+		*o.Quote = rune(text[0])
+	}
+	if len(text) > 1 || (format.Options{Delimiter: o.Delimiter, Quote: o.Quote}).Check() != nil {
+		b.Invalid("quote", `This must be one ASCII character that is no delimiter, such as "'", or "" for a file without quoting.`)
+		o.Quote = nil
+	}
 }
 
 // completeFormat hands the format its fields, checks what it is asked to find,

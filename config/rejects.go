@@ -59,8 +59,7 @@ func (t *tableBlock) readRejects() {
 		rejects.RenamedFrom = &schema.Name{Schema: t.RenamedFrom.Schema, Table: t.RenamedFrom.Table + rejectsSuffix}
 	}
 	for _, column := range rejectsColumns {
-		converter, err := schema.NewConverter(column.Type, schema.Spelling{})
-		t.check("on_bad_row", err)
+		converter, _ := schema.NewConverter(column.Type, schema.Spelling{}) // the type is one of ours, and valid
 		rejects.Columns = append(rejects.Columns, &Column{Column: column, Converter: converter})
 	}
 }

@@ -134,19 +134,13 @@ func (b *block) Request() providers.Request {
 	for _, p := range request.parts() {
 		b.hideLogin(p.preview)
 	}
-	if !request.complete() {
+	inDoubt := func(p part) bool { return p.node != nil && (!p.preview.WhollyKnown() || !p.in.Sure(p.name)) }
+	if request.url.node == nil || slices.ContainsFunc(request.parts(), inDoubt) {
 		return providers.Request{}
 	}
 	rendered, err := request.render(providers.Scope{})
 	b.check("url", err)
 	return rendered
-}
-
-// complete reports whether the request can be rendered without a load.
-func (r *request) complete() bool {
-	return r.url.node != nil && !slices.ContainsFunc(r.parts(), func(p part) bool {
-		return p.node != nil && (!p.preview.WhollyKnown() || !p.in.Sure(p.name))
-	})
 }
 
 func (r *request) render(s providers.Scope) (providers.Request, error) {
@@ -160,7 +154,12 @@ func (r *request) render(s providers.Scope) (providers.Request, error) {
 	out.Query, queryErr = renderPart(r.query, f, render.Params)
 	out.Headers, headersErr = renderPart(r.headers, f, render.Headers)
 	out.Body, bodyErr = renderPart(r.body, f, r.renderBody)
-	r.hideRendered(out.Headers)
+	// Data may have made a credential, such as a job's token or an encoded "user:password".
+	for _, header := range out.Headers {
+		if slices.Contains(r.credentialHeaders, header.Name) {
+			r.secrets.AddSent(header.Name, header.Value, false)
+		}
+	}
 	return out, cmp.Or(urlErr, queryErr, headersErr, bodyErr)
 }
 

@@ -39,8 +39,13 @@ func (l *loader) hideSent(v expr.Value) {
 		declared := l.declaredSecrets[text] || declaredOrDerived[text]
 		text = strings.TrimSpace(text)
 		switch {
-		case isHTTP(text):
-			l.hideInURL(text)
+		case isHTTP(text): // sensitive as a whole, as a webhook's URL is
+			l.secrets.AddURL(text)
+			_, afterScheme, _ := strings.Cut(text, "//")
+			_, path, _ := strings.Cut(afterScheme, "/")
+			for _, at := range secret.MachineMade(path) {
+				l.secrets.Add(path[at[0]:at[1]])
+			}
 		case secret.IsCommonplace(text):
 		case declared:
 			l.secrets.AddCredential(text)
@@ -92,28 +97,14 @@ func (l *loader) hideURL(v expr.Value) {
 			text += piece.Text
 		}
 		l.secrets.AddURL(text)
-		l.hideSensitiveParams(text, variant)
-	}
-}
-
-// hideSensitiveParams registers the sensitive values in a URL's text by their parameters' names.
-func (l *loader) hideSensitiveParams(text string, v expr.Value) {
-	secret.InURL(text, func(name, value string) {
-		eachSecret(v, func(sensitive string) {
-			if sensitive == value || sensitive == text {
-				l.secrets.AddSent(name, value, true)
-			}
+		// A sensitive value is also judged by its parameter's name.
+		secret.InURL(text, func(name, value string) {
+			eachSecret(variant, func(sensitive string) {
+				if sensitive == value || sensitive == text {
+					l.secrets.AddSent(name, value, true)
+				}
+			})
 		})
-	})
-}
-
-// hideInURL is for a URL that is sensitive as a whole, such as a webhook's.
-func (l *loader) hideInURL(text string) {
-	l.secrets.AddURL(text)
-	_, afterScheme, _ := strings.Cut(text, "//")
-	_, path, _ := strings.Cut(afterScheme, "/")
-	for _, at := range secret.MachineMade(path) {
-		l.secrets.Add(path[at[0]:at[1]])
 	}
 }
 

@@ -2,12 +2,14 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/render"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/providers"
@@ -93,20 +95,13 @@ type sourceBlock struct {
 	tableBlocks     []*tableBlock
 }
 
-// readSource returns nil for a kind that does not exist.
-func (l *loader) readSource(syntax *hclsyntax.Block) *sourceBlock {
+func (l *loader) readSource(syntax *hclsyntax.Block) {
 	b := l.open(syntax)
 	if b == nil {
 		l.unreadable["source"] = true
-		return nil
+		return
 	}
 	s := &sourceBlock{block: b, Source: &Source{Label: labelOf(syntax), Kind: syntax.Labels[0], inModule: l.module}}
-	s.read()
-	l.sources[s.Label] = s
-	return s
-}
-
-func (s *sourceBlock) read() {
 	s.context.source = s
 	s.Database = s.database()
 	s.Parallelism = s.Integer("parallelism")
@@ -130,12 +125,11 @@ func (s *sourceBlock) read() {
 		s.Blobs = (*providers.Blobs)(settings)
 	}
 	s.readCursor()
+	l.sources[s.Label], l.allSources = s, append(l.allSources, s)
 }
 
-type pattern = func(providers.Scope) (string, error)
-
 // Pattern is, like Requests and Statement, a method of language.SourceDecoder.
-func (s *sourceBlock) Pattern(name string) (_ pattern, shown string) {
+func (s *sourceBlock) Pattern(name string) (_ func(providers.Scope) (string, error), shown string) {
 	a := s.declared(name, language.Pattern, language.FilePattern)
 	p := s.part(name)
 	if !s.Has(name) || p.preview.IsNull() {
@@ -148,13 +142,14 @@ func (s *sourceBlock) Pattern(name string) (_ pattern, shown string) {
 	p.preview.Leaves(func(leaf expr.Value) { s.warnOfEscapes(name, leaf.Text) })
 	s.requestParts = append(s.requestParts, p)
 	s.requestsInDoubt = s.requestsInDoubt || !s.Sure(name)
-	rendered := func(scope providers.Scope) (string, error) {
-		return renderPart(p, expr.Frame{Scope: &scope}, render.Glob)
-	}
-	if a.Type == language.FilePattern {
-		rendered = s.anchorPattern(rendered)
-	}
-	return rendered, p.summary()
+	anchored := a.Type == language.FilePattern && !isWorkingDirectory(s.dir) // as anchor does for a path
+	return func(scope providers.Scope) (string, error) {
+		text, err := renderPart(p, expr.Frame{Scope: &scope}, render.Glob)
+		if err != nil || !anchored || isRooted(text) {
+			return text, err
+		}
+		return filepath.Join(glob.Literal(s.dir), text), nil
+	}, p.summary()
 }
 
 // complete settles and checks what depends on the source's tables.

@@ -105,12 +105,19 @@ func (s *sourceBlock) newSQL(x hclsyntax.Expression, a argument, in scope) *SQL 
 	}
 	s.failOn(err, x.Range(), "Invalid SQL")
 	s.refuseBareEach(x)
-	s.refuseBareRun(a.preview, x.Range())
+	texts := s.sqlVariants(a.preview)
+	for _, text := range texts {
+		for _, match := range quotedOrRun.FindAllStringSubmatch(text, -1) {
+			if bare := match[1]; bare != "" {
+				s.fail(x.Range(), "Run value without quotes", "%s is text, and without quotes SQL would read it as code. Write '%[1]s'.", bare)
+			}
+		}
+	}
 	if in.allows("each") {
 		s.notePlaceholders("sql", a, x.Range())
 	}
 	eachSecret(a.preview, s.secrets.Add)
-	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: s.tables, at: x.Range(), texts: s.sqlVariants(a.preview)}
+	sql := &SQL{UsesEach: a.uses["each"], node: a.node, tables: s.tables, at: x.Range(), texts: texts}
 	for _, label := range slices.Sorted(maps.Keys(a.tables)) {
 		s.tableUses = append(s.tableUses, tableUse{s.tables[label], a.tables[label], sql, in.allows("each")})
 	}
@@ -149,30 +156,8 @@ type tableUse struct {
 	hasEach bool
 }
 
-func (u tableUse) check(s *sourceBlock) {
-	switch t := u.table; {
-	case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.Sure("on_bad_row"):
-		s.fail(u.at, "Unknown table", `%s exists only with on_bad_row = "reject".`, t.Address())
-	case t.NameUsesEach && t.from != nil && (t.from != s || !u.hasEach):
-		s.fail(u.at, "Table without one name", "The name of %s uses each, so only the hooks of its own source know which table is meant.", t.Address())
-	case t.NameUsesEach:
-		u.sql.UsesEach = true
-	}
-}
-
 // quotedOrRun matches what SQL does not read as code, or else a value of the run that begins a word.
 var quotedOrRun = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|\$\w*\$.*?\$\w*\$|\w\$\{[^}]*\}|(\$\{run\.\w+\})`)
-
-// refuseBareRun refuses a run.id or run.started_at that SQL would read as code.
-func (l *loader) refuseBareRun(sql expr.Value, at hcl.Range) {
-	for _, text := range l.sqlVariants(sql) {
-		for _, match := range quotedOrRun.FindAllStringSubmatch(text, -1) {
-			if bare := match[1]; bare != "" {
-				l.fail(at, "Run value without quotes", "%s is text, and without quotes SQL would read it as code. Write '%[1]s'.", bare)
-			}
-		}
-	}
-}
 
 // sqlVariants returns the text of SQL for each branch of its conditionals. Of
 // what only a load knows, ${run.X} and ${table.X} stay, also behind a local; the rest is ${}.

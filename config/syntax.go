@@ -40,7 +40,13 @@ func (r *report) parse(name, text string) (body *hclsyntax.Body, whole bool) {
 	// HCL's parser loses its way after a mistake, so start it afresh at each block.
 	r.found, body = r.found[:reported], new(hclsyntax.Body)
 	start := hcl.InitialPos
-	for _, end := range append(blockStarts(text), len(text)) {
+	var ends []int
+	for _, match := range blockHeader.FindAllStringSubmatchIndex(text, -1) {
+		if isHeader := match[2] >= 0; isHeader {
+			ends = append(ends, match[0])
+		}
+	}
+	for _, end := range append(ends, len(text)) {
 		part := text[start.Byte:end]
 		// Cut from a heredoc or comment, a part may be deeper than the whole.
 		if nesting.CheckHCL(part, nesting.File) != nil {
@@ -55,15 +61,6 @@ func (r *report) parse(name, text string) (body *hclsyntax.Body, whole bool) {
 		r.parsePart(name, text, hcl.InitialPos)
 	}
 	return body, false
-}
-
-func blockStarts(text string) (offsets []int) {
-	for _, match := range blockHeader.FindAllStringSubmatchIndex(text, -1) {
-		if isHeader := match[2] >= 0; isHeader {
-			offsets = append(offsets, match[0])
-		}
-	}
-	return offsets
 }
 
 // parsePart returns nil for text whose structure is in doubt.

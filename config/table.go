@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
@@ -102,13 +101,13 @@ type tableBlock struct {
 
 // declareTable makes a table known to the SQL that names it, and also its
 // table of rejects unless a block has that label.
-func (l *loader) declareTable(syntax *hclsyntax.Block) *tableBlock {
+func (l *loader) declareTable(syntax *hclsyntax.Block) {
 	t := &tableBlock{block: l.open(syntax), Table: &Table{Label: labelOf(syntax), inModule: l.module}, columnBlocks: map[*Column]*block{}}
-	l.tables[t.Label] = t
+	l.tables[t.Label], l.allTables = t, append(l.allTables, t)
 	if label := t.Label + rejectsSuffix; t.Has("on_bad_row") && l.tables[label] == nil {
 		l.tables[label] = &tableBlock{block: t.block, Table: &Table{Label: label, IsRejects: true, inModule: l.module}, rejectsOf: t}
 	}
-	return t
+	l.declarations.add(t.address(), t.read)
 }
 
 func (t *tableBlock) read() {
@@ -160,7 +159,10 @@ func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 		switch {
 		case column == nil:
 			b.unsure[argument] = true
-			t.unknownColumn(name, at)
+			if t.Sure("column", "parent_key") {
+				declared := each.Map(t.Columns, func(c *Column) string { return c.Name })
+				t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, declared))
+			}
 		case slices.Contains(names, column.Name):
 			b.unsure[argument] = true
 			t.fail(at, "Invalid "+argument, "The column %q is listed twice.", name)
@@ -169,11 +171,4 @@ func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 		}
 	}
 	return names
-}
-
-func (t *tableBlock) unknownColumn(name string, at hcl.Range) {
-	if t.Sure("column", "parent_key") {
-		names := each.Map(t.Columns, func(c *Column) string { return c.Name })
-		t.fail(at, "Unknown column", "%s has no column %q.%s", t.Address(), name, suggest.Hint(name, names))
-	}
 }

@@ -73,7 +73,12 @@ func (l *loader) readVariables(autoFiles []string) {
 		l.env.Vars[name] = v.settle()
 	}
 	for _, v := range variables {
-		v.validate()
+		for _, rule := range v.all("validation") {
+			holds, message := rule.Flag("condition"), cmp.Or(rule.Text("error_message"), "The condition does not hold.")
+			if !holds && rule.Sure("condition") {
+				v.fail(rule.at("condition"), "Invalid value for variable", "%s: %s", v.address, message)
+			}
+		}
 	}
 }
 
@@ -192,13 +197,4 @@ func (v *variable) settle() expr.Value {
 		v.inputs[v.name] = value
 	}
 	return value
-}
-
-func (v *variable) validate() {
-	for _, rule := range v.all("validation") {
-		holds, message := rule.Flag("condition"), cmp.Or(rule.Text("error_message"), "The condition does not hold.")
-		if !holds && rule.Sure("condition") {
-			v.fail(rule.at("condition"), "Invalid value for variable", "%s: %s", v.address, message)
-		}
-	}
 }

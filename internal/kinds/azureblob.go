@@ -20,22 +20,20 @@ var azureBlobSource = &Source{
 			onlyNew,
 		},
 	},
-	Decode: decodeBlobs,
+	Decode: func(d language.SourceDecoder) (Settings, string) {
+		blobs := &Blobs{ContainerURL: d.Text("container_url"), ConnectionString: d.Text("connection_string")}
+		if !d.Has("connection_string") {
+			d.CheckURL("container_url")
+		}
+		container, _, _ := strings.Cut(blobs.ContainerURL, "?")
+		pattern, shown := d.Pattern("pattern")
+		blobs.Pattern = pattern
+		return blobs, d.Secrets().Scrub(strings.TrimSuffix(container, "/")) + "/" + shown
+	},
 }
 
 // Blobs are the Settings of a source "azure_blob".
 type Blobs providers.Blobs
-
-func decodeBlobs(d language.SourceDecoder) (Settings, string) {
-	blobs := &Blobs{ContainerURL: d.Text("container_url"), ConnectionString: d.Text("connection_string")}
-	if !d.Has("connection_string") {
-		d.CheckURL("container_url")
-	}
-	container, _, _ := strings.Cut(blobs.ContainerURL, "?")
-	pattern, shown := d.Pattern("pattern")
-	blobs.Pattern = pattern
-	return blobs, d.Secrets().Scrub(strings.TrimSuffix(container, "/")) + "/" + shown
-}
 
 func (b *Blobs) Open(env Env) (providers.Source, error) {
 	return azureblob.New((*providers.Blobs)(b), env.Format, env.Secrets)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/postgres"
 	"github.com/decant/decant/providers/sqlite"
@@ -20,9 +19,7 @@ type Database struct {
 
 	Scheme string         // how its URLs usually begin
 	Others *regexp.Regexp // matches the rest of them
-	// OthersHint offers those in a message, if they look nothing like a URL.
-	OthersHint string
-	InFile     bool // a URL is Scheme and the path of a file
+	InFile bool           // a URL is Scheme and the path of a file
 
 	DefaultSchema  string // empty if it has no schemas, and joins schema and name with an underscore
 	ReservedPrefix string // of the names of its own tables
@@ -35,7 +32,6 @@ var sqlServerDatabase = &Database{
 	Name: "sqlserver", Title: "SQL Server", Open: sqlserver.Open,
 	Scheme:        "sqlserver://",
 	Others:        regexp.MustCompile(`(?i)(^|;)\s*(server|data source|address|addr|network address)\s*=`),
-	OthersHint:    "an ADO connection string with Server=",
 	DefaultSchema: "dbo", StagesRows: true,
 }
 
@@ -73,17 +69,4 @@ func DatabaseAt(url string) (found Database) {
 		}
 	}
 	return found
-}
-
-// DatabaseHint is a sentence that says which URLs there are.
-func DatabaseHint() string {
-	var schemes []string
-	others := ""
-	for _, kind := range Databases {
-		schemes = append(schemes, kind.Scheme)
-		if kind.OthersHint != "" {
-			others += ", or give " + kind.OthersHint
-		}
-	}
-	return "Begin it with " + suggest.List(schemes, "or") + others + "."
 }

@@ -4,7 +4,11 @@
 // of source, auth, paginator and database.
 package language
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/decant/decant/internal/each"
+)
 
 // Block describes a block, or what one kind adds to it.
 type Block struct {
@@ -98,18 +102,13 @@ func Find[K Kind](list []K, name string) (found K) {
 }
 
 // Names returns the names of blocks or kinds.
-func Names[K Kind](list []K) (names []string) {
-	for _, kind := range list {
-		names = append(names, kind.Schema().Name)
-	}
-	return names
+func Names[K Kind](list []K) []string {
+	return each.Map(list, func(kind K) string { return kind.Schema().Name })
 }
 
 // WithKinds returns a copy of b that has these kinds.
 func WithKinds[K Kind](b Block, kinds []K) *Block {
-	for _, kind := range kinds {
-		b.Kinds = append(b.Kinds, kind.Schema())
-	}
+	b.Kinds = each.Map(kinds, K.Schema)
 	return &b
 }
 
@@ -131,11 +130,8 @@ func (b *Block) Argument(name string) *Argument {
 }
 
 // ArgumentNames are in the order of the schema.
-func (b *Block) ArgumentNames() (names []string) {
-	for _, argument := range b.Arguments {
-		names = append(names, argument.Name)
-	}
-	return names
+func (b *Block) ArgumentNames() []string {
+	return each.Map(b.Arguments, func(a Argument) string { return a.Name })
 }
 
 // Header is how a block of this schema begins, such as source "KIND" "NAME".

@@ -33,6 +33,9 @@ var operators = []hclsyntax.TokenType{
 	hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenDot,
 }
 
+// directiveSteps is how a directive such as %{ if } changes the depth of the text after it.
+var directiveSteps = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
+
 // level is an open bracket, quote or the like.
 type level struct {
 	closer     hclsyntax.TokenType
@@ -82,7 +85,9 @@ func checkTokens(text string, syntax Syntax) error {
 			return nil
 		case opens:
 			word := firstWord(tokens[i+1:])
-			in.now = max(in.start, in.now+stepBefore(token, word))
+			if token.Type == hclsyntax.TokenTemplateControl {
+				in.now = max(in.start, in.now+directiveSteps[word])
+			}
 			lineEnds := token.Type == hclsyntax.TokenOBrace && word != "for"
 			levels = append(levels, level{closer, lineEnds, in.now + 1, in.now + 1})
 		case token.Type == in.closer:
@@ -101,18 +106,6 @@ func checkTokens(text string, syntax Syntax) error {
 		}
 	}
 	return nil
-}
-
-// stepBefore is how a directive such as %{ if } changes the depth of the text after it.
-func stepBefore(opener hclsyntax.Token, word string) int {
-	switch {
-	case opener.Type != hclsyntax.TokenTemplateControl:
-	case word == "if" || word == "for":
-		return 1
-	case word == "endif" || word == "endfor":
-		return -1
-	}
-	return 0
 }
 
 func firstWord(tokens hclsyntax.Tokens) string {

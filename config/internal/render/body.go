@@ -21,7 +21,12 @@ var escaped = regexp.MustCompile(`(?i)json|xml|urlencoded`)
 func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 	switch {
 	case kind == "form":
-		return form(v)
+		fields, err := Params(v)
+		pairs := make([]string, len(fields))
+		for i, field := range fields {
+			pairs[i] = url.QueryEscape(field.Name) + "=" + url.QueryEscape(field.Value)
+		}
+		return []byte(strings.Join(pairs, "&")), err
 	case kind == "json" && v.Kind == schema.Nested:
 		return v.AppendJSON(nil), nil
 	case v.Origin == expr.Blended && (kind != "text" || escaped.MatchString(contentType)):
@@ -47,15 +52,6 @@ func Body(kind, contentType string, v expr.Value) ([]byte, error) {
 		return nil, errors.New(`the text is not valid JSON; write the body as an object, such as json = { name = "value" }`)
 	}
 	return body, err
-}
-
-func form(v expr.Value) ([]byte, error) {
-	fields, err := Params(v)
-	pairs := make([]string, len(fields))
-	for i, field := range fields {
-		pairs[i] = url.QueryEscape(field.Name) + "=" + url.QueryEscape(field.Value)
-	}
-	return []byte(strings.Join(pairs, "&")), err
 }
 
 // jsonTemplate escapes data inside a string, and makes it one value outside.
@@ -95,9 +91,7 @@ func xmlTemplate(pieces []expr.Value) ([]byte, error) {
 			// Any > could complete an end marker begun by an earlier piece.
 			body.WriteString(strings.ReplaceAll(piece.Text, ">", "]]><![CDATA[>"))
 		default:
-			if err := xml.EscapeText(&body, []byte(piece.Text)); err != nil {
-				return nil, err
-			}
+			xml.Escape(&body, []byte(piece.Text))
 		}
 	}
 	return body.Bytes(), nil

@@ -41,9 +41,8 @@ func Pick(lines []string, number int, ofVariables bool) Line {
 	if number < 1 || number > len(lines) {
 		return Line{}
 	}
-	line := Line{text: strings.TrimRight(lines[number-1], "\r")}
+	line := Line{text: strings.TrimRight(lines[number-1], "\r"), private: ofVariables}
 	line.hide = make([]bool, len(line.text))
-	line.private = ofVariables
 	for i := number - 1; i >= 0 && !ofVariables; i-- {
 		if block, header := blockAt(lines[i]); block != nil {
 			line.enter(block, header, lines[i:])
