@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/decant/decant/examples/internal/shop"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/databasetest"
 )
 
@@ -22,6 +23,7 @@ type bulkPath struct {
 	// alwaysStage is set where an open load would block readers.
 	alwaysStage bool
 
+	version string // a query for the database's name and version
 	begin   string
 	empty   string // this and the next two take a table's name
 	analyze string // optional: a staging table, once it is filled
@@ -64,8 +66,17 @@ func floor(ctx context.Context, db databasetest.Database, catalog shop.Catalog, 
 	}
 	defer conn.Close()
 	started := time.Now()
-	err = perform(ctx, conn, steps)
-	return time.Since(started), err
+	for _, s := range steps {
+		if s.send == nil {
+			_, err = conn.ExecContext(ctx, s.text)
+		} else {
+			err = conn.Raw(func(driverConn any) error { return s.send(ctx, driverConn, s.text) })
+		}
+		if err != nil {
+			return 0, fmt.Errorf("the floor: %s: %w", s.text, err)
+		}
+	}
+	return time.Since(started), nil
 }
 
 func (p bulkPath) steps(catalog shop.Catalog, mode string) ([]step, error) {
@@ -77,7 +88,7 @@ func (p bulkPath) steps(catalog shop.Catalog, mode string) ([]step, error) {
 			return nil, err
 		}
 		if mode == "replace" {
-			publish = append(publish, statements(fmt.Sprintf(p.empty, t.name))...)
+			publish = append(publish, step{text: fmt.Sprintf(p.empty, t.name)})
 		}
 		if mode != "merge" && !p.alwaysStage {
 			publish = append(publish, step{t.name, send})
@@ -87,50 +98,24 @@ func (p bulkPath) steps(catalog shop.Catalog, mode string) ([]step, error) {
 		fill = append(fill, step{text: create}, step{staged, send})
 		insert := fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s s", t.name, t.columnList(), staged)
 		if mode == "merge" && p.analyze != "" {
-			fill = append(fill, statements(fmt.Sprintf(p.analyze, staged))...)
+			fill = append(fill, step{text: fmt.Sprintf(p.analyze, staged)})
 		}
 		switch stagedOrders, _ := p.stage(orders); {
 		case mode != "merge":
-			publish = append(publish, statements(insert)...)
+			publish = append(publish, step{text: insert})
 		case t.name == orders.name:
-			publish = append(publish, statements(update(t, staged), insert+" WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = s.id)")...)
+			publish = append(publish, step{text: update(t, staged)}, step{text: insert + " WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.id = s.id)"})
 		default:
-			publish = append(publish, statements("DELETE FROM order_items WHERE order_id IN (SELECT id FROM "+stagedOrders+")", insert)...)
+			publish = append(publish, step{text: "DELETE FROM order_items WHERE order_id IN (SELECT id FROM " + stagedOrders + ")"}, step{text: insert})
 		}
-		tidy = append(tidy, statements("DROP TABLE "+staged)...)
+		tidy = append(tidy, step{text: "DROP TABLE " + staged})
 	}
-	return slices.Concat(statements(p.begin), fill, publish, tidy, statements("COMMIT")), nil
+	return slices.Concat([]step{{text: p.begin}}, fill, publish, tidy, []step{{text: "COMMIT"}}), nil
 }
 
 func update(t table, staged string) string {
-	var assignments []string
-	for _, column := range t.columns[1:] {
-		assignments = append(assignments, column+" = s."+column)
-	}
+	assignments := each.Map(t.columns[1:], func(column string) string { return column + " = s." + column })
 	return fmt.Sprintf("UPDATE %s SET %s FROM %s s WHERE %[1]s.id = s.id", t.name, strings.Join(assignments, ", "), staged)
-}
-
-func statements(texts ...string) []step {
-	steps := make([]step, len(texts))
-	for i, text := range texts {
-		steps[i].text = text
-	}
-	return steps
-}
-
-func perform(ctx context.Context, conn *sql.Conn, steps []step) error {
-	for _, s := range steps {
-		var err error
-		if s.send == nil {
-			_, err = conn.ExecContext(ctx, s.text)
-		} else {
-			err = conn.Raw(func(driverConn any) error { return s.send(ctx, driverConn, s.text) })
-		}
-		if err != nil {
-			return fmt.Errorf("the floor: %s: %w", s.text, err)
-		}
-	}
-	return nil
 }
 
 // reset leaves the tables holding exactly a catalog, which may have no orders.

@@ -3,17 +3,18 @@ package main
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/decant/decant/examples/internal/binary"
 	"github.com/decant/decant/examples/internal/shop"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/databasetest"
 )
 
@@ -55,11 +56,7 @@ var scenarios = []scenario{
 }
 
 func scenarioNames() []string {
-	var names []string
-	for _, s := range scenarios {
-		names = append(names, s.name)
-	}
-	return names
+	return each.Map(scenarios, func(s scenario) string { return s.name })
 }
 
 // bench is what all measurements share.
@@ -99,13 +96,9 @@ func (b bench) measure(ctx context.Context, db databasetest.Database, s scenario
 	samples := make([]sample, repeats)
 	for i := range samples {
 		samples[i].Result, err = s.timeDecant(ctx, decant, db, catalog)
-		if err != nil {
-			return nil, err
+		if err == nil && s.beforeFloor != nil {
+			samples[i].floor, err = s.timeFloor(ctx, db, catalog)
 		}
-		if s.beforeFloor == nil {
-			continue
-		}
-		samples[i].floor, err = s.timeFloor(ctx, db, catalog)
 		if err != nil {
 			return nil, err
 		}
@@ -159,29 +152,17 @@ func (s scenario) timeFloor(ctx context.Context, db databasetest.Database, catal
 
 // checkUnchanged reads the output of apply -json.
 func checkUnchanged(output string, rows int64) error {
-	for line := range strings.Lines(output) {
-		var event struct{ Type string }
-		if err := json.Unmarshal([]byte(line), &event); err != nil {
-			return err
-		}
-		if event.Type != "load_finished" {
-			continue
-		}
-		var load struct {
-			Tables []struct{ Inserted, Updated, Deleted, Unchanged int64 }
-		}
-		if err := json.Unmarshal([]byte(line), &load); err != nil {
-			return err
-		}
-		var written, unchanged int64
-		for _, t := range load.Tables {
-			written += t.Inserted + t.Updated + t.Deleted
-			unchanged += t.Unchanged
-		}
-		if written != 0 || unchanged != rows {
-			return fmt.Errorf("a merge of the same %d rows wrote %d and left %d alone", rows, written, unchanged)
-		}
-		return nil
+	load := gjson.Get(output, `..#(type=="load_finished")`) // the first such line
+	if !load.Exists() {
+		return errors.New("decant reported no load")
 	}
-	return errors.New("decant reported no load")
+	var written, unchanged int64
+	for _, t := range load.Get("tables").Array() {
+		written += t.Get("inserted").Int() + t.Get("updated").Int() + t.Get("deleted").Int()
+		unchanged += t.Get("unchanged").Int()
+	}
+	if written != 0 || unchanged != rows {
+		return fmt.Errorf("a merge of the same %d rows wrote %d and left %d alone", rows, written, unchanged)
+	}
+	return nil
 }

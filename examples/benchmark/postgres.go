@@ -20,6 +20,7 @@ var postgresBulk = bulkPath{
 	open:    func(url string) (*sql.DB, error) { return sql.Open("pgx", url) },
 	ready:   readyPostgres,
 	stage:   stageLike,
+	version: "SELECT 'PostgreSQL ' || current_setting('server_version')",
 	begin:   "BEGIN",
 	empty:   "TRUNCATE %s",
 	analyze: "ANALYZE %s",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/databasetest"
 )
 
@@ -19,7 +20,7 @@ const lineFormat = "%-16s %10s %10s %6s %11s %10s %12s\n"
 // report measures one database, and prints each line as soon as it is known.
 func (b bench) report(ctx context.Context, out io.Writer, db databasetest.Database, opts options) error {
 	var version string
-	if err := db.DB.QueryRowContext(ctx, versionQueries[db.Provider]).Scan(&version); err != nil {
+	if err := db.DB.QueryRowContext(ctx, bulkPaths[db.Provider].version).Scan(&version); err != nil {
 		return err
 	}
 	version, _, _ = strings.Cut(version, "\n")
@@ -39,12 +40,6 @@ func (b bench) report(ctx context.Context, out io.Writer, db databasetest.Databa
 	return nil
 }
 
-var versionQueries = map[string]string{
-	"sqlite":    "SELECT 'SQLite ' || sqlite_version()",
-	"postgres":  "SELECT 'PostgreSQL ' || current_setting('server_version')",
-	"sqlserver": "SELECT @@VERSION",
-}
-
 func printLine(out io.Writer, name string, rows int64, samples []sample) {
 	wall := median(samples, func(s sample) time.Duration { return s.Wall })
 	cpu := median(samples, func(s sample) time.Duration { return s.CPU })
@@ -59,10 +54,7 @@ func printLine(out io.Writer, name string, rows int64, samples []sample) {
 }
 
 func median(samples []sample, of func(sample) time.Duration) time.Duration {
-	values := make([]time.Duration, len(samples))
-	for i, s := range samples {
-		values[i] = of(s)
-	}
+	values := each.Map(samples, of)
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

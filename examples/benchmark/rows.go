@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/examples/internal/shop"
+	"github.com/decant/decant/internal/each"
 )
 
 // table is the rows of one table of main.hcl, ready-made for the floor. Its
@@ -15,7 +16,7 @@ type table struct {
 	columns  []string
 	orders   int
 	perOrder int
-	tails    [][]any // int64, bool, string, *string, shop.Cents or time.Time
+	tails    [][]any // nil, int64, bool, string, shop.Cents or time.Time
 }
 
 func tablesOf(catalog shop.Catalog) (orders, items table) {
@@ -28,9 +29,13 @@ func tablesOf(catalog shop.Catalog) (orders, items table) {
 	}}
 	for id := 1; id <= min(catalog.Orders, shop.Period); id++ {
 		o := catalog.Order(id)
+		var note any
+		if o.Note != nil {
+			note = *o.Note
+		}
 		orders.tails = append(orders.tails, []any{
 			o.Reference, o.Status, o.Paid, o.Currency, o.Total, o.Shipping, o.CreatedAt, o.UpdatedAt,
-			o.Note, o.Customer.ID, o.Customer.Name, o.Customer.Address.City, o.Customer.Address.Country,
+			note, o.Customer.ID, o.Customer.Name, o.Customer.Address.City, o.Customer.Address.Country,
 		})
 		for _, item := range o.Items {
 			items.tails = append(items.tails, []any{item.SKU, item.Name, item.Quantity, item.Price})
@@ -52,18 +57,7 @@ func (t table) rows() iter.Seq2[int64, int] {
 	}
 }
 
-// converted returns the tails with each value that is not NULL put through convert.
+// converted returns the tails with each value put through convert.
 func (t table) converted(convert func(any) any) [][]any {
-	tails := make([][]any, len(t.tails))
-	for i, tail := range t.tails {
-		tails[i] = make([]any, len(tail))
-		for j, value := range tail {
-			if text, optional := value.(*string); !optional {
-				tails[i][j] = convert(value)
-			} else if text != nil {
-				tails[i][j] = convert(*text)
-			}
-		}
-	}
-	return tails
+	return each.Map(t.tails, func(tail []any) []any { return each.Map(tail, convert) })
 }

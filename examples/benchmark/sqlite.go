@@ -20,10 +20,11 @@ var sqliteBulk = bulkPath{
 		// As durable as decant's own connection, with a larger cache.
 		return sql.Open("sqlite", strings.TrimPrefix(url, "sqlite:")+"?_pragma=synchronous(NORMAL)&_pragma=cache_size(-64000)")
 	},
-	ready: readySQLite,
-	stage: stageLike,
-	begin: "BEGIN IMMEDIATE",
-	empty: "DELETE FROM %s",
+	ready:   readySQLite,
+	stage:   stageLike,
+	version: "SELECT 'SQLite ' || sqlite_version()",
+	begin:   "BEGIN IMMEDIATE",
+	empty:   "DELETE FROM %s",
 }
 
 func readySQLite(t table) (send, error) {

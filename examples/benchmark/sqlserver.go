@@ -20,6 +20,7 @@ var sqlServerBulk = bulkPath{
 	ready:       readySQLServer,
 	stage:       stageSQLServer,
 	alwaysStage: true,
+	version:     "SELECT @@VERSION",
 	begin:       "BEGIN TRANSACTION",
 	empty:       "TRUNCATE TABLE %s",
 }
@@ -59,10 +60,7 @@ func readySQLServer(t table) (send, error) {
 		case shop.Cents:
 			return value.String()
 		case string: // the driver sends bytes as they are
-			var encoded []byte
-			for _, unit := range utf16.Encode([]rune(value)) {
-				encoded = binary.LittleEndian.AppendUint16(encoded, unit)
-			}
+			encoded, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(value))) // numbers always encode
 			return encoded
 		}
 		return value

@@ -18,6 +18,7 @@ import (
 
 	"github.com/decant/decant/examples/internal/binary"
 	"github.com/decant/decant/examples/internal/shop"
+	"github.com/decant/decant/internal/each"
 )
 
 var steps = [][]string{
@@ -65,7 +66,7 @@ func run(ctx context.Context, out io.Writer, port int, serve bool) error {
 		return err
 	}
 	for _, args := range steps {
-		fmt.Fprintf(out, "\n$ decant %s\n", commandLine(args))
+		fmt.Fprintf(out, "\n$ decant %s\n", strings.Join(each.Map(args, asTyped), " "))
 		cmd := decant.Command(ctx, args...)
 		cmd.Stdout, cmd.Stderr = out, out
 		if err := cmd.Run(); err != nil {
@@ -100,13 +101,9 @@ func prepare(ctx context.Context, dir, api string) (binary.Decant, error) {
 	return decant.In(dir, "DECANT_VAR_api="+api, "DATABASE_URL=sqlite:decant.db"), err
 }
 
-func commandLine(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = arg
-		if strings.Contains(arg, " ") {
-			words[i] = strconv.Quote(arg)
-		}
+func asTyped(arg string) string {
+	if strings.Contains(arg, " ") {
+		return strconv.Quote(arg)
 	}
-	return strings.Join(words, " ")
+	return arg
 }

@@ -73,7 +73,9 @@ func Create(provider string) (db Database, drop func() error, err error) {
 	name := "decant_test_" + strings.ToLower(rand.Text()[:12])
 	kind := servers[provider]
 	kind.choose(address, name)
-	handle, err := sql.Open(kind.driver, kind.direct(*address))
+	direct := *address
+	direct.RawQuery = strings.Trim(direct.RawQuery+"&"+kind.directOptions, "&")
+	handle, err := sql.Open(kind.driver, direct.String())
 	if err != nil {
 		return db, nil, err
 	}

@@ -2,7 +2,6 @@ package databasetest
 
 import (
 	"net/url"
-	"strings"
 
 	_ "github.com/jackc/pgx/v5/stdlib"  // the driver "pgx"
 	_ "github.com/microsoft/go-mssqldb" // the driver "sqlserver"
@@ -31,9 +30,4 @@ var servers = map[string]server{
 		directOptions: "default_query_exec_mode=describe_exec", // a cached statement fails once its table has changed
 		choose:        func(address *url.URL, database string) { address.Path = "/" + database },
 	},
-}
-
-func (s server) direct(address url.URL) string {
-	address.RawQuery = strings.Trim(address.RawQuery+"&"+s.directOptions, "&")
-	return address.String()
 }

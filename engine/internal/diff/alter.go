@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -133,16 +134,17 @@ func (t *table) modifyColumn(c *column) {
 	nulls := t.rows - t.values[c.current]
 	var hazards []schema.Hazard
 	if c.change.Convert {
-		for _, f := range t.tryConversion(c) {
+		rows := t.tryConversion(c)
+		for _, f := range slices.SortedFunc(maps.Keys(rows), func(a, b fate) int { return strings.Compare(a.predicate, b.predicate) }) {
 			switch {
-			case f.fate == emptied && !to.Nullable:
-				nulls += f.rows
+			case f == emptied && !to.Nullable:
+				nulls += rows[f]
 			case f.fails:
 				c.refused = true
 				t.fail("Column %s cannot become %s: %s. Choose a type that holds them, correct them, "+reloadAdvice,
-					c.Name, to.Type, rowsThat(f.rows, f.predicate))
+					c.Name, to.Type, rowsThat(rows[f], f.predicate))
 			default:
-				hazards = append(hazards, schema.Hazard{Risk: schema.LosesData, Detail: rowsThat(f.rows, f.predicate)})
+				hazards = append(hazards, schema.Hazard{Risk: schema.LosesData, Detail: rowsThat(rows[f], f.predicate)})
 			}
 		}
 	}
@@ -160,44 +162,32 @@ func (t *table) modifyColumn(c *column) {
 	t.alteration.Modify = append(t.alteration.Modify, c.change)
 }
 
-// finding is how many stored values meet one fate.
-type finding struct {
-	fate
-	rows int64
-}
-
-// tryConversion reads the stored values, unless the types alone decide.
-func (t *table) tryConversion(c *column) []finding {
+// tryConversion counts the rows that meet each fate. It reads the stored values,
+// unless the types alone decide.
+func (t *table) tryConversion(c *column) map[fate]int64 {
 	from, to, values := c.live.Like, c.Type, t.values[c.current]
 	if values == 0 {
 		return nil
 	}
 	if c.change.Unrelated {
-		return []finding{{refusal("are %s, which does not convert to it", c.live.Type), values}}
+		return map[fate]int64{refusal("are %s, which does not convert to it", c.live.Type): values}
 	}
 	try := trial(from, to)
 	switch {
 	case holdsAll(from, to) && (try == nil || !t.snapshot.Untyped):
 		return nil
 	case try == nil:
-		return []finding{{refusal("are longer than %d, as a %s takes %d characters", to.Length, from, textWidth(from)), values}}
+		return map[fate]int64{refusal("are longer than %d, as a %s takes %d characters", to.Length, from, textWidth(from)): values}
 	}
 	minBytes := 0
 	if from.Kind == to.Kind && to.Length > 0 || from.IsText() && to.Kind == schema.NVarChar {
 		minBytes = to.Length + 1
 	}
-	var findings []finding
+	rows := map[fate]int64{}
 	t.db.Scan(t.live.Name, *c.live, minBytes, func(value string) {
-		f := try(value)
-		if f == (fate{}) {
-			return
+		if f := try(value); f != (fate{}) {
+			rows[f]++
 		}
-		i := slices.IndexFunc(findings, func(other finding) bool { return other.fate == f })
-		if i < 0 {
-			i, findings = len(findings), append(findings, finding{fate: f})
-		}
-		findings[i].rows++
 	})
-	slices.SortFunc(findings, func(a, b finding) int { return strings.Compare(a.predicate, b.predicate) })
-	return findings
+	return rows
 }

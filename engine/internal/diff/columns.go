@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -30,10 +31,8 @@ func (t *table) pairColumns() {
 		live[t.nameKey(c.Name)] = &t.live.Columns[i]
 	}
 	remembered := map[string]*schema.Column{}
-	if t.remembered != nil {
-		for i, c := range t.remembered.Definition.Columns {
-			remembered[t.nameKey(c.Name)] = &t.remembered.Definition.Columns[i]
-		}
+	for _, c := range t.lastApplied().Columns {
+		remembered[t.nameKey(c.Name)] = &c
 	}
 	for _, c := range t.Table.Collated() {
 		t.columns = append(t.columns, &column{Column: c, live: live[t.nameKey(c.Name)], current: c.Name})
@@ -92,11 +91,7 @@ func (t *table) declaredColumn(name string) *column {
 
 // currentNames translates declared names.
 func (t *table) currentNames(declared []string) []string {
-	names := make([]string, len(declared))
-	for i, name := range declared {
-		names[i] = t.declaredColumn(name).current
-	}
-	return names
+	return each.Map(declared, func(name string) string { return t.declaredColumn(name).current })
 }
 
 func (t *table) isDropping(name string) bool {
@@ -176,7 +171,7 @@ func (t *table) followColumnRenames(live map[string]*providers.LiveColumn, remem
 // swapPending reports whether columns that are to swap names still stand as
 // they were last applied. The state alone cannot tell, as a DBA may have run the script.
 func (t *table) swapPending(wishes []*wish[string]) bool {
-	var swapping, then, now []string
+	var swapping []string
 	for _, w := range wishes {
 		if w.verdict == circular {
 			swapping = append(swapping, w.from)
@@ -185,17 +180,10 @@ func (t *table) swapPending(wishes []*wish[string]) bool {
 	if len(swapping) == 0 || t.remembered == nil {
 		return false
 	}
-	for _, c := range t.remembered.Definition.Columns {
-		if t.has(swapping, c.Name) {
-			then = append(then, c.Name)
-		}
-	}
-	for _, c := range t.live.Columns {
-		if t.has(swapping, c.Name) {
-			now = append(now, c.Name)
-		}
-	}
-	return t.sameNames(then, now)
+	then := each.Map(t.remembered.Definition.Columns, func(c schema.Column) string { return c.Name })
+	now := each.Map(t.live.Columns, func(c providers.LiveColumn) string { return c.Name })
+	stays := func(name string) bool { return !t.has(swapping, name) }
+	return t.sameNames(slices.DeleteFunc(then, stays), slices.DeleteFunc(now, stays))
 }
 
 // followLetterCase pairs id with ID where the database tells them apart. The

@@ -45,19 +45,13 @@ func (p *planner) abandon(r *state.Table) {
 			change.Errors = []string{fmt.Sprintf("%s had prevent_destroy when it was last applied. To drop it, first apply its block "+
 				"with prevent_destroy = false; to keep it, run: decant state rm %s", name, r.Address)}
 		}
-		change.Notes = p.suggestRename(r)
-	}
-	p.Tables = append(p.Tables, change)
-}
-
-// suggestRename is for a dropped table whose block now creates one of another name.
-func (p *planner) suggestRename(r *state.Table) []string {
-	for _, t := range p.Tables {
-		if t.Address == r.Address && t.Action == schema.Create {
-			return []string{fmt.Sprintf("%s now names %s. To rename the table and keep its rows, give its old name in renamed_from.", r.Address, t.Name)}
+		successor := slices.IndexFunc(p.Tables, func(t schema.TableChange) bool { return t.Address == r.Address && t.Action == schema.Create })
+		if successor >= 0 {
+			change.Notes = []string{fmt.Sprintf("%s now names %s. To rename the table and keep its rows, give its old name in renamed_from.",
+				r.Address, p.Tables[successor].Name)}
 		}
 	}
-	return nil
+	p.Tables = append(p.Tables, change)
 }
 
 // orderDrops drops a table after those whose foreign keys point at it, and

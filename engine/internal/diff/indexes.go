@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -32,17 +33,10 @@ func (t *table) hasIndexName(d providers.Dependent, name string) bool {
 	return d.Kind == providers.PlainIndex && (t.sameName(d.Name, name) || t.sameName(d.Name, t.db.IndexName(t.live.Name, name)))
 }
 
-func (t *table) rememberedIndexes() []schema.Index {
-	if t.remembered == nil {
-		return nil
-	}
-	return t.remembered.Definition.Indexes
-}
-
 // isNamedIndex reports whether d has the name of a declared or remembered index.
 func (t *table) isNamedIndex(d providers.Dependent) bool {
 	named := func(index schema.Index) bool { return t.hasIndexName(d, index.Name) }
-	return slices.ContainsFunc(t.Table.Indexes, named) || slices.ContainsFunc(t.rememberedIndexes(), named)
+	return slices.ContainsFunc(t.Table.Indexes, named) || slices.ContainsFunc(t.lastApplied().Indexes, named)
 }
 
 func (t *table) hasShape(d providers.Dependent, columns []string, unique bool) bool {
@@ -55,11 +49,8 @@ func (t *table) pairIndexes(key keyPlan) []indexPlan {
 	if key.leftAlone && len(t.Table.Key) > 0 {
 		declared = append(declared, schema.Index{Name: keyIndex, Columns: t.Table.Key, Unique: true})
 	}
-	var plans []indexPlan
-	for i, index := range declared {
-		plans = append(plans, indexPlan{name: index.Name, declared: &declared[i]})
-	}
-	for _, index := range t.rememberedIndexes() {
+	plans := each.Map(declared, func(index schema.Index) indexPlan { return indexPlan{name: index.Name, declared: &index} })
+	for _, index := range t.lastApplied().Indexes {
 		if !slices.ContainsFunc(plans, func(p indexPlan) bool { return t.sameName(p.name, index.Name) }) {
 			plans = append(plans, indexPlan{name: index.Name})
 		}
@@ -76,7 +67,7 @@ func (t *table) pairIndexes(key keyPlan) []indexPlan {
 	for i, p := range plans {
 		plans[i].live = find(func(d providers.Dependent) bool { return t.hasIndexName(d, p.name) })
 	}
-	for _, index := range t.rememberedIndexes() {
+	for _, index := range t.lastApplied().Indexes {
 		p := &plans[slices.IndexFunc(plans, func(p indexPlan) bool { return t.sameName(p.name, index.Name) })]
 		if p.live == nil {
 			p.live = find(func(d providers.Dependent) bool {

@@ -38,13 +38,10 @@ func (t *table) listLeftAlone(key keyPlan, indexes []indexPlan) {
 // findDrift lists how the table differs from the last apply, except where it
 // has become what is declared now.
 func (t *table) findDrift() {
-	if t.remembered == nil {
-		return
-	}
 	drift := func(format string, args ...any) {
 		t.change.Drift = append(t.change.Drift, fmt.Sprintf(format, args...))
 	}
-	last := t.remembered.Definition
+	last := t.lastApplied()
 	for _, was := range last.Columns {
 		if c := t.declaredColumn(was.Name); c != nil && c.live == nil && c.current == c.Name {
 			drift("column %s was dropped", was.Name)

@@ -1,10 +1,11 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -34,7 +35,7 @@ func (t *table) indexPartition() {
 	}
 	isNew := t.live == nil || t.Replace
 	hasIt := !isNew && slices.ContainsFunc(t.live.Dependents, func(d providers.Dependent) bool { return t.hasIndexName(d, PartitionIndex) })
-	if t.Managed && (isNew && !t.in.NoPartitionIndex || hasIt || slices.ContainsFunc(t.rememberedIndexes(), named)) {
+	if t.Managed && (isNew && !t.in.NoPartitionIndex || hasIt || slices.ContainsFunc(t.lastApplied().Indexes, named)) {
 		t.Table.Indexes = append(slices.Clip(t.Table.Indexes), schema.Index{Name: PartitionIndex, Columns: columns})
 		return
 	}
@@ -46,10 +47,7 @@ func (t *table) indexPartition() {
 		t.note("%s Create one on %s by hand.", problem, words.List(columns))
 		return
 	}
-	quoted := make([]string, len(columns))
-	for i, name := range columns {
-		quoted[i] = fmt.Sprintf("%q", name)
-	}
+	quoted := each.Map(columns, strconv.Quote)
 	t.note(`%s Add: index "by_partition" { columns = [%s] }`, problem, strings.Join(quoted, ", "))
 }
 

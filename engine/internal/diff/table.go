@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -39,6 +40,14 @@ func (t *table) note(format string, args ...any) {
 }
 
 func (t *table) show(change schema.Change) { t.change.Changes = append(t.change.Changes, change) }
+
+// lastApplied is empty when the state does not know the table.
+func (t *table) lastApplied() schema.Table {
+	if t.remembered == nil {
+		return schema.Table{}
+	}
+	return t.remembered.Definition
+}
 
 func (t *table) plan() {
 	t.indexPartition()
@@ -164,10 +173,7 @@ func (t *table) move() {
 // countRows asks the table once for all the counts that its changes need.
 func (t *table) countRows(key keyPlan, indexes []indexPlan) {
 	needed := key.create || key.drop || slices.ContainsFunc(indexes, func(i indexPlan) bool { return i.create && i.declared.Unique })
-	var names []string
-	for _, c := range t.dropping {
-		names = append(names, c.Name)
-	}
+	names := each.Map(t.dropping, func(c providers.LiveColumn) string { return c.Name })
 	for _, c := range t.columns {
 		if c.operations != 0 {
 			names = append(names, c.live.Name)
@@ -193,15 +199,12 @@ func (t *table) rewrites() []schema.Hazard {
 
 func (t *table) checkNameLengths() {
 	limit := t.snapshot.MaxNameBytes
-	if limit == 0 {
-		return
-	}
 	names := []string{t.Table.Name.Schema, t.Table.Name.Table}
 	for _, c := range t.Table.Columns {
 		names = append(names, c.Name)
 	}
 	for _, name := range names {
-		if len(name) > limit {
+		if limit > 0 && len(name) > limit {
 			t.fail("The name %s has %d bytes, and this database keeps only %d. Shorten it.", name, len(name), limit)
 		}
 	}

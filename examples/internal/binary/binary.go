@@ -91,9 +91,10 @@ func (d Decant) Run(ctx context.Context, args ...string) (Result, error) {
 	if err := cmd.Start(); err != nil {
 		return Result{}, err
 	}
-	peak := watchMemory(cmd.Process)
+	peak := make(chan int64)
+	go func() { peak <- watchMemory(cmd.Process) }()
 	err := cmd.Wait()
-	result := Result{Wall: time.Since(started), Stdout: stdout.String(), Stderr: stderr.String(), PeakMemory: peak()}
+	result := Result{Wall: time.Since(started), Stdout: stdout.String(), Stderr: stderr.String(), PeakMemory: <-peak}
 	result.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if err != nil {
 		return result, fmt.Errorf("decant %s: %w\n%s%s", strings.Join(args, " "), err, result.Stdout, result.Stderr)
@@ -101,29 +102,18 @@ func (d Decant) Run(ctx context.Context, args ...string) (Result, error) {
 	return result, nil
 }
 
-// watchMemory follows a process's high-water mark until peak is called. The
+// watchMemory follows a process's high-water mark until it has ended. The
 // figure that Linux reports at exit would not do: it starts from the size of
 // the parent.
-func watchMemory(process *os.Process) (peak func() int64) {
-	const interval = 5 * time.Millisecond
-	stop, highest := make(chan struct{}), make(chan int64)
-	go func() {
-		var kilobytes int64
-		for {
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid)) // gone once it has ended
-			if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
-				_, _ = fmt.Sscan(rest, &kilobytes)
-			}
-			select {
-			case <-stop:
-				highest <- kilobytes << 10
-				return
-			case <-time.After(interval):
-			}
+func watchMemory(process *os.Process) int64 {
+	var kilobytes int64
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid)) // gone once it has ended
+		_, rest, running := strings.Cut(string(status), "VmHWM:")
+		if !running {
+			return kilobytes << 10
 		}
-	}()
-	return func() int64 {
-		close(stop)
-		return <-highest
+		_, _ = fmt.Sscan(rest, &kilobytes)
+		time.Sleep(5 * time.Millisecond)
 	}
 }

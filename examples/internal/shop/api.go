@@ -2,6 +2,7 @@ package shop
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,14 +47,10 @@ func (c Catalog) HandlerFor(serve func(w http.ResponseWriter, r *http.Request, p
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler("/orders", http.StatusFound))
 	mux.HandleFunc("GET /orders", func(w http.ResponseWriter, r *http.Request) {
-		number := 1
-		if text := r.URL.Query().Get("page"); text != "" {
-			var err error
-			number, err = strconv.Atoi(text)
-			if err != nil || number < 1 || number > c.Pages() {
-				http.Error(w, fmt.Sprintf("page must be a number from 1 to %d", c.Pages()), http.StatusBadRequest)
-				return
-			}
+		number, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("page"), "1"))
+		if err != nil || number < 1 || number > c.Pages() {
+			http.Error(w, fmt.Sprintf("page must be a number from 1 to %d", c.Pages()), http.StatusBadRequest)
+			return
 		}
 		w.Header().Set("Content-Type", "application/json")
 		serve(w, r, number)

@@ -15,7 +15,7 @@ type totals struct {
 // Check compares the counts and sums of the tables orders and order_items
 // with those of the catalog.
 func (c Catalog) Check(ctx context.Context, db *sql.DB) error {
-	var got totals
+	var got, want totals
 	err := db.QueryRowContext(ctx, `SELECT COUNT(*), COALESCE(SUM(id), 0), COALESCE(SUM(CAST(ROUND(total * 100, 0) AS BIGINT)), 0) FROM orders`).
 		Scan(&got.orders, &got.ids, &got.cents)
 	if err != nil {
@@ -26,24 +26,19 @@ func (c Catalog) Check(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	if want := c.totals(); got != want {
+	for id := 1; id <= c.Orders; id++ {
+		order := c.Order(id)
+		want.orders++
+		want.ids += order.ID
+		want.cents += int64(order.Total)
+		for _, item := range order.Items {
+			want.items++
+			want.parents += order.ID
+			want.quantities += item.Quantity
+		}
+	}
+	if got != want {
 		return fmt.Errorf("the tables add up to %+v, but the API's orders to %+v", got, want)
 	}
 	return nil
-}
-
-func (c Catalog) totals() totals {
-	var sum totals
-	for id := 1; id <= c.Orders; id++ {
-		order := c.Order(id)
-		sum.orders++
-		sum.ids += order.ID
-		sum.cents += int64(order.Total)
-		for _, item := range order.Items {
-			sum.items++
-			sum.parents += order.ID
-			sum.quantities += item.Quantity
-		}
-	}
-	return sum
 }
