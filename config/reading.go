@@ -59,7 +59,8 @@ func (b *block) readCSV(o *format.Options) {
 	case delimiter != "":
 		o.Delimiter, _ = utf8.DecodeRuneInString(delimiter)
 	}
-	if header := b.Flag("header"); b.Has("header") {
+	header := b.Flag("header")
+	if b.Has("header") && b.Sure("header") {
 		o.Header = &header
 	}
 	o.SkipRows = b.Integer("skip_rows")

@@ -51,12 +51,12 @@ var (
 	endStatus = language.Argument{Name: "end_status", Type: language.Integer, Least: 400, Most: 499, Doc: "The status with which the API answers past its last page."}
 )
 
-// KindOf returns the zero Kind when p is nil or of no known kind.
+// KindOf returns the zero Kind for a nil p. A Go program that names no known kind gets next_link.
 func KindOf(p *providers.Pagination) *Kind {
 	if p == nil {
 		return &Kind{}
 	}
-	return cmp.Or(language.Find(Kinds, p.Kind), &Kind{})
+	return cmp.Or(language.Find(Kinds, p.Kind), nextLink)
 }
 
 // Unit is what a kind counts its way through a list in.

@@ -88,9 +88,12 @@ func TestANewAuthCanSignEachAttemptAndAnswerAChallenge(t *testing.T) {
 	same(t, server.bodies(), "query", "query", "query", "query")
 }
 
-func TestUnknownKindsAreRefused(t *testing.T) {
-	_, err := NewClient(Options{}).Source(&providers.HTTP{Pagination: &providers.Pagination{Kind: "pages"}}, format.Options{})
-	failsWith(t, err, `"pages" is not a kind of pagination`)
-	_, err = NewClient(Options{}).Source(&providers.HTTP{Auth: &providers.Auth{Label: "shop", Kind: "key"}}, format.Options{})
+func TestAPaginationWithoutAKindFollowsLinks(t *testing.T) {
+	server := serve(t, inTurn(ok(`{"data":[1]}`, "X-Next", "/2"), ok(`{"data":[2]}`)))
+	paged(server.URL, &providers.Pagination{Header: "X-Next"}).run(t).loaded(t, 1, 1)
+}
+
+func TestAnUnknownKindOfAuthIsRefused(t *testing.T) {
+	_, err := NewClient(Options{}).Source(&providers.HTTP{Auth: &providers.Auth{Label: "shop", Kind: "key"}}, format.Options{})
 	failsWith(t, err, `auth.shop: "key" is not a kind of auth`)
 }

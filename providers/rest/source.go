@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -31,9 +29,6 @@ type source struct {
 
 // Source returns the source that spec describes. It sends nothing.
 func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Source, error) {
-	if p := spec.Pagination; p != nil && paging.KindOf(p).New == nil {
-		return nil, fmt.Errorf("%q is not a kind of pagination", p.Kind)
-	}
 	sender, err := c.newSender(spec)
 	if err != nil {
 		return nil, err
