@@ -16,6 +16,7 @@ type Use struct {
 	Sources   []*Source   // with all their tables, and without their auth
 	SignIns   []*Source   // only for their auth
 	Login     *providers.Auth
+	Tags      bool // of all sources, to choose among them
 	// Everything is set to conclude that what the configuration lacks has been removed from it.
 	Everything bool
 }
@@ -80,6 +81,11 @@ func (c *incomplete) demand(use Use) error {
 	}
 	for _, source := range use.SignIns {
 		needed = append(needed, c.sources[source.Address()].auth.lacksToSignIn()...)
+	}
+	for _, source := range c.allSources {
+		if use.Tags {
+			needed = append(needed, source.lacksForTags()...)
+		}
 	}
 	if use.Login != nil {
 		needed = append(needed, c.lacksToLogIn(use.Login)...)

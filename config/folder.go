@@ -147,7 +147,7 @@ func (l *loader) parseFiles(names []string) {
 
 // isCallArgument reports whether a module block has an argument of that name for itself.
 func isCallArgument(name string) bool {
-	return language.Module.Argument(name) != nil || name == "tags" || name == "enabled"
+	return language.Module.Argument(name) != nil
 }
 
 // checkModuleBlocks refuses what only the root can have.

@@ -18,6 +18,7 @@ type inherited struct {
 	schema      expr.Value // empty for the database's default
 	tablePrefix expr.Value
 	dependsOn   []*block // the module blocks that have one
+	choice      choice
 }
 
 var rootDefaults = inherited{schema: expr.String(""), tablePrefix: expr.String("")}
@@ -45,6 +46,7 @@ func (l *loader) readDefaults() {
 	if b.Has("depends_on") {
 		d.dependsOn = append(slices.Clip(d.dependsOn), b)
 	}
+	d.choice = d.choice.with(b)
 	l.inherited = d
 }
 

@@ -17,7 +17,6 @@ import (
 var instead = map[string]string{
 	"count":   " For several instances, use for_each.",
 	"version": " A git source names its version with ?ref=TAG.",
-	"enabled": " To run only some modules, use -target.",
 }
 
 // checkInputs compares a module block's arguments with the module's variables.
@@ -26,9 +25,6 @@ func (c *moduleCall) checkInputs() {
 	variables := c.folder.labels("variable")
 	misspelled := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if isCallArgument(name) && language.Module.Argument(name) == nil {
-			l.fail(given[name].NameRange, "Unknown argument", "A module block has no argument named %q, and no input can have that name.%s", name, instead[name])
-		}
 		if isCallArgument(name) || c.folder.has("variable", name) || c.folder.unreadable["variable"] {
 			continue
 		}

@@ -44,6 +44,9 @@ type Source struct {
 	PreSQL, PostSQL []*SQL
 	DependsOn       []*Source // named or implied
 
+	Tags     []string // its own and those of its module blocks, sorted
+	Disabled bool     // it or one of its module blocks has enabled = false
+
 	ReadWith         *ReadWith // nil without checkpoints
 	BackfillOnChange bool      // on_change = "backfill"
 
@@ -98,6 +101,7 @@ type sourceBlock struct {
 	openWindows     bool // no request says where a window ends
 	tableUses       []tableUse
 	tableBlocks     []*tableBlock
+	tagsInDoubt     bool
 }
 
 func (l *loader) readSource(syntax *hclsyntax.Block) {
@@ -109,6 +113,7 @@ func (l *loader) readSource(syntax *hclsyntax.Block) {
 	s := &sourceBlock{block: b, Source: &Source{Label: labelOf(syntax), Kind: syntax.Labels[0], inModule: l.module}}
 	s.context.source = s
 	s.Database = s.database()
+	s.readChoice()
 	s.Parallelism = s.Integer("parallelism")
 	s.ContinueOnError = s.Text("on_error") == "continue"
 	s.OnIncomplete = s.Text("on_incomplete")

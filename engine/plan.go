@@ -12,7 +12,12 @@ import (
 
 // Options narrow or widen a plan. A saved plan keeps them.
 type Options struct {
-	Targets      []string `json:"targets,omitempty"`      // table.X or source.X
+	Targets []string `json:"targets,omitempty"` // table.X or source.X
+	// Tags keeps to the sources that have one of them. Exclude leaves addresses out, even if others depend on them.
+	Tags    []string `json:"tags,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	NoDeps  bool     `json:"no_deps,omitempty"` // the chosen sources bring none along
+
 	Replace      []string `json:"replace,omitempty"`      // table.X
 	AllowDelete  []string `json:"allow_delete,omitempty"` // table.X
 	Destroy      bool     `json:"destroy,omitempty"`
@@ -34,6 +39,7 @@ type Plan struct {
 	Options   Options        `json:"options"`
 	Databases []DatabasePlan `json:"databases,omitempty"`
 	Loads     []LoadPlan     `json:"loads,omitempty"`
+	Disabled  []string       `json:"disabled,omitempty"` // the selected sources that have enabled = false
 	Warnings  []string       `json:"warnings,omitempty"`
 	// Errors, with those of each table, say why the plan cannot be applied.
 	Errors []string `json:"errors,omitempty"`
@@ -67,9 +73,10 @@ type LoadPlan struct {
 	Summary     string      `json:"summary,omitempty"`
 	ControlRows int         `json:"control_rows,omitempty"` // -1 when known after apply; 0 also without a control
 	HasControl  bool        `json:"has_control,omitempty"`
-	Tables      []TableLoad `json:"tables,omitempty"` // none for an action
-	After       []string    `json:"after,omitempty"`  // sources that load first
-	Resume      []string    `json:"resume,omitempty"` // where each control row resumes, as sentences
+	Tables      []TableLoad `json:"tables,omitempty"`  // none for an action
+	After       []string    `json:"after,omitempty"`   // sources that load first
+	Without     []string    `json:"without,omitempty"` // sources that it depends on, and that do not load
+	Resume      []string    `json:"resume,omitempty"`  // where each control row resumes, as sentences
 	Removals    []Removal   `json:"removals,omitempty"`
 	Checks      []string    `json:"checks,omitempty"` // what each check's query can undo, as sentences
 	// AtStake has an entry for each of Tables when the source gets a full refresh.
@@ -169,7 +176,7 @@ func (e *Engine) Plan(ctx context.Context, opts Options) (*Plan, error) {
 func describe(work *planning.Work) *Plan {
 	plan := &Plan{
 		Options: Options(work.Options), Warnings: work.Warnings, Errors: work.Errors, Loads: each.Map(work.Loads, describeLoad),
-		Inputs: work.Config.Inputs, ConfigFingerprint: work.Config.Fingerprint, ConfigParts: work.Config.Parts,
+		Disabled: work.Disabled(), Inputs: work.Config.Inputs, ConfigFingerprint: work.Config.Fingerprint, ConfigParts: work.Config.Parts,
 	}
 	for _, db := range work.Databases {
 		plan.Databases = append(plan.Databases, DatabasePlan{
@@ -182,7 +189,7 @@ func describe(work *planning.Work) *Plan {
 }
 
 func describeLoad(source *planning.Source) LoadPlan {
-	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil, After: source.After, Resume: source.Resume}
+	plan := LoadPlan{Source: source.Address(), Summary: source.Summary, HasControl: source.Control != nil, After: source.After, Without: source.Without, Resume: source.Resume}
 	if source.ControlRows == nil {
 		plan.ControlRows = -1
 	} else if plan.HasControl {

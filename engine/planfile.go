@@ -13,7 +13,7 @@ const (
 	planFileKind = "decant plan"
 	// planFileVersion rises with any change to the fields of Plan that an older
 	// decant would misread. A released file in testdata guards their names.
-	planFileVersion = 2
+	planFileVersion = 3
 )
 
 type planFileHead struct {
@@ -26,11 +26,15 @@ type planFile struct {
 	Plan *Plan `json:"plan"`
 }
 
-// fileVersion is the lowest that can hold p. Version 2 added backfills and accepting changes.
+// fileVersion is the lowest that can hold p. Version 2 added backfills and accepting changes,
+// and version 3 more ways to select.
 func (p *Plan) fileVersion() int {
 	o := p.Options
+	if len(o.Tags)+len(o.Exclude) > 0 || o.NoDeps {
+		return 3
+	}
 	if o.Backfill || o.From != "" || o.To != "" || o.AcceptChanges {
-		return planFileVersion
+		return 2
 	}
 	return 1
 }

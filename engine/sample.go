@@ -47,6 +47,10 @@ func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 	}
 	var samples []Sample
 	for _, part := range selection.Sources {
+		if part.Disabled {
+			samples = append(samples, Sample{Source: part.Address(), Skipped: "it has enabled = false"})
+			continue
+		}
 		// With all its tables, or what the others read would seem new.
 		source, _ := p.Source(part.Address())           // it was selected from those
 		source, _ = planning.Adopted(source, e.adopted) // the plan has the error

@@ -11,6 +11,8 @@ var Module = &Block{
 		{Name: "schema", Doc: "The schema of its tables that name none."},
 		{Name: "table_prefix", MayBeEmpty: true, Doc: "Goes before the name of each of its tables."},
 		{Name: "depends_on", Type: Reference, Doc: "A list of tables, sources and modules that must load before its sources."},
+		moduleTags,
+		moduleEnabled,
 	},
 }
 

@@ -38,6 +38,8 @@ var Source = Block{
 		{Name: "pre_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs before the source is read."},
 		{Name: "post_sql", Type: SQL, Scope: SQLScope, Doc: "SQL, or a list of it, that runs after the rows are written."},
 		{Name: "depends_on", Type: Reference, Doc: "A list of tables and sources that must load first."},
+		sourceTags,
+		sourceEnabled,
 		{Name: "date_format", Doc: "How the records write dates, such as `\"%d/%m/%Y\"`."},
 		{Name: "timezone", Type: Zone, Doc: "The zone of the records' times that name none, such as `\"Europe/Berlin\"`."},
 		{Name: "decimal_separator", Choices: separators, Doc: "What begins the fraction in the records' numbers."},

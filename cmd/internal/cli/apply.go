@@ -27,7 +27,7 @@ func (a *app) applyCommand() *cli.Command {
 			"A saved PLAN is applied without asking, unless it has become stale; sensitive variables are not saved, so give them again.",
 		UsageText: `decant apply
 decant apply decant.plan
-decant apply -auto-approve -load-only  # on a schedule
+decant apply -auto-approve -load-only -tag=hourly  # on a schedule
 decant apply -target=source.orders -backfill
 decant apply -target=source.orders -from=2026-03-01 -to=2026-04-01`,
 		Flags:  slices.Concat(a.approvalFlags(), planningFlags(), a.runFlags()),
@@ -44,7 +44,7 @@ func (a *app) destroyCommand() *cli.Command {
 		UsageText: `decant plan -destroy  # only look
 decant destroy -allow-destroy
 decant destroy -allow-destroy -target=table.orders`,
-		Flags:  slices.Concat(a.approvalFlags(), []cli.Flag{targetFlag()}, a.runFlags()),
+		Flags:  slices.Concat(a.approvalFlags(), selectionFlags(), a.runFlags()),
 		Action: a.apply,
 	}
 }

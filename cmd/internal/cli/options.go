@@ -12,8 +12,7 @@ import (
 
 // planningFlags decide what is in a plan, so they cannot be given with a saved one.
 func planningFlags() []cli.Flag {
-	return []cli.Flag{
-		targetFlag(),
+	return append(selectionFlags(),
 		&cli.StringSliceFlag{Name: "replace", Usage: "Drop `table.NAME` and create it again. Repeatable"},
 		&cli.BoolFlag{Name: "schema-only", Usage: "Change the tables, and load nothing"},
 		&cli.BoolFlag{Name: "load-only", Usage: "Only load; fail if the tables need changes"},
@@ -23,11 +22,16 @@ func planningFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "accept-changes", Usage: "Keep the stored rows and cursors, though they were read with other settings"},
 		&cli.BoolFlag{Name: "full-refresh", Usage: "Read the targeted sources from their start, and remove the stored rows that do not come again"},
 		&cli.BoolFlag{Name: "destroy", Usage: "Drop the tables that decant manages"},
-	}
+	)
 }
 
-func targetFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "target", Usage: "Keep to `ADDRESS`: table.NAME, source.NAME or module.NAME. Repeatable"}
+func selectionFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "target", Usage: "Keep to `ADDRESS`: table.NAME, source.NAME or module.NAME. Repeatable"},
+		&cli.StringSliceFlag{Name: "tag", Usage: "Keep to the sources that have `TAG`. Repeatable"},
+		&cli.StringSliceFlag{Name: "exclude", Usage: "Leave out `ADDRESS`, even if others depend on it. Repeatable"},
+		&cli.BoolFlag{Name: "no-deps", Usage: "Do not add the sources that the chosen ones depend on"},
+	}
 }
 
 // runFlags are shared by plan, apply and destroy, so that a pipeline can give
@@ -80,6 +84,9 @@ func planOptions(cmd *cli.Command) (engine.Options, error) {
 	}
 	return engine.Options{
 		Targets:       cmd.StringSlice("target"),
+		Tags:          cmd.StringSlice("tag"),
+		Exclude:       cmd.StringSlice("exclude"),
+		NoDeps:        cmd.Bool("no-deps"),
 		Replace:       cmd.StringSlice("replace"),
 		AllowDelete:   cmd.StringSlice("allow-delete"),
 		Destroy:       cmd.Bool("destroy") || cmd.Name == "destroy",

@@ -19,10 +19,19 @@ func (c *Console) planJSON(plan *engine.Plan) object {
 		field("summary", counts),
 		field("databases", each.Map(plan.Databases, databaseJSON)),
 		field("loads", each.Map(plan.Loads, loadJSON)),
+		ifAny("disabled", plan.Disabled),
 		field("warnings", plan.Warnings),
 		field("errors", planErrors(plan)),
 		field("refusals", plan.Refusals()),
 	}
+}
+
+// ifAny leaves an empty list out.
+func ifAny(name string, items []string) (m member) {
+	if len(items) > 0 {
+		m = field(name, items)
+	}
+	return m
 }
 
 func databaseJSON(db engine.DatabasePlan) object {
@@ -99,6 +108,7 @@ func loadJSON(load engine.LoadPlan) object {
 		field("control_rows", controlRows),
 		field("tables", tables),
 		field("after", load.After),
+		ifAny("without", load.Without),
 		field("resume", load.Resume),
 		field("may_remove", each.Map(load.Removals, removalJSON)),
 		field("checks", load.Checks),

@@ -134,6 +134,7 @@ func remarks(plan *engine.Plan, tables []plannedTable, section func(title string
 	section("Already in the database, and adopted", adopted)
 	section("Not declared, and left alone", leftAlone)
 	section("Notes", aboutEach(tables, func(t plannedTable) []string { return t.Notes }))
+	section("Not loaded, as they have enabled = false", plan.Disabled)
 }
 
 func subject(change schema.Change) string {
@@ -178,6 +179,9 @@ func loadFacts(load engine.LoadPlan) []string {
 	}
 	if len(load.After) > 0 {
 		facts = append(facts, "after "+strings.Join(load.After, ", "))
+	}
+	if len(load.Without) > 0 {
+		facts = append(facts, "without first loading "+strings.Join(load.Without, ", "))
 	}
 	facts = slices.Concat(facts, removalFacts(load.Removals), load.Checks)
 	for _, stored := range load.AtStake {
@@ -227,6 +231,8 @@ func summary(plan *engine.Plan) string {
 		which = "The tables known so far"
 	} else if len(plan.Options.Targets) > 0 {
 		which = "The targeted tables"
+	} else if len(plan.Options.Tags)+len(plan.Options.Exclude) > 0 || plan.Options.LoadOnly && len(plan.Disabled) > 0 {
+		which = "The selected tables"
 	}
 	match := "No changes. " + which + " match the configuration"
 	if len(plan.Loads) > 0 {

@@ -38,7 +38,7 @@ func (o Options) checkRereading() error {
 // planRereading decides whether source is backfilled, and finds what stays behind the configuration.
 func (p *Work) planRereading(ctx context.Context, source *Source) (err error) {
 	isNamed := p.selection.names(source.Source)
-	if isNamed && (p.Options.Backfill || p.Options.hasRange()) {
+	if isNamed && !source.Disabled && (p.Options.Backfill || p.Options.hasRange()) {
 		if err := p.askedBackfill(source); err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (p *Work) warnOfBehind(source *Source) {
 		return
 	}
 	need := source.Checkpoints.Need()
-	isMended := source.Backfill.IsWhole() && !p.Options.SchemaOnly && need == advice.Fill
+	isMended := source.Backfill.IsWhole() && p.loads(source.Source) && need == advice.Fill
 	flags, caution := advice.Choose(source.Source, need)
 	remind := func(problem string) {
 		warning := fmt.Sprintf("%s. To mend that, run decant apply %s%s. To leave the rows as they are, run decant apply -accept-changes %s.",

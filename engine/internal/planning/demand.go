@@ -11,17 +11,17 @@ func (p *Work) demand(applies bool) error {
 	use := config.Use{Sources: p.selection.Sources, Everything: p.selection.mayDrop()}
 	for _, source := range p.selection.Sources {
 		use.Tables = append(use.Tables, project.Tables(source)...)
-		if control := source.Control; control != nil && control.Query != nil && !p.Options.Destroy {
-			use.Databases = append(use.Databases, control.Database)
+		if p.queriesControl(source) {
+			use.Databases = append(use.Databases, source.Control.Database)
+		}
+		if applies && p.loads(source) {
+			use.SignIns = append(use.SignIns, source)
 		}
 	}
 	for _, declared := range p.Config.Databases {
 		if p.touches(declared) {
 			use.Databases = append(use.Databases, declared)
 		}
-	}
-	if applies && !p.Options.SchemaOnly && !p.Options.Destroy {
-		use.SignIns = p.selection.Sources
 	}
 	return p.Config.Demand(use)
 }
@@ -33,5 +33,5 @@ func (s *Selection) mayDrop() bool {
 			return true
 		}
 	}
-	return len(s.targets) == 0 || len(s.formerHistories) > 0
+	return s.isWhole || len(s.formerHistories) > 0
 }

@@ -22,7 +22,9 @@ import (
 
 // Options is engine.Options.
 type Options struct {
-	Targets, Replace, AllowDelete                            []string
+	Targets, Tags, Exclude                                   []string
+	NoDeps                                                   bool
+	Replace, AllowDelete                                     []string
 	Destroy, AllowDestroy, SchemaOnly, LoadOnly, FullRefresh bool
 	Backfill                                                 bool
 	From, To                                                 string
@@ -75,6 +77,7 @@ type Source struct {
 	DB, ControlDB  providers.Database
 	Refresh        bool     // -full-refresh applies to it
 	After          []string // addresses of the sources in the plan that it depends on
+	Without        []string // and of those that it depends on, and that do not load in this run
 	// lineage has a bit for the source's place in the configuration, and for each that it waits for.
 	lineage *big.Int
 
@@ -140,10 +143,13 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		lineages[source.Address()] = lineage
 	}
 	for _, source := range selection.Sources {
-		work := &Source{Source: copyOf(source), Configured: source, Refresh: opts.FullRefresh && selection.names(source), lineage: lineages[source.Address()]}
+		work := &Source{Source: copyOf(source), Configured: source, lineage: lineages[source.Address()]}
+		work.Refresh = opts.FullRefresh && selection.names(source) && !source.Disabled
 		for _, first := range source.DependsOn {
-			if selection.addresses[first.Address()] {
+			if selection.addresses[first.Address()] && !first.Disabled {
 				work.After = append(work.After, first.Address())
+			} else {
+				work.Without = append(work.Without, first.Address())
 			}
 		}
 		work.DB, err = p.Database(ctx, source.Database, readOnly)
@@ -151,7 +157,7 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 			return nil, err
 		}
 		work.Into = byIdentity[work.DB.Identity()]
-		if control := source.Control; control != nil && control.Query != nil && !opts.Destroy {
+		if control := source.Control; p.queriesControl(source) {
 			work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database)
 			if err != nil {
 				return nil, err
@@ -224,8 +230,10 @@ func (p *Work) checkpointReader(work *Database) *checkpoint.Reader {
 
 // layOut reads the control rows, unless this run may yet change them, and names the tables.
 func (p *Work) layOut(ctx context.Context, source *Source) (err error) {
-	loadedFirst := source.ControlDB != nil && len(source.After) > 0 && !p.Options.SchemaOnly
-	if !p.Options.Destroy && !loadedFirst {
+	inPlan := func(first *config.Source) bool { return p.selection.addresses[first.Address()] }
+	loadedFirst := source.ControlDB != nil && slices.ContainsFunc(source.DependsOn, inPlan) && p.loads(source.Source)
+	isUnused := hasControlQuery(source.Source) && source.ControlDB == nil
+	if !p.Options.Destroy && !loadedFirst && !isUnused {
 		source.ControlRows, source.controlErr = load.ReadControl(ctx, source.Control, source.ControlDB, p.Run, p.Secrets)
 	}
 	if source.controlErr != nil {
@@ -254,7 +262,7 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 		return nil
 	}
 	if source.controlErr != nil {
-		if add, change, _ := reconcile.Count(p.changes()); add+change == 0 && !p.Options.SchemaOnly {
+		if add, change, _ := reconcile.Count(p.changes()); add+change == 0 && p.loads(source.Source) {
 			return source.controlErr
 		}
 		p.warn("%s: its control rows are known after apply, if the changes above mend this: %v",
@@ -270,7 +278,7 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 			return err
 		}
 	}
-	if p.Options.SchemaOnly {
+	if !p.loads(source.Source) {
 		return nil
 	}
 	if err := source.checkMirror(); err != nil {

@@ -15,8 +15,11 @@ import (
 // Selection is the part of a configuration that a plan covers.
 type Selection struct {
 	Sources  []*config.Source // in the configuration's order, perhaps with fewer tables
-	targets  map[string]bool  // with each module's sources and tables in its place; none: everything
-	warnings []string
+	Disabled []string         // addresses of the sources that were asked for and have enabled = false
+	isWhole  bool             // nothing narrows it, so it covers the tables of deleted blocks too
+	// targets and excluded have each module's sources and tables in its place.
+	targets, excluded map[string]bool
+	warnings          []string
 	// addresses has those of the sources and their tables.
 	addresses       map[string]bool
 	formerHistories map[string]bool
@@ -24,7 +27,7 @@ type Selection struct {
 
 // covers reports whether a table block, present or deleted, is in the plan.
 func (s *Selection) covers(table string) bool {
-	return len(s.targets) == 0 || s.addresses[table] || s.targets[table] || s.formerHistories[table]
+	return s.isWhole || s.addresses[table] || s.targets[table] || s.formerHistories[table]
 }
 
 // findFormerHistories brings the history that a table no longer declares into that table's
@@ -35,7 +38,7 @@ func (s *Selection) findFormerHistories(p *project.Project) {
 		for _, table := range db.Tables {
 			owner := strings.TrimSuffix(table.Address, "_history")
 			isHistory := slices.ContainsFunc(table.Definition.Columns, func(c schema.Column) bool { return c.Name == providers.ValidTo })
-			if isHistory && s.addresses[owner] && p.Table(table.Address) == nil {
+			if isHistory && s.addresses[owner] && p.Table(table.Address) == nil && !s.excluded[table.Address] {
 				s.formerHistories[table.Address] = true
 			}
 		}
@@ -45,33 +48,28 @@ func (s *Selection) findFormerHistories(p *project.Project) {
 // names reports whether source was asked for, rather than brought along to load first.
 func (s *Selection) names(source *config.Source) bool {
 	targeted := func(table *config.Table) bool { return s.targets[table.Address()] }
-	return len(s.targets) == 0 || s.targets[source.Address()] || slices.ContainsFunc(project.Tables(source), targeted)
+	return s.targets[source.Address()] || slices.ContainsFunc(project.Tables(source), targeted)
 }
 
-// Select follows -target: to a table's relatives, and to the sources that must load first.
+// Select follows what the options choose: to a table's relatives, and to the sources that must load first.
 func Select(p *project.Project, opts Options) (*Selection, error) {
-	s := &Selection{Sources: p.Config.Sources, targets: map[string]bool{}}
-	if len(opts.Targets) > 0 {
-		known := project.Addresses(p.Config.Sources)
-		for _, db := range p.State.Databases {
-			for _, table := range db.Tables {
-				known = append(known, table.Address)
-			}
-		}
-		named, unknown := address.Expand(opts.Targets, known)
-		if len(unknown) > 0 {
-			return nil, fmt.Errorf("-target=%w", project.UnknownAddress(unknown[0], known))
-		}
-		for _, target := range named {
-			s.targets[p.Config.Moves.Current(target)] = true
-		}
-		s.narrow(opts.Destroy)
+	s := &Selection{Sources: p.Config.Sources}
+	if err := s.choose(p, opts); err != nil {
+		return nil, err
+	}
+	s.isWhole = len(opts.Targets)+len(opts.Tags)+len(s.excluded) == 0
+	if err := s.narrow(opts); err != nil {
+		return nil, err
 	}
 	s.addresses = map[string]bool{}
 	for _, selected := range project.Addresses(s.Sources) {
 		s.addresses[selected] = true
 	}
 	s.findFormerHistories(p)
+	if err := s.refuseEmpty(opts); err != nil {
+		return nil, err
+	}
+	s.warnOfDisabled(p, opts)
 	if err := checkAllowDelete(p, opts.AllowDelete); err != nil {
 		return nil, err
 	}
@@ -80,6 +78,9 @@ func Select(p *project.Project, opts Options) (*Selection, error) {
 			tables := slices.DeleteFunc(project.Addresses(p.Config.Sources), address.Source.Matches)
 			return nil, fmt.Errorf("-replace=%w", project.UnknownAddress(replaced, tables))
 		}
+		if s.excluded[replaced] || len(opts.Tags) > 0 && !s.covers(replaced) {
+			return nil, fmt.Errorf("-replace=%s is not selected: -tag or -exclude leaves it out", replaced)
+		}
 		if !s.covers(replaced) {
 			return nil, fmt.Errorf("-replace=%s lies outside every -target: add -target=%s", replaced, address.Argument(replaced))
 		}
@@ -87,19 +88,29 @@ func Select(p *project.Project, opts Options) (*Selection, error) {
 	return s, nil
 }
 
-func (s *Selection) narrow(destroy bool) {
+func (s *Selection) narrow(opts Options) (err error) {
 	needed := map[*config.Source]bool{}
 	var kept []*config.Source
 	for _, source := range slices.Backward(s.Sources) {
+		if s.excluded[source.Address()] {
+			continue
+		}
 		part := source
-		if !needed[source] && !s.targets[source.Address()] {
-			part = s.targetedPart(source, destroy)
+		if isNeeded := needed[source] && !source.Disabled; !isNeeded && !s.targets[source.Address()] {
+			part = s.targetedPart(source, opts.Destroy)
+		}
+		if part != nil {
+			part, err = s.withoutExcluded(part, opts.Destroy)
+		}
+		if err != nil {
+			return err
 		}
 		if part == nil {
+			delete(s.targets, source.Address()) // when all its tables are excluded
 			continue
 		}
 		// A source "sql" is targeted to parse what has landed, without landing more.
-		if !destroy && source.Query == nil {
+		if !opts.Destroy && !opts.NoDeps && !source.Disabled && source.Query == nil {
 			for _, first := range source.DependsOn {
 				needed[first] = true
 			}
@@ -108,6 +119,12 @@ func (s *Selection) narrow(destroy bool) {
 	}
 	slices.Reverse(kept)
 	s.Sources = kept
+	return nil
+}
+
+// loadsAsOne reports whether source cannot load some of its tables without the others.
+func loadsAsOne(source *config.Source) bool {
+	return project.IsIncremental(source) || len(source.PreSQL)+len(source.PostSQL) > 0
 }
 
 // targetedPart is source with only the tables that the targets need, or nil.
@@ -128,7 +145,7 @@ func (s *Selection) targetedPart(source *config.Source, destroy bool) *config.So
 		return nil
 	case len(part.Tables) == len(source.Tables):
 		return source
-	case !destroy && (project.IsIncremental(source) || len(source.PreSQL)+len(source.PostSQL) > 0):
+	case !destroy && loadsAsOne(source):
 		s.warnings = append(s.warnings, fmt.Sprintf(
 			"-target takes all tables of %s, as they share its cursor, files or hooks.", source.Address()))
 		return source

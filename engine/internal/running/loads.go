@@ -30,18 +30,18 @@ const (
 func (r runner) loadSources(ctx context.Context) error {
 	r.spool = spool.NewStore(spoolMemory)
 	defer r.spool.Close()
-	results := make([]state.SourceRun, len(r.Sources))
-	done := make([]chan struct{}, len(r.Sources))
+	results := make([]state.SourceRun, len(r.Loads))
+	done := make([]chan struct{}, len(r.Loads))
 	places := make(chan struct{}, max(1, r.Parallelism))
 	var running sync.WaitGroup
-	for i, source := range r.Sources {
+	for i, source := range r.Loads {
 		done[i] = make(chan struct{})
 		running.Go(func() {
 			defer close(done[i])
 			result := &results[i]
 			*result = state.SourceRun{Address: source.Address(), Outcome: state.Skipped}
 			defer func() { r.Finished(*result) }()
-			for j, first := range r.Sources[:i] {
+			for j, first := range r.Loads[:i] {
 				if !source.Follows(first) {
 					continue
 				}
@@ -78,7 +78,7 @@ func (r runner) loadSources(ctx context.Context) error {
 
 // hasRival reports whether another source may use source's database at the same time.
 func (r runner) hasRival(source *planning.Source) bool {
-	return slices.ContainsFunc(r.Sources, func(other *planning.Source) bool {
+	return slices.ContainsFunc(r.Loads, func(other *planning.Source) bool {
 		return other != source && other.DB == source.DB && !source.Follows(other) && !other.Follows(source)
 	})
 }
