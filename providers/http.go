@@ -145,6 +145,7 @@ type OAuth2 struct {
 	Params                         []Param
 	RefreshToken                   string
 	PrivateKey                     string // PEM
+	DeviceURL                      string
 }
 
 // Login is the settings of an auth "login".
@@ -153,4 +154,6 @@ type Login struct {
 	TokenPath    *format.Path
 	Prefix       string
 	ExpiresAfter time.Duration // 0: until a 401
+	// TokenHeader or TokenCookie may take the place of TokenPath. Without any of them, the body is the token.
+	TokenHeader, TokenCookie string
 }

@@ -63,8 +63,8 @@ func TraitsOf(spec *providers.Auth) Traits {
 type Method struct {
 	// Send adds the credentials to req and passes it to next. It is called for each
 	// attempt and redirect at a trusted host, just before sending, so it can sign
-	// req, and it can call next again to answer a challenge. Without an Issuer, token is empty.
-	Send func(req *http.Request, token string, next http.RoundTripper) (*http.Response, error)
+	// req, and it can call next again to answer a challenge. Without an Issuer, token is zero.
+	Send func(req *http.Request, token Token, next http.RoundTripper) (*http.Response, error)
 	// Header or Query names what carries the credential, so that it is masked.
 	Header, Query string
 	// Issuer is nil when the kind needs no token.
@@ -73,8 +73,8 @@ type Method struct {
 
 // inHeader is the Method that sends value in a header, followed by from's token if there is one.
 func inHeader(name, value string, from *Issuer) (Method, error) {
-	send := func(req *http.Request, token string, next http.RoundTripper) (*http.Response, error) {
-		req.Header.Set(name, value+token)
+	send := func(req *http.Request, token Token, next http.RoundTripper) (*http.Response, error) {
+		req.Header.Set(name, value+token.Access)
 		return next.RoundTrip(req)
 	}
 	_, err := web.HeaderValue(name, value)
@@ -115,6 +115,25 @@ type Token struct {
 	Access  string    `json:"access_token,omitempty"`
 	RenewAt time.Time `json:"renew_at,omitzero"` // zero: at a 401
 	Refresh string    `json:"refresh_token,omitempty"`
+	// Cookies came with the token, as NAME=VALUE.
+	Cookies []string `json:"cookies,omitempty"`
+	// Fleeting keeps the token out of the token file.
+	Fleeting bool `json:"-"`
+}
+
+// Conceal tells secrets of t. A cookie may as well hold a language or a tenant's
+// id, which records rightly have too, so its name and shape decide.
+func (t Token) Conceal(secrets *secret.Set) {
+	secrets.AddCredential(t.Access)
+	secrets.AddCredential(t.Refresh)
+	for _, pair := range t.Cookies {
+		name, value, _ := strings.Cut(pair, "=")
+		value = strings.Trim(value, `"`)
+		if !secrets.AddSent(name, value, true) && len(secret.MachineMade(value)) > 0 {
+			secrets.AddCredential(pair)
+			secrets.AddGuess(value)
+		}
+	}
 }
 
 // Sender sends requests for tokens, retried, traced and masked like any other.
@@ -131,6 +150,8 @@ type Exchange struct {
 	Read func(Answer) (Token, error)
 	// Hint, when set, may name the way out of a refusal with this body.
 	Hint func(body []byte) string
+	// EndsAt, when set, reports whether a redirect is itself the answer, and so is not followed.
+	EndsAt func(Answer) bool
 	// Irrevocable lets an attempt finish after the run is cancelled.
 	Irrevocable bool
 }
@@ -143,8 +164,10 @@ type Answer struct {
 	Status int
 	Header http.Header
 	Body   []byte
-	SentAt time.Time
-	Token  Token // what Read found
+	// Cookies are those that the request's own origin has set, in redirects too.
+	Cookies []*http.Cookie
+	SentAt  time.Time
+	Token   Token // what Read found
 }
 
 // longestMargin is how long before it expires a token is renewed at most. Some

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -75,8 +76,8 @@ func (s *sender) Exchange(ctx context.Context, e auth.Exchange) (auth.Answer, er
 		if _, err := r.keep(auth.MostAnswerSize); err != nil {
 			return err
 		}
-		answer.Token, err = e.Read(auth.Answer{Status: r.StatusCode, Header: r.Header, Body: r.start, SentAt: r.sentAt})
-		s.secrets.AddCredential(answer.Token.Access)
+		answer.Token, err = e.Read(c.answerOf(r))
+		answer.Token.Conceal(s.secrets)
 		if !httpguts.ValidHeaderFieldValue(answer.Token.Access) {
 			answer.Token.Access = ""
 			return errors.New("the token holds a control character, so no header can carry it")
@@ -87,6 +88,16 @@ func (s *sender) Exchange(ctx context.Context, e auth.Exchange) (auth.Answer, er
 		answer.Status, answer.Body = c.reply.StatusCode, c.reply.start
 	}
 	return answer, err
+}
+
+func (c *call) answerOf(r *reply) auth.Answer {
+	return auth.Answer{Status: r.StatusCode, Header: r.Header, Body: r.start, Cookies: web.CookiesFrom(c.request.URL, r.Response), SentAt: r.sentAt}
+}
+
+// endsAt reports whether a redirect brings the token, as a login form's does.
+func (c *call) endsAt(response *http.Response) bool {
+	isRedirect := response.StatusCode == http.StatusFound || response.StatusCode == http.StatusSeeOther
+	return isRedirect && c.exchange != nil && c.exchange.EndsAt != nil && c.exchange.EndsAt(c.answerOf(&reply{Response: response}))
 }
 
 // Login runs the browser step of an authorization_code grant and saves the

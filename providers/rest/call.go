@@ -84,7 +84,7 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 		return c.receive(c.reply, read)
 	})
 	client := retryablehttp.Client{
-		HTTPClient:     &http.Client{Transport: c, CheckRedirect: checkRedirect},
+		HTTPClient:     &http.Client{Transport: c, CheckRedirect: c.checkRedirect},
 		RequestLogHook: func(_ retryablehttp.Logger, _ *http.Request, retry int) { c.attempts, c.reply = retry+1, nil },
 		CheckRetry:     c.checkRetry,
 		RetryMax:       math.MaxInt, // failures and rate limits have a budget each, which checkRetry keeps
@@ -101,7 +101,7 @@ func (c *call) do(ctx context.Context, read func(*reply) error) error {
 // receive hands read a reply whose status is successful or ignored.
 func (c *call) receive(r *reply, read func(*reply) error) error {
 	r.ignored = slices.Contains(c.ignore, r.StatusCode) && (r.StatusCode != http.StatusUnauthorized || !c.mayRenew())
-	if !r.ignored && r.StatusCode >= http.StatusOK && r.StatusCode < http.StatusMultipleChoices {
+	if !r.ignored && r.StatusCode >= http.StatusOK && r.StatusCode < http.StatusMultipleChoices || c.endsAt(r.Response) {
 		return read(r)
 	}
 	// The status is the failure, so a body that breaks off is quoted as far as it came.

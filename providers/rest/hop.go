@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/decant/decant/internal/clock"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
@@ -50,6 +51,9 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 		if web.OriginOf(req.URL) == web.OriginOf(c.request.URL) {
 			req.Host = req.Header.Get("Host")
 		}
+		if c.exchange != nil && web.SameOrigin(c.request.URL, req.URL) {
+			web.SetCookies(req.Header, each.Map(web.CookiesFrom(c.request.URL, req.Response), web.Pair))
+		}
 	case req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))):
 		return nil, &failure{
 			cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", req.URL.Host),
@@ -75,7 +79,7 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.auth.Send(req, cmp.Or(c.token, &token{}).Access, wire{c})
+	return c.auth.Send(req, cmp.Or(c.token, &token{}).Token, wire{c})
 }
 
 // wire sends a finished request: counted, traced, and under the timeout.
@@ -109,12 +113,14 @@ func (c wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func checkRedirect(next *http.Request, via []*http.Request) error {
+func (c *call) checkRedirect(next *http.Request, via []*http.Request) error {
 	last := via[len(via)-1]
 	status := next.Response.StatusCode
 	moved := status == http.StatusMovedPermanently ||
 		status == http.StatusFound && next.URL.Host+next.URL.Scheme != last.URL.Host+last.URL.Scheme && next.URL.Path == last.URL.Path
 	switch {
+	case c.endsAt(next.Response):
+		return http.ErrUseLastResponse
 	case len(via) > mostRedirects:
 		return fmt.Errorf("it was redirected more than %d times", mostRedirects)
 	case next.URL.Scheme != "https" && next.URL.Scheme != "http":

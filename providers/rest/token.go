@@ -86,8 +86,7 @@ func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t 
 		return nil, false, err
 	}
 	last := saved[a.Issuer.Grant]
-	s.secrets.AddCredential(last.Access)
-	s.secrets.AddCredential(last.Refresh)
+	last.Conceal(s.secrets)
 	if last.Settings == a.Issuer.Settings && last.fresh() && (stale == nil || last.Access != stale.Access) {
 		return &last, false, nil
 	}
@@ -104,6 +103,9 @@ func (a *authenticator) obtain(ctx context.Context, s *sender, stale *token) (t 
 	received, err := a.Issuer.Issue(ctx, s, last.Refresh)
 	if err != nil && received.Refresh == "" {
 		return nil, false, err
+	}
+	if received.Fleeting {
+		return &token{Token: received}, true, nil
 	}
 	if unwritable == nil {
 		unwritable = a.save(file, saved, received, last.For)
