@@ -25,6 +25,7 @@ type fileLock struct {
 	names    []string // of the empty files
 
 	mu     sync.Mutex
+	shared bool     // with other runs that lock only a part of the database
 	inode  *os.File // nil where the database itself cannot be locked
 	beside []*flock.Flock
 }
@@ -38,11 +39,11 @@ func (db *database) Lock(ctx context.Context, wait time.Duration) (func() error,
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the database: %w", err)
 	}
-	if err := sqlrun.AwaitLock(ctx, wait, lock.try, lock.holder); err != nil {
+	try := func(time.Duration) (bool, error) { return lock.try(false) }
+	if err := sqlrun.AwaitLock(ctx, wait, try, func() string { return holderOf(lock.names[0]) }); err != nil {
 		return nil, err
 	}
-	holder := fmt.Sprintf("process %d, since %s", os.Getpid(), time.Now().UTC().Format(time.DateTime+" UTC"))
-	_ = os.WriteFile(lock.holderPath(), []byte(holder), 0o600) // only improves a message
+	noteHolder(lock.names[0])
 	return db.Hold(lock), nil
 }
 
@@ -64,15 +65,16 @@ func newFileLock(configured string) (*fileLock, error) {
 }
 
 // try takes all of the locks, or none.
-func (l *fileLock) try(time.Duration) (locked bool, err error) {
-	l.inode, locked, err = lockInode(l.path)
+func (l *fileLock) try(shared bool) (locked bool, err error) {
+	l.shared = shared
+	l.inode, locked, err = lockInode(l.path, shared)
 	for _, name := range l.names {
 		if !locked {
 			break
 		}
 		file := flock.New(name)
 		l.beside = append(l.beside, file)
-		locked, err = file.TryLock()
+		locked, err = tryFile(file, shared)
 	}
 	if !locked {
 		err = errors.Join(err, l.unlock())
@@ -92,10 +94,22 @@ func (l *fileLock) unlock() error {
 	return errors.Join(errs...)
 }
 
-func (l *fileLock) holderPath() string { return l.path + "-lock.info" }
+func tryFile(file *flock.Flock, shared bool) (bool, error) {
+	if shared {
+		return file.TryRLock()
+	}
+	return file.TryLock()
+}
 
-func (l *fileLock) holder() string {
-	description, _ := os.ReadFile(l.holderPath()) // an earlier release writes none
+func holderPath(lockFile string) string { return lockFile + ".info" }
+
+func noteHolder(lockFile string) {
+	holder := fmt.Sprintf("process %d, since %s", os.Getpid(), time.Now().UTC().Format(time.DateTime+" UTC"))
+	_ = os.WriteFile(holderPath(lockFile), []byte(holder), 0o600) // only improves a message
+}
+
+func holderOf(lockFile string) string {
+	description, _ := os.ReadFile(holderPath(lockFile)) // an earlier release writes none
 	return string(description)
 }
 
@@ -108,7 +122,7 @@ func (l *fileLock) Confirm() error {
 		return fmt.Errorf("%s was moved, deleted or replaced", l.path)
 	}
 	for _, file := range l.beside {
-		if !stillLocks(file) {
+		if !stillLocks(file, l.shared) {
 			return fmt.Errorf("%s was replaced", file.Path())
 		}
 	}
@@ -116,9 +130,9 @@ func (l *fileLock) Confirm() error {
 }
 
 // stillLocks makes a deleted file anew. Any apply since would have done that itself.
-func stillLocks(file *flock.Flock) bool {
+func stillLocks(file *flock.Flock, shared bool) bool {
 	now, err := os.Stat(file.Path())
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) && !shared {
 		_ = file.Unlock() // nobody can find that file any more
 		locked, _ := file.TryLock()
 		return locked
@@ -130,6 +144,6 @@ func stillLocks(file *flock.Flock) bool {
 func (l *fileLock) Release() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	_ = os.Remove(l.holderPath()) // the next holder overwrites it anyway
+	_ = os.Remove(holderPath(l.names[0])) // the next holder overwrites it anyway
 	return l.unlock()
 }

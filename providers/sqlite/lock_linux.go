@@ -22,12 +22,16 @@ var spare struct {
 
 // lockInode locks the database file itself, under all of its names. The file
 // is nil when the lock is refused, or the file system has no such locks.
-func lockInode(path string) (file *os.File, locked bool, err error) {
+func lockInode(path string, shared bool) (file *os.File, locked bool, err error) {
 	file, err = reopen(path)
 	if err != nil {
 		return nil, false, err
 	}
-	err = setLock(file, unix.F_WRLCK)
+	kind := int16(unix.F_WRLCK)
+	if shared {
+		kind = unix.F_RDLCK
+	}
+	err = setLock(file, kind)
 	if err == nil {
 		return file, true, nil
 	}

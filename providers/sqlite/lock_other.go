@@ -5,6 +5,6 @@ package sqlite
 import "os"
 
 // lockInode locks nothing on this system, which leaves the file beside the database.
-func lockInode(string) (file *os.File, locked bool, err error) { return nil, true, nil }
+func lockInode(string, bool) (file *os.File, locked bool, err error) { return nil, true, nil }
 
 func unlockInode(*os.File) error { return nil }

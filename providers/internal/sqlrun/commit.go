@@ -13,10 +13,10 @@ func (l *loader) commit(ctx context.Context) error {
 	}
 	// The hooks come last, since they may change the settings that decant's own SQL relies on.
 	stages := func() error {
-		return RunAll(ctx, l.beginHistories, l.countBefore, l.publish, l.recordHistories, l.check, l.guard, l.checkpoint, l.runHooks, l.verify)
+		return RunAll(ctx, l.awaitShards, l.beginHistories, l.countBefore, l.publish, l.recordHistories, l.check, l.guard, l.checkpoint, l.runHooks, l.verify)
 	}
 	transact := l.transactQueued
-	if l.OneWriter || len(l.PostSQL) > 0 || l.Verify != nil {
+	if l.OneWriter || len(l.PostSQL) > 0 || l.Verify != nil || l.isShard() {
 		transact = l.transact
 	}
 	return l.inTurn(ctx, func() error { return transact(ctx, stages) })
@@ -77,7 +77,7 @@ func (l *loader) checkpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.prove(ctx, l.LockSQL.Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) }); err != nil {
+	if err := l.prove(ctx, l.claims(l.Targets).Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) }); err != nil {
 		return err
 	}
 	l.noteReplaced()

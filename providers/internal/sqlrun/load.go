@@ -28,6 +28,7 @@ func (r *Runner) Load(ctx context.Context, load providers.Load) ([]providers.Cou
 		load.Rows = noRows{}
 	}
 	load.Rows = finalRows{load.Rows}
+	load.Shared = load.Shared || r.keepsOthersWaiting()
 	small, err := r.isSmall(load)
 	if err != nil {
 		return nil, err

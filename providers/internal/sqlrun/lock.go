@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/decant/decant/internal/locks"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -37,11 +38,7 @@ func AwaitLock(ctx context.Context, wait time.Duration, try func(left time.Durat
 		case locked:
 			return nil
 		case !time.Now().Before(deadline):
-			who := holder()
-			if who != "" {
-				who = "\nIt is held by " + who + "."
-			}
-			return fmt.Errorf("another apply holds the lock on this database (waited %s); let it finish, or wait longer with -lock-timeout%s", wait, who)
+			return Busy{Lock: locks.Lock{Subject: "this database"}, Holder: holder()}.after(wait)
 		}
 		select {
 		case <-ctx.Done():
@@ -56,6 +53,7 @@ type holding struct {
 	Lock
 	loss   atomic.Pointer[error]
 	runner *Runner
+	scope  *heldScope // nil for a run that has the database to itself
 	// replaced has the tables that hold only rows of this run. Only the writer whose turn it is uses it.
 	replaced map[schema.Name][]census
 }
@@ -64,8 +62,10 @@ type holding struct {
 func (r *Runner) OnLockLost(notify func(error)) { r.onLoss.Store(&notify) }
 
 // Hold makes every commit prove lock, until release is called.
-func (r *Runner) Hold(lock Lock) (release func() error) {
-	r.held.Store(&holding{Lock: lock, runner: r, replaced: map[schema.Name][]census{}})
+func (r *Runner) Hold(lock Lock) (release func() error) { return r.hold(lock, nil) }
+
+func (r *Runner) hold(lock Lock, scope *heldScope) (release func() error) {
+	r.held.Store(&holding{Lock: lock, runner: r, scope: scope, replaced: map[schema.Name][]census{}})
 	return sync.OnceValue(func() error {
 		r.held.Store(nil)
 		return lock.Release()
@@ -154,12 +154,13 @@ func nothing() error { return nil }
 
 // outsideTransaction proves the lock for work that commits by itself.
 func (j job) outsideTransaction(ctx context.Context, work func() error) error {
-	if err := j.prove(ctx, j.LockSQL.SessionClaim, nothing); err != nil {
+	claims := j.claims(nil)
+	if err := j.prove(ctx, claims.SessionClaim, nothing); err != nil {
 		return err
 	}
 	err := work()
-	if j.held.Load() != nil && j.LockSQL.Unclaim != "" {
-		_ = j.Send(ctx, j.conn, j.LockSQL.Unclaim) // the claim ends with the connection in any case
+	if j.held.Load() != nil && claims.Unclaim != "" {
+		_ = j.Send(ctx, j.conn, claims.Unclaim) // the claim ends with the connection in any case
 	}
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/decant/decant/internal/locks"
 )
 
 const (
@@ -23,12 +25,18 @@ type LockSQL struct {
 	// Take, Held and the claims yield 1 or 0. Take may wait, or is tried again.
 	Take func(wait time.Duration) string
 	Held string
+	Claims
+	Release string
+	// Holder yields a description of a session that has a lock. It may fail.
+	Holder func(locks.Key) string
+	Scope  ScopeSQL
+}
+
+// Claims are the statements by which a run's other connections share its locks.
+type Claims struct {
 	// Claim keeps other applies out until its transaction ends, and SessionClaim
 	// until Unclaim. Both are refused when one of those has the lock.
 	Claim, SessionClaim, Unclaim string
-	Release                      string
-	// Holder yields a description of the session that has the lock. It may fail.
-	Holder string
 }
 
 // serverLock is held on a connection of its own, so that it ends with the process.
@@ -39,6 +47,8 @@ type serverLock struct {
 
 	mu   sync.Mutex // one statement at a time
 	conn *sql.Conn
+	// taken are the locks of a scope, and nil for the database as a whole.
+	taken []locks.Lock
 }
 
 // Lock takes a server's lock and keeps it alive.
@@ -61,17 +71,18 @@ func (l *serverLock) take(ctx context.Context, wait time.Duration) (err error) {
 	l.hangUp = l.runner.hangUp(l.conn)
 	defer afterGrace(ctx, l.hangUp)()
 	try := func(left time.Duration) (bool, error) { return l.runner.ask(ctx, l.conn, l.runner.LockSQL.Take(left)) }
-	holder := func() string {
-		var description string
-		l.runner.Trace(l.runner.LockSQL.Holder)
-		_ = EachRow(ctx, l.conn.QueryContext, l.runner.LockSQL.Holder, nil, []any{&description}, func() {}) // not every login may see it
-		return description
-	}
-	err = AwaitLock(ctx, wait, try, holder)
+	err = AwaitLock(ctx, wait, try, func() string { return l.holder(ctx, locks.Database) })
 	if err != nil {
 		Discard(l.conn)
 	}
 	return err
+}
+
+func (l *serverLock) holder(ctx context.Context, key locks.Key) (description string) {
+	query := l.runner.LockSQL.Holder(key)
+	l.runner.Trace(query)
+	_ = EachRow(ctx, l.conn.QueryContext, query, nil, []any{&description}, func() {}) // not every login may see it
+	return description
 }
 
 func (r *Runner) ask(ctx context.Context, conn *sql.Conn, query string) (bool, error) {
@@ -119,7 +130,11 @@ func (l *serverLock) Release() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	defer Discard(l.conn)
-	if err := l.runner.Send(context.Background(), l.conn, l.runner.LockSQL.Release); err != nil {
+	release := l.runner.LockSQL.Release
+	if l.taken != nil {
+		release = l.runner.LockSQL.Scope.Release(l.taken)
+	}
+	if err := l.runner.Send(context.Background(), l.conn, release); err != nil {
 		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Explain(err))
 	}
 	return nil
