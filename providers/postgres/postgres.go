@@ -61,6 +61,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 		return nil, explainConnecting(err)
 	}
 	db.copyTime = time.Duration(statementTimeout) * time.Millisecond / 4
+	db.Name = name
 	db.ID = sqlrun.Digest("postgres", strings.ToLower(config.Host), strconv.Itoa(int(config.Port)), name)
 	return db, nil
 }

@@ -18,6 +18,9 @@ const maxTimeScale = 6
 
 var scaledTimes = []schema.Kind{schema.Time, schema.DateTime2, schema.DateTimeOffset}
 
+// TypeName is what this database calls t.
+func (*database) TypeName(t schema.Type) string { return typeName(t) }
+
 func columnType(c schema.Column) string {
 	if name := collation(c.Collation); name != "" {
 		return typeName(c.Type) + " COLLATE " + pgx.Identifier{name}.Sanitize()

@@ -12,6 +12,9 @@ import (
 // DECIMAL_TEXT(38,10) into a float, and the declared type can be read back.
 const textSuffix = "_TEXT"
 
+// TypeName is what this database calls t.
+func (*database) TypeName(t schema.Type) string { return typeName(t) }
+
 func columnType(c schema.Column) string {
 	if name := collation(c.Collation); name != "" {
 		return typeName(c.Type) + " COLLATE " + name

@@ -54,6 +54,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 		port = defaultPort
 	}
 	host := cmp.Or(settings.Host, settings.Parameters["server"]) // a pipe has only its name
+	db.Name = name
 	db.ID = sqlrun.Digest("sqlserver", strings.ToLower(host), strings.ToLower(settings.Instance), strconv.FormatUint(port, 10), name)
 	return db, nil
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// TypeName is what this database calls t.
+func (*database) TypeName(t schema.Type) string { return t.String() }
+
 func columnType(c schema.Column) string {
 	if c.Collation == "" {
 		return c.Type.String()

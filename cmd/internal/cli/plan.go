@@ -124,16 +124,22 @@ func (a *app) showCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "show",
 		ArgsUsage:   "[PLAN]",
-		Usage:       "Show a saved plan, or the state",
-		Description: "It needs no configuration and no database.",
-		UsageText:   "decant show\ndecant show decant.plan\ndecant show -markdown decant.plan > comment.md",
-		Flags:       a.planFormatFlags(),
+		Usage:       "Show a saved plan, the state, or the tables for dbt",
+		Description: "Only -dbt needs the configuration and its databases, which it reads as plan does.",
+		UsageText:   "decant show\ndecant show decant.plan\ndecant show -markdown decant.plan > comment.md\ndecant show -dbt > models/sources.yml",
+		Flags:       append(a.planFormatFlags(), a.dbtFlags()...),
 		Action:      a.show,
 	}
 }
 
-func (a *app) show(_ context.Context, cmd *cli.Command) error {
-	if err := atMostOne(cmd, "json", "markdown", "sql"); err != nil {
+func (a *app) show(ctx context.Context, cmd *cli.Command) error {
+	if err := atMostOne(cmd, "json", "markdown", "sql", "dbt"); err != nil {
+		return err
+	}
+	if cmd.Bool("dbt") {
+		return a.showDBT(ctx, cmd)
+	}
+	if err := a.refuseDBTFlags(cmd); err != nil {
 		return err
 	}
 	if cmd.Args().Present() {

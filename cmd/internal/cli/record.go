@@ -22,6 +22,7 @@ func (a *app) record(ctx context.Context, cmd *cli.Command, settings testrun.Set
 	}
 	recorder := testrun.Recorder{
 		Settings: settings, Name: cmd.String("record"), AllowSend: cmd.Bool("allow-send"),
+		Tags: cmd.StringSlice("tag"), Exclude: cmd.StringSlice("exclude"),
 		Load: a.loadConfig, ReadControl: a.firstControlRows,
 		Warn: func(message string) { a.console.Warningf("%s", message) },
 	}

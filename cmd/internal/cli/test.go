@@ -34,6 +34,8 @@ decant test -junit-xml=report.xml  # in CI`,
 			&cli.StringFlag{Name: "junit-xml", Usage: "Also write the results to `FILE`, as JUnit XML"},
 			&cli.StringFlag{Name: "record", Usage: "Call the real API, and write a test of its first pages to tests/`NAME`.hcl"},
 			&cli.StringSliceFlag{Name: "target", Usage: "With -record, keep to `ADDRESS`. Repeatable"},
+			&cli.StringSliceFlag{Name: "tag", Usage: "With -record, keep to the sources that have `TAG`. Repeatable"},
+			&cli.StringSliceFlag{Name: "exclude", Usage: "With -record, leave out the source or module at `ADDRESS`. Repeatable"},
 			&cli.BoolFlag{Name: "allow-send", Usage: "With -record, send a source's POST, or run its job"},
 			a.jsonFlag(view.JSONDocument, "Print the results as JSON"),
 		}, a.variableFlags()),
@@ -49,7 +51,7 @@ func (a *app) test(ctx context.Context, cmd *cli.Command) error {
 	if cmd.IsSet("record") {
 		return a.record(ctx, cmd, settings)
 	}
-	if flags := given(cmd, "target", "allow-send"); len(flags) > 0 {
+	if flags := given(cmd, "target", "tag", "exclude", "allow-send"); len(flags) > 0 {
 		return usageError(cmd, "%s needs -record. A test says what it applies in its run blocks.", flags[0])
 	}
 	paths, err := chooseTests(slices.Concat(cmd.Args().Slice(), cmd.StringSlice("filter")))

@@ -25,6 +25,8 @@ type Recorder struct {
 	Settings
 	Name      string
 	Targets   []string
+	Tags      []string
+	Exclude   []string
 	AllowSend bool
 	// Load reads the configuration with the user's own variables and environment, and reports its mistakes.
 	Load func(config.Options) (*config.Config, error)

@@ -13,12 +13,16 @@ import (
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/sending"
 	"github.com/decant/decant/internal/suggest"
+	"github.com/decant/decant/internal/tags"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
 
 // refusal says why a source is not recorded.
 func (rec *recording) refusal(source *config.Source) error {
+	if source.Disabled {
+		return fmt.Errorf("%s has enabled = false, so it cannot be recorded", source.Address())
+	}
 	if !isStaged(source) {
 		return fmt.Errorf("%s is a source %q, which cannot be recorded", source.Address(), source.Kind)
 	}
@@ -28,16 +32,16 @@ func (rec *recording) refusal(source *config.Source) error {
 // chooseSources returns the sources to record, and sets the run's targets unless that is all of them.
 // Without targets, it leaves out those that no flag would allow.
 func (rec *recording) chooseSources() (chosen []*config.Source, err error) {
-	known := slices.Concat(each.Map(rec.config.Sources, addressesOf)...)
-	targets, unknown := address.Expand(rec.Targets, known)
-	if len(unknown) > 0 {
-		return nil, fmt.Errorf("-target=%s names no source, table or module.%s", unknown[0], strings.TrimSuffix(suggest.Hint(unknown[0], known), "."))
+	asked, excluded, err := rec.askedSources()
+	if err != nil {
+		return nil, err
 	}
-	for _, source := range rec.config.Sources {
-		if rec.Targets != nil && !slices.ContainsFunc(addressesOf(source), func(text string) bool { return slices.Contains(targets, text) }) {
-			continue
-		}
+	for _, source := range asked {
 		needed := withDependencies(nil, source)
+		// A test starts with an empty database, so it cannot do without them as a load can.
+		if i := slices.IndexFunc(needed, func(s *config.Source) bool { return slices.Contains(excluded, s.Address()) }); i >= 0 {
+			return nil, fmt.Errorf("%s cannot be recorded without %s, which it depends on. Exclude both, or neither", source.Address(), needed[i].Address())
+		}
 		err := cmp.Or(each.Map(needed, rec.refusal)...)
 		switch {
 		case err == nil:
@@ -55,6 +59,28 @@ func (rec *recording) chooseSources() (chosen []*config.Source, err error) {
 		rec.run.Targets = each.Map(chosen, (*config.Source).Address)
 	}
 	return chosen, nil
+}
+
+// askedSources returns those that -target and -tag choose and -exclude leaves, and the addresses that it does not.
+func (rec *recording) askedSources() (asked []*config.Source, excluded []string, err error) {
+	known := slices.Concat(each.Map(rec.config.Sources, addressesOf)...)
+	targets, unknown := address.Expand(rec.Targets, known)
+	if len(unknown) > 0 {
+		return nil, nil, fmt.Errorf("-target=%s names no source, table or module.%s", unknown[0], strings.TrimSuffix(suggest.Hint(unknown[0], known), "."))
+	}
+	sources := each.Map(rec.config.Sources, (*config.Source).Address)
+	excluded, unknown = address.Expand(rec.Exclude, sources)
+	if len(unknown) > 0 {
+		return nil, nil, fmt.Errorf("-exclude=%s names no source or module.%s", unknown[0], strings.TrimSuffix(suggest.Hint(unknown[0], sources), "."))
+	}
+	asked = rec.config.Sources
+	if len(rec.Tags) > 0 {
+		asked, err = tags.Sources(rec.config, rec.Tags)
+	}
+	return slices.DeleteFunc(slices.Clone(asked), func(source *config.Source) bool {
+		isTargeted := slices.ContainsFunc(addressesOf(source), func(text string) bool { return slices.Contains(targets, text) })
+		return rec.Targets != nil && !isTargeted || slices.Contains(excluded, source.Address())
+	}), excluded, err
 }
 
 func addressesOf(source *config.Source) []string {

@@ -31,6 +31,11 @@ func (c *Console) planProblems(plan *engine.Plan) {
 	for _, warning := range plan.Warnings {
 		c.Warningf("%s", warning)
 	}
+	c.PlanErrors(plan)
+}
+
+// PlanErrors prints why a plan cannot be applied.
+func (c *Console) PlanErrors(plan *engine.Plan) {
 	for _, message := range planErrors(plan) {
 		c.Error(errors.New(message))
 	}

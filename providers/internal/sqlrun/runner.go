@@ -23,6 +23,7 @@ type Runner struct {
 	Backend     Backend
 	Pool        *sql.DB // for queries and the lock
 	ID          string  // the Identity
+	Name        string  // the database's on its server; empty for a file
 	Trace       func(string)
 	ReadOnly    bool
 	LockTimeout time.Duration
@@ -54,6 +55,9 @@ func New(dialect Dialect, c providers.Connection) *Runner {
 
 // Identity tells this database from others.
 func (r *Runner) Identity() string { return r.ID }
+
+// DatabaseName is Name, for those who know only an interface.
+func (r *Runner) DatabaseName() string { return r.Name }
 
 // Close closes the Pool.
 func (r *Runner) Close() error { return r.Pool.Close() }
