@@ -5,6 +5,7 @@ package tree
 import (
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/tidwall/gjson"
 
@@ -76,7 +77,7 @@ type Notation struct {
 	Resembles func(head, label string) bool
 	// Parse reads a record or a document, as far as it goes if it is cut short.
 	Parse func(text string) Node
-	// ReadPath reduces a path to its names. Every index and filter counts as all items.
+	// ReadPath reduces a path to its names. A filter, or a position that no Step has, counts as all items.
 	ReadPath func(text string) (p Path, absolute bool)
 	// Relative writes a path from a row, and Absolute one from the top of a document.
 	Relative, Absolute func(Path) string
@@ -97,10 +98,30 @@ type Step struct{ Name, Selector string }
 // The steps that name no member.
 var (
 	EveryItem   = Step{Selector: "[*]"}
+	AfterFirst  = Step{Selector: "[1:]"}
 	LastItem    = Step{Selector: "[-1]"}
 	EveryMember = Step{Selector: ".*"}
 	Outward     = Step{Name: ".."}
 )
+
+// Item is the step to one item of an array, counted from 0.
+func Item(index int) Step { return Step{Selector: "[" + strconv.Itoa(index) + "]"} }
+
+// Many reports whether s can lead to several nodes.
+func (s Step) Many() bool { return s == EveryItem || s == EveryMember || s == AfterFirst }
+
+// leadsTo reports whether s selects the child that is at index among its parent's.
+func (s Step) leadsTo(child Node, index int) bool {
+	switch s {
+	case Step{Name: s.Name}:
+		return s.Name == child.Name
+	case AfterFirst:
+		return index > 0
+	case EveryItem, EveryMember, LastItem:
+		return true
+	}
+	return s == Item(index)
+}
 
 // Path leads from one node to others.
 type Path []Step
@@ -130,7 +151,7 @@ func (p Path) Last() string {
 	return ""
 }
 
-// In yields the nodes at p below n. Any selector takes all children.
+// In yields the nodes at p below n. LastItem takes all children.
 func (p Path) In(n Node) iter.Seq[Node] {
 	return func(yield func(Node) bool) { p.follow(n, yield) }
 }
@@ -139,10 +160,12 @@ func (p Path) follow(n Node, yield func(Node) bool) bool {
 	if len(p) == 0 {
 		return yield(n)
 	}
+	index := 0
 	for child := range n.Children() {
-		if (p[0].Selector != "" || p[0].Name == child.Name) && !p[1:].follow(child, yield) {
+		if p[0].leadsTo(child, index) && !p[1:].follow(child, yield) {
 			return false
 		}
+		index++
 	}
 	return true
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -59,6 +60,10 @@ func readJSONPath(text string) (tree.Path, bool) {
 			p = p.To(step.Name)
 		case step.Kind == jsonpath.Wildcard && step.Members:
 			p = p.Then(tree.EveryMember)
+		case step.Kind == jsonpath.Index && !step.FromEnd():
+			p = p.Then(tree.Item(step.From))
+		case step.Kind == jsonpath.Slice && step.From == 1 && step.To == math.MaxInt:
+			p = p.Then(tree.AfterFirst)
 		default:
 			p = p.Then(tree.EveryItem)
 		}

@@ -10,7 +10,7 @@ import (
 func TestAWrittenPathIsValidAndReadsBack(t *testing.T) {
 	awkward := []string{"a b", "a.b", "it's", `\`, `"`, "*", "@", "$", "1", "a\nb", "e\u0301", "[0]"}
 	for f, paths := range map[Name][]tree.Path{
-		JSON: {nil, {{Name: "a"}, tree.EveryItem, {Name: "b"}, tree.EveryMember}},
+		JSON: {nil, {{Name: "a"}, tree.EveryItem, {Name: "b"}, tree.EveryMember}, {tree.AfterFirst, tree.Item(2)}},
 		XML:  {nil, {{Name: "a"}, {Name: "b-c"}, {Name: "@id"}}},
 		CSV:  {nil, {{Name: "Order No."}}},
 		Text: {nil},

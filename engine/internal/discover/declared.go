@@ -62,7 +62,7 @@ func (d *Drift) header(declared string) string {
 }
 
 func withoutItems(p tree.Path) tree.Path {
-	return slices.DeleteFunc(slices.Clone(p), func(s tree.Step) bool { return s == tree.EveryItem })
+	return slices.DeleteFunc(slices.Clone(p), func(s tree.Step) bool { return s.Selector != "" && s != tree.EveryMember })
 }
 
 // overlaps reports whether one path leads to the other, or through it.
