@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -33,7 +34,9 @@ type Engine struct {
 	Notify func(Event)
 
 	project project.Project
-	adopted map[string]schema.Type // the types that the last Plan found, for Sample
+	// What the last Plan found, for Sample: the types of adopted columns, and by address the sources' loads.
+	adopted map[string]schema.Type
+	planned map[string]*planning.Source
 }
 
 // open hands the Engine's fields, which may change between commands, to its internal packages.

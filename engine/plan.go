@@ -169,7 +169,10 @@ func (e *Engine) Plan(ctx context.Context, opts Options) (*Plan, error) {
 	if err := work.Plan(ctx); err != nil {
 		return nil, err
 	}
-	e.adopted = work.AdoptedTypes()
+	e.adopted, e.planned = work.AdoptedTypes(), map[string]*planning.Source{}
+	for _, source := range work.Sources {
+		e.planned[source.Address()] = source
+	}
 	return describe(work), nil
 }
 

@@ -7,7 +7,9 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
 	"github.com/decant/decant/engine/internal/planning"
+	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/engine/internal/sample"
+	"github.com/decant/decant/providers"
 )
 
 // Sample is how a source's first response differs from what its tables declare.
@@ -37,8 +39,8 @@ type NewColumns struct {
 	Columns []config.DraftColumn
 }
 
-// Sample fetches the first response of each source that plan covers. Apart
-// from signing in it sends only GETs, and it starts no job and runs no hook.
+// Sample fetches the first response of each source that plan covers, from where the last
+// Plan found that it resumes. Apart from signing in it sends only GETs, and it starts no job and runs no hook.
 func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 	p := e.open()
 	selection, err := planning.Select(p, planning.Options(plan.Options))
@@ -54,7 +56,11 @@ func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 		// With all its tables, or what the others read would seem new.
 		source, _ := p.Source(part.Address())           // it was selected from those
 		source, _ = planning.Adopted(source, e.adopted) // the plan has the error
-		taken, err := sample.Take(ctx, p, source)
+		next, err := e.nextFetch(source)
+		if err != nil {
+			return nil, err
+		}
+		taken, err := sample.Take(ctx, p, source, next)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -70,6 +76,15 @@ func (e *Engine) Sample(ctx context.Context, plan *Plan) ([]Sample, error) {
 		samples = append(samples, s)
 	}
 	return samples, nil
+}
+
+// nextFetch is nil for a source that is read from its start.
+func (e *Engine) nextFetch(source *config.Source) (*providers.Fetch, error) {
+	planned := e.planned[source.Address()]
+	if planned == nil || planned.Checkpoints == nil || planned.Backfill != nil {
+		return nil, nil
+	}
+	return planned.Layout.NextFetch(planned.StartsFrom(), project.NewRun())
 }
 
 func (s *Sample) compare(source *config.Source, drift *discover.Drift, unmatched map[*config.Table][]*config.Column) {

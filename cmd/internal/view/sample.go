@@ -15,6 +15,7 @@ const mostNewColumns = 30
 
 // SampledPlan prints a plan, followed by what the first responses say of it.
 func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
+	c.countDrift(samples)
 	if c.Mode == JSONDocument {
 		c.printDocument("plan", append(c.planJSON(plan), field("samples", each.Map(samples, sampleJSON)))...)
 		return
@@ -35,6 +36,7 @@ func (c *Console) SampledPlan(plan *engine.Plan, samples []engine.Sample) {
 
 // SamplesMarkdown follows PlanMarkdown with what the first responses say of the plan.
 func (c *Console) SamplesMarkdown(samples []engine.Sample) {
+	c.countDrift(samples)
 	m := markdown{c.page(&c.Out)}
 	for _, sample := range samples {
 		m.section("Sample of "+m.escaped(sample.Source), c.findings(sample))
@@ -44,6 +46,16 @@ func (c *Console) SamplesMarkdown(samples []engine.Sample) {
 		}
 	}
 	m.flush()
+}
+
+// countDrift counts as warnings what a load would fail at or warn of.
+func (c *Console) countDrift(samples []engine.Sample) {
+	for _, s := range samples {
+		c.warnings.Add(int64(len(s.Missing) + len(s.Misfits)))
+		if s.Error != "" {
+			c.warnings.Add(1)
+		}
+	}
 }
 
 func (c *Console) findings(s engine.Sample) []string {

@@ -143,6 +143,10 @@ func (l *Layout) describeSpans(spans []cursor.Span, sweeps map[*unit]*sweep, ori
 
 // FirstFetch is the first control row's request on a first run.
 func FirstFetch(declared *config.Cursor, each []providers.Field, run providers.Run) (providers.Fetch, error) {
+	return fetchFrom("", declared, each, run)
+}
+
+func fetchFrom(checkpoint string, declared *config.Cursor, each []providers.Field, run providers.Run) (providers.Fetch, error) {
 	fetch := providers.Fetch{Scope: providers.Scope{Run: run, Each: each}, Pages: 1}
 	if declared == nil {
 		return fetch, nil
@@ -151,7 +155,7 @@ func FirstFetch(declared *config.Cursor, each []providers.Field, run providers.R
 	if err != nil {
 		return fetch, err
 	}
-	span, err := rules.Span("", run.StartedAt)
+	span, err := rules.Span(checkpoint, run.StartedAt)
 	if err != nil {
 		return fetch, err
 	}

@@ -24,8 +24,8 @@ type Taken struct {
 	Drift     *discover.Drift
 }
 
-// Take sends only GETs, apart from signing in.
-func Take(ctx context.Context, p *project.Project, source *config.Source) (taken Taken, err error) {
+// Take sends only GETs, apart from signing in. next, unless it is nil, takes the place of a first run's request.
+func Take(ctx context.Context, p *project.Project, source *config.Source, next *providers.Fetch) (taken Taken, err error) {
 	switch spec := source.HTTP; {
 	case spec == nil:
 	case sending.SideEffect(spec) != "":
@@ -38,6 +38,9 @@ func Take(ctx context.Context, p *project.Project, source *config.Source) (taken
 		return Taken{Skipped: "its first request is not known yet: " + p.Secrets.Scrub(err.Error())}, nil
 	} else if err != nil {
 		return taken, err
+	}
+	if next != nil {
+		fetch = peek.Observed(p, *next, source.Address())
 	}
 	extracted := 0
 	trial, err := peek.NewTrial(p, source, fetch, func(_ int, rows []providers.Row) error {

@@ -1,0 +1,17 @@
+package load
+
+import "github.com/decant/decant/providers"
+
+// NextFetch is the first control row's request on a run that resumes at checkpoints.
+// It is nil while there are no control rows.
+func (l *Layout) NextFetch(checkpoints map[string]string, run providers.Run) (*providers.Fetch, error) {
+	if len(l.units) == 0 {
+		return nil, nil
+	}
+	key := l.checkpointKey(l.units[0])
+	fetch, err := fetchFrom(checkpoints[key], l.source.Cursor, l.units[0].each, run)
+	if l.source.OnlyNew {
+		fetch.Skip = func(name string, _ int64) bool { return checkpoints[key+fileKeySeparator+name] != "" }
+	}
+	return &fetch, err
+}
