@@ -64,6 +64,9 @@ func (b *block) readCSV(o *format.Options) {
 		o.Header = &header
 	}
 	o.SkipRows = b.Integer("skip_rows")
+	if b.Has("skip_footer") {
+		o.SkipFooter = new(b.Integer("skip_footer"))
+	}
 	if !b.Has("quote") {
 		return
 	}
@@ -91,6 +94,7 @@ func (s *sourceBlock) completeFormat() {
 	if s.Cursor != nil && s.Cursor.Type == tokenCursor {
 		o.Lookups = withoutNil(append(o.Lookups, s.Cursor.Path))
 	}
+	o.KeepsRagged = slices.ContainsFunc(s.Tables, func(t *Table) bool { return t.IsRejects })
 	if s.HTTP != nil {
 		o.Conditions = slices.Concat(s.HTTP.FailWhen, s.HTTP.RetryWhen)
 	}

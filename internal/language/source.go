@@ -55,6 +55,7 @@ var csv = &Block{
 		{Name: "delimiter", Doc: "The one character between fields, or `\"tab\"`."},
 		{Name: "header", Type: Flag, Doc: "Whether a line names the columns."},
 		{Name: "skip_rows", Type: Integer, Default: "0", Doc: "How many lines to skip first."},
+		{Name: "skip_footer", Type: Integer, Doc: "How many of the last lines with content are no records, such as a total or a copyright line."},
 		{Name: "quote", MayBeEmpty: true, Doc: "The ASCII character around a field that holds a delimiter or a line break; without it, a double quote. `\"\"` turns quoting off."},
 	},
 }

@@ -29,7 +29,10 @@ func (csvFormat) open(in content, o Options) (reader, error) {
 		Names:      headersOf(slices.Concat(o.Fields, testedBy(o.Records))),
 		ByPosition: slices.ContainsFunc(o.Fields, func(p *Path) bool { return len(p.json) > 0 && p.json[0].Kind == jsonpath.Index }),
 	}
-	return &tableReader{in, settings.Open}, nil
+	if o.SkipFooter != nil {
+		settings.SkipFooter = *o.SkipFooter
+	}
+	return &tableReader{in, settings.Open, o.KeepsRagged}, nil
 }
 
 func (o Options) checkCSV() error {

@@ -62,7 +62,7 @@ func TestCSV(t *testing.T) {
 		{name: "lacking column", query: named, body: "id;nome\n1;a\n", fails: `lacks "name"`},
 		{name: "short row", query: named, body: "title\n\nid,name\n1,\"a\nb\"\n2\n", fails: "line 6 has 1 fields where 2"},
 		{name: "long row", query: named, body: "id,name\n1,a,b\n", fails: "line 2 has 3 fields"},
-		{name: "stray quote", query: named, body: "id,name\n1,5\" disk\n2,b\n", fails: "line 2 has a stray quote"},
+		{name: "stray quote", query: named, body: "id,name\n1,\"5\" disk\n2,b\n", fails: "line 2 has a stray quote"},
 		{name: "repeated header", query: named, body: "id,name,name\n1,a,b\n", fails: "more than once"},
 		{name: "case decides", query: named, body: "id,NAME,name\n1,a,b\n", want: "1|b"},
 		{name: "one column", query: with(format.Options{}, "name"), body: "name\na;b\n1,5\nc,\n\"d,e\"\nname\n", want: "a;b\n1,5\nc,\nd,e\nname"},
@@ -104,7 +104,13 @@ func TestCSVQuotes(t *testing.T) {
 		{name: "inch signs in the middle", query: unsure, body: "id\tname\tn\n1\t\"Big\t5\n2\t12\"\t6\n", fails: "`quote = "},
 		{name: "inch signs in front", query: unsure, body: "name\tid\n\"Big\t1\n12\"\t2\n", fails: "`quote = "},
 		{name: "inch signs in two columns", query: unsure, body: "id\tname\tn\n1\t\"Big\t5\n2\tx\t6\"\n", fails: "`quote = "},
-		{name: "one inch sign", query: unsure, body: "id\tname\n1\t12\"\n2\tx\n", fails: "`quote = "},
+		{name: "one inch sign", query: unsure, body: "id\tname\n1\tPipe 12\" long\n2\t3\"\"\n", want: "1|Pipe 12\" long\n2|3\"\""},
+		{name: "one inch sign between commas", query: unsure, body: "id,name,Size 1\"\n1,5\" disk,2\"\n", want: "1|5\" disk"},
+		{name: "an inch sign and a quoted field", query: unsure, body: "Title\nid;name\n1;\"a\"\n2;5\"\n", fails: "line 4 has a stray quote inside a field, and line 3 a field in quotes"},
+		{name: "a quoted field after an inch sign", query: unsure, body: "id;name\n1;5\"\n2;\"a\"\n", fails: "`quote = "},
+		{name: "both, with quoting on", query: quoted(new('"')), body: "id;name\n1;5\"\n2;\"a;\"\"\"\n", want: "1|5\"\n2|a;\""},
+		{name: "an inner apostrophe", query: quoted(new('\'')), body: "id,name\n1,it's 5\"\n2,'a,b'\n", want: "1|it's 5\"\n2|a,b"},
+		{name: "a space before a quote", query: unsure, body: "id,name\n1, \"a\"\n", fails: "line 2 has a stray quote"},
 		{name: "never closed", query: unsure, body: "id\tname\n1\t\"Big\n2\tx\n", fails: "`quote = "},
 		{name: "off", query: off, body: inches, want: "1|\"Big pipe\n2|Valve\n3|Tube 12\"\n4|Tap"},
 		{name: "off, with a delimiter in quotes", query: off, body: "id,name\n1,\"a,b\"\n", fails: "no field can hold ','"},
@@ -113,6 +119,26 @@ func TestCSVQuotes(t *testing.T) {
 		{name: "a cell of lines", query: unsure, body: "id\tname\n1\t\"a\n\nb\"\n2\t\"c\td\"\n3\t\"e\n\"\n", want: "1|a\n\nb\n2|c\td\n3|e\n"},
 		{name: "a cell of lines in front", query: unsure, body: "name\tid\n\"a\nb\"\t1\n\"\nc\"\t2\n", want: "1|a\nb\n2|\nc"},
 		{name: "an address", query: unsure, body: "id,name\n1,\"5 Main St\nSpringfield, IL\"\n", want: "1|5 Main St\nSpringfield, IL"},
+	} {
+		e.run(t, format.CSV)
+	}
+}
+
+func TestCSVFooters(t *testing.T) {
+	const data, rows = "id,name\n1,\"a\n\nb\"\n2,c\n", "1|a\n\nb\n2|c"
+	skipping := func(lines int) query {
+		return query{Options: format.Options{SkipFooter: &lines}, columns: columns("id", "name")}
+	}
+	for _, e := range []example{
+		{name: "none", query: skipping(0), body: data + "© Shop\n", fails: "set `skip_footer`"},
+		{name: "a total", query: skipping(1), body: data + "Total,15", want: rows},
+		{name: "empty lines do not count", query: skipping(2), body: data + "\n,\nTotal,,15\n\n© Shop\n,,\n\n\x1a", want: rows},
+		{name: "not CSV", query: skipping(1), body: data + "\"Shop\" Ltd, \"all rights\n", want: rows},
+		{name: "CR", query: skipping(1), body: "id,name\r1,a\rEnd\r", want: "1|a"},
+		{name: "no records", query: skipping(1), body: "id,name\nTotal,0\n"},
+		{name: "one line more", query: skipping(1), body: data + "Shop\nEnd\n", fails: "line 6 has 1 fields"},
+		{name: "into a record", query: skipping(2), body: data, fails: "not closed"},
+		{name: "long", query: skipping(3), body: "id,name\n" + strings.Repeat("1,a\n", 5000) + "x\ny\nz\n", want: strings.TrimSpace(strings.Repeat("1|a\n", 5000))},
 	} {
 		e.run(t, format.CSV)
 	}

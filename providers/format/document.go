@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/maphash"
 	"iter"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -85,6 +87,7 @@ type Record struct {
 	text   string
 	fields []string
 	table  *table.Table
+	flaw   error
 
 	selector *Selector
 	pass     *pass
@@ -94,6 +97,20 @@ type Record struct {
 // IsOwn reports whether the record is one of the source's own list, rather than
 // of a table whose rows begin at the document.
 func (r Record) IsOwn() bool { return r.pass == nil || r.pass.rows == "" }
+
+// Flaw is why a record gave no rows: it is a line that Options.KeepsRagged let through.
+func (r Record) Flaw() error { return r.flaw }
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totale|totaal|copyright|©|\(c\))($|[\s:])`)
+
+// FooterAdvice names skip_footer if the record is a row that begins as footers do, and is otherwise empty.
+func (r Record) FooterAdvice() string {
+	first := slices.IndexFunc(r.fields, func(field string) bool { return field != "" })
+	if first < 0 || !totalLabel.MatchString(r.fields[first]) {
+		return ""
+	}
+	return table.FooterAdvice
+}
 
 // RowsPath reports whether a projection takes its rows from the record, and if
 // so whether its Rows path was present there, even as an empty list or null, and
@@ -185,12 +202,15 @@ func (d *Document) Select(s *Selector, row func(*Row) error, done func(Record) e
 			if r.Size() > limit.RecordBytes && !p.list.whole {
 				return fmt.Errorf("record %d: %w", number, limit.ErrRecordBytes)
 			}
+			r.selector, r.pass, r.matcher = s, p, w.matcher
+			if r.flaw != nil {
+				return done(r)
+			}
 			if err := w.matcher.Rows(emit); errors.Is(err, limit.ErrRows) || errors.Is(err, limit.ErrRowBytes) {
 				return fmt.Errorf("record %d: %w", number, err)
 			} else if err != nil {
 				return err
 			}
-			r.selector, r.pass, r.matcher = s, p, w.matcher
 			return done(r)
 		}
 		if err := d.walk(w); err != nil {

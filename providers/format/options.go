@@ -24,6 +24,8 @@ type Options struct {
 	Delimiter       rune   // CSV; 0 finds it
 	Header          *bool  // CSV; nil finds it
 	SkipRows        int    // CSV
+	SkipFooter      *int   // CSV: how many of the last lines with content are no records; nil is none
+	KeepsRagged     bool   // CSV: a line of another width is a record with a Flaw, and no error
 	Quote           *rune  // CSV; nil is ", and 0 turns quoting off
 	Namespaces      map[string]string
 	Stream          bool

@@ -22,6 +22,20 @@ import (
 type tableReader struct {
 	content
 	read func(text io.Reader, turn *limit.Turn) (*table.Table, error)
+
+	keepsRagged bool
+}
+
+// next returns the next row, or nil at the end. A flaw is why that row has no values.
+func (r *tableReader) next(file *table.Table) (fields []string, flaw, err error) {
+	fields, err = file.Next()
+	switch {
+	case err == nil:
+		return fields, nil, nil
+	case fields != nil && r.keepsRagged:
+		return fields, err, nil
+	}
+	return nil, nil, err
 }
 
 // testedBy returns the fields that the filter at records reads, if there is one.
@@ -118,9 +132,15 @@ func (r *tableReader) walk(w *walk) error {
 	w.found, w.outline.listed = true, true
 	asked := each.Map(r.questions, func(q question) int { return placeOf(file, q) })
 	for index := 0; ; index++ {
-		fields, err := file.Next()
+		fields, flaw, err := r.next(file)
 		if fields == nil {
 			return err
+		}
+		if flaw != nil {
+			if err := w.record(Record{fields: fields, table: file, flaw: flaw}); err != nil {
+				return err
+			}
+			continue
 		}
 		for i, place := range asked {
 			if place >= 0 && r.values[i].Kind == schema.Missing {
@@ -148,7 +168,7 @@ func (r *tableReader) walk(w *walk) error {
 }
 
 func tableComplaint(header, fields []string) string {
-	for i, name := range header {
+	for i, name := range header[:min(len(header), len(fields))] {
 		if complaint.IsName(name) && complaint.IsValue(fields[i]) {
 			return name + ": " + fields[i][:min(len(fields[i]), maskedBytes)]
 		}
@@ -179,9 +199,12 @@ func (r *tableReader) lookup(q question) (schema.Raw, error) {
 	}
 	place := placeOf(file, q)
 	for {
-		fields, err := file.Next()
+		fields, flaw, err := r.next(file)
 		if fields == nil || place < 0 {
 			return schema.Raw{}, err
+		}
+		if flaw != nil {
+			continue
 		}
 		if found := q.inText(fields[place]); found.Kind != schema.Missing {
 			return found, nil

@@ -96,6 +96,23 @@ func cut(text string, limit int) string {
 	return strings.Clone(text)
 }
 
+// endRagged applies on_bad_row to a line of the wrong width, whose fields fit no table.
+func (e *Extractor) endRagged(record format.Record) error {
+	for _, t := range e.program.projected {
+		if serves, _, _ := record.RowsPath(t.projection); serves && t.parent == nil {
+			e.seen[t.index].Records++
+			e.noteBroken(t, "", "the line's width", record.Flaw())
+		}
+	}
+	if err := e.setAside(record); err != nil {
+		return err
+	}
+	if e.batches.endRecord(record.Size()) {
+		return e.flush()
+	}
+	return nil
+}
+
 // setAside applies on_bad_row to a record with bad values. It is taken out of
 // each family of tables that has one; other tables keep their rows.
 func (e *Extractor) setAside(record format.Record) error {
@@ -108,12 +125,15 @@ func (e *Extractor) setAside(record format.Record) error {
 				return err
 			}
 		} else if t.rejects == nil {
+			if advice := record.FooterAdvice(); advice != "" && record.Flaw() == nil {
+				bad.Reason = fmt.Errorf("%w. %s", bad.Reason, advice)
+			}
 			return bad
 		}
 		if !slices.Contains(families, t.family) {
 			families = append(families, t.family)
 			e.seen[t.family.index].Rejected++
-			if err := e.noteUnloaded(t.family); err != nil {
+			if err := e.noteUnloaded(t.family, record); err != nil {
 				return err
 			}
 		}

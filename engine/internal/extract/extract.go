@@ -122,6 +122,9 @@ func (e *Extractor) row(found *format.Row) error {
 }
 
 func (e *Extractor) endRecord(record format.Record) error {
+	if record.Flaw() != nil {
+		return e.endRagged(record)
+	}
 	e.noteRecord(record)
 	if e.out.Record != nil && record.IsOwn() {
 		e.out.Record(record)

@@ -19,6 +19,7 @@ type Settings struct {
 	Delimiter  rune  // 0 finds it
 	Header     *bool // nil finds it
 	SkipRows   int
+	SkipFooter int
 	Quote      *rune    // nil is ", and 0 none
 	Names      []string // the declared headers
 	ByPosition bool     // some column is declared by its position
@@ -31,12 +32,16 @@ type layout struct {
 	padded    bool // a space follows each delimiter
 	offset    int  // of the header, or without one of the first record
 	line      int  // how many lines precede offset
+
+	takesInner bool // a quote inside a field that is not quoted is text
+	unsure     bool // the configuration does not say how fields are quoted
 }
 
-func (l layout) reader(text io.Reader) *csv.Reader {
-	r := csv.NewReader(&feed{r: text, layout: l})
+func (l layout) reader(text io.Reader) (*csv.Reader, *feed) {
+	fed := &feed{r: text, layout: l}
+	r := csv.NewReader(fed)
 	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
-	return r
+	return r, fed
 }
 
 func isPadded(line string, delimiter rune) bool {
@@ -119,16 +124,17 @@ func (s Settings) isHeader(line string) bool {
 // candidates reads the first lines with content. One that is not CSV, as a
 // title with a stray quote may be, is passed over.
 func (s Settings) candidates(sample string, delimiter rune) (found []candidate) {
-	at := layout{delimiter: delimiter, quote: s.quoting()}
+	// Without names to go by, a quote inside a field tells against the delimiter.
+	at := layout{delimiter: delimiter, quote: s.quoting(), takesInner: len(s.Names) > 0 || delimiter == '\t'}
 	for tried := 0; at.offset < len(sample) && tried < linesSearched; {
 		rest := sample[at.offset:]
 		length := cmp.Or(strings.IndexByte(rest, '\n')+1, len(rest))
 		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
 			tried++
 			at.padded = isPadded(rest[:length], delimiter)
-			r := at.reader(strings.NewReader(rest))
+			r, fed := at.reader(strings.NewReader(rest))
 			if fields, err := r.Read(); err == nil {
-				at.quote.restore(fields)
+				fed.restore(fields)
 				length = int(r.InputOffset())
 				found = append(found, candidate{at, fields})
 			}

@@ -20,14 +20,13 @@ import (
 type Reader struct {
 	csv     *csv.Reader
 	guard   *limit.Reader
-	quote   quoting
-	unsure  bool // the configuration does not say how fields are quoted
-	skipped int  // lines before those that csv reads
+	feed    *feed
+	skipped int // lines before those that csv reads
 }
 
 // Open finds the delimiter and the header of text, which is UTF-8.
 func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
-	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}, quote: s.quoting(), unsure: s.Quote == nil}
+	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}}
 	rest, sample, err := r.sample(&s)
 	if err != nil {
 		return nil, err
@@ -37,13 +36,17 @@ func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
 		return nil, err
 	}
 	r.skipped += found.line
-	r.csv = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
+	found.line, found.takesInner, found.unsure = r.skipped, true, s.Quote == nil
+	r.csv, r.feed = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
 	return table.New(r, s.hasHeader())
 }
 
 // sample reads the lines to study, after a sep= line and the rows to skip.
 func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
 	rest = decode.Lines(r.guard)
+	if s.SkipFooter > 0 {
+		rest = bufio.NewReader(&withoutFooter{text: rest, lines: s.SkipFooter})
+	}
 	var lines strings.Builder
 	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
 		line, err := startOfLine(rest)
@@ -99,7 +102,7 @@ func (r *Reader) Next() ([]string, error) {
 		var syntax *csv.ParseError
 		switch {
 		case err == nil && table.HasContent(fields):
-			r.quote.restore(fields)
+			r.feed.restore(fields)
 			return fields, nil
 		case err == nil:
 		case err == io.EOF:
@@ -122,7 +125,7 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 			return err
 		}
 	}
-	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.quote, quoteAdvice)
+	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.feed.quote, quoteAdvice)
 }
 
 // line is where the latest record began.
@@ -135,17 +138,20 @@ func (r *Reader) line() int {
 func (r *Reader) WrongWidth(fields []string, width int) error {
 	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.csv.Comma)
 	switch {
-	case r.quote == noQuote:
+	case r.feed.quote == noQuote:
 		advice = fmt.Sprintf("; with `quote = \"\"`, no field can hold %q or a line break", r.csv.Comma)
 	case slices.ContainsFunc(fields, func(field string) bool { return strings.ContainsAny(field, "\n"+string(r.csv.Comma)) }):
 		advice += ". " + quoteAdvice
+	case len(fields) < width:
+		advice = "; `on_bad_row = \"reject\"` sets such lines aside"
 	}
+	advice += ". " + table.FooterAdvice
 	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), width, advice)
 }
 
 // Check refuses a record that may be several, unless the configuration says how fields are quoted.
 func (r *Reader) Check(fields []string) error {
-	if !r.unsure {
+	if !r.feed.unsure {
 		return nil
 	}
 	if lines := swallowedLines(fields, r.csv.Comma); lines > 0 {
@@ -153,42 +159,4 @@ func (r *Reader) Check(fields []string) error {
 			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.line(), r.line()+lines-1)
 	}
 	return nil
-}
-
-const mostFields = 100_000
-
-var errTooWide = errors.New("a CSV line has more than the limit of 100,000 fields; check `format` and the file's line ends")
-
-// feed is the text as the parser gets it, with the usual quote. It stops a line
-// of countless fields, for each of which the parser would take some seventy bytes.
-type feed struct {
-	layout
-	r          io.Reader
-	delimiters int
-	quoted     bool
-}
-
-func (f *feed) Read(p []byte) (int, error) {
-	if f.delimiters >= mostFields {
-		return 0, errTooWide
-	}
-	n, err := f.r.Read(p)
-	if f.quote != usualQuote {
-		f.quote.swap(p[:n])
-	}
-	for i, c := range p[:n] {
-		switch {
-		case c == '"':
-			f.quoted = !f.quoted
-		case f.quoted:
-		case c == '\n':
-			f.delimiters = 0
-		case rune(c) == f.delimiter:
-			f.delimiters++
-			if f.delimiters == mostFields {
-				return i, errTooWide
-			}
-		}
-	}
-	return n, err
 }

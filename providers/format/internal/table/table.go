@@ -22,6 +22,9 @@ type Rows interface {
 	WrongWidth(fields []string, width int) error
 }
 
+// FooterAdvice ends the error of a row that may be no record.
+const FooterAdvice = "If it is part of a footer, set `skip_footer` in a `csv` block"
+
 // Table is the header and records of one file.
 type Table struct {
 	Header  []string // the name of each column, or its position in a file without a header
@@ -57,7 +60,8 @@ func New(rows Rows, hasHeader bool) (*Table, error) {
 }
 
 // Next returns the next record, with a field for each column, or nil at the
-// end. The slice is valid until the next call.
+// end. The slice is valid until the next call. A row of another width comes as
+// it is, beside its error, and can be read past.
 func (t *Table) Next() ([]string, error) {
 	fields := t.first
 	t.first = nil
@@ -71,7 +75,7 @@ func (t *Table) Next() ([]string, error) {
 	// A delimiter too many or too few at the end of a line loses nothing.
 	width := len(t.Header)
 	if len(fields) < t.needed || len(fields) > width && HasContent(fields[width:]) {
-		return nil, t.rows.WrongWidth(fields, width)
+		return fields, t.rows.WrongWidth(fields, width)
 	}
 	if err := t.rows.Check(fields); err != nil {
 		return nil, err
@@ -121,7 +125,11 @@ func (t *Table) Object(fields []string) string {
 		if i > 0 {
 			object = append(object, ',')
 		}
-		object = append(jsonscan.AppendQuoted(object, t.Header[i]), ':')
+		name := strconv.Itoa(i + 1)
+		if i < len(t.Header) {
+			name = t.Header[i]
+		}
+		object = append(jsonscan.AppendQuoted(object, name), ':')
 		object = jsonscan.AppendQuoted(object, field)
 	}
 	return string(append(object, '}'))
