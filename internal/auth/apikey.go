@@ -34,7 +34,7 @@ func newAPIKey(spec *providers.Auth, secrets *secret.Set) (Method, error) {
 	if spec.Query == "" {
 		return inHeader(spec.Header, key, nil)
 	}
-	send := func(req *http.Request, _ Token, next http.RoundTripper) (*http.Response, error) {
+	send := func(req *http.Request, _ Token, next Wire) (*http.Response, error) {
 		if req.URL.Query().Get(spec.Query) != key { // a link that already has it goes unchanged
 			req.URL.RawQuery = web.SetParam(req.URL.RawQuery, spec.Query, key)
 		}

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -27,11 +28,16 @@ var Kinds = []*Kind{
 	apiKey,
 	oauth,
 	login,
+	ntlm,
+	digestAccess,
+	awsSigV4,
 }
 
 // Kind is a kind of auth block.
 type Kind struct {
 	language.Block
+	// Schemes are the challenges in WWW-Authenticate that the kind answers.
+	Schemes []string
 	// Decode reads the kind's arguments. Decoder.Own reads those that have no field but Own.
 	Decode func(language.Decoder, *providers.Auth)
 	// New sends nothing. It tells secrets of the credentials, as a Go program may have skipped Decode.
@@ -64,16 +70,43 @@ type Method struct {
 	// Send adds the credentials to req and passes it to next. It is called for each
 	// attempt and redirect at a trusted host, just before sending, so it can sign
 	// req, and it can call next again to answer a challenge. Without an Issuer, token is zero.
-	Send func(req *http.Request, token Token, next http.RoundTripper) (*http.Response, error)
+	Send func(req *http.Request, token Token, next Wire) (*http.Response, error)
 	// Header or Query names what carries the credential, so that it is masked.
 	Header, Query string
 	// Issuer is nil when the kind needs no token.
 	Issuer *Issuer
 }
 
+// Wire sends finished requests, each counted, traced and under the source's timeout.
+type Wire interface {
+	http.RoundTripper
+	// Now is the time for a signature.
+	Now() time.Time
+	// AwaitTurn waits for the rate limits. Send must call it for each request after its first.
+	AwaitTurn(context.Context) error
+	// Alone gives send an HTTP/1.1 connection that no other request uses until the response's body is closed.
+	Alone(send func(Wire) (*http.Response, error)) (*http.Response, error)
+}
+
+// bodyOf leaves req's body unread.
+func bodyOf(req *http.Request) ([]byte, error) {
+	if req.Body == nil {
+		return nil, nil
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// errNotConfigured is for a kind whose settings are all in Auth.Own.
+var errNotConfigured = errors.New("this kind of auth can be declared only in a configuration")
+
 // inHeader is the Method that sends value in a header, followed by from's token if there is one.
 func inHeader(name, value string, from *Issuer) (Method, error) {
-	send := func(req *http.Request, token Token, next http.RoundTripper) (*http.Response, error) {
+	send := func(req *http.Request, token Token, next Wire) (*http.Response, error) {
 		req.Header.Set(name, value+token.Access)
 		return next.RoundTrip(req)
 	}

@@ -90,7 +90,7 @@ func newLogin(spec *providers.Auth, secrets *secret.Set) (Method, error) {
 	return Method{Send: s.send, Header: s.header, Issuer: &Issuer{Grant: settings, Settings: settings, Issue: issue}}, err
 }
 
-func (s *session) send(req *http.Request, t Token, next http.RoundTripper) (*http.Response, error) {
+func (s *session) send(req *http.Request, t Token, next Wire) (*http.Response, error) {
 	isHome := web.SameOrigin(s.url, req.URL)
 	if !isHome && s.header == "" {
 		// Without credentials, an API may answer with only its public records.

@@ -24,11 +24,13 @@ const tokenRetries = 2
 // authenticator is an auth block in use. It gets the token for all its workers, one at a time.
 type authenticator struct {
 	auth.Method
+	kind         *auth.Kind
 	spec         *providers.Auth
 	limiters     []*rate.Limiter
 	trustedHosts []web.Origin
 	file         tokenFile // as configured; see homeOf
 	throttle     throttle  // of a tenant; other auth blocks have one for each source
+	lines        lines
 
 	current atomic.Pointer[token]
 	turn    chan struct{} // a lock that a cancelled run stops waiting for; it guards the rest
@@ -45,9 +47,11 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (a *authenticat
 		return nil, fmt.Errorf("%q is not a kind of auth", spec.Kind)
 	}
 	a = &authenticator{
+		kind:     kind,
 		spec:     spec,
 		limiters: newLimiters(spec.RateLimit),
 		file:     tokenFile{cmp.Or(spec.TokenFile, auth.DefaultTokenFile)},
+		lines:    lines{idle: map[*http.Transport][]*http.Transport{}},
 		turn:     make(chan struct{}, 1),
 	}
 	a.trustedHosts, err = web.ParseTrustedHosts(spec.TrustedHosts...)

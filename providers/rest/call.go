@@ -24,7 +24,7 @@ const mostRejectedTokens = 5
 // sender is what the calls of one control row have in common.
 type sender struct {
 	*Client
-	transport http.RoundTripper
+	transport *http.Transport
 	timeout   time.Duration
 	limiters  []*rate.Limiter
 	throttle  *throttle
@@ -60,7 +60,8 @@ type call struct {
 
 	attempts int
 	sentAt   time.Time
-	reply    *reply // to the latest attempt; nil if none came
+	sent     http.Header // with the latest request
+	reply    *reply      // to the latest attempt; nil if none came
 	budget   budget
 	wait     time.Duration // before the next attempt
 	token    *token        // sent with the latest hop

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/web"
 )
 
@@ -64,7 +65,7 @@ func (c *call) describe(f *failure, last bool) *failure {
 		if *r.Request.URL != *c.request.URL {
 			text += ", redirected to " + c.showURL(r.Request.URL)
 		}
-		f.status, start = r.StatusCode, c.Excerpt(r.head())
+		f.status, start = r.StatusCode, c.Excerpt([]byte(c.withoutProofs(string(r.head()))))
 		outcome = strings.TrimSpace(fmt.Sprintf("status %d %s", r.StatusCode, http.StatusText(r.StatusCode)))
 		if f.cause != errStatus { //nolint:errorlint // only the bare sentinel adds nothing to the status
 			outcome += ", but " + f.cause.Error()
@@ -82,7 +83,7 @@ func (c *call) describe(f *failure, last bool) *failure {
 	if !quoted && (c.exchange == nil || f.status >= http.StatusBadRequest) {
 		text += ". The response begins: " + start
 	}
-	f.text = c.secrets.Scrub(text)
+	f.text = c.withoutProofs(text)
 	return f
 }
 
@@ -115,9 +116,14 @@ func (c *call) statusFailure(r *reply) *failure {
 }
 
 func (c *call) accessHint(r *reply) string {
+	advice := auth.Advice(r.Header, c.sent)
 	switch {
 	case !c.request.Trust.Allows(r.Request.URL):
 		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", web.AsTrustedHost(r.Request.URL))
+	case advice != "" && c.auth == nil:
+		return advice + "; declare one, and name it in the source"
+	case advice != "":
+		return fmt.Sprintf("%s, and %s is an auth %q", advice, c.auth.spec.Address(), c.auth.spec.Kind)
 	case c.auth == nil && len(c.request.Configured) > 0:
 		return "Check the credentials in headers or, if there are none, give the source an auth block"
 	case c.auth == nil:
@@ -125,7 +131,7 @@ func (c *call) accessHint(r *reply) string {
 	case r.StatusCode == http.StatusForbidden:
 		return fmt.Sprintf("Check that the account or scopes of %s allow this request", c.auth.spec.Address())
 	}
-	return fmt.Sprintf("Check the credentials of %s", c.auth.spec.Address())
+	return cmp.Or(c.auth.kind.Mismatch(r.Header), "Check the credentials of "+c.auth.spec.Address())
 }
 
 func networkFailure(err error) *failure {

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,10 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/web"
-	"github.com/decant/decant/providers"
 )
 
 const mostRedirects = 10
@@ -73,44 +70,13 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 		return nil, err
 	}
 	if !usesAuth {
-		return wire{c}.RoundTrip(req)
+		return wire{c, c.transport}.RoundTrip(req)
 	}
 	c.token, err = c.auth.currentToken(ctx, c.sender)
 	if err != nil {
 		return nil, err
 	}
-	return c.auth.Send(req, cmp.Or(c.token, &token{}).Token, wire{c})
-}
-
-// wire sends a finished request: counted, traced, and under the timeout.
-type wire struct{ *call }
-
-func (c wire) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx := req.Context()
-	if c.exchange == nil {
-		c.Observe(providers.Activity{Requests: 1})
-	} else if c.exchange.Irrevocable {
-		ctx = context.WithoutCancel(ctx)
-	}
-	sentAt := time.Now()
-	if req.Response == nil { // it is no redirect
-		c.sentAt = clock.Now()
-	}
-	ctx, watch := newWatchdog(ctx, c.timeout, c.stream)
-	response, err := c.transmit(req.WithContext(ctx))
-	switch {
-	case err == nil:
-		watch.guard(response)
-	case isFromStage(err):
-		watch.stop()
-	default:
-		err = watch.explain(networkFailure(err))
-		watch.stop()
-	}
-	if c.trace != nil {
-		c.traceHop(req, response, err, time.Since(sentAt))
-	}
-	return response, err
+	return c.auth.Send(req, cmp.Or(c.token, &token{}).Token, wire{c, c.transport})
 }
 
 func (c *call) checkRedirect(next *http.Request, via []*http.Request) error {

@@ -65,7 +65,7 @@ func TestANewPaginatorGetsTheSharedRules(t *testing.T) {
 }
 
 func TestANewAuthCanSignEachAttemptAndAnswerAChallenge(t *testing.T) {
-	send := func(req *http.Request, _ auth.Token, next http.RoundTripper) (*http.Response, error) {
+	send := func(req *http.Request, _ auth.Token, next auth.Wire) (*http.Response, error) {
 		challenge, err := next.RoundTrip(req)
 		if err != nil {
 			return nil, err

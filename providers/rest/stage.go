@@ -9,11 +9,11 @@ import (
 )
 
 // transmit hands a finished request to the network, or to the stage in its place.
-func (c *call) transmit(req *http.Request) (*http.Response, error) {
+func (c *call) transmit(req *http.Request, network http.RoundTripper) (*http.Response, error) {
 	if c.stage == nil {
-		return c.transport.RoundTrip(req)
+		return network.RoundTrip(req)
 	}
-	return c.stage.RoundTrip(req, c.exchange != nil, c.transport)
+	return c.stage.RoundTrip(req, c.exchange != nil, network)
 }
 
 // stagedToken is empty unless the stage has one for req.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/web"
 )
 
@@ -29,6 +30,10 @@ type exchange struct {
 	status   int
 	headers  http.Header
 	answer   []byte
+}
+
+func (e exchange) isChallengeTo(next request) bool {
+	return e.url == next.url && auth.IsChallenge(e.status, e.headers) && auth.Advice(e.headers, next.header) == ""
 }
 
 // tape is the web.Stage that sends each request, and keeps it with its answer.
@@ -63,6 +68,9 @@ func (t *tape) RoundTrip(req *http.Request, forToken bool, next http.RoundTrippe
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if last := len(t.exchanges) - 1; last >= 0 && t.exchanges[last].isChallengeTo(sent) {
+		t.exchanges = t.exchanges[:last] // a test answers at once, without the handshake
+	}
 	t.exchanges = append(t.exchanges, exchange{sent, forToken, response.StatusCode, response.Header.Clone(), body})
 	t.size += len(body) + len(sent.body)
 	return response, nil

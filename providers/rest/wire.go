@@ -1,0 +1,125 @@
+package rest
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/clock"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/secret"
+)
+
+// wire sends a finished request: counted, traced, and under the timeout. It is an auth.Wire.
+type wire struct {
+	*call
+	over http.RoundTripper
+}
+
+func (c wire) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	c.sent = req.Header
+	if c.exchange == nil {
+		c.Observe(providers.Activity{Requests: 1})
+	} else if c.exchange.Irrevocable {
+		ctx = context.WithoutCancel(ctx)
+	}
+	sentAt := time.Now()
+	if req.Response == nil { // it is no redirect
+		c.sentAt = clock.Now()
+	}
+	ctx, watch := newWatchdog(ctx, c.timeout, c.stream)
+	response, err := c.transmit(req.WithContext(ctx), c.over)
+	switch {
+	case err == nil:
+		watch.guard(response)
+	case isFromStage(err):
+		watch.stop()
+	default:
+		err = watch.explain(networkFailure(err))
+		watch.stop()
+	}
+	if c.trace != nil {
+		c.traceHop(req, response, err, time.Since(sentAt))
+	}
+	return response, err
+}
+
+func (c wire) AwaitTurn(ctx context.Context) error { return c.awaitTurn(ctx) }
+
+// Now is the real time for a real server, even while a recording has fixed the clock.
+func (c wire) Now() time.Time {
+	if c.stage != nil && c.stage.IsOffline() {
+		return clock.Now()
+	}
+	return time.Now()
+}
+
+func (c wire) Alone(send func(auth.Wire) (*http.Response, error)) (*http.Response, error) {
+	transport, release := c.auth.lines.borrow(c.transport)
+	response, err := send(wire{c.call, transport})
+	if err != nil {
+		release()
+		return nil, err
+	}
+	response.Body = &borrowedBody{response.Body, release}
+	return response, nil
+}
+
+// lines are the transports of one auth block that serve one request at a time, over
+// HTTP/1.1. No other block shares them, as a connection may stay signed in.
+type lines struct {
+	mu   sync.Mutex
+	idle map[*http.Transport][]*http.Transport // by the transport whose settings they have
+}
+
+func (l *lines) borrow(like *http.Transport) (line *http.Transport, release func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if idle := l.idle[like]; len(idle) > 0 {
+		line, l.idle[like] = idle[len(idle)-1], idle[:len(idle)-1]
+	} else {
+		line = like.Clone()
+		line.MaxConnsPerHost, line.TLSNextProto, line.TLSClientConfig.NextProtos = 1, nil, nil
+		line.Protocols = new(http.Protocols)
+		line.Protocols.SetHTTP1(true)
+	}
+	return line, sync.OnceFunc(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.idle[like] = append(l.idle[like], line)
+	})
+}
+
+type borrowedBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b *borrowedBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+var mayBeProof = regexp.MustCompile(`[\w+/-]{24,}=*`)
+
+// withoutProofs masks the signature or digest that auth made for the latest request, which a refusal
+// often quotes. The run's secrets cannot keep these: they would grow with every request.
+func (c *call) withoutProofs(text string) string {
+	var proofs secret.Set
+	for name, values := range c.sent {
+		if c.auth == nil || name == "Host" || name == "User-Agent" || name == "Content-Type" || c.request.Public[name] != nil || c.request.Configured[name] != nil {
+			continue
+		}
+		for _, word := range mayBeProof.FindAllString(values[0], -1) {
+			if word[0] != '/' || len(secret.MachineMade(word)) > 0 { // Digest repeats the path
+				proofs.Add(word)
+			}
+		}
+	}
+	return proofs.Scrub(c.secrets.Scrub(text))
+}
