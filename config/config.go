@@ -4,6 +4,7 @@ package config
 import (
 	"time"
 
+	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/internal/moves"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers"
@@ -63,6 +64,8 @@ type Options struct {
 	AllowNoTables bool
 	// Test is for decant test alone, and no promise to other programs.
 	Test *testfile.Reading
+	// Folder, if set, is filled in for decant discover, and is no promise either.
+	Folder *drafting.Folder
 }
 
 // Variable is one -var (Assignment is NAME=VALUE) or -var-file.

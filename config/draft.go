@@ -1,6 +1,7 @@
 package config
 
 import (
+	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -13,6 +14,8 @@ type Draft struct {
 	Source   *DraftSource // nil when the source is declared already
 	Tables   []*DraftTable
 	Comments []string
+	// Others are further sources, by label. They share the auth block of Source.
+	Others map[string]*DraftSource
 }
 
 // DraftSource is a source block with its auth block. One of URL and Path is set.
@@ -25,6 +28,8 @@ type DraftSource struct {
 	Format         format.Options
 	Pagination     *providers.Pagination
 	OnIncomplete   string
+	// More is for decant discover alone, and no promise to other programs.
+	More drafting.Source
 }
 
 // DraftParam is a query parameter or header, whose value is Value or the variable Env.
@@ -43,11 +48,13 @@ type DraftAuth struct {
 type DraftTable struct {
 	Label         string
 	Comment       string
+	Source        string // one of the draft's Others; empty for its Label
 	Parent        *DraftTable
 	ParentKey     []string
 	Rows          string
 	Mode          providers.Mode // empty for a child
 	Key           []string
+	OnMissing     string
 	MinRows       int
 	MaxDeleted    string
 	RejectBadRows bool

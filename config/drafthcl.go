@@ -26,13 +26,19 @@ func (d *Draft) HCL() []byte {
 		parts = append(parts, strings.Join(each.Map(d.Comments, commentLine), ""))
 	}
 	if d.Source != nil {
+		if d.Source.More.DeclaresBase {
+			parts = append(parts, d.Source.localsBlock())
+		}
 		if d.Source.Auth != nil {
 			parts = append(parts, d.Source.Auth.block())
 		}
 		parts = append(parts, d.Source.block(d.Label))
 	}
 	for _, table := range d.Tables {
-		parts = append(parts, table.block(d.Label))
+		if other := d.Others[table.Source]; other != nil {
+			parts = append(parts, other.block(table.Source))
+		}
+		parts = append(parts, table.block(cmp.Or(table.Source, d.Label)))
 	}
 	return hclwrite.Format([]byte(strings.Join(parts, "\n")))
 }
@@ -59,17 +65,15 @@ func (a *DraftAuth) block() string {
 func (s *DraftSource) block(label string) string {
 	var b draftBody
 	if s.URL != "" {
-		url := stringLiteral(s.URL)
-		for _, part := range s.InPath {
-			url = strings.ReplaceAll(url, strings.Trim(stringLiteral(part.Value), `"`), "${"+envCall(part.Env)+"}")
-		}
-		b.set("url", url)
+		b.set("url", s.urlExpression())
 	}
 	b.Text("path", s.Path)
-	b.params("query", s.Query)
-	b.params("headers", s.Headers)
+	b.params("query", s.Query, cursorParam(s.More.Cursor))
+	b.params("headers", s.Headers, "")
 	if s.Auth != nil {
 		b.set("auth", referenceTo("auth", s.Auth.Label))
+	} else if s.More.Auth != "" {
+		b.set("auth", referenceTo("auth", s.More.Auth))
 	}
 	if s.Database != "" {
 		b.set("database", referenceTo("database", s.Database))
@@ -80,11 +84,20 @@ func (s *DraftSource) block(label string) string {
 	b.Text("encoding", s.Format.Encoding)
 	b.Path("records", s.Format.Records)
 	b.Text("on_incomplete", s.OnIncomplete)
+	if s.More.IgnoreStatus != 0 {
+		b.set("ignore_status", fmt.Sprintf("[%d]", s.More.IgnoreStatus))
+	}
+	if s.More.Control != nil {
+		b.blocks = append(b.blocks, controlBlock(s.More.Control))
+	}
 	if s.Format.Header != nil {
 		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
 	}
 	if s.Pagination != nil {
 		b.blocks = append(b.blocks, paginationBlock(s.Pagination))
+	}
+	if s.More.Cursor != nil {
+		b.blocks = append(b.blocks, cursorBlock(s.More.Cursor))
 	}
 	if s.URL == "" {
 		return b.block("source", "file", label)
@@ -120,6 +133,7 @@ func (t *DraftTable) block(source string) string {
 	b.Text("rows", t.Rows)
 	b.Text("mode", string(t.Mode))
 	b.list("key", t.Key)
+	b.Text("on_missing", t.OnMissing)
 	if t.MinRows > 0 {
 		b.Number("min_rows", t.MinRows)
 	}
@@ -175,7 +189,8 @@ func (b *draftBody) list(name string, values []string) {
 	}
 }
 
-func (b *draftBody) params(name string, params []DraftParam) {
+// params ends with a line that is written already.
+func (b *draftBody) params(name string, params []DraftParam, last string) {
 	var lines strings.Builder
 	for _, p := range params {
 		value := stringLiteral(p.Value)
@@ -184,7 +199,8 @@ func (b *draftBody) params(name string, params []DraftParam) {
 		}
 		fmt.Fprintf(&lines, "%s = %s\n", stringLiteral(p.Name), value)
 	}
-	if len(params) > 0 {
+	lines.WriteString(last)
+	if lines.Len() > 0 {
 		b.set(name, "{\n"+lines.String()+"}")
 	}
 }

@@ -2,8 +2,10 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -34,6 +36,9 @@ func DeclaredNames(dir string) (map[string][]string, error) {
 		}
 		file, _ := hclsyntax.ParseConfig(source, filename, hcl.InitialPos)
 		for _, block := range file.Body.(*hclsyntax.Body).Blocks {
+			if block.Type == "locals" {
+				names[block.Type] = slices.AppendSeq(names[block.Type], maps.Keys(block.Body.Attributes))
+			}
 			if len(block.Labels) == 0 {
 				continue
 			}

@@ -121,6 +121,9 @@ func Load(opts Options) (*Config, []Diagnostic) {
 		s.config.Parts = root.parts()
 	}
 	s.config.incomplete = s.newIncomplete()
+	if opts.Folder != nil {
+		root.describeFolder(opts.Folder)
+	}
 	return s.config, s.diagnostics()
 }
 

@@ -38,6 +38,7 @@ decant discover -filter=address source.orders`,
 			&cli.BoolFlag{Name: "pick", Usage: "Choose the fields for -out from a checklist"},
 			&cli.StringFlag{Name: "name", Usage: "Call the source and its top table `NAME`"},
 			&cli.StringFlag{Name: "token-env", Usage: "Send the bearer token that the environment variable `NAME` holds"},
+			&cli.StringFlag{Name: "auth", Usage: "Sign in by the folder's auth block `NAME`"},
 			&cli.StringSliceFlag{Name: "header", Usage: "Send a header, `'NAME: VALUE'`. Repeatable"},
 			&cli.IntFlag{Name: "pages", Usage: "Read up to `N` pages or files", Value: 100},
 			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
@@ -64,6 +65,8 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 		if err != nil {
 			return err
 		}
+	} else if err := a.readFolder(&opts); err != nil {
+		return err
 	}
 	e := a.newEngine(cfg, nil)
 	found, err := e.Discover(ctx, opts)
@@ -91,6 +94,22 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	return nil
 }
 
+// readFolder finds what a draft for a URL can use again. A folder that is empty or has
+// mistakes offers nothing, which matters only if the user has named a block of it.
+func (a *app) readFolder(opts *engine.DiscoverOptions) error {
+	if !strings.Contains(opts.Target, "://") {
+		return nil
+	}
+	cfg, diagnostics := config.Load(config.Options{
+		Dir: opts.Dir, Environ: opts.Environ, Variables: a.variables, Secrets: a.secrets, OnDemand: true, AllowNoTables: true, Folder: &opts.Folder,
+	})
+	if cfg == nil && opts.Auth != "" {
+		a.console.Diagnostics(diagnostics)
+		return errReported
+	}
+	return nil
+}
+
 // withFlagAdvice names the flag to use where an error's advice is for a source
 // block, which does not exist yet.
 func withFlagAdvice(err error) error {
@@ -98,7 +117,7 @@ func withFlagAdvice(err error) error {
 	case strings.Contains(text, "`encoding`"):
 		return fmt.Errorf("%w\nWith discover, that is -encoding=NAME", err)
 	case strings.Contains(text, "an auth block"):
-		return fmt.Errorf("%w\nWith discover, send a bearer token by -token-env=NAME, or a key by -header='NAME: VALUE'", err)
+		return fmt.Errorf("%w\nWith discover, send a bearer token by -token-env=NAME, or a key by -header='NAME: VALUE', or name an auth block by -auth=NAME", err)
 	}
 	return err
 }
@@ -107,7 +126,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), Auth: cmd.String("auth"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
@@ -123,10 +142,10 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	// A file may be called source.json.
 	if _, err := os.Stat(opts.Target); err != nil && address.Source.Matches(address.Typed(opts.Target)) {
 		opts.Source, opts.Target = address.Typed(opts.Target), ""
-		if flags := given(cmd, "token-env", "header", "records", "format", "encoding"); len(flags) > 0 {
+		if flags := given(cmd, "token-env", "header", "auth", "records", "format", "encoding"); len(flags) > 0 {
 			return opts, usageError(cmd, "%s cannot be used with a declared source; set that in its block.", flags[0])
 		}
-	} else if flags := given(cmd, "token-env", "header"); len(flags) > 0 && !strings.Contains(opts.Target, "://") {
+	} else if flags := given(cmd, "token-env", "header", "auth"); len(flags) > 0 && !strings.Contains(opts.Target, "://") {
 		return opts, usageError(cmd, "%s needs a URL that begins with https:// or http://.", flags[0])
 	}
 	return opts, nil

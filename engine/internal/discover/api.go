@@ -14,12 +14,47 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
+// A listing is a URL's records, and the way that was found to page through them.
+type listing struct {
+	*attempt
+	request *request
+	says    *guesser
+	source  *config.DraftSource
+}
+
 func (d *discovery) api(ctx context.Context) (*Reading, error) {
-	u, err := url.Parse(d.opts.Target)
+	u, err := parseURL(d.opts.Target)
+	if err != nil {
+		return nil, err
+	}
+	d.nameSource(nameOfURL(u, d.opts.Environ))
+	request, err := d.requestFor(u)
+	if err != nil {
+		return nil, err
+	}
+	first, err := d.firstPage(ctx, request.source(guess{url: request.url.String()}, format.Options{}), request.url)
+	if err != nil {
+		return nil, err
+	}
+	d.listing, err = d.pageThrough(ctx, request, guessPaging(&first))
+	if err != nil {
+		return nil, err
+	}
+	d.draftSource(*d.listing.source)
+	d.listing.source = d.Draft.Source
+	return d.listing.read, nil
+}
+
+func parseURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
 	if err != nil || u.Host == "" { // err would quote a password
 		return nil, errors.New("the URL cannot be read; write it like https://host/path, with any /, ?, # or % in a password percent-encoded")
 	}
-	d.nameSource(nameOfURL(u, d.opts.Environ))
+	return u, nil
+}
+
+// requestFor gives u the user's headers and credentials.
+func (d *discovery) requestFor(u *url.URL) (*request, error) {
 	request, err := newRequest(u, d.opts.Headers, d.opts.TokenEnv, d.Draft.Label, d.opts.Environ)
 	if err != nil {
 		return nil, err
@@ -27,32 +62,34 @@ func (d *discovery) api(ctx context.Context) (*Reading, error) {
 	for _, value := range request.secrets {
 		d.project.Secrets.AddCredential(value)
 	}
+	if err := d.reuseAuth(request); err != nil {
+		return nil, err
+	}
 	d.Variables = request.variables
 	if looksRandom(request.url.RawQuery) {
 		d.Warnings = append(d.Warnings, `a part of the query looks like a key, and is written as typed; if it is secret, put ${env("NAME")} in its place`)
 	}
-	unpaged := guess{url: request.url.String()}
-	first, err := d.firstPage(ctx, request.source(unpaged, format.Options{}), request.url)
-	if err != nil {
-		return nil, err
-	}
-	search := &pagingSearch{discovery: d, request: request, says: guessPaging(&first)}
+	return request, nil
+}
+
+// pageThrough tries what a first page says of the others, and samples the records.
+func (d *discovery) pageThrough(ctx context.Context, request *request, says *guesser) (l *listing, err error) {
+	search := &pagingSearch{discovery: d, request: request, says: says}
 	if err := search.run(ctx); err != nil {
 		return nil, err
 	}
 	best := search.best
 	if best == nil {
-		best = &attempt{guess: unpaged, read: NewReading(d.Format, d.opts.Pages)}
-		err = search.ask(ctx, unpaged, best.read)
+		best = &attempt{guess: guess{url: request.url.String()}, read: NewReading(d.Format, d.opts.Pages)}
+		err = search.ask(ctx, best.guess, best.read)
 	}
 	source := request.draft
-	source.URL, source.Format, source.Pagination = best.url, first.options, best.pagination
+	source.URL, source.Format, source.Pagination = best.url, says.options, best.pagination
 	if search.totalCameTrue() {
 		source.OnIncomplete = "fail"
 		d.Notes = append(d.Notes, "The API's total came true, so the draft fails a load that falls short of it.")
 	}
-	d.draftSource(source)
-	return best.read, err
+	return &listing{best, request, says, &source}, err
 }
 
 // source sends r, and pages as g says.

@@ -14,6 +14,7 @@ import (
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -36,6 +37,10 @@ type Options struct {
 	Headers  []providers.Param
 	TokenEnv string   // the variable that holds a bearer token
 	Environ  []string // where secrets are looked for, so that the draft can read them there
+
+	// Auth names the auth block of Folder to sign in by. Both are for the decant command alone.
+	Auth   string
+	Folder drafting.Folder
 }
 
 // Result has the fields of engine.Discovery.
@@ -56,6 +61,7 @@ type discovery struct {
 	opts     Options
 	declared map[string][]string // labels, by type of block
 	setting  setting
+	listing  *listing // of a URL
 }
 
 // Run is engine.Engine.Discover.
@@ -77,6 +83,9 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 	d.setting.taken = declared["table"]
 	d.Draft.Tables, d.Fields = read.draftTables(d.setting)
 	d.adviseBackfill()
+	if d.listing != nil {
+		d.draftCursor(ctx, d.listing, d.Draft.Tables[0], d.listing.offers())
+	}
 	for i, field := range d.Fields {
 		d.Fields[i].Example = p.Secrets.Scrub(field.Example)
 	}
@@ -118,6 +127,7 @@ func (d *discovery) draftSource(source config.DraftSource) {
 		source.Database = databases[0]
 		d.Warnings = append(d.Warnings, fmt.Sprintf("of several databases, the draft loads %s; change database in its source for another", address.Database.Named(databases[0])))
 	}
+	source.More.Base = d.folderBase(source.URL)
 	d.Draft.Source = &source
 }
 

@@ -17,7 +17,7 @@ const identified = 1000
 
 var errWrongGuess = errors.New("the pages are not the first and the second")
 
-// Reading sums up the records of a source's first documents, without keeping them.
+// Reading sums up the records of a source's first documents, and keeps only the first few.
 type Reading struct {
 	Pages int
 
@@ -28,6 +28,9 @@ type Reading struct {
 	// These are set while a guess at paging is tried.
 	refuseRepeat bool
 	beginsWith   string // the identity of a record on the first page
+
+	kept      []string // its first records
+	keptBytes int
 
 	origin         string
 	received       int
@@ -86,6 +89,7 @@ func (r *Reading) addRecord(text string) {
 	if r.previous[digest] { // a record that slid from one page to the next must not count against its key
 		return
 	}
+	r.keep(text)
 	for row := range r.rows.In(record) {
 		r.root.add(row, r.notation.Untyped, 0)
 	}

@@ -54,7 +54,7 @@ func (s *pagingSearch) run(ctx context.Context) error {
 	}
 	// It is left to the user to trust a host that only the API has named.
 	followsLinks := s.best == nil || s.best.kind().FollowsLinks
-	if s.says.elsewhere != "" && len(s.request.secrets) > 0 && followsLinks {
+	if s.says.elsewhere != "" && (len(s.request.secrets) > 0 || s.request.auth != nil) && followsLinks {
 		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
 			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.elsewhere), nil)
 	}
