@@ -52,9 +52,7 @@ func (s *sourceBlock) readCursor() {
 		Zone:           b.zone("timezone"),
 	}
 	s.Cursor = c
-	if initial, ok := b.plain("initial", "text or a number"); ok {
-		c.Initial = initial.Raw()
-	}
+	c.Initial = b.Plain("initial")
 	if b.Sure("type") {
 		b.checkCursorType(c)
 	}
@@ -120,6 +118,9 @@ func (s *sourceBlock) checkCursorUse(b *block) {
 		}
 	}
 	s.Cursor.SendsUntil = uses(until)
+	if s.Cursor.Type == tokenCursor && s.stopsAtCursor() {
+		b.Invalid("type", `Tokens have no order, so stop_at = ["cursor"] cannot tell which records are older. Use a timestamp, number or text cursor.`)
+	}
 	if s.Cursor.Type == tokenCursor || s.requestsInDoubt || !s.Sure("query") || !b.Sure("type") {
 		return
 	}
@@ -127,7 +128,7 @@ func (s *sourceBlock) checkCursorUse(b *block) {
 		s.openWindows = true
 		s.warn(b.at("window"), "Window without an end", "No request uses %s, so a window may fetch all that follows its start. Send it as the upper bound.", until)
 	}
-	if !uses(value) {
+	if !uses(value) && !s.stopsAtCursor() {
 		s.warn(b.syntax.DefRange(), "Cursor not used", "No request uses %s, so every run fetches everything. Use it to ask for only what is newer.", value)
 	}
 }

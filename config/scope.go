@@ -17,7 +17,7 @@ import (
 // scope says what an expression may refer to. Every scope but that of a
 // variable's value has var, local and module; the zero scope has nothing else.
 type scope struct {
-	roots    string       // those of each, cursor, job, run, response, row and table that it has
+	roots    string       // those of each, cursor, job, page, run, response, row and table that it has
 	source   *sourceBlock // which supplies each and cursor; nil when in doubt
 	job      []string     // the names captured so far
 	jobKnown bool         // false when a mistake leaves job in doubt
@@ -38,6 +38,7 @@ var homes = map[string]string{
 	"each":     "a source's requests, path and hooks, its tables' schema, name, where, checks, value and default, the credentials and addresses of an auth block, and the arguments of a module block with for_each",
 	"cursor":   "a source's requests and path; the query of a source \"sql\" has @cursor_value",
 	"job":      "the requests that follow a start or poll block with a capture",
+	"page":     "the url, query, headers and body of a source \"http\" itself",
 	"run":      "locals, requests, paths, SQL, and a column's value and default",
 	"response": "a column's value and default, where, and a check's condition",
 	"row":      "a column's value and default, where, and a check's condition",

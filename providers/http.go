@@ -6,6 +6,7 @@ import (
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 // HTTP is a source "http", with every default filled in.
@@ -19,6 +20,7 @@ type HTTP struct {
 	IgnoreStatus []int
 	FailWhen     []format.Condition
 	RetryWhen    []format.Condition
+	IgnoreWhen   []format.Condition
 	TLS          TLS
 	TrustedHosts []string // beside those of Auth
 	Pagination   *Pagination
@@ -76,8 +78,20 @@ type Pagination struct {
 	MaxPages int // 0 is no limit
 	// EndStatus, unless 0, is how the API answers past its last page.
 	EndStatus int
+	StopAt    StopAt
+	// Initial is the first request's token, unless it is null.
+	Initial schema.Raw
+	// InRequest is set when the request reads Scope.Page, so that Param is not sent.
+	InRequest bool
 	// Own holds the arguments of a kind that have no field above. Only package config fills it.
 	Own *own.Arguments
+}
+
+// StopAt lists further pages that end a listing.
+type StopAt struct {
+	EmptyPage bool
+	ShortPage bool
+	Cursor    bool // see Fetch.IsPastCursor
 }
 
 // Capture keeps a value of a response as job.NAME.

@@ -37,6 +37,9 @@ type Fetch struct {
 	Skip func(name string, size int64) bool
 	// SkipFile, when set, is asked in place of Skip by a source that knows more of a file.
 	SkipFile func(File) bool
+	// IsPastCursor, when set, is asked after each page has been delivered. It reports
+	// whether that page and all that follow lie before Scope.Cursor.Value.
+	IsPastCursor func() bool
 	// Observe, when set, is told of progress, from any goroutine.
 	Observe func(Activity)
 }
@@ -84,6 +87,7 @@ type Scope struct {
 	Each     []Field
 	Cursor   Cursor
 	Job      []Field
+	Page     schema.Raw // the token, offset or number of the page that is asked for
 	Response Response
 	Row      RowPosition
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var httpSource = &Source{
-	Block: *language.Request("GET").With(language.Block{
+	Block: *language.PagedRequest("GET").With(language.Block{
 		Name: "http",
 		Doc:  "Reads the responses of a web API.",
 		Arguments: []language.Argument{

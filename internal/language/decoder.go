@@ -6,6 +6,7 @@ import (
 	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -20,6 +21,8 @@ type Decoder interface {
 	Flag(name string) bool
 	Integer(name string) int
 	Duration(name string) time.Duration
+	// Plain is a text or a number, and keeps which.
+	Plain(name string) schema.Raw
 	Texts(name string) []string
 	Pairs(name string) []providers.Param
 	// Path is in the source's format, and for an auth block in JSON.

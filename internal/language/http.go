@@ -2,9 +2,14 @@ package language
 
 const requestScope = "each cursor job run"
 
-// Request describes the arguments and the body of a source's request.
+// Request describes the arguments and the body of a request of a job.
 func Request(method string) *Block {
 	return request(method, Argument{Scope: requestScope})
+}
+
+// PagedRequest describes those of a source's own request.
+func PagedRequest(method string) *Block {
+	return request(method, Argument{Scope: "each cursor job page run"})
 }
 
 // FixedRequest describes a request that logs in. It is known once the control row is.
@@ -54,6 +59,7 @@ var Pagination = Block{
 	Doc: "How to ask an API for its next page.",
 	Arguments: []Argument{
 		{Name: "max_pages", Type: Integer, Least: 1, Doc: "Fails a listing that has more pages than this."},
+		{Name: "stop_at", Type: Texts, Doc: "Further pages that end the listing: `\"empty_page\"`, `\"short_page\"` or `\"cursor\"`."},
 		enabledBlock,
 	},
 	Blocks: []*Block{{Name: "stop_when", Arguments: Condition, Doc: "Marks the last page, whose records still load."}},

@@ -59,7 +59,7 @@ func (c *counter) Next(previous *Page) (Step, error) {
 }
 
 func (c *counter) step(odds Odds) (Step, error) {
-	request, err := c.Request.WithNumber(c.In, c.Param, c.position)
+	request, err := c.At(web.Number(c.position))
 	return Step{Request: request, Odds: odds}, err
 }
 
@@ -110,7 +110,7 @@ func (c *counter) totalPromises(p *Page) bool {
 
 func (c *counter) Foresee(steps int) (web.Request, bool) {
 	position := c.position + int64(steps)*c.span(c.size)
-	request, err := c.Request.WithNumber(c.In, c.Param, position)
+	request, err := c.At(web.Number(position))
 	return request, err == nil && !c.uneven && position < c.end
 }
 

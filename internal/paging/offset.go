@@ -23,9 +23,16 @@ var offset = &Kind{
 		p.Param, p.Start = d.Text("offset_param"), d.Integer("start")
 		p.SizeParam, p.Size = d.Text("limit_param"), d.Integer("limit")
 		p.Path, p.EndStatus, p.In = d.Path("total_path"), d.Integer("end_status"), d.Text("in")
+		if p.InRequest && !d.Has("limit_param") {
+			p.SizeParam = ""
+		}
+		if p.InRequest && !d.Has("limit_param") && !d.Has("limit") {
+			p.Size = 0
+		}
 	},
 	// Offsets count from 0, unless start says otherwise.
-	New:     func(l Listing) Pager { return &counter{Listing: l, unit: Records, countsFromOne: l.Start == 1} },
+	New:      func(l Listing) Pager { return &counter{Listing: l, unit: Records, countsFromOne: l.Start == 1} },
+	Position: "offset", Param: "offset_param",
 	Counts:  Records,
 	Summary: func(p *providers.Pagination) string { return "the offset in the parameter " + p.Param },
 	Draft: func(p *providers.Pagination, w Writer) {

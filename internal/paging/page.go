@@ -26,11 +26,13 @@ var page = &Kind{
 		p.Path, p.Header = d.Path("total_pages_path"), d.Text("total_pages_header")
 		p.EndStatus, p.In = d.Integer("end_status"), d.Text("in")
 		d.AtMostOne("total_pages_path", "total_pages_header")
-		if d.Has("size") || d.Has("size_param") {
+		sizeOnlyInforms := p.InRequest || p.StopAt.ShortPage
+		if d.Has("size") && !sizeOnlyInforms || d.Has("size_param") {
 			d.Require("size", "size_param")
 		}
 	},
-	New:     func(l Listing) Pager { return &counter{Listing: l, unit: Pages, countsFromOne: l.Start >= 1} },
+	New:      func(l Listing) Pager { return &counter{Listing: l, unit: Pages, countsFromOne: l.Start >= 1} },
+	Position: "number", Param: "page_param",
 	Counts:  Pages,
 	Summary: func(p *providers.Pagination) string { return "the page number in the parameter " + p.Param },
 	Draft: func(p *providers.Pagination, w Writer) {

@@ -1,6 +1,6 @@
 // Package paging holds the kinds of paginator. A kind only says which request
 // comes next. Package rest sends it, and applies the rules that all kinds share:
-// stop_when, max_pages, the page size, ignored statuses and the guard against loops.
+// stop_when, stop_at, max_pages, the page size, ignored statuses and the guard against loops.
 package paging
 
 import (
@@ -32,6 +32,9 @@ type Kind struct {
 	// New starts a listing.
 	New func(Listing) Pager
 
+	// Position is the attribute of page, such as "token", by which a request can
+	// say itself which page it asks for. Param is the argument that is then not needed.
+	Position, Param string
 	// Counts is set when pages are asked for by their place in the list, so that
 	// records move between pages when the list changes.
 	Counts Unit
@@ -89,10 +92,23 @@ type Listing struct {
 	web.Reporter
 	// Request is the source's own, without anything about pages.
 	Request web.Request
+	// Render takes the place of Request under InRequest. It fills in the source's own for a position.
+	Render func(position schema.Raw) (web.Request, error)
 	// Action is set when the requests change something, so that none may be sent just to look.
 	Action bool
 	// Describe says for a message what a page's Marker is: `$.next is "abc"`.
 	Describe func(marker schema.Raw) string
+}
+
+// At is the request for the page at a position: a token, an offset or a number. A null is not sent.
+func (l Listing) At(position schema.Raw) (web.Request, error) {
+	switch {
+	case l.InRequest:
+		return l.Render(position)
+	case position.IsNull():
+		return l.Request, nil
+	}
+	return l.Request.WithParam(l.In, l.Param, position)
 }
 
 // Page is what a Pager learns of a response.

@@ -13,15 +13,21 @@ var token = &Kind{
 		Arguments: []language.Argument{
 			{Name: "path", Type: language.Path, Doc: "Where the token is in the response. Give this or `header`."},
 			{Name: "header", Type: language.HeaderName, Doc: "The header that holds the token."},
-			{Name: "param", Required: true, Doc: "The parameter that carries the token back."},
+			{Name: "param", Doc: "The parameter that carries the token back. Needed unless the request uses `page.token`."},
+			{Name: "initial", Type: language.Any, Doc: "The token of the first request; without it, that has none."},
 			in,
 		},
 	},
 	Decode: func(d language.Decoder, p *providers.Pagination) {
 		p.Param, p.In = d.Text("param"), d.Text("in")
 		p.Path, p.Header = d.Path("path"), d.Text("header")
+		p.Initial = d.Plain("initial")
 		d.ExactlyOne("path", "header")
+		if !p.InRequest {
+			d.Require("param")
+		}
 	},
+	Position: "token", Param: "param",
 	New:     func(l Listing) Pager { return tokenPager{l} },
 	Summary: func(p *providers.Pagination) string { return markerPlace(p) + " sent back as " + p.Param },
 	Draft: func(p *providers.Pagination, w Writer) {
@@ -34,14 +40,16 @@ var token = &Kind{
 type tokenPager struct{ Listing }
 
 func (t tokenPager) Next(previous *Page) (Step, error) {
+	token := t.Initial
 	switch {
 	case previous == nil:
-		return Step{Request: t.Request}, nil
 	case t.endsAt(previous.Marker):
 		return Step{DeadEnd: t.Describe(previous.Marker)}, nil
 	case previous.Marker.Kind == schema.Bool:
 		return Step{}, t.wrongMarker(previous.Marker, "token")
+	default:
+		token = previous.Marker
 	}
-	next, err := t.Request.WithParam(t.In, t.Param, previous.Marker)
+	next, err := t.At(token)
 	return Step{Request: next}, err
 }

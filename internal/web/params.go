@@ -44,7 +44,12 @@ func (r Request) WithParam(in, name string, value schema.Raw) (Request, error) {
 
 // WithNumber is WithParam for a whole number.
 func (r Request) WithNumber(in, name string, n int64) (Request, error) {
-	return r.WithParam(in, name, schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(n, 10)})
+	return r.WithParam(in, name, Number(n))
+}
+
+// Number is n as the value of a parameter.
+func Number(n int64) schema.Raw {
+	return schema.Raw{Kind: schema.Number, Text: strconv.FormatInt(n, 10)}
 }
 
 // setMember returns object with value at a dotted name. All else stays as it

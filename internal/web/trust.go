@@ -46,7 +46,9 @@ func ParseTrustedHosts(texts ...string) (hosts []Origin, err error) {
 
 // WithOrigin returns t with the origin of u trusted too.
 func (t Trust) WithOrigin(u *url.URL) Trust {
-	t.Origins = append(slices.Clip(t.Origins), OriginOf(u))
+	if origin := OriginOf(u); !slices.Contains(t.Origins, origin) {
+		t.Origins = append(slices.Clip(t.Origins), origin)
+	}
 	return t
 }
 

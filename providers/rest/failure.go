@@ -38,6 +38,9 @@ type failure struct {
 func (f *failure) Error() string { return cmp.Or(f.text, f.cause.Error()) }
 func (f *failure) Unwrap() error { return f.cause }
 
+// Status is that of the response, or 0 if none came.
+func (f *failure) Status() int { return f.status }
+
 func failureOf(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f

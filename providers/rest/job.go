@@ -16,7 +16,7 @@ import (
 // awaitJob runs the start step and a poll with a URL of its own.
 func (r *reading) awaitJob(ctx context.Context) error {
 	if start := r.spec.Start; start != nil {
-		req, err := r.render(start.Request, http.MethodPost)
+		req, err := r.render(start.Request, r.fetch.Scope, http.MethodPost)
 		if err != nil {
 			return fmt.Errorf("start: %w", err)
 		}
@@ -32,7 +32,7 @@ func (r *reading) awaitJob(ctx context.Context) error {
 	if poll == nil || poll.Request == nil {
 		return nil
 	}
-	req, err := r.render(poll.Request, http.MethodGet)
+	req, err := r.render(poll.Request, r.fetch.Scope, http.MethodGet)
 	if err != nil {
 		return fmt.Errorf("poll: %w", err)
 	}

@@ -36,6 +36,7 @@ type page struct {
 	// The rest is filled in for pagination.
 	digest   uint64     // of its records
 	stopFlag schema.Raw // what stop_when found
+	retried  bool       // the server may have answered an earlier attempt too
 }
 
 // fetchPage requests a page, the first until the source's own poll is content. It returns
@@ -57,6 +58,7 @@ func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (*
 			p.polled = number == 1 && r.pollsItself
 			return r.receivePage(p, reply)
 		})
+		p.retried = c.budget.retries > 0
 		return p.pending, cmp.Or(err, p.rejected)
 	})
 	if err == nil {

@@ -27,12 +27,22 @@ type walk struct {
 	due           paging.Step
 	last          paging.Page // the latest that was delivered
 	sent, records loopGuard
+	largest       int // the most records that a page has had
+	// isSameRequest is set when the request that is due is the last one again.
+	isSameRequest bool
 	// downloads is set when the first page came from a host without the
 	// credentials: the API redirects each page to a signed address.
 	downloads bool
 }
 
-func (r *reading) readPages(ctx context.Context, own web.Request) error {
+func (r *reading) readPages(ctx context.Context) (err error) {
+	var own web.Request
+	if !r.spec.Pagination.InRequest {
+		own, err = r.ownRequest(schema.Raw{})
+	}
+	if err != nil {
+		return err
+	}
 	w := &walk{reading: r, Pagination: r.spec.Pagination}
 	defer w.discardAhead()
 	marker := format.Condition{Path: w.Path, Header: cmp.Or(w.Header, "Link")}
@@ -40,13 +50,16 @@ func (r *reading) readPages(ctx context.Context, own web.Request) error {
 		Pagination: w.Pagination,
 		Reporter:   r.sender,
 		Request:    own,
+		Render:     r.ownRequest,
 		Action:     r.spec.Action,
 		Describe:   func(found schema.Raw) string { return r.state(marker, found) },
 	})
 	w.totaller, _ = w.pager.(paging.Totaller)
-	if err := w.advance(nil); err != nil {
+	w.due, err = w.pager.Next(nil)
+	if err != nil {
 		return err
 	}
+	w.sent.repeats(fingerprint(w.due.Request))
 	for number := 1; !w.due.Ends(); number++ {
 		p, err := w.fetchDue(ctx, number)
 		if err == nil {
@@ -63,20 +76,6 @@ func (r *reading) readPages(ctx context.Context, own web.Request) error {
 		}
 	}
 	w.reportDoubts()
-	return nil
-}
-
-// advance asks the pager what follows previous.
-func (w *walk) advance(previous *paging.Page) (err error) {
-	w.due, err = w.pager.Next(previous)
-	switch {
-	case err != nil || w.due.Ends():
-		return err
-	case w.sent.repeats(fingerprint(w.due.Request)):
-		return errors.New("the next request would repeat an earlier one, so paging would never end. If a field marks the last page, name it in stop_when")
-	case previous != nil && previous.Number == w.MaxPages && w.due.Odds == paging.Certain:
-		return w.tooManyPages()
-	}
 	return nil
 }
 
@@ -131,16 +130,26 @@ func (w *walk) check(p *page) error {
 			p.Name, p.status, http.StatusText(p.status))
 	}
 	if p.Records > 0 && w.records.repeats(p.digest) {
-		ignored := fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
-		if kind.FollowsLinks {
-			ignored = "its own next link"
-		} else if w.Param == "" {
-			ignored = "which page is asked for"
-		}
-		return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
-			p.Name, ignored)
+		return w.repeatedPage(p)
 	}
 	return nil
+}
+
+func (w *walk) repeatedPage(p *page) error {
+	kind := paging.KindOf(w.Pagination)
+	ignored := fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
+	switch {
+	case w.isSameRequest:
+		return fmt.Errorf("%s: the same request brought the same records again, so paging would never end. If a field marks the last page, name it in stop_when", p.Name)
+	case kind.FollowsLinks:
+		ignored = "its own next link"
+	case w.InRequest:
+		ignored = "page." + kind.Position + " where the request has it"
+	case w.Param == "":
+		ignored = "which page is asked for"
+	}
+	return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
+		p.Name, ignored)
 }
 
 // mayDisregard tells an API that refuses a page past the end from one that is down
@@ -167,10 +176,16 @@ func (w *walk) take(p *page) error {
 		p.Promise = w.last.Promise
 	}
 	w.last, w.due = p.Page, paging.Step{}
+	w.largest = max(w.largest, p.Records)
+	wasSameRequest := w.isSameRequest
+	w.isSameRequest = false
 	if p.ignored || p.Stops {
 		w.warnOfEnd(p)
-	} else if err := w.advance(&p.Page); err != nil {
+	} else if err := w.advance(p); err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if p.retried && (wasSameRequest || w.mayScroll(p)) {
+		w.sender.doubt(providers.CutShort, "%s was asked for again after a failure. This API answers the same request with the next page, so a page may have been lost", p.Name)
 	}
 	return nil
 }
@@ -214,7 +229,7 @@ var seed = maphash.MakeSeed()
 
 // fingerprint tells apart the requests for the pages of one listing.
 func fingerprint(req web.Request) uint64 {
-	return maphash.Comparable(seed, [3]string{req.URL.String(), string(req.Body), fmt.Sprint(req.Public)})
+	return maphash.Comparable(seed, [3]string{req.URL.String(), string(req.Body), fmt.Sprint(req.Public, req.Configured)})
 }
 
 const mostRemembered = 1 << 14

@@ -10,6 +10,7 @@ import (
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 const defaultMaxSize = 256 << 20
@@ -83,12 +84,12 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	if err := r.awaitJob(ctx); err != nil {
 		return err
 	}
-	first, err := r.firstRequest()
+	if s.spec.Pagination != nil {
+		return r.readPages(ctx)
+	}
+	first, err := r.ownRequest(schema.Raw{})
 	if err != nil {
 		return err
-	}
-	if s.spec.Pagination != nil {
-		return r.readPages(ctx, first)
 	}
 	p, err := r.fetchPage(ctx, first, 1)
 	if err != nil {
@@ -97,8 +98,11 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	return r.deliverPage(p)
 }
 
-func (r *reading) firstRequest() (web.Request, error) {
-	req, err := r.render(r.spec.Request, r.spec.Method)
+// ownRequest fills in the source's own request, for the page at a position if it reads that.
+func (r *reading) ownRequest(position schema.Raw) (web.Request, error) {
+	scope := r.fetch.Scope
+	scope.Page = position
+	req, err := r.render(r.spec.Request, scope, r.spec.Method)
 	if err != nil {
 		return req, err
 	}
@@ -119,8 +123,8 @@ func (r *reading) firstRequest() (web.Request, error) {
 }
 
 // render fills in a request. Its origin is trusted from then on, unless data chose it.
-func (r *reading) render(template providers.RequestTemplate, method string) (web.Request, error) {
-	spec, err := template(r.fetch.Scope)
+func (r *reading) render(template providers.RequestTemplate, scope providers.Scope, method string) (web.Request, error) {
+	spec, err := template(scope)
 	if err != nil {
 		return web.Request{}, err
 	}

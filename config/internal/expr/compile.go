@@ -61,6 +61,8 @@ type Frame struct {
 	Row   *record.Row // what field() reads
 	// NoCursor, without a Scope, makes cursor.value null as on a first run.
 	NoCursor bool
+	// NoToken likewise makes page.token null, as for a first page.
+	NoToken bool
 	// Quote and TableName serve ident() and table.NAME.sql_name.
 	Quote     func(identifier string) string
 	TableName func(table address.Address) (string, error)
@@ -235,6 +237,8 @@ func (c *compiler) template(x *hclsyntax.TemplateExpr) Node {
 			switch {
 			case v.IsNull() && c.Source(at) == "cursor.value":
 				return v, Errorf(at, "Null in text", "cursor.value is null on a first run, and null cannot be part of a text. Give the cursor an initial value, or make it a whole query value, which is left out when null.")
+			case v.IsNull() && c.Source(at) == "page.token":
+				return v, Errorf(at, "Null in text", "page.token is null for the first page, and null cannot be part of a text. Give the pagination block an initial value, or choose with page.token == null.")
 			case v.IsNull() || v.Kind == schema.Nested:
 				return v, Errorf(at, "Invalid value in text", "%s is %s, which cannot be part of a text. Use coalesce() for a value that may be null, and join() or jsonencode() for a list or object.", c.name(x.Parts[i]), v.Describe())
 			case !v.Known() && (v.parts == nil || v.parts.pieces == nil):

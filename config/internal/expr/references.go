@@ -25,6 +25,7 @@ var fixed = map[string]map[string]func(*providers.Scope) Value{
 		"value": func(s *providers.Scope) Value { return fromRaw(s.Cursor.Value, Data) },
 		"until": func(s *providers.Scope) Value { return fromRaw(s.Cursor.Until, Data) },
 	},
+	"page": {"token": pagePosition, "offset": pagePosition, "number": pagePosition},
 	"response": {
 		"url":    func(s *providers.Scope) Value { return String(s.Response.URL) },
 		"name":   func(s *providers.Scope) Value { return String(s.Response.Name) },
@@ -47,7 +48,10 @@ var fixed = map[string]map[string]func(*providers.Scope) Value{
 	},
 }
 
-// Attributes lists what run, cursor, response or row has.
+// pagePosition serves all of page's attributes, since a request may read only its paginator's.
+func pagePosition(s *providers.Scope) Value { return fromRaw(s.Page, Data) }
+
+// Attributes lists what run, cursor, page, response or row has.
 func Attributes(root string) []string { return slices.Sorted(maps.Keys(fixed[root])) }
 
 func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
@@ -91,7 +95,7 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 
 	c.frameReads++
 	unknown := Value{Text: "${" + c.Source(x.Range()) + "}"}
-	if root == "each" || root == "job" || root == "cursor" {
+	if root == "each" || root == "job" || root == "cursor" || root == "page" {
 		unknown.Origin = Data
 	}
 	if root == "each" {
@@ -112,7 +116,7 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 		switch {
 		case f.Scope != nil:
 			return read(f)
-		case f.NoCursor && root == "cursor" && name == "value":
+		case f.NoCursor && root == "cursor" && name == "value", f.NoToken && root == "page":
 			return Null, nil
 		}
 		return unknown, nil

@@ -32,6 +32,7 @@ type Slice struct {
 	ResumeURL string
 	Whole     bool // a window that ended before this run began, so that another follows
 
+	from   Position // which Request.Value spells
 	floor  Position
 	stored Position // the span's floor
 	until  Position // set for a window
@@ -40,6 +41,9 @@ type Slice struct {
 
 // IsWindow reports whether the cursor has a window.
 func (s Slice) IsWindow() bool { return s.until.isSet() }
+
+// Resumes reports whether the slice begins at a value that an earlier run stored.
+func (s Slice) Resumes() bool { return s.notes != nil && !s.notes.Unmoved }
 
 // WasIgnored reports whether an earlier run got an ignored status for this window.
 func (s Slice) WasIgnored() bool { return s.Whole && !s.until.at.After(s.notes.IgnoredUntil) }
@@ -113,7 +117,7 @@ func (s Span) Slices() iter.Seq[Slice] {
 	return func(yield func(Slice) bool) {
 		from := s.from
 		for left := s.Windows; left > 0; left-- {
-			slice := Slice{floor: c.later(s.floor, from), stored: s.floor, Whole: left > 1, notes: s.notes}
+			slice := Slice{from: from, floor: c.later(s.floor, from), stored: s.floor, Whole: left > 1, notes: s.notes}
 			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: c.forRequest(c.end)}
 			if c.spec.Type == Token && IsLink(from.Value.Text) {
 				slice.ResumeURL = from.Value.Text

@@ -29,6 +29,8 @@ type Reading struct {
 	PagesShift bool
 	// Keyless says that a table takes only the records that are Due.
 	Keyless bool
+	// NewestFirst says that the listing may end where its records get older than the request's cursor.
+	NewestFirst bool
 }
 
 // Counts are records, by their cursor values.
@@ -58,6 +60,7 @@ type Tracker struct {
 	beyond    int64    // records of later pages with a greater value than that
 	beyondSum uint64   // of the hashes of their values
 	changed   bool     // a record changed after start
+	descent   descent
 }
 
 // A record counts as changed during the run only if its time is this near the present.
@@ -89,6 +92,9 @@ func (t *Tracker) See(raw schema.Raw) (Standing, error) {
 	t.Values++
 	c := t.cursor
 	position, err := c.read(raw)
+	if err == nil && t.reading.NewestFirst {
+		t.descend(position)
+	}
 	switch {
 	case err != nil:
 		return Due, fmt.Errorf("the cursor's value %.100q is not a %s (the cursor's type and input_format say how to read it): %w",

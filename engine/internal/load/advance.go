@@ -33,6 +33,16 @@ func (r *run) countsPages() bool {
 	return paging.KindOf(r.pagination()).Counts != paging.Nothing
 }
 
+func (r *run) stopsAtCursor() bool {
+	return r.cursor != nil && r.pagination() != nil && r.pagination().StopAt.Cursor
+}
+
+func (f *fetcher) isPastCursor() bool {
+	records := f.records - f.pageStart
+	f.pageStart = f.records
+	return f.tracker.IsPast(records)
+}
+
 func (f *fetcher) seeCursor(value schema.Raw) (cursor.Standing, error) {
 	standing, err := f.tracker.See(value)
 	if f.Source.OnlyNew {
@@ -52,6 +62,10 @@ func (f *fetcher) nextCheckpoint() (string, error) {
 	if f.tracker.Shifted() {
 		f.warn("records changed while the pages were read, which can push others across a page's edge. " +
 			"The cursor stays at the first page, so the next run reads the rest again. Sorting the list by id avoids this")
+	}
+	if f.tracker.Rises() {
+		f.warn(fmt.Sprintf(`the records do not come newest first by %s, so stop_at = ["cursor"] cannot end the listing, and all its pages are read. `+
+			"Ask the API to sort them that way", f.Source.Cursor.Path))
 	}
 	if !moved {
 		return "", nil
@@ -109,7 +123,9 @@ func (r *run) warnOfCursor() {
 			continue
 		case r.isSifted(table):
 			warn(seen.Early, "it waits for a later run to take %s with a time not yet over. With a key there is no such wait")
-			warn(seen.Older, "it left out %s from before the cursor, as loaded by an earlier run")
+			if !r.stopsAtCursor() { // whose last page always has some
+				warn(seen.Older, "it left out %s from before the cursor, as loaded by an earlier run")
+			}
 		default:
 			warn(seen.Early, "it will hold %s twice: the cursor stays before a time that is not yet over")
 			warn(seen.Older, "it may hold %s twice, from before the cursor")

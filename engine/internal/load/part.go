@@ -57,6 +57,7 @@ type fetcher struct {
 	findings
 	before      snapshot // the document in hand
 	lostKey     bool     // a rejected record's key could not be read
+	pageStart   int64    // how many records came before the page in hand
 	showedSigns bool     // of not being whole
 
 	// The source's goroutines write these two, and the extracting one the rest.
@@ -102,17 +103,21 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	output := extract.Output{Rows: f.spool, Unloaded: f.noteUnloaded}
 	if r.cursor != nil {
 		f.tracker = r.cursor.Track(p.slice, cursor.Reading{
-			Keyless:    slices.ContainsFunc(r.Source.Tables, r.isSifted),
-			PagesShift: r.countsPages() && !r.hasKeylessTable(),
+			Keyless:     slices.ContainsFunc(r.Source.Tables, r.isSifted),
+			PagesShift:  r.countsPages() && !r.hasKeylessTable(),
+			NewestFirst: r.stopsAtCursor(),
 		})
 		output.Cursor = f.seeCursor
+	}
+	if r.stopsAtCursor() {
+		request.IsPastCursor = f.isPastCursor
 	}
 	if r.countsPages() && (r.hasKeylessTable() || r.provesMissing(p.unit)) {
 		output.Record = f.noteRecord
 	}
 	f.extractor = r.program.Start(request.Scope, p.index<<partIDBits+1, output)
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
-		return outcome{}, err
+		return outcome{}, f.explainExpiry(err)
 	}
 	if p.confirms() {
 		f.tally.add(0, -f.records, 0) // they have been counted
@@ -145,6 +150,7 @@ func (f *fetcher) finish() (outcome, error) {
 	if s := f.part.unit.sweep; s != nil && s.readsAgain && !f.isReadingAgain && f.tracker.SawAfter(s.stood) {
 		s.sawNews.Store(true)
 	}
+	f.warnOfStuckCursor()
 	checkpoint, err := f.nextCheckpoint()
 	if err != nil {
 		return result, err
@@ -182,7 +188,7 @@ func readAhead(ctx context.Context, source providers.Source, request providers.F
 			previous <- err
 			return err
 		}
-		if doc.Streamed {
+		if doc.Streamed || request.IsPastCursor != nil { // which decides by this page whether there is a next
 			previous <- nil
 			return handle(doc)
 		}
