@@ -87,7 +87,7 @@ func (t *tableBlock) findCursorColumn(c *Cursor) {
 	wanted, example := numberKinds, "BIGINT"
 	if c.Type == timestampCursor {
 		wanted, example = instantKinds, "DATETIME2"
-		if strings.HasPrefix(c.InputFormat, "unix") {
+		if strings.HasPrefix(c.InputFormat, "unix") || c.InputFormat == "excel" {
 			wanted = slices.Concat(instantKinds, numberKinds)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 // Spelling says how a source writes its dates and numbers.
 type Spelling struct {
-	Format           string         // strftime, "unix" or "unix_ms"; empty for the spellings known without one
+	Format           string         // strftime, one of EpochFormats or "excel"; empty for the spellings known without one
 	Zone             *time.Location // of times that carry none; nil is UTC
 	DecimalSeparator string         // "." or ","; empty when the configuration does not say
 }

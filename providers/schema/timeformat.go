@@ -5,14 +5,22 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/decant/decant/internal/serialdate"
 )
 
 // EpochFormats gives each format that counts from 1970 its counts in a second.
-func EpochFormats() map[string]int64 { return map[string]int64{"unix": 1, "unix_ms": 1000} }
+func EpochFormats() map[string]int64 {
+	return map[string]int64{"unix": 1, "unix_ms": 1e3, "unix_us": 1e6, "unix_ns": 1e9}
+}
+
+// excelFormat counts days, as spreadsheets do.
+const excelFormat = "excel"
 
 // An epoch is such a format, whose units are so many decimals of a second.
 type epoch struct{ decimals int }
@@ -21,6 +29,9 @@ type epoch struct{ decimals int }
 func momentReader(format string, needsDate bool) (func(string) (moment, error), error) {
 	if format == "" {
 		return readKnown, nil
+	}
+	if format == excelFormat {
+		return readExcel, nil
 	}
 	if format == "%s" {
 		format = "unix"
@@ -39,17 +50,47 @@ func momentReader(format string, needsDate bool) (func(string) (moment, error), 
 	return p.read, nil
 }
 
-var errMillis = errors.New(`as seconds since 1970 it is outside the years 1 to 9999; if it counts milliseconds, set format = "unix_ms"`)
+const epochAdvice = `"unix" for seconds since 1970, or "unix_ms", "unix_us" or "unix_ns" for milliseconds, microseconds or nanoseconds`
+
+var (
+	errEpochRange   = errors.New("in the unit that format names it is out of range, as dates hold the years 1 to 9999; format is " + epochAdvice)
+	errNoSuchSerial = errors.New(`it is no day of a spreadsheet, which counts from 1 for 1900-01-01 to 2958465 for 9999-12-31; for a Unix time, format is ` + epochAdvice)
+)
+
+// readNoNumber is for a value that its format says is a number.
+func readNoNumber(text string) (moment, error) {
+	m, err := readKnown(text)
+	if err != nil {
+		err = errors.New("it is not a number, which format says it is; set this column's format to the spelling it has")
+	}
+	return m, err
+}
+
+// readExcel also takes a decimal comma, since no program groups the digits of a date.
+func readExcel(text string) (moment, error) {
+	number := strings.Replace(text, ",", ".", 1)
+	if !isEpoch(number) {
+		return readNoNumber(text)
+	}
+	serial, _ := strconv.ParseFloat(number, 64) // a huge one is infinite, and so no day
+	if serial >= 0 && serial < 1 {
+		millis := min(serialdate.Millis(serial), secondsPerDay*1000-1)
+		return moment{seconds: millis / 1000, nanos: millis % 1000 * int64(time.Millisecond), hasClock: true}, nil
+	}
+	at, exists := serialdate.Excel1900.Time(serial)
+	if !exists || serial < 0 {
+		return moment{}, errNoSuchSerial
+	}
+	m := instant(at)
+	m.isInstant, m.hasClock = false, serial != math.Trunc(serial)
+	return m, nil
+}
 
 func (e epoch) read(text string) (moment, error) {
 	const maxDigits = 12
 	n, ok := scanNumeral(text, '.')
 	if !ok {
-		m, err := readKnown(text)
-		if err != nil {
-			err = errors.New("it is not a number, which format says it is; set this column's format to the spelling it has")
-		}
-		return m, err
+		return readNoNumber(text)
 	}
 	point := n.point - e.decimals
 	if point <= maxDigits {
@@ -61,10 +102,7 @@ func (e epoch) read(text string) (moment, error) {
 			return m, nil
 		}
 	}
-	if e.decimals == 0 {
-		return moment{}, errMillis
-	}
-	return moment{}, errYears
+	return moment{}, errEpochRange
 }
 
 // A pattern is a strftime format. It adds the checks that timefmt leaves out.
@@ -85,7 +123,7 @@ var (
 
 // newPattern learns what a format holds by writing a time with it and reading that back.
 func newPattern(format string) (*pattern, error) {
-	const example = `such as "%d/%m/%Y %H:%M:%S", or "unix" or "unix_ms"`
+	const example = `such as "%d/%m/%Y %H:%M:%S", or "unix", "unix_ms", "unix_us", "unix_ns" or "excel"`
 	if !strings.Contains(format, "%") {
 		return nil, fmt.Errorf("format %q has no %% fields; write it as for strftime, %s", format, example)
 	}
@@ -117,6 +155,9 @@ func (p *pattern) read(text string) (moment, error) {
 		if known, knownErr := readKnown(text); knownErr == nil {
 			return known, nil
 		}
+	}
+	if err != nil && serialLike.MatchString(text) {
+		err = fmt.Errorf(`%w, which for a spreadsheet's count of days is "excel"`, err)
 	}
 	return m, err
 }

@@ -15,7 +15,8 @@ var (
 	errUnknownDate = errors.New(`it is not a date or time in a known spelling; describe it with format, such as format = "%d/%m/%Y %H:%M"`)
 	errDayOrMonth  = errors.New(`such dates put the day first in some countries and the month in others; set format, such as "%d/%m/%Y" or "%m/%d/%Y"`)
 	errShortYear   = errors.New(`its year has two digits; say which part is the year with format, such as "%d.%m.%y"`)
-	errBareNumber  = errors.New(`it is a number; set format = "unix" for seconds since 1970, or "unix_ms" for milliseconds`)
+	errBareNumber  = errors.New("it is a number; set format = " + epochAdvice)
+	errSerial      = errors.New(`it is a number; if it counts days as a spreadsheet does, where 46023 is 2026-01-01, set format = "excel", and for seconds since 1970 "unix"`)
 )
 
 // readKnown reads the spellings that mean the same everywhere.
@@ -41,15 +42,16 @@ func readKnown(text string) (moment, error) {
 	case s.malformed || s.rest != "" || !s.hasDate && !s.hasClock:
 		return moment{}, explainUnknown(text)
 	case s.err != nil && isEpoch(text):
-		return moment{}, errBareNumber
+		return moment{}, explainUnknown(text)
 	}
 	return s.moment, s.err
 }
 
 var (
-	yearLast  = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d{4}\b`)
-	yearShort = regexp.MustCompile(`^\d\d?[/.-]\w{1,3}[/.-]\d\d\b`)
-	dotNet    = regexp.MustCompile(`^/Date\((-?\d{1,18})([+-]\d{4})?\)/$`)
+	yearLast   = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d{4}\b`)
+	yearShort  = regexp.MustCompile(`^\d\d?[/.-]\w{1,3}[/.-]\d\d\b`)
+	serialLike = regexp.MustCompile(`^\d{1,5}([.,]\d+)?$`)
+	dotNet     = regexp.MustCompile(`^/Date\((-?\d{1,18})([+-]\d{4})?\)/$`)
 )
 
 func isEpoch(text string) bool {
@@ -63,6 +65,8 @@ func explainUnknown(text string) error {
 		return errDayOrMonth
 	case yearShort.MatchString(text):
 		return errShortYear
+	case serialLike.MatchString(text):
+		return errSerial
 	case isEpoch(text):
 		return errBareNumber
 	}

@@ -3,22 +3,29 @@ package schema
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/decant/decant/internal/serialdate"
 )
 
 // Write spells at in s.Format, or without one as example is spelled, or else in
 // RFC 3339. A spelling without an offset shows the clocks of s.Zone.
 func (s Spelling) Write(at time.Time, example string) Raw {
 	if perSecond, ok := EpochFormats()[s.Format]; ok {
-		count := at.Unix()*perSecond + int64(at.Nanosecond())/(nanosPerSecond/perSecond)
-		return Raw{Kind: Number, Text: strconv.FormatInt(count, 10)}
+		count := big.NewInt(at.Unix()) // nanoseconds pass 64 bits before 1678 and after 2262
+		count.Mul(count, big.NewInt(perSecond))
+		count.Add(count, big.NewInt(int64(at.Nanosecond())/(nanosPerSecond/perSecond)))
+		return Raw{Kind: Number, Text: count.String()}
 	}
 	at = at.In(cmp.Or(s.Zone, time.UTC))
+	if s.Format == excelFormat {
+		return Raw{Kind: Number, Text: serialdate.Write(at)}
+	}
 	if s.Format != "" {
 		return Raw{Kind: Text, Text: timefmt.Format(at, s.Format)}
 	}

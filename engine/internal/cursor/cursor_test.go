@@ -87,6 +87,9 @@ func TestTheNextRunResumesAt(t *testing.T) {
 		"lookback keeps a date":      {spec: minuteBack, pages: []string{"19.03.2024"}, want: "18.03.2024"},
 		"lookback keeps OData's":     {spec: minuteBack, pages: []string{"/Date(1700000060000)/"}, want: "/Date(1700000000000)/"},
 		"lookback keeps unix":        {spec: config.Cursor{Type: Timestamp, InputFormat: "unix", Lookback: time.Minute}, pages: []string{"1700000060"}, want: "1700000000"},
+		"lookback keeps excel":       {spec: config.Cursor{Type: Timestamp, InputFormat: "excel", Lookback: 2 * time.Hour}, pages: []string{"45000.5"}, want: "45000.4166666666"},
+		"lookback keeps unix_us":     {spec: config.Cursor{Type: Timestamp, InputFormat: "unix_us", Lookback: time.Minute}, pages: []string{"1700000060000001"}, want: "1700000000000001"},
+		"nanoseconds past 64 bits":   {spec: config.Cursor{Type: Timestamp, InputFormat: "unix_ns", Initial: text("1600-01-01T00:00:00Z")}, want: "-11676096000000000000"},
 		"initial in the API's terms": {spec: config.Cursor{Type: Timestamp, InputFormat: "unix", Initial: text("2024-01-01T00:00:00Z")}, want: "1704067200"},
 		"format in timezone":         {spec: config.Cursor{Type: Timestamp, Format: "%d.%m.%Y %H:%M", Zone: berlin}, pages: []string{day + "10:00:00Z"}, want: "20.03.2024 11:00"},
 	} {
