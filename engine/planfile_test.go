@@ -63,7 +63,7 @@ func TestOnlyAReadablePlanIsOverwritten(t *testing.T) {
 		string(saved[:len(saved)/2]):                                      "is damaged",
 		`{"kind": "decant plan", "version": 1, "plan": {}}`:               "is damaged",
 		`{"version": 1, "lineage": "a state file"}`:                       "not a saved plan",
-		`{"kind": "decant plan", "version": 3, "plan": ["another form"]}`: "upgrade decant",
+		`{"kind": "decant plan", "version": 4, "plan": ["another form"]}`: "upgrade decant",
 	} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
