@@ -42,6 +42,7 @@ type Database struct {
 	URL          string
 	LockTimeout  time.Duration
 	Checkpoints  bool
+	RunLog       bool
 	OwnSchema    string // of decant's own tables; empty for the login's default
 	KeyCollation string // of the text key columns that name none
 }

@@ -15,6 +15,7 @@ type Use struct {
 	Tables    []*Table    // to know their names
 	Sources   []*Source   // with all their tables, and without their auth
 	SignIns   []*Source   // only for their auth
+	Statuses  []*Source   // only for what decant status reads of them
 	Login     *providers.Auth
 	Tags      bool // of all sources, to choose among them
 	// Everything is set to conclude that what the configuration lacks has been removed from it.
@@ -78,6 +79,10 @@ func (c *incomplete) demand(use Use) error {
 	}
 	for _, source := range use.Sources {
 		needed = append(needed, c.sources[source.Address()].lacksToRead()...)
+	}
+	for _, source := range use.Statuses {
+		s := c.sources[source.Address()]
+		needed = append(needed, slices.Concat(s.lacksIn("database", "enabled", "freshness"), s.lacksInCalls())...)
 	}
 	for _, source := range use.SignIns {
 		needed = append(needed, c.sources[source.Address()].auth.lacksToSignIn()...)

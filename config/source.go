@@ -13,6 +13,7 @@ import (
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/record"
+	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -43,6 +44,8 @@ type Source struct {
 	Cursor          *Cursor
 	PreSQL, PostSQL []*SQL
 	DependsOn       []*Source // named or implied
+
+	Freshness runs.Freshness
 
 	Tags     []string // its own and those of its module blocks, sorted
 	Disabled bool     // it or one of its module blocks has enabled = false
@@ -136,6 +139,7 @@ func (l *loader) readSource(syntax *hclsyntax.Block) {
 		s.Blobs = (*providers.Blobs)(settings)
 	}
 	s.readCursor()
+	s.readFreshness()
 	l.sources[s.Label], l.allSources = s, append(l.allSources, s)
 }
 

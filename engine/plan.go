@@ -32,6 +32,8 @@ type Options struct {
 	To       string `json:"to,omitempty"`
 	// AcceptChanges takes stored rows and cursors as they are, whatever they were read with.
 	AcceptChanges bool `json:"accept_changes,omitempty"`
+	// RetryFailed loads only the sources and control rows that failed or were not reached when they last ran.
+	RetryFailed bool `json:"retry_failed,omitempty"`
 }
 
 // Plan is what an apply would do. It holds no secrets. Its JSON is a saved plan's.

@@ -20,7 +20,9 @@ import (
 // Version 2 adds a table's marked rows and versions, and the moves, to a run. A state without
 // them is still written as version 1, which earlier releases can open.
 // It also adds what a table keeps as found, its descriptions, and an index's include and folded.
-const formatVersion = 2
+//
+// Version 3 adds a run's warnings, and a load's kind, shard and the control rows that it owes.
+const formatVersion = 3
 
 var errUpgrade = errors.New("upgrade decant")
 
@@ -90,6 +92,7 @@ type storedRun struct {
 	Moved        int               `json:"moved,omitempty"`
 	Sources      []storedSourceRun `json:"sources,omitempty"`
 	Error        string            `json:"error,omitempty"`
+	Warnings     []string          `json:"warnings,omitempty"`
 }
 
 type storedSourceRun struct {
@@ -100,6 +103,12 @@ type storedSourceRun struct {
 	Retries      int64            `json:"retries"`
 	Tables       []storedTableRun `json:"tables,omitempty"`
 	Errors       []string         `json:"errors,omitempty"`
+	Warnings     []string         `json:"warnings,omitempty"`
+	Kind         string           `json:"kind,omitempty"`
+	Shard        int              `json:"shard,omitempty"`
+	Shards       int              `json:"shards,omitempty"`
+	Owed         []string         `json:"owed,omitempty"`
+	Completes    time.Time        `json:"completes,omitzero"`
 }
 
 type storedTableRun struct {
@@ -129,6 +138,9 @@ func encode(s *State) ([]byte, error) {
 
 // versionFor is the earliest format that holds all of s.
 func versionFor(s *State) int {
+	if slices.ContainsFunc(s.Runs, needsVersion3) {
+		return 3
+	}
 	for _, db := range s.Databases {
 		if slices.ContainsFunc(db.Tables, needsVersion2) {
 			return 2
@@ -145,6 +157,12 @@ func versionFor(s *State) int {
 		}
 	}
 	return 1
+}
+
+func needsVersion3(run Run) bool {
+	return len(run.Warnings) > 0 || slices.ContainsFunc(run.Sources, func(s SourceRun) bool {
+		return len(s.Warnings)+len(s.Owed) > 0 || s.Kind != "" || s.Shards > 0
+	})
 }
 
 func needsVersion2(t Table) bool {
@@ -182,11 +200,12 @@ func storeTable(t Table) storedTable {
 func storeRun(r Run) storedRun {
 	return storedRun{
 		ID: r.ID, StartedAt: r.StartedAt, Milliseconds: r.Duration.Milliseconds(),
-		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Moved: r.Moved, Error: r.Error,
+		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Moved: r.Moved, Error: r.Error, Warnings: r.Warnings,
 		Sources: each.Map(r.Sources, func(s SourceRun) storedSourceRun {
 			return storedSourceRun{
 				Address: s.Address, Outcome: s.Outcome, Milliseconds: s.Duration.Milliseconds(),
-				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
+				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors, Warnings: s.Warnings,
+				Kind: s.Kind, Shard: s.Shard, Shards: s.Shards, Owed: s.Owed, Completes: s.Completes,
 				Tables: each.Map(s.Tables, func(t TableRun) storedTableRun {
 					return storedTableRun{t.Address, t.Name.Schema, t.Name.Table, t.Mode, t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Rejected, t.Marked, t.Versions}
 				}),
@@ -217,6 +236,11 @@ func decode(content []byte) (State, error) {
 	}
 	if stored.Lineage == "" {
 		return State{}, errors.New("it has no lineage")
+	}
+	for _, run := range stored.Runs {
+		if slices.ContainsFunc(run.Sources, func(s storedSourceRun) bool { return s.Shard < 0 || s.Shard >= max(1, s.Shards) }) {
+			return State{}, fmt.Errorf("the run %s has a shard out of range", run.ID)
+		}
 	}
 	s := State{Lineage: stored.Lineage, Serial: stored.Serial, Runs: each.Map(stored.Runs, restoreRun)}
 	for _, from := range stored.Databases {
@@ -263,11 +287,12 @@ func restoreTable(stored storedTable) (Table, error) {
 func restoreRun(r storedRun) Run {
 	return Run{
 		ID: r.ID, StartedAt: r.StartedAt, Duration: time.Duration(r.Milliseconds) * time.Millisecond,
-		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Moved: r.Moved, Error: r.Error,
+		Added: r.Added, Changed: r.Changed, Destroyed: r.Destroyed, Moved: r.Moved, Error: r.Error, Warnings: r.Warnings,
 		Sources: each.Map(r.Sources, func(s storedSourceRun) SourceRun {
 			return SourceRun{
 				Address: s.Address, Outcome: s.Outcome, Duration: time.Duration(s.Milliseconds) * time.Millisecond,
-				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors,
+				Requests: s.Requests, Retries: s.Retries, Errors: s.Errors, Warnings: s.Warnings,
+				Kind: s.Kind, Shard: s.Shard, Shards: s.Shards, Owed: s.Owed, Completes: s.Completes,
 				Tables: each.Map(s.Tables, func(t storedTableRun) TableRun {
 					return TableRun{
 						Address: t.Address, Name: schema.Name{Schema: t.Schema, Table: t.Name}, Mode: t.Mode, Rejected: t.Rejected,

@@ -17,9 +17,7 @@ const lockRetryInterval = 100 * time.Millisecond
 // Lock is Read under the state's lock, for which it waits at most wait. The
 // lock is the operating system's, so it ends with the process.
 func Lock(ctx context.Context, path, operation string, wait time.Duration) (*File, error) {
-	// Saving replaces the state file, so the lock needs a file of its own.
-	dir, name := filepath.Split(path)
-	lock := flock.New(filepath.Join(dir, "."+name+".lock"))
+	lock := flock.New(lockPath(path))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot lock the state: %w", err)
 	}
@@ -35,6 +33,23 @@ func Lock(ctx context.Context, path, operation string, wait time.Duration) (*Fil
 	holder := fmt.Sprintf("decant %s (process %d, since %s)", operation, os.Getpid(), time.Now().UTC().Format(time.RFC3339))
 	_ = os.WriteFile(holderPath(lock), []byte(holder), 0o600) // only improves a message
 	return f, nil
+}
+
+// lockPath is a file of its own, since saving replaces the state file.
+func lockPath(path string) string {
+	dir, name := filepath.Split(path)
+	return filepath.Join(dir, "."+name+".lock")
+}
+
+// LockedElsewhere reports whether a command other than f's own is changing the state.
+func (f *File) LockedElsewhere() bool {
+	if f.lock != nil {
+		return false
+	}
+	probe := flock.New(lockPath(f.path), flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	_ = probe.Unlock() // it ends with the process in any case
+	return !free && err == nil
 }
 
 func acquire(ctx context.Context, lock *flock.Flock, path string, wait time.Duration) error {

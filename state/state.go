@@ -47,14 +47,16 @@ type Run struct {
 	Destroyed int
 	Moved     int // sources and tables
 	Sources   []SourceRun
-	Error     string // one that belongs to no source
+	Error     string   // one that belongs to no source
+	Warnings  []string // likewise
 }
 
 // Outcome is how a source's load ended.
 type Outcome string
 
 // The outcomes. A source is Skipped when one that it depends on did not load,
-// or the run was interrupted before it began.
+// or the run was interrupted before it began. A stored run also has "running"
+// until a load has ended, and "killed" if its process ended first.
 const (
 	Succeeded Outcome = "succeeded"
 	Failed    Outcome = "failed"
@@ -70,6 +72,15 @@ type SourceRun struct {
 	Retries  int64
 	Tables   []TableRun
 	Errors   []string
+	Warnings []string
+
+	// Kind is empty for an ordinary load, or "retry", "backfill", "full_refresh", "range" or "some_tables".
+	Kind          string
+	Shard, Shards int // Shards is 0 for a load of all control rows
+	// Owed has the keys of the control rows that a failed load left undone. It is empty if that may be all.
+	Owed []string
+	// Completes is, for a retry, when the other control rows were loaded.
+	Completes time.Time
 }
 
 // TableRun is one physical table's part of a SourceRun.

@@ -34,6 +34,7 @@ var Database = &Block{
 		{Name: "former_schema", MayBeEmpty: true, Doc: "What `schema` was before, or `\"\"` for none. Moves those tables, with their rows and cursors."},
 		{Name: "lock_timeout", Type: Duration, Default: "60s", MayBeEmpty: true, Doc: "How long to wait for another session's lock."},
 		{Name: "checkpoints", Type: Flag, Default: "true", Doc: "Saves cursors in the database, in the same transaction as their rows."},
+		{Name: "run_log", Type: Flag, Default: "false", Doc: "Records every load in the table `_decant_runs`."},
 		{Name: "own_schema", Doc: "The schema of decant's own tables, whoever logs in; without it, the login's default."},
 		{Name: "key_collation", Doc: "The `collation` of text keys that name none. `\"DATABASE_DEFAULT\"` lets them join to ordinary columns; without it, they are case-sensitive."},
 	},

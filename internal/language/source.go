@@ -45,7 +45,7 @@ var Source = Block{
 		{Name: "decimal_separator", Choices: separators, Doc: "What begins the fraction in the records' numbers."},
 		{Name: "null_if", Type: Texts, Doc: "Values that count as null in every column and `field()`, such as `[\"NULL\", \"n/a\"]`."},
 	},
-	Blocks: []*Block{csv, control, cursor},
+	Blocks: []*Block{csv, control, cursor, freshness},
 }
 
 var csv = &Block{

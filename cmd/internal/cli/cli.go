@@ -31,6 +31,8 @@ var (
 	errReported = errors.New("reported")
 	// errChanges ends a plan -detailed-exitcode that found schema changes.
 	errChanges = errors.New("changes are pending")
+	// errUnwell ends a status that found a source stale or failed.
+	errUnwell = errors.New("a source needs attention")
 )
 
 // app is what the commands of one process share.
@@ -86,7 +88,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	switch {
 	case err == nil:
 		code = exitSuccess
-	case errors.Is(err, errChanges):
+	case errors.Is(err, errChanges), errors.Is(err, errUnwell):
 		code = exitChanges
 	default:
 		a.report(explain(ctx, err))
@@ -141,6 +143,7 @@ decant -chdir=shop query table.orders`,
 			a.previewCommand(),
 			a.queryCommand(),
 			a.showCommand(),
+			a.statusCommand(),
 			a.historyCommand(),
 			a.stateCommand(),
 			a.graphCommand(),

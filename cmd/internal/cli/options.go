@@ -16,6 +16,7 @@ func planningFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "replace", Usage: "Drop `table.NAME` and create it again. Repeatable"},
 		&cli.BoolFlag{Name: "schema-only", Usage: "Change the tables, and load nothing"},
 		&cli.BoolFlag{Name: "load-only", Usage: "Only load; fail if the tables need changes"},
+		&cli.BoolFlag{Name: "retry-failed", Usage: "Load only the sources and control rows that failed or were not reached when they last ran"},
 		&cli.BoolFlag{Name: "backfill", Usage: "Read the targeted sources again from their start, and empty nothing"},
 		&cli.StringFlag{Name: "from", Usage: "Backfill from `VALUE`, a date, time or number, and leave the cursor alone"},
 		&cli.StringFlag{Name: "to", Usage: "Backfill up to just before `VALUE`"},
@@ -97,6 +98,7 @@ func planOptions(cmd *cli.Command) (engine.Options, error) {
 		Backfill:      cmd.Bool("backfill"),
 		From:          cmd.String("from"),
 		To:            cmd.String("to"),
+		RetryFailed:   cmd.Bool("retry-failed"),
 		AcceptChanges: cmd.Bool("accept-changes"),
 	}, nil
 }

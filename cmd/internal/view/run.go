@@ -11,6 +11,7 @@ import (
 
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/state"
 )
@@ -59,9 +60,14 @@ func (c *Console) runErrors(run state.Run, err error) {
 }
 
 func sourceErrors(run state.Run) []string {
+	return sourceMessages(run, func(source state.SourceRun) []string { return source.Errors })
+}
+
+// sourceMessages begins each message with its source's address.
+func sourceMessages(run state.Run, of func(state.SourceRun) []string) []string {
 	var messages []string
 	for _, source := range run.Sources {
-		for _, message := range source.Errors {
+		for _, message := range of(source) {
 			messages = append(messages, source.Address+": "+message)
 		}
 	}
@@ -114,6 +120,11 @@ func loadOutcomes(run state.Run) string {
 }
 
 func runOutcome(run state.Run, err error) state.Outcome {
+	for _, outcome := range []state.Outcome{runs.Running, runs.Killed} {
+		if slices.ContainsFunc(run.Sources, func(source state.SourceRun) bool { return source.Outcome == outcome }) {
+			return outcome
+		}
+	}
 	unfinished := func(source state.SourceRun) bool { return source.Outcome != state.Succeeded }
 	if err != nil || run.Error != "" || slices.ContainsFunc(run.Sources, unfinished) {
 		return state.Failed
@@ -122,13 +133,13 @@ func runOutcome(run state.Run, err error) state.Outcome {
 }
 
 // History prints runs in the order given.
-func (c *Console) History(runs []state.Run) {
+func (c *Console) History(past []state.Run) {
 	if c.Mode == JSONDocument {
-		described := each.Map(runs, func(run state.Run) object { return runJSON(run, nil) })
+		described := each.Map(past, func(run state.Run) object { return runJSON(run, nil) })
 		c.printDocument("history", field("runs", described))
 		return
 	}
-	if len(runs) == 0 {
+	if len(past) == 0 {
 		c.Printf("The state records no runs. Each \"decant apply\" adds one.\n")
 		return
 	}
@@ -136,14 +147,16 @@ func (c *Console) History(runs []state.Run) {
 	p.table(withoutZeros(Table{
 		Header: []string{"Started (UTC)", "Outcome", "Tables", "Inserted", "Updated", "Deleted", "Marked", "Versions", "Rejected", "Requests", "Retries", "Time"},
 		Right:  []int{3, 4, 5, 6, 7, 8, 9, 10, 11},
-		Rows:   each.Map(runs, historyRow),
+		Rows:   each.Map(past, historyRow),
 	}, "Marked", "Versions"))
-	for _, run := range runs {
+	for _, run := range past {
 		messages := sourceErrors(run)
 		if run.Error != "" {
 			messages = append(messages, run.Error)
 		}
 		p.list(bold, fmt.Sprintf("Errors of the run at %s (%s)", startedAt(run), run.ID), messages)
+		warnings := sourceMessages(run, func(source state.SourceRun) []string { return source.Warnings })
+		p.list(bold, fmt.Sprintf("Warnings of the run at %s (%s)", startedAt(run), run.ID), slices.Concat(run.Warnings, warnings))
 	}
 	p.flush()
 }
@@ -184,6 +197,7 @@ func runJSON(run state.Run, err error) object {
 		moved,
 		field("sources", each.Map(run.Sources, sourceRunJSON)),
 		optional("error", run.Error),
+		optionalList("warnings", run.Warnings),
 	}
 }
 
@@ -196,7 +210,24 @@ func sourceRunJSON(source state.SourceRun) object {
 		field("retries", source.Retries),
 		field("tables", each.Map(source.Tables, tableRunJSON)),
 		field("errors", source.Errors),
+		optionalList("warnings", source.Warnings),
+		optional("kind", source.Kind),
+		optional("shard", shardText(source)),
 	}
+}
+
+func shardText(source state.SourceRun) string {
+	if source.Shards == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", source.Shard, source.Shards)
+}
+
+func optionalList(name string, list []string) member {
+	if len(list) == 0 {
+		return nil
+	}
+	return field(name, list)
 }
 
 func tableRunJSON(table state.TableRun) object {

@@ -201,7 +201,7 @@ func (r *run) remembersLast() bool { return slices.ContainsFunc(r.Source.Tables,
 
 // rememberLast follows that last commit.
 func (r *run) rememberLast(ctx context.Context) error {
-	if r.Source.ChangedColumn() == "" || !r.remembersLast() || r.stopping() {
+	if r.Source.ChangedColumn() == "" || !r.remembersLast() || r.stopping() || r.Layout.isRetry {
 		return nil
 	}
 	return r.remember(ctx, slices.DeleteFunc(slices.Clone(r.Layout.units), func(u *unit) bool { return !u.wasRead() }))

@@ -10,6 +10,8 @@ import (
 type Outlook struct {
 	// Changed says which control rows are requested, where not all are.
 	Changed string
+	// Retry does so for a job with Owed.
+	Retry string
 	// Late are the checks that run after the last of several commits, and so undo nothing.
 	Late []*config.Check
 }
@@ -17,7 +19,7 @@ type Outlook struct {
 // Foresee sends and writes nothing. It needs no Reader, Spool or functions in job.
 func Foresee(job Job) (Outlook, error) {
 	var outlook Outlook
-	if job.Source.ChangedColumn() == "" && !slices.ContainsFunc(job.Source.Tables, (*config.Table).HasCheckQuery) {
+	if len(job.Owed) == 0 && job.Source.ChangedColumn() == "" && !slices.ContainsFunc(job.Source.Tables, (*config.Table).HasCheckQuery) {
 		return outlook, nil
 	}
 	r := &run{Job: job}
@@ -26,6 +28,9 @@ func Foresee(job Job) (Outlook, error) {
 	}
 	if job.Source.ChangedColumn() != "" {
 		outlook.Changed = r.describeChanged()
+	}
+	if len(job.Owed) > 0 {
+		outlook.Retry = r.describeRetry()
 	}
 	for _, check := range r.checks.once {
 		if !r.commitsOnce {

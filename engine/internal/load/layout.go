@@ -21,6 +21,7 @@ type Layout struct {
 	secrets *secret.Set
 	units   []*unit
 	byName  map[schema.Name]*Table
+	isRetry bool // -retry-failed leaves some of units out
 }
 
 // Table is a physical table. A block whose name uses each stands for several.
@@ -49,6 +50,7 @@ type unit struct {
 	// The publisher alone touches these.
 	trail    trail
 	evidence evidence
+	isDone   bool // a retry need not request it
 }
 
 // Folded is name as SQL Server compares it.

@@ -37,6 +37,8 @@ type Job struct {
 	// AllowDelete has the addresses of the tables whose min_rows and max_deleted are lifted.
 	AllowDelete []string
 	Backfill    *Backfill // nil unless it is one
+	// Owed, when it has any, keeps the load to those control rows of an earlier Result.
+	Owed []string
 	// Behind are the columns whose stored values were read with other settings,
 	// and Unfilled those of them that were added after rows were stored.
 	Behind, Unfilled map[*config.Column]bool
@@ -66,6 +68,12 @@ type Result struct {
 	ReadAll, Resumed bool
 	// Repeats counts, by the table's address, the rows that Tables counts twice because a sweep read them twice.
 	Repeats map[string]int64
+	// Owed has the keys of the control rows that failed or were not reached, unless a retry
+	// must run them all. OwedNames spells the first few.
+	Owed      []string
+	OwedNames string
+	// IsRetry is set when Job.Owed has left control rows out.
+	IsRetry bool
 }
 
 type run struct {
@@ -82,6 +90,7 @@ type run struct {
 	commitsOnce      bool
 	pagesInFlight    int
 	hooksReadRejects bool
+	whyWhole         string       // a retry requests every control row
 	waitingBytes     atomic.Int64 // spooled, and not yet released
 	partsMade        atomic.Int64
 	tally            tally
@@ -106,13 +115,18 @@ func Run(ctx context.Context, job Job) Result {
 	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, lacks: map[lack]string{}}
 	defer r.seen.release(job.Spool)
 	r.tally.report, r.coverage.repeats = job.Report, map[string]int64{}
-	if err := r.load(ctx); err != nil {
+	var owed []string
+	var owedNames string
+	if err := r.load(ctx); err != nil { // which is no control row's, so no retry of some would mend it
 		r.errors = append(r.errors, err)
+	} else if len(r.errors) > 0 {
+		owed, owedNames = r.owed()
 	}
 	r.tally.update(true, func() {})
 	return Result{
 		Tables: r.tableRuns(), Requests: r.tally.requests, Retries: r.tally.retries, Errors: r.errors,
 		ReadAll: r.readAll(), Resumed: r.coverage.resumed, Repeats: r.coverage.repeats,
+		Owed: owed, OwedNames: owedNames, IsRetry: r.Layout.isRetry,
 	}
 }
 
@@ -167,6 +181,7 @@ func (r *run) prepare() ([][]*unit, error) {
 	if err := errors.Join(programErr, preErr, postErr, checkErr, spanErr, groupErr, r.Layout.checkKeys()); err != nil {
 		return nil, err
 	}
+	groups = r.keepToOwed(groups)
 	r.parts = len(r.Layout.units) - int(r.Layout.unchangedRows())
 	for i, span := range r.spans {
 		if !r.Layout.units[i].unchanged {
@@ -174,7 +189,7 @@ func (r *run) prepare() ([][]*unit, error) {
 		}
 	}
 	r.commitsOnce = len(groups) == 1 && (r.parts == 1 || !r.windowsCommitAlone(groups[0]))
-	r.commitsOnce = r.commitsOnce && !slices.ContainsFunc(r.Layout.units, (*unit).readsAgain)
+	r.commitsOnce = r.commitsOnce && !r.Layout.isRetry && !slices.ContainsFunc(r.Layout.units, (*unit).readsAgain)
 	r.hooksReadRejects = r.readsRejectsByRun()
 	r.pagesInFlight = max(1, r.Source.Parallelism/max(1, r.parts))
 	return groups, nil

@@ -228,6 +228,10 @@ func (r *run) removeMissing(ctx context.Context) error {
 			r.warnOfLack(declared, "", "the load did not finish")
 			leaveUnswept(r.Layout.units)
 			continue
+		case r.Layout.isRetry:
+			r.warnOfLack(declared, "", "-retry-failed requests only some control rows")
+			leaveUnswept(r.Layout.units)
+			continue
 		}
 		listings, err := r.listings(block, r.Layout.units, &r.seen)
 		if err != nil {

@@ -51,8 +51,12 @@ func (p *publisher) take(ctx context.Context, c *commit) {
 
 // noteDone counts c's control rows, unless more of their windows are to come.
 func (p *publisher) noteDone(c *commit, err error) {
-	if err != nil || c.parts[len(c.parts)-1].last {
-		p.tally.update(false, func() { p.tally.ControlRowsDone += int64(len(c.group)) })
+	if err == nil && !c.parts[len(c.parts)-1].last {
+		return
+	}
+	p.tally.update(false, func() { p.tally.ControlRowsDone += int64(len(c.group)) })
+	for _, u := range c.group {
+		u.isDone = u.isDone || err == nil
 	}
 }
 
@@ -62,6 +66,7 @@ func (p *publisher) giveUp(ctx context.Context, c *commit, err error) {
 	failures := p.explain(ctx, c, err)
 	for _, u := range c.group {
 		u.halted.Store(true)
+		u.isDone = len(failures) == 0 && ctx.Err() == nil && errors.Is(err, providers.ErrSkipped)
 	}
 	p.errors = append(p.errors, failures...)
 	if ctx.Err() == nil && (len(failures) == 0 || p.Source.ContinueOnError) {

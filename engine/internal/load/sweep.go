@@ -133,6 +133,7 @@ func (r *run) warnOfNoNews(table *Table) {
 func (r *run) readAgain(ctx context.Context) (err error) {
 	var groups [][]*unit
 	for i, u := range r.Layout.units {
+		u.isDone = u.isDone && (!u.readsAgain() || u.halted.Load())
 		if !u.readsAgain() || u.halted.Load() || r.stopping() {
 			continue
 		}

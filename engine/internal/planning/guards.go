@@ -8,6 +8,7 @@ import (
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 )
 
@@ -81,13 +82,17 @@ func (s *Source) removesBy(table *config.Table) (by []string) {
 func (p *Work) foreseeLoad(source *Source) (err error) {
 	var outlook load.Outlook
 	if source.ControlRows != nil {
-		job := load.Job{Source: source.Source, Database: source.DB, Layout: source.Layout, Run: p.Run, Secrets: p.Secrets, FullRefresh: source.Refresh}
+		job := load.Job{Source: source.Source, Database: source.DB, Layout: source.Layout, Run: p.Run, Secrets: p.Secrets, FullRefresh: source.Refresh, Owed: source.Debt.Rows}
 		if source.Checkpoints != nil {
 			job.Checkpoints, job.Backfill, job.Sweep = source.StartsFrom(), source.Backfill, source.Backfill.IsWhole()
 		}
 		outlook, err = load.Foresee(job)
 	}
-	if outlook.Changed != "" {
+	if outlook.Retry != "" {
+		source.Resume = append(source.Resume, outlook.Retry)
+	} else if owed := len(source.Debt.Rows); owed > 0 {
+		source.Resume = append(source.Resume, "retries "+words.Count(owed, "control row"))
+	} else if outlook.Changed != "" {
 		source.Resume = append(source.Resume, outlook.Changed)
 	} else if column := source.ChangedColumn(); column != "" && source.Backfill == nil && !source.Refresh {
 		source.Resume = append(source.Resume, fmt.Sprintf("requests the control rows that are new or whose %s has changed", column))

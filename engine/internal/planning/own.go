@@ -45,15 +45,35 @@ func (p *Work) findOwnTables(ctx context.Context, work *Database) (err error) {
 			work.checkpoints.Others = append(work.checkpoints.Others, &checkpoint.Elsewhere{Table: name})
 		}
 	}
-	if home.Schema == "" || slices.ContainsFunc(snapshot.Schemas, func(name string) bool { return same(name, home.Schema) }) {
+	work.own.missing.Schemas = p.missingSchemas(work, snapshot, home)
+	return nil
+}
+
+// missingSchemas has the schema of one of decant's own tables, unless that exists.
+func (p *Work) missingSchemas(work *Database, snapshot *providers.Snapshot, table schema.Name) []string {
+	isHome := func(name string) bool {
+		return name == table.Schema || !snapshot.ExactNames && strings.EqualFold(name, table.Schema)
+	}
+	if table.Schema == "" || slices.ContainsFunc(snapshot.Schemas, isHome) {
 		return nil
 	}
-	work.own.missing.Schemas = []string{home.Schema}
-	if home.Schema == snapshot.NextDefault {
-		p.Errors = append(p.Errors, fmt.Sprintf("%s: own_schema is %q, like the login, so creating it would make it the default schema of all tables. Choose another name.",
-			work.Address(), home.Schema))
+	problem := fmt.Sprintf("%s: own_schema is %q, like the login, so creating it would make it the default schema of all tables. Choose another name.",
+		work.Address(), table.Schema)
+	if table.Schema == snapshot.NextDefault && !slices.Contains(p.Errors, problem) {
+		p.Errors = append(p.Errors, problem)
 	}
-	return nil
+	return []string{table.Schema}
+}
+
+// creation shows the making of one of decant's own tables.
+func creation(missing providers.Migration) (changes []schema.Change) {
+	for _, name := range missing.Schemas {
+		changes = append(changes, schema.Change{Action: schema.Create, Object: "schema", Name: name})
+	}
+	for _, c := range missing.Create[0].Columns {
+		changes = append(changes, schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: words.Column(c)})
+	}
+	return changes
 }
 
 // planOwnTables shows the moves, and a table that own_schema asks for. Without that setting the table is no change.
@@ -68,17 +88,11 @@ func (p *Work) planOwnTables(work *Database) {
 	}
 	moves := len(change.Notes) > 0
 	if len(own.missing.Create) > 0 && (moves || work.Declared.Checkpoints && !p.Options.Destroy) {
-		work.Setup = work.DB.Script(own.missing)
+		work.Setup = work.DB.Script(own.missing) + work.Setup
 		own.first = moves || work.Declared.OwnSchema != ""
 	}
 	if own.first && work.Declared.OwnSchema != "" {
-		change.Action = schema.Create
-		for _, name := range own.missing.Schemas {
-			change.Changes = append(change.Changes, schema.Change{Action: schema.Create, Object: "schema", Name: name})
-		}
-		for _, c := range own.missing.Create[0].Columns {
-			change.Changes = append(change.Changes, schema.Change{Action: schema.Create, Object: "column", Name: c.Name, To: words.Column(c)})
-		}
+		change.Action, change.Changes = schema.Create, creation(own.missing)
 	}
 	if moves || change.Action == schema.Create {
 		work.Changes.Tables = append(work.Changes.Tables, change)

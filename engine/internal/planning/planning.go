@@ -4,6 +4,7 @@ package planning
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -13,8 +14,10 @@ import (
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/engine/internal/reconcile"
+	"github.com/decant/decant/engine/internal/runlog"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -29,6 +32,7 @@ type Options struct {
 	Backfill                                                 bool
 	From, To                                                 string
 	AcceptChanges                                            bool
+	RetryFailed                                              bool
 }
 
 // Work is a plan, with what it takes to carry it out.
@@ -53,12 +57,14 @@ type Database struct {
 	DB       providers.Database
 	Changes  *reconcile.Result
 	// Setup is the script for those of decant's own tables that are missing.
-	Setup    string
-	own      ownTables
-	Deferred []string      // addresses of tables whose names are known after apply
-	Kept     []state.Table // remembered, and outside the plan
-	Moves    []Move
-	stored   storedTables
+	Setup      string
+	own        ownTables
+	Log        *runlog.Log // nil without a run log
+	missingLog providers.Migration
+	Deferred   []string      // addresses of tables whose names are known after apply
+	Kept       []state.Table // remembered, and outside the plan
+	Moves      []Move
+	stored     storedTables
 
 	namedByRows map[string]*config.Table // by address
 	checkpoints *checkpoint.Reader
@@ -95,6 +101,11 @@ type Source struct {
 	Behind    []BehindRows
 	Reminders []string // those of the plan's warnings that are about Behind
 	accepts   bool     // -accept-changes applies to it
+
+	// Recall sets how its last loads ended, and which of those records are the run log's.
+	Latest runs.Latest
+	Logged []runs.Record
+	Debt   runs.Debt // under -retry-failed
 }
 
 // Follows reports whether s waits for first, directly or through sources that may be outside the plan.
@@ -105,7 +116,7 @@ func (s *Source) Follows(first *Source) bool {
 
 // Connect opens the databases that the selected sources, or the state, have tables in.
 func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bool) (*Work, error) {
-	if err := opts.checkRereading(); err != nil {
+	if err := cmp.Or(opts.checkRereading(), opts.checkRetry()); err != nil {
 		return nil, err
 	}
 	opts.Replace, opts.AllowDelete = each.Map(opts.Replace, address.Typed), each.Map(opts.AllowDelete, address.Typed)
@@ -202,6 +213,14 @@ func (p *Work) Plan(ctx context.Context) error {
 		p.moveCheckpoints(ctx, work)
 		suggestTableMoves(work)
 		work.indexed = checkpoint.IndexChanges(work.Changes.Tables)
+		if err := p.planRunLog(ctx, work); err != nil {
+			return fmt.Errorf("%s: %w", work.Address(), err)
+		}
+	}
+	if p.Options.RetryFailed {
+		if err := errors.Join(p.Recall(ctx)...); err != nil {
+			return err
+		}
 	}
 	for _, source := range p.Sources {
 		if err := p.planLoad(ctx, source); err != nil {
@@ -278,7 +297,7 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 			return err
 		}
 	}
-	if !p.loads(source.Source) {
+	if !p.loads(source.Source) || p.Options.RetryFailed && !p.planRetry(source) {
 		return nil
 	}
 	if err := source.checkMirror(); err != nil {

@@ -34,7 +34,7 @@ func (r runner) settleFillings(ctx context.Context) error {
 func (r runner) finishFilling(ctx context.Context, source *planning.Source, result load.Result) error {
 	gotRows := func(table state.TableRun) bool { return table.Inserted+table.Updated+table.Unchanged > 0 }
 	filling := r.fillings[source]
-	if filling == nil || len(result.Errors) > 0 || !slices.ContainsFunc(result.Tables, gotRows) {
+	if filling == nil || len(result.Errors) > 0 || result.IsRetry || !slices.ContainsFunc(result.Tables, gotRows) {
 		return nil
 	}
 	return filling.Finish(ctx, source.Layout)

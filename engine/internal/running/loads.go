@@ -15,16 +15,13 @@ import (
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
 
-const (
-	// spoolMemory is how many bytes of rows wait in memory; the rest wait in a file.
-	spoolMemory = 2 << 20
-	// errorsKept bounds a source's errors in the history; each is reported as it is found.
-	errorsKept = 100
-)
+// spoolMemory is how many bytes of rows wait in memory; the rest wait in a file.
+const spoolMemory = 2 << 20
 
 // loadSources runs independent sources side by side, and skips the dependants of one that fails.
 func (r runner) loadSources(ctx context.Context) error {
@@ -40,7 +37,8 @@ func (r runner) loadSources(ctx context.Context) error {
 			defer close(done[i])
 			result := &results[i]
 			*result = state.SourceRun{Address: source.Address(), Outcome: state.Skipped}
-			defer func() { r.Finished(*result) }()
+			var owedNames string
+			defer func() { r.Finished(r.journal.finish(source, *result, owedNames)) }()
 			for j, first := range r.Loads[:i] {
 				if !source.Follows(first) {
 					continue
@@ -60,16 +58,13 @@ func (r runner) loadSources(ctx context.Context) error {
 				result.Errors = []string{"the run was " + load.WhyStopped(ctx) + " before it began"}
 				return
 			}
-			*result = r.loadSource(ctx, source)
+			*result, owedNames = r.loadSource(ctx, source)
 		})
 	}
 	running.Wait()
-	for i := range results {
-		if errs := results[i].Errors; len(errs) > errorsKept {
-			results[i].Errors = append(errs[:errorsKept:errorsKept], fmt.Sprintf("and %d more", len(errs)-errorsKept))
-		}
-	}
-	r.record.Sources = results
+	r.Lock()
+	r.record.Sources = r.journal.results()
+	r.Unlock()
 	if slices.ContainsFunc(results, func(result state.SourceRun) bool { return result.Outcome != state.Succeeded }) {
 		return ErrLoadsFailed
 	}
@@ -83,7 +78,7 @@ func (r runner) hasRival(source *planning.Source) bool {
 	})
 }
 
-func (r runner) loadSource(ctx context.Context, source *planning.Source) state.SourceRun {
+func (r runner) loadSource(ctx context.Context, source *planning.Source) (_ state.SourceRun, owedNames string) {
 	started := time.Now()
 	r.Started(source.Address())
 	var result load.Result
@@ -100,7 +95,10 @@ func (r runner) loadSource(ctx context.Context, source *planning.Source) state.S
 	}
 	run := state.SourceRun{
 		Address: source.Address(), Outcome: state.Succeeded, Duration: time.Since(started),
-		Requests: result.Requests, Retries: result.Retries, Tables: result.Tables,
+		Requests: result.Requests, Retries: result.Retries, Tables: result.Tables, Owed: result.Owed,
+	}
+	if result.IsRetry {
+		run.Kind, run.Completes = runs.Retry, source.Debt.Since
 	}
 	for _, err := range result.Errors {
 		run.Outcome = state.Failed
@@ -110,7 +108,7 @@ func (r runner) loadSource(ctx context.Context, source *planning.Source) state.S
 		}
 		run.Errors = append(run.Errors, r.Secrets.Scrub(message))
 	}
-	return run
+	return run, result.OwedNames
 }
 
 func (r runner) prepare(ctx context.Context, source *planning.Source) (job load.Job, err error) {
@@ -128,7 +126,7 @@ func (r runner) prepare(ctx context.Context, source *planning.Source) (job load.
 	}
 	job = load.Job{
 		Source: source.Source, Database: source.DB, Layout: source.Layout, Run: r.Run, Secrets: r.Secrets, Spool: r.spool,
-		Backfill:    source.Backfill,
+		Backfill: source.Backfill, Owed: source.Debt.Rows,
 		FullRefresh: source.Refresh, AllowDelete: r.Options.AllowDelete, Shared: r.Parallelism > 1 && r.hasRival(source),
 		Committed: func(map[string]string) error { return nil },
 		Warn:      func(message string) { r.Warn(address, r.Secrets.Scrub(message)) },

@@ -16,14 +16,10 @@ import (
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/engine/internal/spool"
-	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
-
-// runsKept bounds the history in the state file.
-const runsKept = 50
 
 // ErrLoadsFailed is engine.ErrLoadsFailed.
 var ErrLoadsFailed = errors.New("not every source loaded")
@@ -48,6 +44,7 @@ type runner struct {
 	*planning.Work
 	Settings
 	record   *state.Run
+	journal  *journal
 	spool    *spool.Store
 	fillings map[*planning.Source]*checkpoint.Filling
 }
@@ -56,7 +53,7 @@ type runner struct {
 // The run is nil when nothing was begun.
 func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run, error) {
 	run := &state.Run{ID: p.Run.ID, StartedAt: p.Run.StartedAt}
-	r := runner{Work: p, Settings: settings, record: run, fillings: map[*planning.Source]*checkpoint.Filling{}}
+	r := runner{Work: p, Settings: settings, record: run, journal: newJournal(p, run), fillings: map[*planning.Source]*checkpoint.Filling{}}
 	// A run that has lost a lock stops at once, rather than fetch and send what it cannot commit.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -74,20 +71,19 @@ func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run
 		return nil, blameLock(ctx, err)
 	}
 	if err := r.Check(); err != nil {
+		r.journal.refuse(ctx)
 		return nil, err
 	}
 
-	err := r.alter(ctx)
+	err := r.journal.begin(ctx)
+	if err == nil {
+		err = r.alter(ctx)
+	}
 	if err == nil && len(p.Loads) > 0 {
 		err = r.loadSources(ctx)
 	}
 	err = blameLock(ctx, err)
-	if err != nil && !errors.Is(err, ErrLoadsFailed) {
-		run.Error = r.Secrets.Scrub(err.Error())
-	}
-	run.Duration = clock.Now().Sub(run.StartedAt)
-	r.State.Runs = append(r.State.Runs[max(0, len(r.State.Runs)-runsKept+1):], *run)
-	return run, cmp.Or(r.State.Save(), err)
+	return run, cmp.Or(r.journal.end(ctx, err), err)
 }
 
 // blameLock names a lost lock as the cause of err, if it is. A run that had
@@ -139,7 +135,9 @@ func (r runner) alter(ctx context.Context) error {
 		if err := r.migrate(ctx, work, r.Sources, work.Changes, func([]state.Table) []state.Table { return work.Kept }); err != nil {
 			return fmt.Errorf("%s: %w", work.Address(), err)
 		}
+		r.Lock()
 		r.record.Moved += len(work.Moves)
+		r.Unlock()
 	}
 	for _, source := range afterwards {
 		var err error

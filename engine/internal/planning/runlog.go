@@ -1,0 +1,138 @@
+package planning
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/runlog"
+	"github.com/decant/decant/internal/runs"
+	"github.com/decant/decant/providers/schema"
+)
+
+// planRunLog finds the run log, and shows it as a table to create if it is missing.
+func (p *Work) planRunLog(ctx context.Context, work *Database) (err error) {
+	if !work.Declared.RunLog || p.Options.Destroy {
+		return nil
+	}
+	work.Log, err = runlog.Find(ctx, work.Declared, work.DB)
+	if err != nil || work.Log.Exists {
+		return err
+	}
+	if p.Options.LoadOnly { // the want of a log stops no load
+		p.warn("%s: this run is not logged, since %s is yet to be created, or hidden from this login. An apply without -load-only creates it.", work.Address(), work.Log.Name)
+		work.Log = nil
+		return nil
+	}
+	work.missingLog = work.Log.Migration()
+	work.missingLog.Schemas = p.missingSchemas(work, work.Log.Catalog, work.Log.Name)
+	work.Setup = work.DB.Script(work.missingLog)
+	change := schema.TableChange{Address: work.Address().String(), Name: work.Log.Name, Action: schema.Create, Changes: creation(work.missingLog)}
+	work.Changes.Tables = append(work.Changes.Tables, change)
+	return nil
+}
+
+// PrepareRunLog creates the run log, if the plan says so.
+func (d *Database) PrepareRunLog(ctx context.Context) error {
+	if d.Log == nil || d.Log.Exists {
+		return nil
+	}
+	err := d.DB.Migrate(ctx, d.missingLog)
+	d.Log.Exists = err == nil
+	return err
+}
+
+// Recall gives each source the records of its last loads. It returns the errors of the logs
+// that it could not read, for whose sources it goes by the state.
+func (p *Work) Recall(ctx context.Context) (errs []error) {
+	remembered := runs.FromState(runlog.Remembered(p.Project), p.Config.Moves.Current)
+	for _, work := range p.Databases {
+		sources := slices.DeleteFunc(slices.Clone(p.Sources), func(s *Source) bool { return s.Into != work })
+		var logged map[string][]runs.Record
+		if work.Log != nil {
+			var err error
+			index, count := p.shard()
+			logged, err = work.Log.Marked(ctx, p.Project, p.declared(sources), index, count)
+			if err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", work.Address(), err))
+			}
+		}
+		for _, source := range sources {
+			source.Logged = logged[source.Address()]
+			source.Latest = runlog.Prefer(source.Logged, remembered[source.Address()])
+		}
+	}
+	return errs
+}
+
+// declared returns sources with all their tables, whatever -target has left of them.
+func (p *Work) declared(sources []*Source) []*config.Source {
+	wanted := map[string]bool{}
+	for _, source := range sources {
+		wanted[source.Address()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(p.Config.Sources), func(source *config.Source) bool { return !wanted[source.Address()] })
+}
+
+// ShardOf is the shard that source's load counts as. One without control rows is whole in any.
+func (p *Work) ShardOf(source *Source) (index, count int) {
+	if source.Control == nil {
+		return 0, 0
+	}
+	return p.shard()
+}
+
+func (p *Work) shard() (index, count int) { return 0, 0 }
+
+func (o Options) isSpecial() bool {
+	return o.FullRefresh || o.Backfill || o.hasRange() || o.AcceptChanges || len(o.Replace) > 0 || !o.loads()
+}
+
+// IsOrdinary reports whether o loads the selected sources as a schedule does.
+func (o Options) IsOrdinary() bool { return !o.RetryFailed && !o.isSpecial() }
+
+// checkRetry refuses the options with which a retry would be more than one.
+func (o Options) checkRetry() error {
+	if o.RetryFailed && o.isSpecial() {
+		return errors.New("-retry-failed only runs what failed, so it goes with none of -backfill, -from, -to, -full-refresh, -accept-changes, -replace, -schema-only and -destroy")
+	}
+	return nil
+}
+
+// planRetry follows planRereading. It reports whether source loads under -retry-failed, and gives it its Debt.
+func (p *Work) planRetry(source *Source) (loads bool) {
+	debt := source.Latest.Debt(p.ShardOf(source))
+	if debt == nil {
+		return false
+	}
+	if flags := rereadingFlags[debt.Kind]; flags != "" {
+		p.warn("%s: the load that failed had %s, which -retry-failed does not repeat. To finish that load, run it again.", source.Address(), flags)
+	}
+	source.Debt = *debt
+	isAltered := func(change schema.TableChange) bool {
+		return change.Action != schema.NoChange && slices.ContainsFunc(source.Tables, func(t *config.Table) bool { return t.Address() == change.Address })
+	}
+	if source.Backfill != nil || slices.ContainsFunc(source.Into.Changes.Tables, isAltered) {
+		source.Debt = runs.Debt{} // the other control rows must fill the new tables and columns too
+	}
+	return true
+}
+
+var rereadingFlags = map[string]string{runs.Backfill: "-backfill", runs.FullRefresh: "-full-refresh", runs.Range: "-from or -to"}
+
+// Kind is state.SourceRun.Kind, but for a retry, which only the load can tell.
+func (p *Work) Kind(source *Source) string {
+	switch {
+	case source.Backfill.IsRange():
+		return runs.Range
+	case len(source.Tables) > 0 && len(source.Tables) < len(source.Configured.Tables[0].Source.Tables):
+		return runs.SomeTables
+	case source.Refresh:
+		return runs.FullRefresh
+	case source.Backfill != nil:
+		return runs.Backfill
+	}
+	return ""
+}
