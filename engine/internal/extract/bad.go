@@ -54,7 +54,7 @@ func (e *Extractor) noteBad(t *table, c *column, raw schema.Raw, reason error) {
 		return
 	}
 	e.bad = append(e.bad, &BadValue{
-		Table: t.Table, Column: c.Name, Origin: e.origin, Value: e.shown(raw.Text), Reason: reason, table: t, kind: raw.Kind,
+		Table: t.Table, Column: c.Name, Origin: e.origin, Value: e.shown(raw.Text), Reason: c.suggestNullIf(raw, reason), table: t, kind: raw.Kind,
 	})
 }
 
