@@ -51,6 +51,8 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 		if c.exchange != nil && web.SameOrigin(c.request.URL, req.URL) {
 			web.SetCookies(req.Header, each.Map(web.CookiesFrom(c.request.URL, req.Response), web.Pair))
 		}
+	case web.IsConfined(ctx):
+		return nil, &failure{cause: fmt.Errorf("it leads on to %s, which is not the server that you named, and was not called", web.AsTrustedHost(req.URL))}
 	case req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))):
 		return nil, &failure{
 			cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", req.URL.Host),
