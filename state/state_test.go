@@ -67,6 +67,20 @@ func TestVersion1SurvivesWholeAndIsBackedUpOnce(t *testing.T) {
 	}
 }
 
+func TestVersion3KeepsWhatARetryNeeds(t *testing.T) {
+	stored := read(t, "testdata/version3.json")
+	path := fileWith(t, stored)
+	f := lock(t, path)
+	if load := f.Runs[0].Sources[0]; len(load.Owed) != 1 || load.Shards != 4 || load.Completes.IsZero() {
+		t.Errorf("read %+v", load)
+	}
+	f.Runs[0].ID = "second"
+	save(t, f)
+	if diff := cmp.Diff(strings.NewReplacer(`"serial": 1`, `"serial": 2`, "first", "second").Replace(stored), read(t, path)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestANewStateIsPrivateAndHasALineage(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new folder", "state.json")
 	f := lock(t, path)
@@ -90,7 +104,7 @@ func TestUnreadableStatesAreRefusedAndKept(t *testing.T) {
 		"":                                  "damaged",
 		released[:len(released)/2]:          "state.json.backup",
 		"{}":                                "no format version",
-		`{"version": 3, "databases": true}`: "upgrade decant",
+		`{"version": 4, "databases": true}`: "upgrade decant",
 		strings.Replace(released, "DECIMAL(18,6)", "DECIMAL(99)", 1): `column "total"`,
 		strings.Replace(released, `"cursors"`, `"cursor"`, 1):        "damaged",
 	} {

@@ -19,7 +19,7 @@
 // the rows, in any order, of the table that is named last, in backquotes, in the
 // sentence above. If anything has changed since the last apply, one runs first.
 //
-// A command must fail if its excerpt shows an error or a failed test, and may warn only if the
+// A command must fail if its excerpt shows an error, a failed test or the problems of a status, and may warn only if the
 // excerpt shows a warning. In an excerpt "..." stands for any text. Spacing and
 // elapsed times are not compared.
 //
@@ -192,7 +192,8 @@ func (r *reader) decant(args []string, excerpt string) error {
 	failed := r.ts.Exec("decant", args...) != nil
 	r.applied = r.applied || args[0] == "apply"
 	output := r.ts.ReadFile("stdout") + r.ts.ReadFile("stderr")
-	if failed != (strings.Contains(excerpt, "Error:") || strings.Contains(excerpt, "Failure!")) {
+	isShown := func(sign string) bool { return strings.Contains(excerpt, sign) }
+	if failed != slices.ContainsFunc([]string{"Error:", "Failure!", "Problems:"}, isShown) {
 		return fmt.Errorf("decant failed: %t, but the page shows otherwise", failed)
 	}
 	if strings.Contains(output, "Warning:") && !strings.Contains(excerpt, "Warning:") {

@@ -32,7 +32,7 @@ func (c *Console) PlanSQL(plan *engine.Plan) {
 		}
 		script := c.comments(append(remarks, scriptRemarks(db)...))
 		if db.Setup != "" {
-			script += c.comments([]string{"decant keeps its cursors in the first table. Its login needs SELECT, INSERT, UPDATE and DELETE there too."}) + db.Setup
+			script += c.comments([]string{"decant keeps its own records in the tables that begin with _decant_. Its login needs SELECT, INSERT, UPDATE and DELETE there too."}) + db.Setup
 		}
 		scripts = append(scripts, strings.TrimRight(script+db.Script, "\n")+"\n")
 	}
