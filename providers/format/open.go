@@ -29,6 +29,12 @@ type Input struct {
 // With Options.RecordsOptional such input is a document without records.
 var ErrEmpty = decode.ErrEmpty
 
+// These are wrapped by Open's error for input that is still compressed.
+var (
+	ErrGzip = errors.New("the document is compressed; set `compression = \"gzip\"`")
+	ErrZip  = errors.New("the document is a zip archive; set `compression = \"zip\"`, or `format = \"xlsx\"` if it is an Excel workbook")
+)
+
 // Open yields the documents of in: one, or one for each entry of an archive.
 // Without o.Stream each is read and checked whole before it is yielded, and
 // stays valid for good, on any goroutine. With it, a document is valid until
@@ -167,6 +173,12 @@ func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
 	first, err := io.ReadAll(io.LimitReader(body, lookAhead))
 	if err != nil {
 		return nil, err
+	}
+	switch {
+	case bytes.HasPrefix(first, []byte("\x1f\x8b")):
+		return nil, ErrGzip
+	case bytes.HasPrefix(first, []byte("PK\x03")):
+		return nil, ErrZip
 	}
 	name, err := decode.Encoding(first, op.options.Encoding, op.in.ContentType)
 	if err != nil {
