@@ -124,6 +124,8 @@ type Response struct {
 type RowPosition struct {
 	Index int
 	Key   schema.Raw
+	// OuterKey is the Key of the repeating level around that.
+	OuterKey schema.Raw
 }
 
 // Files is a source "file".

@@ -164,10 +164,12 @@ func (r Record) Size() int {
 
 // Row is one row of a Projection, before conversion.
 type Row struct {
-	Table  int          // the index of its Projection
-	Index  int          // its place in its array or object, from 0
-	Key    schema.Raw   // its name in its object
-	Values []schema.Raw // one for each Field
+	Table int        // the index of its Projection
+	Index int        // its place in its array or object, from 0
+	Key   schema.Raw // its name in its object
+	// OuterKey is the Key of the repeating level around the row's own.
+	OuterKey schema.Raw
+	Values   []schema.Raw // one for each Field
 	// Ambiguous lists the fields that match several different values with no
 	// wildcard. Their value is an array of them.
 	Ambiguous []int

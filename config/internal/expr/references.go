@@ -43,8 +43,9 @@ var fixed = map[string]map[string]func(*providers.Scope) Value{
 		},
 	},
 	"row": {
-		"index": func(s *providers.Scope) Value { return number(s.Row.Index) },
-		"key":   func(s *providers.Scope) Value { return fromRaw(s.Row.Key, Authored) },
+		"index":     func(s *providers.Scope) Value { return number(s.Row.Index) },
+		"key":       func(s *providers.Scope) Value { return fromRaw(s.Row.Key, Authored) },
+		"outer_key": func(s *providers.Scope) Value { return fromRaw(s.Row.OuterKey, Authored) },
 	},
 }
 

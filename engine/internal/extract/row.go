@@ -51,7 +51,7 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	e.recognised = e.recognised || row.Delete
 	e.noteRow(t, row.Delete)
 	if t.usesRow {
-		e.scope.Row = providers.RowPosition{Index: found.Index, Key: found.Key}
+		e.scope.Row = providers.RowPosition{Index: found.Index, Key: found.Key, OuterKey: found.OuterKey}
 		e.readFields(t, found)
 	}
 	verdict := kept

@@ -15,6 +15,7 @@ type Row struct {
 	Table     int
 	Index     int
 	Key       schema.Raw
+	OuterKey  schema.Raw // the key of the level around the row's own
 	Values    []schema.Raw
 	Ambiguous []int
 	Lacks     []int
@@ -115,10 +116,8 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 		return m.tables(t.children, nil)
 	}
 	at, row := &m.frames[m.current[t.innermost.variable]], &m.row
-	row.Table, row.Index, row.Key = t.id, at.index, schema.Raw{}
-	if at.inObject {
-		row.Key = schema.Raw{Kind: schema.Text, Text: at.key}
-	}
+	row.Table, row.Index, row.Key = t.id, at.index, at.memberName()
+	row.OuterKey = m.frames[m.current[t.levels[max(0, len(t.levels)-2)].variable]].memberName()
 	row.Values, row.Ambiguous = row.Values[:len(t.fields)], row.Ambiguous[:0]
 	for i := range t.fields {
 		if f := &t.fields[i]; len(f.lists) == 0 && f.pick != Collect {
@@ -138,6 +137,13 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 		return err
 	}
 	return m.tables(t.children, emit)
+}
+
+func (f *frame) memberName() schema.Raw {
+	if !f.inObject {
+		return schema.Raw{}
+	}
+	return schema.Raw{Kind: schema.Text, Text: f.key}
 }
 
 // pick makes one value of all that a field matches.
