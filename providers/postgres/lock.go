@@ -55,11 +55,22 @@ func forEach(aggregate, function string, keys []locks.Key) string {
 
 func claims(held []locks.Lock) sqlrun.Claims {
 	keys := each.Map(held, func(lock locks.Lock) locks.Key { return lock.Key })
-	return sqlrun.Claims{
+	claims := sqlrun.Claims{
 		Claim:        forEach("bool_and", "pg_try_advisory_xact_lock_shared", keys),
 		SessionClaim: forEach("bool_and", "pg_try_advisory_lock_shared", keys),
 		Unclaim:      forEach("bool_and", "pg_advisory_unlock_shared", keys),
 	}
+	// A marker says that no other group has the key, which a run that has lost its lock cannot know.
+	var markers []locks.Key
+	for _, lock := range held {
+		if lock.Group != 0 {
+			markers = append(markers, lock.Marker())
+		}
+	}
+	if len(markers) > 0 {
+		claims.Proven = forEach("count", "pg_try_advisory_xact_lock_shared", markers)
+	}
+	return claims
 }
 
 // gate is a table of one row. The statement that reads it has the gate until it ends.

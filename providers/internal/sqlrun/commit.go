@@ -77,7 +77,7 @@ func (l *loader) checkpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.prove(ctx, l.claims(l.Targets).Claim, func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) }); err != nil {
+	if err := l.proveInTransaction(ctx, l.claims(l.Targets), func() error { return l.advanceCheckpoints(ctx, l.Load, arrival) }); err != nil {
 		return err
 	}
 	l.noteReplaced()

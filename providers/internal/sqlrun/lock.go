@@ -133,6 +133,14 @@ func (j job) prove(ctx context.Context, claim string, meanwhile func() error) er
 	}
 }
 
+func (j job) proveInTransaction(ctx context.Context, claims Claims, meanwhile func() error) error {
+	if err := j.prove(ctx, claims.Claim, meanwhile); err != nil || claims.Proven == "" {
+		return err
+	}
+	_, err := j.number(ctx, claims.Proven)
+	return err
+}
+
 // claim queues the first step of the proof.
 func (j job) claim(ctx context.Context, lock *holding, claim string) error {
 	if lock == nil || claim == "" {

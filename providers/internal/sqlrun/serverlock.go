@@ -37,6 +37,8 @@ type Claims struct {
 	// Claim keeps other applies out until its transaction ends, and SessionClaim
 	// until Unclaim. Both are refused when one of those has the lock.
 	Claim, SessionClaim, Unclaim string
+	// Proven, if set, follows a Claim once the lock is confirmed. It lets in the runs that may work beside this one.
+	Proven string
 }
 
 // serverLock is held on a connection of its own, so that it ends with the process.

@@ -184,7 +184,7 @@ func (t turn) with(ctx context.Context, work func() error) error {
 // transactProven proves the lock, and then does work in the same transaction.
 func (j job) transactProven(ctx context.Context, work func() error) error {
 	return j.transact(ctx, func() error {
-		if err := j.prove(ctx, j.claims(nil).Claim, nothing); err != nil {
+		if err := j.proveInTransaction(ctx, j.claims(nil), nothing); err != nil {
 			return err
 		}
 		return work()
