@@ -44,6 +44,7 @@ type Database struct {
 	Checkpoints  bool
 	RunLog       bool
 	OwnSchema    string // of decant's own tables; empty for the login's default
+	LocksTables  bool   // a run locks the tables that it uses, and not the whole database
 	KeyCollation string // of the text key columns that name none
 }
 

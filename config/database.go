@@ -38,6 +38,7 @@ func (b *block) addDatabase(url string) {
 	db := &Database{Label: labelOf(b.syntax), Provider: kind.Name, URL: url, LockTimeout: b.Duration("lock_timeout"), Checkpoints: b.Flag("checkpoints")}
 	db.OwnSchema, db.KeyCollation = b.Text("own_schema"), b.collation("key_collation")
 	db.RunLog = b.Flag("run_log")
+	db.LocksTables = b.Text("lock") == "tables"
 	b.databaseBlocks[db] = b
 	for _, name := range schemaArguments {
 		if text := b.namePart(name).Text; text != "" && b.Sure(name) {
@@ -50,6 +51,9 @@ func (b *block) addDatabase(url string) {
 	for _, other := range b.config.Databases {
 		if other.URL == url && other.OwnSchema != db.OwnSchema && b.Sure("url", "own_schema") {
 			b.Invalid("url", "database.%s has the same url, so give both the same own_schema.", other.Label)
+		}
+		if other.URL == url && other.LocksTables != db.LocksTables && b.Sure("url", "lock") {
+			b.Invalid("url", "database.%s has the same url, so give both the same lock.", other.Label)
 		}
 		if other.URL == url && other.RunLog != db.RunLog && b.Sure("url", "run_log") {
 			b.Invalid("url", "database.%s has the same url, so give both the same run_log.", other.Label)

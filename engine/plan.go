@@ -32,6 +32,8 @@ type Options struct {
 	To       string `json:"to,omitempty"`
 	// AcceptChanges takes stored rows and cursors as they are, whatever they were read with.
 	AcceptChanges bool `json:"accept_changes,omitempty"`
+	// Shard, such as "0/4", keeps to that part of the control rows. It needs LoadOnly, and implies NoDeps.
+	Shard string `json:"shard,omitempty"`
 	// RetryFailed loads only the sources and control rows that failed or were not reached when they last ran.
 	RetryFailed bool `json:"retry_failed,omitempty"`
 }
@@ -81,6 +83,8 @@ type LoadPlan struct {
 	Resume      []string    `json:"resume,omitempty"`  // where each control row resumes, as sentences
 	Removals    []Removal   `json:"removals,omitempty"`
 	Checks      []string    `json:"checks,omitempty"` // what each check's query can undo, as sentences
+	// OfControlRows is how many all shards have together, of which ControlRows are this one's.
+	OfControlRows int `json:"of_control_rows,omitempty"`
 	// AtStake has an entry for each of Tables when the source gets a full refresh.
 	AtStake []StoredRows `json:"at_stake,omitempty"`
 	// Backfill is set when the source is read again, as an option or on_change asks.
@@ -199,6 +203,9 @@ func describeLoad(source *planning.Source) LoadPlan {
 		plan.ControlRows = -1
 	} else if plan.HasControl {
 		plan.ControlRows = len(source.ControlRows.Rows)
+	}
+	if source.Share != nil {
+		plan.OfControlRows = source.Share.Of
 	}
 	for _, table := range source.Tables {
 		if !table.IsRejects {

@@ -30,7 +30,7 @@ type planFile struct {
 // and version 3 more ways to select.
 func (p *Plan) fileVersion() int {
 	o := p.Options
-	if len(o.Tags)+len(o.Exclude) > 0 || o.NoDeps || o.RetryFailed {
+	if len(o.Tags)+len(o.Exclude) > 0 || o.Shard != "" || o.NoDeps || o.RetryFailed {
 		return 3
 	}
 	if o.Backfill || o.From != "" || o.To != "" || o.AcceptChanges {

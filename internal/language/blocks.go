@@ -32,6 +32,7 @@ var Database = &Block{
 		{Name: "url", Type: Connection, Required: true, Sensitive: true, Doc: "A URL or connection string. Its beginning says which kind of database this is."},
 		{Name: "schema", MayBeEmpty: true, Doc: "The schema of the tables that name none; without it, the login's default."},
 		{Name: "former_schema", MayBeEmpty: true, Doc: "What `schema` was before, or `\"\"` for none. Moves those tables, with their rows and cursors."},
+		{Name: "lock", Default: "database", Choices: []string{"database", "tables"}, Doc: "What an apply keeps other runs out of: the whole database, or only the tables that it loads or alters."},
 		{Name: "lock_timeout", Type: Duration, Default: "60s", MayBeEmpty: true, Doc: "How long to wait for another session's lock."},
 		{Name: "checkpoints", Type: Flag, Default: "true", Doc: "Saves cursors in the database, in the same transaction as their rows."},
 		{Name: "run_log", Type: Flag, Default: "false", Doc: "Records every load in the table `_decant_runs`."},

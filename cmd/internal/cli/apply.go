@@ -28,6 +28,7 @@ func (a *app) applyCommand() *cli.Command {
 		UsageText: `decant apply
 decant apply decant.plan
 decant apply -auto-approve -load-only -tag=hourly  # on a schedule
+decant apply -auto-approve -load-only -shard=0/4
 decant apply -target=source.orders -backfill
 decant apply -target=source.orders -from=2026-03-01 -to=2026-04-01`,
 		Flags:  slices.Concat(a.approvalFlags(), planningFlags(), a.runFlags()),
@@ -72,7 +73,10 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command) (err error) {
 		if err != nil {
 			return err
 		}
-		saved = plan.Inputs
+		saved, opts.Shard = plan.Inputs, plan.Options.Shard
+	}
+	if err := a.useShardState(cmd, opts.Shard); err != nil {
+		return err
 	}
 	cfg, err := a.loadConfig(config.Options{Saved: saved})
 	if err != nil {

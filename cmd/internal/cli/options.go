@@ -17,6 +17,7 @@ func planningFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "schema-only", Usage: "Change the tables, and load nothing"},
 		&cli.BoolFlag{Name: "load-only", Usage: "Only load; fail if the tables need changes"},
 		&cli.BoolFlag{Name: "retry-failed", Usage: "Load only the sources and control rows that failed or were not reached when they last ran"},
+		shardFlag(),
 		&cli.BoolFlag{Name: "backfill", Usage: "Read the targeted sources again from their start, and empty nothing"},
 		&cli.StringFlag{Name: "from", Usage: "Backfill from `VALUE`, a date, time or number, and leave the cursor alone"},
 		&cli.StringFlag{Name: "to", Usage: "Backfill up to just before `VALUE`"},
@@ -99,6 +100,7 @@ func planOptions(cmd *cli.Command) (engine.Options, error) {
 		From:          cmd.String("from"),
 		To:            cmd.String("to"),
 		RetryFailed:   cmd.Bool("retry-failed"),
+		Shard:         cmd.String("shard"),
 		AcceptChanges: cmd.Bool("accept-changes"),
 	}, nil
 }

@@ -54,6 +54,9 @@ func (a *app) plan(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := a.useShardState(cmd, opts.Shard); err != nil {
+		return err
+	}
 	cfg, err := a.loadConfig(config.Options{})
 	if err != nil {
 		return err

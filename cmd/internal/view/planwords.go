@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
@@ -174,6 +176,8 @@ func loadFacts(load engine.LoadPlan) []string {
 	switch {
 	case load.HasControl && load.ControlRows < 0:
 		facts = append(facts, "for each control row (known after apply)")
+	case load.OfControlRows > 0:
+		facts = append(facts, fmt.Sprintf("for %s of %s", humanize.Comma(int64(load.ControlRows)), words.Count(load.OfControlRows, "control row")))
 	case load.HasControl:
 		facts = append(facts, "for "+words.Count(load.ControlRows, "control row"))
 	}

@@ -51,6 +51,7 @@ type Set struct {
 	backfills  bool              // the run reads again, and does not resume
 	accepts    bool              // the run takes the stored rows as they are
 	addsTables bool              // and so fills tables that are about to be made
+	isShared   bool              // other shards use it too
 	committed  map[string]string // what the state holds, once the load has begun
 }
 
@@ -201,6 +202,9 @@ func (s *Set) Refusal() error {
 
 // Settle stores the checkpoints under their present ID, and where the database's setting now wants them.
 func (s *Set) Settle(ctx context.Context) error {
+	if s.isShared {
+		return nil
+	}
 	if s.OwesRefresh() {
 		s.Values = map[string]string{refreshOwed: cursor.Checkpoint{Type: refreshOwed}.String()}
 	}

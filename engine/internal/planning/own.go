@@ -89,7 +89,8 @@ func (p *Work) planOwnTables(work *Database) {
 	moves := len(change.Notes) > 0
 	if len(own.missing.Create) > 0 && (moves || work.Declared.Checkpoints && !p.Options.Destroy) {
 		work.Setup = work.DB.Script(own.missing) + work.Setup
-		own.first = moves || work.Declared.OwnSchema != ""
+		hasRivals := work.locker != nil && p.Options.loads() // whose commits would fail if two made it
+		own.first = moves || work.Declared.OwnSchema != "" || hasRivals
 	}
 	if own.first && work.Declared.OwnSchema != "" {
 		change.Action, change.Changes = schema.Create, creation(own.missing)
@@ -102,7 +103,7 @@ func (p *Work) planOwnTables(work *Database) {
 // PrepareOwnTables puts the checkpoints where the run will look for them.
 func (d *Database) PrepareOwnTables(ctx context.Context) error {
 	if d.own.first {
-		if err := d.DB.Migrate(ctx, d.own.missing); err != nil {
+		if err := d.Migrate(ctx, d.own.missing); err != nil {
 			return err
 		}
 	}

@@ -17,7 +17,9 @@ import (
 	"github.com/decant/decant/engine/internal/runlog"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/locks"
 	"github.com/decant/decant/internal/runs"
+	"github.com/decant/decant/internal/shard"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -32,6 +34,7 @@ type Options struct {
 	Backfill                                                 bool
 	From, To                                                 string
 	AcceptChanges                                            bool
+	Shard                                                    string
 	RetryFailed                                              bool
 }
 
@@ -39,6 +42,7 @@ type Options struct {
 type Work struct {
 	*project.Project
 	Options   Options
+	Shard     shard.Shard // Options.Shard, read
 	Run       providers.Run
 	Databases []*Database
 	Sources   []*Source // each after those it depends on
@@ -66,6 +70,7 @@ type Database struct {
 	Moves      []Move
 	stored     storedTables
 
+	locker      locks.Locker             // nil unless other runs may be using the database
 	namedByRows map[string]*config.Table // by address
 	checkpoints *checkpoint.Reader
 	carrier     *checkpoint.Carrier
@@ -88,6 +93,7 @@ type Source struct {
 	lineage *big.Int
 
 	ControlRows *load.Control // nil when they are known only after apply
+	Share       *load.Share   // nil unless ControlRows are a shard's part of them
 	controlErr  error
 	Layout      *load.Layout
 	Checkpoints *checkpoint.Set // of an incremental source
@@ -119,13 +125,20 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 	if err := cmp.Or(opts.checkRereading(), opts.checkRetry()); err != nil {
 		return nil, err
 	}
+	part, err := opts.readShard()
+	if err != nil {
+		return nil, err
+	}
 	opts.Replace, opts.AllowDelete = each.Map(opts.Replace, address.Typed), each.Map(opts.AllowDelete, address.Typed)
 	selection, err := Select(of, opts)
 	if err != nil { // what it did not find may wait for a value
 		return nil, cmp.Or(of.Config.Demand(config.Use{Everything: true}), err)
 	}
-	p := &Work{Project: of, Options: opts, Run: project.NewRun(), Warnings: selection.warnings, selection: selection}
+	p := &Work{Project: of, Options: opts, Shard: part, Run: project.NewRun(), Warnings: selection.warnings, selection: selection}
 	if err := p.demand(!readOnly); err != nil {
+		return nil, err
+	}
+	if err := p.divide(); err != nil {
 		return nil, err
 	}
 	byIdentity := map[string]*Database{}
@@ -198,7 +211,10 @@ func (p *Work) Plan(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			source.ControlRows = nil
+			source.ControlRows, source.Share = nil, nil
+		}
+		if err := source.LockTables(ctx); err != nil {
+			return fmt.Errorf("%s: %w", source.Address(), err)
 		}
 	}
 	for _, work := range p.Databases {
@@ -229,6 +245,7 @@ func (p *Work) Plan(ctx context.Context) error {
 	}
 	for _, work := range p.Databases {
 		p.planOwnTables(work)
+		p.refuseOwnMoves(work)
 	}
 	if p.Options.LoadOnly && reconcile.Pending(p.changes()) {
 		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. Apply those first, or leave the flag out.")
@@ -259,7 +276,10 @@ func (p *Work) layOut(ctx context.Context, source *Source) (err error) {
 		source.ControlRows = nil
 	}
 	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, p.Secrets)
-	return err
+	if err != nil {
+		return err
+	}
+	return p.takeShare(source)
 }
 
 func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
@@ -297,6 +317,9 @@ func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
 			return err
 		}
 	}
+	if err := p.planShare(ctx, source); err != nil {
+		return err
+	}
 	if !p.loads(source.Source) || p.Options.RetryFailed && !p.planRetry(source) {
 		return nil
 	}
@@ -320,7 +343,7 @@ func (p *Work) resume(ctx context.Context, source *Source) ([]string, error) {
 		if err := source.Checkpoints.Refusal(); err != nil {
 			return nil, err
 		}
-		if !source.Checkpoints.Advanced() {
+		if !source.Checkpoints.Advanced() && source.Share == nil { // another shard may just have begun
 			if err := p.suggestMove(ctx, source); err != nil {
 				return nil, err
 			}
@@ -343,6 +366,9 @@ func (p *Work) resume(ctx context.Context, source *Source) ([]string, error) {
 func (s *Source) StartsFrom() map[string]string {
 	if s.Refresh {
 		return nil
+	}
+	if s.Share != nil {
+		return s.Share.Checkpoints(s.Checkpoints.Values)
 	}
 	return s.Checkpoints.Values
 }

@@ -39,7 +39,7 @@ func (d *Database) PrepareRunLog(ctx context.Context) error {
 	if d.Log == nil || d.Log.Exists {
 		return nil
 	}
-	err := d.DB.Migrate(ctx, d.missingLog)
+	err := d.Migrate(ctx, d.missingLog)
 	d.Log.Exists = err == nil
 	return err
 }
@@ -53,8 +53,7 @@ func (p *Work) Recall(ctx context.Context) (errs []error) {
 		var logged map[string][]runs.Record
 		if work.Log != nil {
 			var err error
-			index, count := p.shard()
-			logged, err = work.Log.Marked(ctx, p.Project, p.declared(sources), index, count)
+			logged, err = work.Log.Marked(ctx, p.Project, p.declared(sources), p.Shard.Index, p.Shard.Count)
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", work.Address(), err))
 			}
@@ -81,10 +80,8 @@ func (p *Work) ShardOf(source *Source) (index, count int) {
 	if source.Control == nil {
 		return 0, 0
 	}
-	return p.shard()
+	return p.Shard.Index, p.Shard.Count
 }
-
-func (p *Work) shard() (index, count int) { return 0, 0 }
 
 func (o Options) isSpecial() bool {
 	return o.FullRefresh || o.Backfill || o.hasRange() || o.AcceptChanges || len(o.Replace) > 0 || !o.loads()

@@ -57,9 +57,13 @@ func (r *Result) MoveStreams(db providers.Migrator, moves []providers.StreamMove
 	}
 }
 
+type migrator interface {
+	Migrate(context.Context, providers.Migration) error
+}
+
 // Apply makes all the changes in one transaction, or none. It refuses a plan
 // that has errors.
-func (r *Result) Apply(ctx context.Context, db providers.Database) error {
+func (r *Result) Apply(ctx context.Context, db migrator) error {
 	if err := r.refusal(); err != nil || !r.migrates() {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 // finishBackfill ends the warnings about a source whose load has read every record again.
 func (r runner) finishBackfill(ctx context.Context, source *planning.Source, result load.Result) error {
-	if !result.ReadAll || source.Checkpoints == nil {
+	if !result.ReadAll || source.Checkpoints == nil || source.Share != nil { // a shard has read only its own
 		return nil
 	}
 	if !result.Resumed {

@@ -165,6 +165,9 @@ func (r runner) catchUp(ctx context.Context, source *planning.Source) (err error
 	if err != nil {
 		return err
 	}
+	if err := source.LockTables(ctx); err != nil {
+		return err
+	}
 	input, err := r.deferredTables(source)
 	if err != nil || len(input.Declared) == 0 {
 		return err

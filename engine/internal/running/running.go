@@ -16,6 +16,7 @@ import (
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/internal/shard"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -55,9 +56,9 @@ func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run
 	run := &state.Run{ID: p.Run.ID, StartedAt: p.Run.StartedAt}
 	r := runner{Work: p, Settings: settings, record: run, journal: newJournal(p, run), fillings: map[*planning.Source]*checkpoint.Filling{}}
 	// A run that has lost a lock stops at once, rather than fetch and send what it cannot commit.
-	ctx, stop := context.WithCancelCause(ctx)
+	ctx, stop := context.WithCancelCause(shard.With(ctx, p.Shard))
 	defer stop(nil)
-	for _, work := range p.Databases {
+	for _, work := range p.InLockOrder() {
 		if watcher, ok := work.DB.(providers.LockWatcher); ok {
 			watcher.OnLockLost(func(loss error) { stop(load.NewLostLock(fmt.Errorf("%s: %w", work.Address(), loss))) })
 		}
@@ -107,7 +108,7 @@ func (r runner) lockDatabase(ctx context.Context, work *planning.Database) (rele
 		})
 		defer notice.Stop()
 	}
-	return work.DB.Lock(ctx, r.LockTimeout)
+	return r.LockDatabase(ctx, work, r.LockTimeout)
 }
 
 // alter changes the tables, and the checkpoints with them. That a table lacks
@@ -163,7 +164,7 @@ func hasTablesLeft(source *planning.Source) bool {
 // migrate applies result, which is about tables of sources, and records it. keep picks, from the tables
 // remembered so far, those that result does not speak of.
 func (r runner) migrate(ctx context.Context, work *planning.Database, sources []*planning.Source, result *reconcile.Result, keep func([]state.Table) []state.Table) error {
-	if err := result.Apply(ctx, work.DB); err != nil {
+	if err := result.Apply(ctx, work); err != nil {
 		return err
 	}
 	for _, table := range result.Tables {
