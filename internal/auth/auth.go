@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -52,6 +53,8 @@ type Traits struct {
 	Rotates bool
 	// UsesBrowser is set when decant login applies.
 	UsesBrowser bool
+	// UsesCode is set when that browser may be on another device, where a person enters a code.
+	UsesCode bool
 }
 
 // TraitsOf takes nil for a source without auth.
@@ -84,9 +87,21 @@ type Wire interface {
 	Now() time.Time
 	// AwaitTurn waits for the rate limits. Send must call it for each request after its first.
 	AwaitTurn(context.Context) error
-	// Alone gives send an HTTP/1.1 connection that no other request uses until the response's body is closed.
-	Alone(send func(Wire) (*http.Response, error)) (*http.Response, error)
+	// Connect returns a new connection to u's origin, which its first request opens.
+	Connect(u *url.URL) Connection
+	// Reuse returns a connection to u's origin that this auth block has kept, or nil.
+	Reuse(u *url.URL) Connection
 }
+
+// Connection is one HTTP/1.1 connection that no other request uses. Once it has ended, RoundTrip gives ErrDisconnected.
+type Connection interface {
+	http.RoundTripper
+	// Release keeps or closes it when the body of last is closed. Without a response it closes it at once.
+	Release(last *http.Response, keep bool)
+}
+
+// ErrDisconnected is for a request that may be sent again over another Connection.
+var ErrDisconnected = errors.New("the server has closed the connection")
 
 // bodyOf leaves req's body unread.
 func bodyOf(req *http.Request) ([]byte, error) {
@@ -139,8 +154,9 @@ type Issuer struct {
 	// Issue is given the last refresh token received, if any. Beside an error it
 	// may return a Token whose Refresh must be kept.
 	Issue func(ctx context.Context, s Sender, refresh string) (Token, error)
-	// Authorize is the browser step. It hands visit the address to open; redeem turns the consent into a token.
-	Authorize func(ctx context.Context, s Sender, visit func(url string)) (redeem func() (Token, error), err error)
+	// Authorize is the browser step. It hands visit the address to open, and the code to
+	// enter there if there is one; redeem turns the consent into a token.
+	Authorize func(ctx context.Context, s Sender, visit func(url, code string)) (redeem func() (Token, error), err error)
 }
 
 // Token is what an Issuer hands out, in the form of the token file.

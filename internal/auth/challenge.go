@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -77,8 +76,8 @@ func (k *Kind) Mismatch(received http.Header) string {
 }
 
 // withAuthorization is req once more, with its body from the start.
-func withAuthorization(ctx context.Context, req *http.Request, value string) (_ *http.Request, err error) {
-	again := req.Clone(ctx)
+func withAuthorization(req *http.Request, value string) (_ *http.Request, err error) {
+	again := req.Clone(req.Context())
 	again.Header.Set("Authorization", value)
 	if req.Body != nil {
 		again.Body, err = req.GetBody()
@@ -104,8 +103,8 @@ var errRefused = errors.New("the server has refused the user name and password, 
 
 func newPasswordGuard() *passwordGuard { return &passwordGuard{turn: make(chan struct{}, 1)} }
 
-// try sends req, which proves the password. isExcused tells a 401 that has another cause.
-func (g *passwordGuard) try(req *http.Request, w Wire, isExcused func(*http.Response) bool) (*http.Response, error) {
+// try sends req, which proves the password.
+func (g *passwordGuard) try(req *http.Request, w http.RoundTripper) (*http.Response, error) {
 	if !g.accepted.Load() {
 		select {
 		case g.turn <- struct{}{}:
@@ -114,24 +113,27 @@ func (g *passwordGuard) try(req *http.Request, w Wire, isExcused func(*http.Resp
 		}
 		if !g.accepted.Load() {
 			defer func() { <-g.turn }()
-			return g.tryAlone(req, w, isExcused)
+			return g.tryAlone(req, w)
 		}
 		<-g.turn
 	}
 	return w.RoundTrip(req)
 }
 
-func (g *passwordGuard) tryAlone(req *http.Request, w Wire, isExcused func(*http.Response) bool) (*http.Response, error) {
+func (g *passwordGuard) tryAlone(req *http.Request, w http.RoundTripper) (*http.Response, error) {
 	if g.refused {
 		return nil, errRefused
 	}
 	response, err := w.RoundTrip(req)
-	switch {
-	case err != nil, response.StatusCode >= http.StatusInternalServerError, response.StatusCode == http.StatusTooManyRequests:
-	case response.StatusCode == http.StatusUnauthorized:
-		g.refused = !isExcused(response)
-	default:
-		g.accepted.Store(true)
+	if err == nil {
+		g.refused = response.StatusCode == http.StatusUnauthorized && !isStale(response)
+		g.accepted.Store(accepts(response))
 	}
 	return response, err
+}
+
+// accepts is false too for a response that may come before the password is looked at.
+func accepts(response *http.Response) bool {
+	status := response.StatusCode
+	return status != http.StatusUnauthorized && status != http.StatusTooManyRequests && status < http.StatusInternalServerError
 }

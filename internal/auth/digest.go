@@ -97,12 +97,12 @@ func (c *digestClient) answer(req *http.Request, n *nonce, w Wire) (*http.Respon
 	if err != nil {
 		return nil, err
 	}
-	again, err := withAuthorization(req.Context(), req, proof)
+	again, err := withAuthorization(req, proof)
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.guard.try(again, w, isStale)
-	if err == nil && response.StatusCode != http.StatusUnauthorized && c.guard.accepted.Load() {
+	response, err := c.guard.try(again, w)
+	if err == nil && accepts(response) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		origin := web.OriginOf(req.URL)

@@ -4,9 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
 
@@ -46,77 +44,82 @@ var ntlm = &Kind{
 // mostHandshakes allows for a change of scheme, and for connections that end in the middle.
 const mostHandshakes = 4
 
-// ntlmClient shakes hands for every request. It is not the library's Negotiator, which first asks
-// without credentials, and so may get only public records, and which hides network errors behind a 401.
+// ntlmClient signs connections in. It is not the library's Negotiator, which first asks without credentials,
+// and so may get only public records, and which lets parallel requests take each other's connections.
 type ntlmClient struct {
 	username, password string
 	scheme             atomic.Pointer[string] // the last that a server asked for
 	guard              *passwordGuard
 }
 
+var errOtherScheme = errors.New("the server asks for another scheme")
+
 func (n *ntlmClient) send(req *http.Request, _ Token, w Wire) (*http.Response, error) {
-	return w.Alone(func(w Wire) (*http.Response, error) {
-		turns := 1 // the first request has had its own
-		for range mostHandshakes {
-			// All waiting comes first, as a server soon closes a quiet connection.
-			for range turns {
-				if err := w.AwaitTurn(req.Context()); err != nil {
-					return nil, err
-				}
-			}
-			response, err := n.shakeHands(req, w)
-			if response != nil || err != nil {
-				return response, err
-			}
-			turns = 2
+	turns := 1 // of the two that a handshake takes, the request has had one
+	if c := w.Reuse(req.URL); c != nil {
+		response, err := c.RoundTrip(req)
+		if err == nil && response.StatusCode == http.StatusUnauthorized {
+			discard(response) // some servers sign in only one request
+			response, err, turns = nil, ErrDisconnected, 2
 		}
-		return nil, errors.New("NTLM needs two requests on one connection, and the server keeps closing it. Have keep-alive switched on, at the server and at any proxy")
-	})
+		c.Release(response, true)
+		if !errors.Is(err, ErrDisconnected) {
+			return response, err
+		}
+	}
+	for range mostHandshakes {
+		// All waiting comes first, as a server soon closes a quiet connection.
+		for range turns {
+			if err := w.AwaitTurn(req.Context()); err != nil {
+				return nil, err
+			}
+		}
+		// It is always a new connection: Apache cannot shake hands twice on one.
+		c := w.Connect(req.URL)
+		response, isSignedIn, err := n.shakeHands(req, c)
+		c.Release(response, isSignedIn)
+		if !errors.Is(err, ErrDisconnected) && !errors.Is(err, errOtherScheme) {
+			return response, err
+		}
+		turns = 2
+	}
+	return nil, errors.New("NTLM needs two requests on one connection, and the server keeps closing it. Have keep-alive switched on, at the server and at any proxy")
 }
 
-// shakeHands returns neither a response nor an error if it must begin again.
-func (n *ntlmClient) shakeHands(req *http.Request, w Wire) (*http.Response, error) {
-	var connection net.Conn
-	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { connection = got.Conn }})
+func (n *ntlmClient) shakeHands(req *http.Request, c Connection) (response *http.Response, isSignedIn bool, err error) {
 	scheme := *n.scheme.Load()
 	hello, err := ntlmssp.NewNegotiateMessage("", "")
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	first, err := withAuthorization(ctx, req, scheme+" "+base64.StdEncoding.EncodeToString(hello))
+	first, err := withAuthorization(req, scheme+" "+base64.StdEncoding.EncodeToString(hello))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	response, err := w.RoundTrip(first)
+	response, err = c.RoundTrip(first)
 	if err != nil || response.StatusCode != http.StatusUnauthorized {
-		return response, err
+		return response, false, err
 	}
-	c, found := offered(response.Header, append([]string{scheme}, ntlmSchemes...)...)
-	if !found || c.scheme == scheme && c.params == "" {
-		return response, nil
+	offer, found := offered(response.Header, append([]string{scheme}, ntlmSchemes...)...)
+	if !found || offer.scheme == scheme && offer.params == "" {
+		return response, false, nil
 	}
 	discard(response)
-	n.scheme.Store(&c.scheme)
-	if c.params == "" || response.Close {
-		return nil, nil
+	n.scheme.Store(&offer.scheme)
+	if offer.params == "" {
+		return nil, false, errOtherScheme
 	}
 
-	proof, err := n.answer(c)
+	proof, err := n.answer(offer)
 	if err != nil {
-		return nil, fmt.Errorf("the server's %s challenge cannot be answered by NTLM version 2: %w", c.scheme, err)
+		return nil, false, fmt.Errorf("the server's %s challenge cannot be answered by NTLM version 2: %w", offer.scheme, err)
 	}
-	second, err := withAuthorization(ctx, req, proof)
+	second, err := withAuthorization(req, proof)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	challenged := connection
-	hasMoved := func(*http.Response) bool { return connection != challenged }
-	response, err = n.guard.try(second, w, hasMoved)
-	if err == nil && response.StatusCode == http.StatusUnauthorized && hasMoved(response) {
-		discard(response)
-		return nil, nil
-	}
-	return response, err
+	response, err = n.guard.try(second, c)
+	return response, err == nil && accepts(response) && response.Header.Get("Persistent-Auth") != "false", err
 }
 
 func (n *ntlmClient) answer(c challenge) (string, error) {

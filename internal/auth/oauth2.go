@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -27,11 +26,12 @@ var oauth = &Kind{
 			{Name: "scopes", Type: language.Texts, Scope: "each", Doc: "The permissions to ask for."},
 			{Name: "params", Type: language.Pairs, Sensitive: true, Scope: "each", Doc: "More fields for the token request and the browser step, such as `audience`."},
 			{Name: "client_auth", Choices: []string{"basic", "body"}, Scope: "each", Doc: "How the id and secret are sent. Without it, decant tries both."},
-			{Name: "grant", Default: "client_credentials", Choices: []string{"client_credentials", "refresh_token", "authorization_code", "jwt_bearer"},
+			{Name: "grant", Default: "client_credentials", Choices: []string{"client_credentials", "refresh_token", "authorization_code", "device_code", "jwt_bearer"},
 				Doc: "How the first token is obtained."},
 			{Name: "refresh_token", Type: language.Secret, Scope: "each", Doc: "A refresh token that was obtained elsewhere."},
 			{Name: "auth_url", Type: language.URL, Scope: "each", Doc: "Where `decant login` sends a person to consent."},
 			{Name: "redirect_url", Type: language.URL, Doc: "Where the browser returns afterwards, as registered for the application."},
+			{Name: "device_url", Type: language.URL, Scope: "each", Doc: "For `device_code`, where `decant login` gets the code that a person enters."},
 			{Name: "private_key", Sensitive: true, Scope: "each", Doc: "For `jwt_bearer`, the signing key, as PEM text."},
 			tokenFile,
 		},
@@ -46,6 +46,7 @@ var grantNeeds = map[string][]string{
 	"client_credentials": {"client_id"},
 	"refresh_token":      {"refresh_token"},
 	"authorization_code": {"client_id", "auth_url"},
+	"device_code":        {"client_id", "device_url"},
 	"jwt_bearer":         {"client_id", "private_key"},
 }
 
@@ -55,6 +56,7 @@ func decodeOAuth2(d language.Decoder, spec *providers.Auth) {
 		TokenURL:     d.Text("token_url"),
 		AuthURL:      d.Text("auth_url"),
 		RedirectURL:  d.Text("redirect_url"),
+		DeviceURL:    d.Text("device_url"),
 		ClientID:     d.Text("client_id"),
 		ClientSecret: d.Text("client_secret"),
 		ClientAuth:   d.Text("client_auth"),
@@ -69,7 +71,9 @@ func decodeOAuth2(d language.Decoder, spec *providers.Auth) {
 		return
 	}
 	d.Require(grantNeeds[o.Grant]...)
-	d.OnlyWith(oauthTraits(spec).Rotates, `with grant = "refresh_token" or "authorization_code"`, "refresh_token", "auth_url", "redirect_url")
+	traits := oauthTraits(spec)
+	d.OnlyWith(traits.Rotates && !traits.UsesCode, `with grant = "refresh_token" or "authorization_code"`, "refresh_token", "auth_url", "redirect_url")
+	d.OnlyWith(traits.UsesCode, `with grant = "device_code"`, "device_url")
 	d.OnlyWith(o.Grant == "jwt_bearer", `with grant = "jwt_bearer"`, "private_key")
 	if o.PrivateKey != "" && d.Sure("private_key") && !strings.Contains(o.PrivateKey, "-----BEGIN") {
 		d.Invalid("private_key", `This must be the key itself, in PEM form. To read it from a file, write file("PATH").`)
@@ -78,7 +82,8 @@ func decodeOAuth2(d language.Decoder, spec *providers.Auth) {
 
 func oauthTraits(spec *providers.Auth) Traits {
 	grant := spec.OAuth2.Grant
-	return Traits{Rotates: grant == "refresh_token" || grant == "authorization_code", UsesBrowser: grant == "authorization_code"}
+	usesBrowser := grant == "authorization_code" || grant == "device_code"
+	return Traits{Rotates: grant == "refresh_token" || usesBrowser, UsesBrowser: usesBrowser, UsesCode: grant == "device_code"}
 }
 
 // oauthClient issues the tokens of an auth "oauth2".
@@ -101,8 +106,7 @@ func newOAuth2(spec *providers.Auth, secrets *secret.Set) (_ Method, err error) 
 	secrets.AddCredential(o.ClientSecret)
 	secrets.AddCredential(o.RefreshToken)
 
-	post := providers.Request{Method: http.MethodPost, URL: o.TokenURL, ContentType: "application/x-www-form-urlencoded"}
-	o.endpoint, err = web.NewRequest(post, secrets)
+	o.endpoint, err = formPost(o.TokenURL, secrets)
 	if err == nil && o.Grant == "jwt_bearer" {
 		o.signer, err = newSigner(o.PrivateKey)
 	}
@@ -111,6 +115,9 @@ func newOAuth2(spec *providers.Auth, secrets *secret.Set) (_ Method, err error) 
 	}
 	grant, settings := o.identity(o.address)
 	issuer := &Issuer{Grant: grant, Settings: settings, Issue: o.issue, Authorize: o.authorize}
+	if o.UsesCode {
+		issuer.Authorize = o.authorizeDevice
+	}
 	if o.UsesBrowser && spec.MovedFrom != nil {
 		for _, former := range *spec.MovedFrom {
 			formerGrant, _ := o.identity(former)
@@ -131,9 +138,9 @@ func (o *oauthClient) identity(at string) (grant, settings string) {
 	switch o.Grant {
 	case "refresh_token":
 		return digest(o.Grant, o.TokenURL, o.ClientID, o.RefreshToken), settings
-	case "authorization_code":
+	case "authorization_code", "device_code":
 		if o.tenant != "" { // tenants of one client may differ only in what the browser is told, or in their hosts
-			return digest(o.Grant, o.TokenURL, o.ClientID, o.RefreshToken, scopes, address.KeyOf(at), o.AuthURL, fmt.Sprintf("%q %q", o.Params, slices.Sorted(slices.Values(o.hosts)))), settings
+			return digest(o.Grant, o.TokenURL, o.ClientID, o.RefreshToken, scopes, address.KeyOf(at), cmp.Or(o.DeviceURL, o.AuthURL), fmt.Sprintf("%q %q", o.Params, slices.Sorted(slices.Values(o.hosts)))), settings
 		}
 		// Only the address tells two people's consent to one client apart.
 		return digest(o.Grant, o.TokenURL, o.ClientID, o.RefreshToken, scopes, address.KeyOf(at)), settings
@@ -143,7 +150,7 @@ func (o *oauthClient) identity(at string) (grant, settings string) {
 
 func (o *oauthClient) issue(ctx context.Context, s Sender, refresh string) (Token, error) {
 	form := o.params()
-	if len(o.Scopes) > 0 && o.Grant != "authorization_code" {
+	if len(o.Scopes) > 0 && !o.UsesBrowser {
 		form.Set("scope", strings.Join(o.Scopes, " "))
 	}
 	refresh = cmp.Or(refresh, o.RefreshToken)
@@ -160,7 +167,7 @@ func (o *oauthClient) issue(ctx context.Context, s Sender, refresh string) (Toke
 	case !form.Has("grant_type"): // params may name a service's own grant
 		form.Set("grant_type", o.Grant)
 	}
-	t, err := o.exchange(ctx, s, form)
+	t, err := o.redeem(ctx, s, form)
 	if !o.Rotates {
 		t.Refresh = ""
 	} else if err == nil {

@@ -22,7 +22,7 @@ const (
 	longestLogin       = 10 * time.Minute
 )
 
-func (o *oauthClient) authorize(ctx context.Context, s Sender, visit func(string)) (redeem func() (Token, error), err error) {
+func (o *oauthClient) authorize(ctx context.Context, s Sender, visit func(url, code string)) (redeem func() (Token, error), err error) {
 	if _, err := web.ParseURL(o.AuthURL, nil); err != nil {
 		return nil, fmt.Errorf("auth_url %w", err)
 	}
@@ -41,7 +41,7 @@ func (o *oauthClient) authorize(ctx context.Context, s Sender, visit func(string
 		options = append(options, oauth2.SetAuthURLParam(p.Name, p.Value))
 	}
 	config := oauth2.Config{ClientID: o.ClientID, Endpoint: oauth2.Endpoint{AuthURL: o.AuthURL}, RedirectURL: redirect, Scopes: o.Scopes}
-	visit(config.AuthCodeURL(state, options...))
+	visit(config.AuthCodeURL(state, options...), "")
 
 	var answer url.Values
 	select {
@@ -63,7 +63,7 @@ func (o *oauthClient) authorize(ctx context.Context, s Sender, visit func(string
 	form.Set("code", code)
 	form.Set("code_verifier", verifier)
 	form.Set("redirect_uri", redirect)
-	return func() (Token, error) { return o.exchange(ctx, s, form) }, nil
+	return func() (Token, error) { return o.redeem(ctx, s, form) }, nil
 }
 
 // listenForRedirect returns address with a free port in place of port 0.

@@ -30,7 +30,7 @@ type authenticator struct {
 	trustedHosts []web.Origin
 	file         tokenFile // as configured; see homeOf
 	throttle     throttle  // of a tenant; other auth blocks have one for each source
-	lines        lines
+	lines        keptLines
 
 	current atomic.Pointer[token]
 	turn    chan struct{} // a lock that a cancelled run stops waiting for; it guards the rest
@@ -51,7 +51,7 @@ func newAuthenticator(spec *providers.Auth, secrets *secret.Set) (a *authenticat
 		spec:     spec,
 		limiters: newLimiters(spec.RateLimit),
 		file:     tokenFile{cmp.Or(spec.TokenFile, auth.DefaultTokenFile)},
-		lines:    lines{idle: map[*http.Transport][]*http.Transport{}},
+		lines:    keptLines{idle: map[lineEnd][]*http.Transport{}},
 		turn:     make(chan struct{}, 1),
 	}
 	a.trustedHosts, err = web.ParseTrustedHosts(spec.TrustedHosts...)
@@ -114,8 +114,17 @@ func (c *Client) Login(ctx context.Context, spec *providers.Auth, files provider
 // LoginFor is Login for an auth block that uses each. Only the control rows
 // that rows name, as COLUMN=VALUE, may then use the tokens.
 func (c *Client) LoginFor(ctx context.Context, spec *providers.Auth, rows []string, files providers.TLS, visit func(url string)) error {
+	if auth.TraitsOf(spec).UsesCode {
+		return fmt.Errorf("%s has a code to show beside its address, so it needs LoginWithCode", spec.Address())
+	}
+	return c.LoginWithCode(ctx, spec, rows, files, func(url, _ string) { visit(url) })
+}
+
+// LoginWithCode is LoginFor for a device_code grant too. Only with that does
+// visit get a code, which the user enters at the address.
+func (c *Client) LoginWithCode(ctx context.Context, spec *providers.Auth, rows []string, files providers.TLS, visit func(url, code string)) error {
 	if !auth.TraitsOf(spec).UsesBrowser {
-		return fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, spec.Address())
+		return fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" or "device_code" has a browser step`, spec.Address())
 	}
 	s, err := c.newSender(&providers.HTTP{Auth: spec, TLS: files})
 	if err != nil {

@@ -30,20 +30,20 @@ var ntlmChallenge = base64.StdEncoding.EncodeToString([]byte("NTLMSSP\x00\x02\x0
 // isNTLMProof tells message 3 from message 1.
 func isNTLMProof(authorization string) bool { return strings.Contains(authorization, " TlRMTVNTUAAD") }
 
-// shakesHands hands accept the proofs that come straight after a challenge on their connection.
+// shakesHands hands accept the requests of a connection that has been challenged, and has sent its proof next.
 func shakesHands(scheme string, accept handler) handler {
-	var challenged sync.Map
+	var stages sync.Map
 	return func(w http.ResponseWriter, r seen) {
 		sent := r.Header.Get("Authorization")
-		_, isDue := challenged.LoadAndDelete(r.RemoteAddr)
-		switch {
-		case !strings.HasPrefix(sent, scheme+" ") || isNTLMProof(sent) != isDue:
-			respond(401, "denied", "WWW-Authenticate", scheme)(w, r)
-		case isDue:
+		switch stage, _ := stages.Swap(r.RemoteAddr, "broken"); {
+		case stage == "challenged" && isNTLMProof(sent), stage == "signed in" && sent == "":
+			stages.Store(r.RemoteAddr, "signed in")
 			accept(w, r)
-		default:
-			challenged.Store(r.RemoteAddr, true)
+		case stage == nil && strings.HasPrefix(sent, scheme+" ") && !isNTLMProof(sent):
+			stages.Store(r.RemoteAddr, "challenged")
 			respond(401, "denied", "WWW-Authenticate", scheme+" "+ntlmChallenge)(w, r)
+		default:
+			respond(401, "denied", "WWW-Authenticate", scheme)(w, r)
 		}
 	}
 }
@@ -77,10 +77,10 @@ func TestNTLMKeepsEachHandshakeOnAConnectionOfItsOwn(t *testing.T) {
 	for range 3 {
 		same(t, slices.Compact(together(t, l)), nil)
 	}
-	equal(t, server.count(), 1+3*8*2)
 	same(t, slices.Compact(server.each(func(r seen) string { return r.Proto })), "HTTP/2.0", "HTTP/1.1")
 	connections := slices.Compact(slices.Sorted(slices.Values(server.each(func(r seen) string { return r.RemoteAddr }))))
 	equal(t, len(connections) <= 1+8, true)
+	equal(t, server.count(), len(connections)+3*8)
 }
 
 func TestNTLMBeginsAgainAfterAChangeOfSchemeOrConnection(t *testing.T) {
@@ -93,7 +93,19 @@ func TestNTLMBeginsAgainAfterAChangeOfSchemeOrConnection(t *testing.T) {
 	l := load{client: newTestClient(Options{}), HTTP: providers.HTTP{Auth: account("ntlm")}}
 	l.url = serve(t, inTurn(negotiates, closing, negotiates, hangsUp, negotiates)).URL
 	equal(t, l.run(t).loaded(t, 1).total.Retries, 0)
-	equal(t, l.run(t).loaded(t, 1).total.Requests, 2)
+	equal(t, l.run(t).loaded(t, 1).total.Requests, 1)
+
+	// After a connection has ended, nothing goes without credentials.
+	server := serve(t, negotiates)
+	l.url = server.URL
+	l.run(t).loaded(t, 1)
+	server.CloseClientConnections()
+	l.run(t).loaded(t, 1)
+	equal(t, slices.Contains(server.header("Authorization"), ""), false)
+
+	l.url = serve(t, inTurn(negotiates, negotiates, respond(401, "", "WWW-Authenticate", "Negotiate"), negotiates)).URL
+	l.run(t).loaded(t, 1)
+	equal(t, l.run(t).loaded(t, 1).total.Requests, 3)
 	l.url = serve(t, closing).URL
 	l.run(t).failed(t, "keep-alive")
 	l.url = serve(t, respond(401, "", "WWW-Authenticate", "Negotiate YWJj")).URL

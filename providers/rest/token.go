@@ -141,7 +141,7 @@ func (a *authenticator) save(file tokenFile, saved map[string]token, t auth.Toke
 }
 
 // login saves the token that the user's consent brings.
-func (a *authenticator) login(ctx context.Context, s *sender, audience auth.Audience, visit func(string)) error {
+func (a *authenticator) login(ctx context.Context, s *sender, audience auth.Audience, visit func(url, code string)) error {
 	file, err := a.homeOf(ctx)
 	if err != nil {
 		return err

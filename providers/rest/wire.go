@@ -2,13 +2,10 @@ package rest
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"regexp"
-	"sync"
 	"time"
 
-	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
@@ -57,52 +54,6 @@ func (c wire) Now() time.Time {
 		return clock.Now()
 	}
 	return time.Now()
-}
-
-func (c wire) Alone(send func(auth.Wire) (*http.Response, error)) (*http.Response, error) {
-	transport, release := c.auth.lines.borrow(c.transport)
-	response, err := send(wire{c.call, transport})
-	if err != nil {
-		release()
-		return nil, err
-	}
-	response.Body = &borrowedBody{response.Body, release}
-	return response, nil
-}
-
-// lines are the transports of one auth block that serve one request at a time, over
-// HTTP/1.1. No other block shares them, as a connection may stay signed in.
-type lines struct {
-	mu   sync.Mutex
-	idle map[*http.Transport][]*http.Transport // by the transport whose settings they have
-}
-
-func (l *lines) borrow(like *http.Transport) (line *http.Transport, release func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if idle := l.idle[like]; len(idle) > 0 {
-		line, l.idle[like] = idle[len(idle)-1], idle[:len(idle)-1]
-	} else {
-		line = like.Clone()
-		line.MaxConnsPerHost, line.TLSNextProto, line.TLSClientConfig.NextProtos = 1, nil, nil
-		line.Protocols = new(http.Protocols)
-		line.Protocols.SetHTTP1(true)
-	}
-	return line, sync.OnceFunc(func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.idle[like] = append(l.idle[like], line)
-	})
-}
-
-type borrowedBody struct {
-	io.ReadCloser
-	release func()
-}
-
-func (b *borrowedBody) Close() error {
-	defer b.release()
-	return b.ReadCloser.Close()
 }
 
 var mayBeProof = regexp.MustCompile(`[\w+/-]{24,}=*`)

@@ -28,7 +28,7 @@ func (a *app) loginCommand() *cli.Command {
 		Name:      "login",
 		ArgsUsage: "[auth.NAME]",
 		Usage:     "Sign in to an API in the browser",
-		Description: `The browser step of an auth "oauth2" with grant = "authorization_code". ` +
+		Description: `The browser step of an auth "oauth2" with grant = "authorization_code" or "device_code". ` +
 			"The tokens go to the token file, where later runs find and renew them. The name is needed only when there are several such blocks.",
 		UsageText: "decant login\ndecant login -no-browser auth.shop\ndecant login -each key=acme auth.crm",
 		Flags: append([]cli.Flag{
@@ -64,7 +64,11 @@ func (a *app) login(ctx context.Context, cmd *cli.Command) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	err = a.providers().http.LoginFor(ctx, spec, audience, files, func(url string) {
+	err = a.providers().http.LoginWithCode(ctx, spec, audience, files, func(url, code string) {
+		if code != "" {
+			a.console.Printf("On any device, open this address, and enter or confirm the code %s:\n\n  %s\n\nWaiting for you to sign in...\n", code, url)
+			return
+		}
 		a.console.Printf("Sign in at this address, in a browser on this machine:\n\n  %s\n\nWaiting for the browser...\n", a.printable(ctx, url))
 		if !cmd.Bool("no-browser") && isTerminal(os.Stdin) {
 			browser.Stdout, browser.Stderr = io.Discard, io.Discard
@@ -124,14 +128,14 @@ func browserAuth(auths []*providers.Auth, wanted address.Address) (*providers.Au
 		case own == wanted && usesBrowser:
 			return spec, nil
 		case own == wanted:
-			return nil, fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" has a browser step`, wanted)
+			return nil, fmt.Errorf(`%s needs no login: only an auth "oauth2" with grant = "authorization_code" or "device_code" has a browser step`, wanted)
 		case usesBrowser:
 			found, names = spec, append(names, address.Argument(own.String()))
 		}
 	}
 	switch {
 	case len(names) == 0:
-		return nil, errors.New(`nothing needs a login: the configuration has no auth "oauth2" with grant = "authorization_code"`)
+		return nil, errors.New(`nothing needs a login: the configuration has no auth "oauth2" with grant = "authorization_code" or "device_code"`)
 	case wanted.Name != "":
 		return nil, fmt.Errorf("there is no %s; name one of: %s", wanted, strings.Join(names, ", "))
 	case len(names) > 1:
