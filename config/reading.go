@@ -16,6 +16,7 @@ func (s *sourceBlock) readFormat() {
 		Encoding:        s.Text("encoding"),
 		Compression:     s.Text("compression"),
 		Entries:         s.Text("entries"),
+		Sheet:           s.Text("sheet"),
 		Stream:          s.Flag("stream"),
 		MaxSize:         s.size("max_response_size"),
 	}
@@ -27,6 +28,7 @@ func (s *sourceBlock) readFormat() {
 	}
 	if b := s.nested("csv"); b != nil {
 		b.readCSV(o)
+		b.OnlyWith(o.Format != format.XLSX, `with format = "csv"`, "delimiter", "quote")
 	}
 	if s.Sure("format") {
 		// Refuse the arguments that only another format takes.
@@ -35,6 +37,7 @@ func (s *sourceBlock) readFormat() {
 			isBlock := s.schema.Argument(own) == nil
 			// A job's steps have formats of their own, and share the source's arguments.
 			applies := own == o.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
+			applies = applies || own == "csv" && o.Format.Traits().Paths == format.Headers // the layout of any table
 			s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
 			if !applies && isBlock && s.Has(own) {
 				s.unsure["format"] = true // likely forgotten, and then no path would parse
@@ -42,6 +45,7 @@ func (s *sourceBlock) readFormat() {
 		}
 	}
 	s.OnlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
+	s.OnlyWith(o.Format != format.XLSX, "to text, and a workbook is none", "encoding")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
 	s.check("entries", format.Options{Format: format.JSON, Entries: o.Entries}.Check())
 	if s.Sure("format", "namespaces") {

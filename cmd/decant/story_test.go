@@ -7,6 +7,7 @@
 //
 // A fresh database is at $DATABASE_URL. For SQLite that is ./decant.db, which
 // needs no database block. [sqlite], [postgres], [sqlserver] and [babelfish] are conditions.
+// $WORKBOOKS is a folder of Excel workbooks.
 // `go test ./cmd/decant -run '//NAME$'` runs one story; -update rewrites the
 // files that cmp compares with.
 //
@@ -67,7 +68,10 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected files of stories")
 
-var examplesDir = filepath.Join("..", "..", "examples")
+var (
+	examplesDir  = filepath.Join("..", "..", "examples")
+	workbooksDir = filepath.Join("..", "..", "providers", "format", "testdata", "workbooks")
+)
 
 func TestMain(m *testing.M) {
 	// With the command linked in, a change to it also changes this test, and so is not served from Go's cache.
@@ -112,6 +116,11 @@ func runStories(t *testing.T, dir string, providers []string) {
 							return err
 						}
 					}
+					workbooks, err := filepath.Abs(workbooksDir)
+					if err != nil {
+						return err
+					}
+					env.Setenv("WORKBOOKS", workbooks)
 					return begin(env, provider)
 				},
 				Condition: func(name string) (bool, error) {

@@ -24,6 +24,7 @@ var Source = Block{
 		{Name: "encoding", Doc: "The character set of the documents, such as `\"windows-1252\"`. Only a byte order mark overrides it."},
 		{Name: "compression", Choices: []string{"gzip", "zip"}, Doc: "How the documents are packed."},
 		{Name: "entries", Doc: "A glob that picks the files to read in a zip archive."},
+		{Name: "sheet", Doc: "The name of the sheet to read in a workbook; without it, the one visible sheet that has the declared headers."},
 		{Name: "namespaces", Type: Pairs, Doc: "The XML namespace of each prefix that paths use."},
 		{Name: "stream", Type: Flag, Default: "false", Doc: "Reads records as they arrive, in little memory. Files do so by default where their paths allow."},
 		{Name: "max_response_size", Type: Size, Default: "256MiB", Doc: "The largest document to read whole, after unpacking."},
@@ -50,7 +51,7 @@ var Source = Block{
 
 var csv = &Block{
 	Name: "csv",
-	Doc:  "The layout of a CSV file, where decant cannot tell it from the file.",
+	Doc:  "The layout of a CSV file or a sheet, where decant cannot tell it from the file.",
 	Arguments: []Argument{
 		{Name: "delimiter", Doc: "The one character between fields, or `\"tab\"`."},
 		{Name: "header", Type: Flag, Doc: "Whether a line names the columns."},

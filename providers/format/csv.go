@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
-	"github.com/decant/decant/providers/format/internal/jsonpath"
 )
 
 type csvFormat struct{}
@@ -24,14 +23,7 @@ func (csvFormat) contradicts(head string) bool {
 }
 
 func (csvFormat) open(in content, o Options) (reader, error) {
-	settings := csvfile.Settings{
-		Delimiter: o.Delimiter, Header: o.Header, SkipRows: o.SkipRows, Quote: o.Quote,
-		Names:      headersOf(slices.Concat(o.Fields, testedBy(o.Records))),
-		ByPosition: slices.ContainsFunc(o.Fields, func(p *Path) bool { return len(p.json) > 0 && p.json[0].Kind == jsonpath.Index }),
-	}
-	if o.SkipFooter != nil {
-		settings.SkipFooter = *o.SkipFooter
-	}
+	settings := csvfile.Settings{Settings: o.tableSettings(), Delimiter: o.Delimiter, Quote: o.Quote}
 	return &tableReader{in, settings.Open, o.KeepsRagged}, nil
 }
 

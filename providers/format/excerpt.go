@@ -93,7 +93,7 @@ func (e *excerpt) check(f format) error {
 	case strings.Contains(text[:min(len(text), 4)], "\x00"):
 		return errors.New("the document holds NUL bytes, as UTF-16 without a byte order mark does; set `encoding` to \"utf-16le\" or \"utf-16be\"")
 	case strings.HasPrefix(text, "PK\x03\x04"):
-		return errors.New("the document is a zip archive or an Excel workbook; set `compression = \"zip\"`, or save the workbook as CSV")
+		return ErrZip
 	case f.contradicts(text):
 		return e.explain(fmt.Errorf("the document is not %s; check `format`", name))
 	}

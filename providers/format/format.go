@@ -17,11 +17,12 @@ const (
 	NDJSON Name = "ndjson"
 	XML    Name = "xml"
 	CSV    Name = "csv"
+	XLSX   Name = "xlsx"
 	Text   Name = "text"
 )
 
 // formats lists them all, the default first.
-var formats = []format{jsonFormat{}, ndjsonFormat{}, xmlFormat{}, csvFormat{}, textFormat{}}
+var formats = []format{jsonFormat{}, ndjsonFormat{}, xmlFormat{}, csvFormat{}, xlsxFormat{}, textFormat{}}
 
 // format is one way of writing records.
 type format interface {
@@ -37,6 +38,7 @@ type description struct {
 	syntax
 	resembles        func(head, label string) bool // see tree.Notation
 	declaresEncoding bool                          // in its first bytes
+	isBinary         bool                          // it is opened as a file, and not as text
 	growth           int64                         // if it is parsed into a tree: up to how many times its text that takes
 }
 
@@ -50,10 +52,11 @@ type Traits struct {
 	MayBeEmpty bool // a page can only say that it has no records by being empty
 }
 
-// content is a document in UTF-8: either held as text, or arriving as a stream.
+// content is a document in UTF-8, either held as text or arriving as a stream, or else the file of a binary format.
 type content struct {
 	text    string
 	stream  io.Reader
+	file    *io.SectionReader
 	answers // what the stream is to keep as it passes
 	start   *excerpt
 }

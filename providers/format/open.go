@@ -79,6 +79,10 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 	op.isArchive = true
 	op.in.ContentType = "" // it describes the archive
 	err := decode.Unzip(body, op.options.Entries, func(name string, content io.Reader) bool {
+		if name == "[Content_Types].xml" && op.expectsNoXML() {
+			yield(nil, ErrWorkbook)
+			return false
+		}
 		doc, err := op.open(content)
 		if err != nil {
 			yield(nil, fmt.Errorf("zip entry %q: %w", name, err))
@@ -92,13 +96,22 @@ func (op *opener) unzip(yield func(*Document, error) bool) {
 	}
 }
 
+// expectsNoXML is false where the parts of an Office file may be wanted as they are.
+func (op *opener) expectsNoXML() bool {
+	o := op.options
+	return o.Entries == "" && (o.Head > 0 || o.Format != XML && o.Format != Text)
+}
+
 func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
 	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.about().Streams}
 	var err error
-	if doc.Streamed || o.Head > 0 {
+	switch {
+	case o.about().isBinary:
+		doc.reader, err = op.binary(body, doc.Streamed)
+	case doc.Streamed || o.Head > 0:
 		doc.reader, err = op.stream(body)
-	} else {
+	default:
 		err = op.readWhole(doc, body)
 	}
 	switch {
@@ -108,6 +121,27 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 		return nil, err
 	}
 	return doc, nil
+}
+
+// binary opens a format that is read from its end, and so is copied unless it is a file that stays open.
+func (op *opener) binary(body io.Reader, streamed bool) (reader, error) {
+	file, inPlace := body.(*io.SectionReader)
+	if !streamed {
+		body, inPlace = op.size.of(body), false
+	}
+	if !inPlace {
+		held, err := op.shelf.Read(body, 0)
+		if err != nil {
+			return nil, err
+		}
+		file = held.Reader()
+	}
+	head, err := io.ReadAll(io.NewSectionReader(file, 0, maskedBytes))
+	if err != nil {
+		return nil, err
+	}
+	start := &excerpt{text: asText(head), scrub: op.in.Scrub}
+	return op.options.Format.format().open(content{file: file, start: start}, op.options)
 }
 
 func (op *opener) readWhole(doc *Document, body io.Reader) error {
@@ -179,6 +213,8 @@ func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
 		return nil, ErrGzip
 	case bytes.HasPrefix(first, []byte("PK\x03")):
 		return nil, ErrZip
+	case bytes.HasPrefix(first, []byte(compoundFile)):
+		return nil, errCompoundFile
 	}
 	name, err := decode.Encoding(first, op.options.Encoding, op.in.ContentType)
 	if err != nil {

@@ -22,11 +22,12 @@ type Options struct {
 	Compression     string // "gzip", "zip" or empty
 	Entries         string // a glob over a zip archive
 	Delimiter       rune   // CSV; 0 finds it
-	Header          *bool  // CSV; nil finds it
-	SkipRows        int    // CSV
-	SkipFooter      *int   // CSV: how many of the last lines with content are no records; nil is none
+	Header          *bool  // CSV and XLSX; nil finds it
+	SkipRows        int    // CSV and XLSX
+	SkipFooter      *int   // CSV and XLSX: how many of the last lines with content are no records; nil is none
 	KeepsRagged     bool   // CSV: a line of another width is a record with a Flaw, and no error
 	Quote           *rune  // CSV; nil is ", and 0 turns quoting off
+	Sheet           string // XLSX; empty finds it
 	Namespaces      map[string]string
 	Stream          bool
 	MaxSize         int64 // bytes after decompression, without Stream; 0 is no limit

@@ -38,6 +38,16 @@ func (r *tableReader) next(file *table.Table) (fields []string, flaw, err error)
 	return nil, nil, err
 }
 
+func (o Options) tableSettings() table.Settings {
+	s := table.Settings{Header: o.Header, SkipRows: o.SkipRows, SkipFooter: o.SkipFooter, Names: headersOf(slices.Concat(o.Fields, testedBy(o.Records)))}
+	for _, p := range o.Fields {
+		if len(p.json) > 0 && p.json[0].Kind == jsonpath.Index {
+			s.Positions = append(s.Positions, p.json[0].From)
+		}
+	}
+	return s
+}
+
 // testedBy returns the fields that the filter at records reads, if there is one.
 func testedBy(records *Path) (fields []*Path) {
 	if records != nil && records.isFilter() {
@@ -96,8 +106,12 @@ func (r *tableReader) open(turn *limit.Turn) (*table.Table, error) {
 }
 
 func (r *tableReader) explain(err error) error {
-	if _, ok := errors.AsType[*table.HeaderError](err); ok {
+	lacking, lacks := errors.AsType[*table.HeaderError](err)
+	switch {
+	case lacks && r.file == nil:
 		return r.start.explain(err)
+	case lacks && lacking.Nearest != "":
+		return fmt.Errorf("%w. The nearest row is: %s", err, &excerpt{text: lacking.Nearest, scrub: r.start.scrub})
 	}
 	return err
 }
@@ -107,7 +121,7 @@ func locate(file *table.Table, step *jsonpath.Step) (int, error) {
 	case step.Kind == jsonpath.Name:
 		return file.Locate(step.Name)
 	case step.From >= len(file.Header):
-		return 0, fmt.Errorf("the CSV has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", len(file.Header), step.From+1)
+		return 0, fmt.Errorf("%s has %d fields, so there is none at position %d; check the `csv` block's `delimiter` and `skip_rows`", file.Title(), len(file.Header), step.From+1)
 	}
 	return step.From, nil
 }
@@ -154,7 +168,7 @@ func (r *tableReader) walk(w *walk) error {
 			continue
 		}
 		spot := w.matcher.Enter(1, selector.Position{Index: index})
-		spot.Fields(columns, fields)
+		spot.Fields(columns, fields, file.Kinds())
 		if spot.Wanted() {
 			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
 		}

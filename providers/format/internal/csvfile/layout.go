@@ -3,7 +3,6 @@ package csvfile
 import (
 	"cmp"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -11,18 +10,15 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/table"
 )
 
 // Settings are what a configuration says about a file.
 type Settings struct {
-	Delimiter  rune  // 0 finds it
-	Header     *bool // nil finds it
-	SkipRows   int
-	SkipFooter int
-	Quote      *rune    // nil is ", and 0 none
-	Names      []string // the declared headers
-	ByPosition bool     // some column is declared by its position
+	table.Settings
+	Delimiter rune  // 0 finds it
+	Quote     *rune // nil is ", and 0 none
 }
 
 // layout is where a file's table begins, and how it is delimited.
@@ -55,9 +51,6 @@ const Delimiters = ",;\t|"
 // A file of one column has no delimiter, so 1,5 in it is one field.
 const noDelimiter = '\x1f'
 
-// The header is looked for in this many lines that have content.
-const linesSearched = 100
-
 var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
 
 // candidate is one line under one delimiter.
@@ -69,39 +62,24 @@ type candidate struct {
 // findLayout studies the start of a file, from which skipped rows are gone.
 func findLayout(sample string, s Settings) (layout, error) {
 	readings := s.readings(sample)
-	if s.hasHeader() && len(s.Names) > 0 {
+	if s.HasHeader() && len(s.Names) > 0 {
 		header, err := byNames(slices.Concat(readings...), s.Names)
 		if len(header.fields) == 1 && s.Delimiter == 0 {
 			header.delimiter = noDelimiter
 		}
 		return header.layout, err
 	}
-	found, err := byShape(readings, s.hasHeader(), cmp.Or(s.Delimiter, ','))
+	found, err := byShape(readings, s.HasHeader(), cmp.Or(s.Delimiter, ','))
 	found.quote = s.quoting()
-	if err == nil && s.Header == nil && s.ByPosition && !beginsWithHeader(s.candidates(sample[found.offset:], found.delimiter)) {
-		err = errors.New("the columns are declared by position, and the first line could be a header or a record; set `header` to true or false in a `csv` block")
+	if err == nil && len(s.Positions) > 0 {
+		err = s.CheckHeader(fieldsOf(s.candidates(sample[found.offset:], found.delimiter)))
 	}
 	return found, err
 }
 
-var numberOrDate = regexp.MustCompile(`^\s*[-+]?\d`)
-
-// beginsWithHeader reports whether the first line holds only words, one of
-// them above a column of numbers or dates.
-func beginsWithHeader(lines []candidate) bool {
-	if len(lines) < 2 || slices.ContainsFunc(lines[0].fields, numberOrDate.MatchString) {
-		return false
-	}
-	for i, name := range lines[0].fields {
-		isOther := func(c candidate) bool { return i >= len(c.fields) || !numberOrDate.MatchString(c.fields[i]) }
-		if strings.ContainsFunc(name, unicode.IsLetter) && !slices.ContainsFunc(lines[1:], isOther) {
-			return true
-		}
-	}
-	return false
+func fieldsOf(lines []candidate) [][]string {
+	return each.Map(lines, func(c candidate) []string { return c.fields })
 }
-
-func (s Settings) hasHeader() bool { return s.Header == nil || *s.Header }
 
 // readings are the lines of sample under each possible delimiter.
 func (s Settings) readings(sample string) (readings [][]candidate) {
@@ -116,7 +94,7 @@ func (s Settings) readings(sample string) (readings [][]candidate) {
 
 // isHeader reports whether line is the header, whatever follows it.
 func (s Settings) isHeader(line string) bool {
-	return s.hasHeader() && len(s.Names) > 0 && slices.ContainsFunc(slices.Concat(s.readings(line)...), func(c candidate) bool {
+	return s.HasHeader() && len(s.Names) > 0 && slices.ContainsFunc(slices.Concat(s.readings(line)...), func(c candidate) bool {
 		return table.Filled(c.fields) > 1 && len(table.Lacking(c.fields, s.Names)) == 0
 	})
 }
@@ -126,7 +104,7 @@ func (s Settings) isHeader(line string) bool {
 func (s Settings) candidates(sample string, delimiter rune) (found []candidate) {
 	// Without names to go by, a quote inside a field tells against the delimiter.
 	at := layout{delimiter: delimiter, quote: s.quoting(), takesInner: len(s.Names) > 0 || delimiter == '\t'}
-	for tried := 0; at.offset < len(sample) && tried < linesSearched; {
+	for tried := 0; at.offset < len(sample) && tried < table.RowsSearched; {
 		rest := sample[at.offset:]
 		length := cmp.Or(strings.IndexByte(rest, '\n')+1, len(rest))
 		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
@@ -150,25 +128,11 @@ func byNames(lines []candidate, names []string) (candidate, error) {
 	slices.SortStableFunc(lines, func(a, b candidate) int {
 		return cmp.Or(a.offset-b.offset, len(b.fields)-len(a.fields))
 	})
-	fewestMissing := names
-	for i, line := range lines {
-		missing := table.Lacking(line.fields, names)
-		if len(missing) == 0 && !isTitle(line, lines[i+1:], names) {
-			return line, nil
-		}
-		if len(missing) > 0 && len(missing) < len(fewestMissing) {
-			fewestMissing = missing
-		}
+	at, missing := table.FindHeader(fieldsOf(lines), names)
+	if missing != nil {
+		return candidate{}, &table.HeaderError{Of: title, Missing: missing}
 	}
-	return candidate{}, &table.HeaderError{Missing: fewestMissing}
-}
-
-// isTitle reports whether line is only a title that equals the one declared
-// name, above the wider line that is the header.
-func isTitle(line candidate, later []candidate, names []string) bool {
-	return table.Filled(line.fields) == 1 && slices.ContainsFunc(later, func(c candidate) bool {
-		return table.Filled(c.fields) > 1 && len(table.Lacking(c.fields, names)) == 0
-	})
+	return lines[at], nil
 }
 
 // byShape picks the delimiter under which most lines have one width, and as

@@ -14,6 +14,7 @@ import (
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/table"
+	"github.com/decant/decant/providers/schema"
 )
 
 // Reader reads the rows of one file.
@@ -38,17 +39,17 @@ func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
 	r.skipped += found.line
 	found.line, found.takesInner, found.unsure = r.skipped, true, s.Quote == nil
 	r.csv, r.feed = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
-	return table.New(r, s.hasHeader())
+	return table.New(r, s.HasHeader())
 }
 
 // sample reads the lines to study, after a sep= line and the rows to skip.
 func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
 	rest = decode.Lines(r.guard)
-	if s.SkipFooter > 0 {
-		rest = bufio.NewReader(&withoutFooter{text: rest, lines: s.SkipFooter})
+	if s.FooterRows() > 0 {
+		rest = bufio.NewReader(&withoutFooter{text: rest, lines: s.FooterRows()})
 	}
 	var lines strings.Builder
-	for toSkip, kept := s.SkipRows, 0; kept < linesSearched; {
+	for toSkip, kept := s.SkipRows, 0; kept < table.RowsSearched; {
 		line, err := startOfLine(rest)
 		atEnd := err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure
 		if err != nil && !atEnd {
@@ -127,6 +128,14 @@ func (r *Reader) explain(syntax *csv.ParseError) error {
 	}
 	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.feed.quote, quoteAdvice)
 }
+
+const title = "the CSV"
+
+// Title names the file in messages.
+func (*Reader) Title() string { return title }
+
+// Kinds is nil, as every field is text.
+func (*Reader) Kinds() []schema.RawKind { return nil }
 
 // line is where the latest record began.
 func (r *Reader) line() int {

@@ -27,10 +27,13 @@ func (m *Matcher) Columns(locate func(*jsonpath.Step) (int, error)) ([]Column, e
 	return columns, nil
 }
 
-// Fields matches one line's fields.
-func (s Spot) Fields(columns []Column, fields []string) {
+// Fields matches one line's fields, which without kinds are text.
+func (s Spot) Fields(columns []Column, fields []string, kinds []schema.RawKind) {
 	cells := s.m.cells[s.base():]
 	for _, c := range columns {
 		cells[c.cell] = cell{kind: schema.Text, text: fields[c.field]}
+		if kinds != nil {
+			cells[c.cell].kind = kinds[c.field]
+		}
 	}
 }

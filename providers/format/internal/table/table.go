@@ -9,6 +9,7 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
+	"github.com/decant/decant/providers/schema"
 )
 
 // Rows is what a tabular format provides.
@@ -20,6 +21,10 @@ type Rows interface {
 	Check(fields []string) error
 	// WrongWidth explains that the latest row does not have width fields.
 	WrongWidth(fields []string, width int) error
+	// Kinds has the kind of each field of the latest row, or is nil if all are text.
+	Kinds() []schema.RawKind
+	// Title names the table in messages.
+	Title() string
 }
 
 // FooterAdvice ends the error of a row that may be no record.
@@ -86,6 +91,12 @@ func (t *Table) Next() ([]string, error) {
 	return fields[:width], nil
 }
 
+// Kinds has the kind of each field of the latest record, or is nil if all are text.
+func (t *Table) Kinds() []schema.RawKind { return t.rows.Kinds() }
+
+// Title names the table in messages.
+func (t *Table) Title() string { return t.rows.Title() }
+
 // repeatsHeader recognises the seam between files that were joined. In one
 // column, a value may well equal its header.
 func (t *Table) repeatsHeader(fields []string) bool {
@@ -106,23 +117,23 @@ func (t *Table) Locate(name string) (int, error) {
 	}
 	switch {
 	case len(alike) == 0:
-		return 0, &HeaderError{Missing: []string{name}}
+		return 0, &HeaderError{Of: t.Title(), Missing: []string{name}}
 	case len(alike) == 1:
 		return alike[0], nil
 	case len(exact) == 1:
 		return exact[0], nil
 	}
-	return 0, fmt.Errorf("the CSV header has %q more than once; choose by position, with path = \"%d\" or \"%d\"", name, alike[0]+1, alike[1]+1)
+	return 0, fmt.Errorf("%s header has %q more than once; choose by position, with path = \"%d\" or \"%d\"", t.Title(), name, alike[0]+1, alike[1]+1)
 }
 
-// Object writes a record as a JSON object, keyed by the header.
+// Object writes the latest record as a JSON object, keyed by the header.
 func (t *Table) Object(fields []string) string {
-	object := []byte{'{'}
+	object, kinds := []byte{'{'}, t.Kinds()
 	for i, field := range fields {
 		if i >= t.needed && field == "" {
 			continue
 		}
-		if i > 0 {
+		if len(object) > 1 {
 			object = append(object, ',')
 		}
 		name := strconv.Itoa(i + 1)
@@ -130,17 +141,28 @@ func (t *Table) Object(fields []string) string {
 			name = t.Header[i]
 		}
 		object = append(jsonscan.AppendQuoted(object, name), ':')
-		object = jsonscan.AppendQuoted(object, field)
+		switch {
+		case kinds == nil || kinds[i] == schema.Text:
+			object = jsonscan.AppendQuoted(object, field)
+		case kinds[i] == schema.Null:
+			object = append(object, "null"...)
+		default:
+			object = append(object, field...)
+		}
 	}
 	return string(append(object, '}'))
 }
 
 // HeaderError is a file in which no line holds the declared columns.
-type HeaderError struct{ Missing []string }
+type HeaderError struct {
+	Of      string // the table's title
+	Missing []string
+	Nearest string // the row most like the header, if the file's own start cannot be shown
+}
 
 func (e *HeaderError) Error() string {
 	names := strings.Join(each.Map(e.Missing, strconv.Quote), ", ")
-	return fmt.Sprintf("the CSV header lacks %s; correct the column's name or `path`, or the `csv` block", names)
+	return fmt.Sprintf("%s header lacks %s; correct the column's name or `path`, or the `csv` block", e.Of, names)
 }
 
 // Lacking returns the names that are not among fields.
