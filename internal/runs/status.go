@@ -50,7 +50,7 @@ type Status struct {
 	IsStale, IsRunning bool
 	Limits             Freshness
 	// RanAt is when its last load began, LoadedAt when the last successful one ended, and NewestAt
-	// the furthest that a timestamp cursor of it has come. Each may be zero.
+	// the furthest that a cursor of it has come, if that has a limit. Each may be zero.
 	RanAt, LoadedAt, NewestAt time.Time
 	Shards                    int // 0 unless it last ran in shards
 	Owed                      int // control rows, where those are known

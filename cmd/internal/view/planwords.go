@@ -242,5 +242,8 @@ func summary(plan *engine.Plan) string {
 	if len(plan.Loads) > 0 {
 		return match + "; apply will run " + words.Count(len(plan.Loads), "load") + "."
 	}
+	if plan.Options.RetryFailed {
+		return match + ". Nothing is left to retry."
+	}
 	return match + "."
 }

@@ -89,11 +89,13 @@ func rowCounts(run state.Run) Table {
 	return withoutZeros(table, "Marked", "Versions")
 }
 
-// withoutZeros drops those of the named columns that hold only 0. They, and all after them, hold numbers.
-func withoutZeros(table Table, columns ...string) Table {
+func withoutZeros(table Table, columns ...string) Table { return withoutBlanks(table, "0", columns...) }
+
+// withoutBlanks drops those of the named columns that hold only blank. They, and all after them, are aligned right.
+func withoutBlanks(table Table, blank string, columns ...string) Table {
 	for _, name := range columns {
 		at := slices.Index(table.Header, name)
-		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[at] != "0" }) {
+		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[at] != blank }) {
 			continue
 		}
 		without := func(row []string) []string { return slices.Delete(row, at, at+1) }

@@ -25,7 +25,7 @@ func (c *Console) Status(statuses []runs.Status, now time.Time) {
 			problems = append(problems, s.Source+": "+problem)
 		}
 	}
-	p.table(withoutZeros(table, "Shards", "Owed rows", "Warnings"))
+	p.table(withoutBlanks(withoutZeros(table, "Shards", "Owed rows", "Warnings"), "-", "Cursor"))
 	p.list(bold, "Problems", problems)
 	if slices.ContainsFunc(statuses, func(s runs.Status) bool { return s.Condition == runs.NeverRun && !s.FromLog }) {
 		p.heading(plain, "Without run_log = true in the database block, decant knows only the runs in this state file.")

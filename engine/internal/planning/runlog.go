@@ -100,19 +100,18 @@ func (o Options) checkRetry() error {
 
 // planRetry follows planRereading. It reports whether source loads under -retry-failed, and gives it its Debt.
 func (p *Work) planRetry(source *Source) (loads bool) {
+	isAltered := slices.ContainsFunc(source.Into.Changes.Tables, func(change schema.TableChange) bool {
+		return change.Action != schema.NoChange && slices.ContainsFunc(source.Tables, func(t *config.Table) bool { return t.Address() == change.Address })
+	})
 	debt := source.Latest.Debt(p.ShardOf(source))
 	if debt == nil {
-		return false
+		return isAltered // or the run would end well with a new table still empty
 	}
 	if flags := rereadingFlags[debt.Kind]; flags != "" {
 		p.warn("%s: the load that failed had %s, which -retry-failed does not repeat. To finish that load, run it again.", source.Address(), flags)
 	}
-	source.Debt = *debt
-	isAltered := func(change schema.TableChange) bool {
-		return change.Action != schema.NoChange && slices.ContainsFunc(source.Tables, func(t *config.Table) bool { return t.Address() == change.Address })
-	}
-	if source.Backfill != nil || slices.ContainsFunc(source.Into.Changes.Tables, isAltered) {
-		source.Debt = runs.Debt{} // the other control rows must fill the new tables and columns too
+	if source.Backfill == nil && !isAltered { // else every control row has something to fill
+		source.Debt = *debt
 	}
 	return true
 }

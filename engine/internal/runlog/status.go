@@ -8,7 +8,6 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/checkpoint"
-	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/clock"
@@ -16,7 +15,7 @@ import (
 	"github.com/decant/decant/providers"
 )
 
-// Status judges sources. It connects only to the databases that have a run log, or a timestamp cursor.
+// Status judges sources. It connects only to the databases that have a run log, or a cursor with a limit.
 func Status(ctx context.Context, p *project.Project, selected []*config.Source) ([]runs.Status, error) {
 	use := config.Use{Statuses: selected}
 	byDatabase := map[*config.Database][]*config.Source{}
@@ -47,7 +46,7 @@ func Status(ctx context.Context, p *project.Project, selected []*config.Source) 
 func judge(ctx context.Context, p *project.Project, declared *config.Database, sources []*config.Source, remembered map[string]runs.Latest) (map[*config.Source]runs.Status, error) {
 	var logged map[string][]runs.Record
 	var cursors checkpoint.Times
-	withCursors := slices.DeleteFunc(slices.Clone(sources), func(s *config.Source) bool { return s.Cursor == nil || s.Cursor.Type != cursor.Timestamp })
+	withCursors := slices.DeleteFunc(slices.Clone(sources), func(s *config.Source) bool { return s.Freshness.NewestWithin == 0 })
 	if len(withCursors) > 0 || len(sources) > 0 && declared.RunLog {
 		db, err := p.Database(ctx, declared, true)
 		if err != nil {

@@ -168,13 +168,13 @@ func (j *journal) keepSaving(ctx context.Context, stopped <-chan struct{}) {
 func (j *journal) describe(source *planning.Source, result state.SourceRun) state.SourceRun {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if result.Kind == "" {
-		result.Kind = j.Kind(source)
-	}
 	result.Shard, result.Shards = j.ShardOf(source)
 	result.Warnings = j.warnings[result.Address].list()
 	if result.Outcome == state.Skipped && len(source.Debt.Rows) > 0 { // it owes what it did
 		result.Owed, result.Completes = source.Debt.Rows, source.Debt.Since
+	}
+	if kind := j.Kind(source); kind != "" { // its control rows may owe an ordinary load too
+		result.Kind, result.Owed, result.Completes = kind, nil, time.Time{}
 	}
 	return result
 }
@@ -189,13 +189,19 @@ func (j *journal) finish(source *planning.Source, result state.SourceRun, owedNa
 	record := j.loads[source].Record
 	record.SourceRun, record.EndedAt = result, clock.Now()
 	record.Errors, record.StartedAt = errs.list(), record.EndedAt.Add(-result.Duration)
-	record.Untouched, record.OwedCount, record.OwedNames = untouched(source, result.Tables), len(result.Owed), owedNames
+	record.Untouched = untouched(source, result.Tables)
+	if len(result.Owed) > 0 {
+		record.OwedCount, record.OwedNames = len(result.Owed), owedNames
+	}
 	*j.loads[source] = entry{Record: source.Latest.Dated(record)}
 	return result
 }
 
 // untouched lists the table blocks of source that none of committed belongs to.
 func untouched(source *planning.Source, committed []state.TableRun) (tables []state.TableRun) {
+	if source.Into.Log == nil { // which alone lists them
+		return nil
+	}
 	for _, table := range source.Tables {
 		if table.IsRejects || slices.ContainsFunc(committed, func(t state.TableRun) bool { return t.Address == table.Address() }) {
 			continue

@@ -83,7 +83,7 @@ func (r runner) loadSource(ctx context.Context, source *planning.Source) (_ stat
 	r.Started(source.Address())
 	var result load.Result
 	if job, err := r.prepare(ctx, source); err != nil {
-		result.Errors = []error{err}
+		result = load.Result{Errors: []error{err}, Owed: source.Debt.Rows, IsRetry: len(source.Debt.Rows) > 0}
 	} else {
 		result = load.Run(ctx, job)
 		if err := r.finishBackfill(ctx, source, result); err != nil {
