@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/time/rate"
 
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/language"
@@ -26,7 +25,7 @@ type authenticator struct {
 	auth.Method
 	kind         *auth.Kind
 	spec         *providers.Auth
-	limiters     []*rate.Limiter
+	limiters     []*limiter
 	trustedHosts []web.Origin
 	file         tokenFile // as configured; see homeOf
 	throttle     throttle  // of a tenant; other auth blocks have one for each source

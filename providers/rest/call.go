@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-	"golang.org/x/time/rate"
 
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/web"
@@ -26,7 +25,7 @@ type sender struct {
 	*Client
 	transport *http.Transport
 	timeout   time.Duration
-	limiters  []*rate.Limiter
+	limiters  []*limiter
 	throttle  *throttle
 	auth      *authenticator // nil without one
 	observer  func(providers.Activity)

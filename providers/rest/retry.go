@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-	"golang.org/x/time/rate"
 
 	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/providers"
@@ -156,14 +155,6 @@ func (t *throttle) hold(wait time.Duration) {
 	}
 }
 
-// newLimiters spaces requests evenly, which no way of counting them finds too many.
-func newLimiters(limit providers.Rate) []*rate.Limiter {
-	if limit.Requests <= 0 {
-		return nil
-	}
-	return []*rate.Limiter{rate.NewLimiter(rate.Every(limit.Per/time.Duration(limit.Requests)), 1)}
-}
-
 // awaitTurn waits until no worker of the source has been told to, and then for the rate limits.
 func (s *sender) awaitTurn(ctx context.Context) error {
 	for s.throttle.remaining() > 0 {
@@ -172,7 +163,7 @@ func (s *sender) awaitTurn(ctx context.Context) error {
 		}
 	}
 	for _, limiter := range s.limiters {
-		turn := limiter.Reserve()
+		turn := limiter.reserve(ctx)
 		if err := s.pause(ctx, turn.Delay(), "rate_limit"); err != nil {
 			turn.Cancel()
 			return err
