@@ -217,6 +217,11 @@ func (b *block) Path(name string) *format.Path {
 		b.unsure[name] = true
 		return nil
 	}
+	if other := formatOfPath(text); slices.Contains(b.foreign, other) {
+		path, err := b.documents.ParseForeignPath(other, text)
+		b.check(name, err)
+		return path
+	}
 	path, err := b.documents.ParsePath(text)
 	b.check(name, err)
 	return path

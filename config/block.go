@@ -22,6 +22,8 @@ type block struct {
 	context scope
 	// documents compiles its paths. It is nil when their format is in doubt.
 	documents *format.Options
+	// foreign are other formats, of bodies around or beside the documents, into which its paths may lead.
+	foreign []format.Name
 	// unsure holds the names that are "in doubt": written, but of no use to further
 	// rules, because they are mistyped, invalid, or waiting for a variable.
 	unsure map[string]bool
@@ -110,7 +112,7 @@ func (b *block) all(name string) (found []*block) {
 		default:
 			first = syntax
 			if nested := b.openAs(syntax, allowed); nested != nil {
-				nested.context, nested.documents = b.context, b.documents
+				nested.context, nested.documents, nested.foreign = b.context, b.documents, b.foreign
 				found = append(found, nested)
 			}
 		}

@@ -39,6 +39,9 @@ func (s *sourceBlock) readCursor() {
 	if b == nil {
 		return
 	}
+	if b.Text("type") != tokenCursor {
+		b.foreign = nil // its path leads into the records
+	}
 	window := b.windowStep()
 	c := &Cursor{
 		Path:           b.Path("path"),

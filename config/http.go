@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/decant/decant/internal/address"
-	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -19,8 +18,6 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 		RateLimit:    s.rate("rate_limit"),
 		IgnoreStatus: s.readIgnoredStatuses(),
 		TrustedHosts: s.trustedHosts(),
-		FailWhen:     each.Map(s.all("fail_when"), (*block).condition),
-		RetryWhen:    each.Map(s.all("retry_when"), (*block).condition),
 	}
 	s.HTTP = h
 	s.auth = referTo(s.block, address.Auth, "auth", authsOf)
@@ -43,6 +40,7 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 	s.context.jobKnown = true
 	s.readStart()
 	s.readPoll()
+	s.readConditions()
 	main := s.readStep(s.block)
 	h.Request, h.Method = main.render, main.method
 	h.Pagination = s.readPagination(main)
@@ -89,18 +87,6 @@ func (s *sourceBlock) completeHTTP() (mayBeAction bool) {
 		h.Retries = 0
 	}
 	return h.Action || !s.Sure("method")
-}
-
-func (b *block) condition() format.Condition {
-	c := format.Condition{Path: b.Path("path"), Equals: b.Texts("equals")}
-	if b.schema.Argument("header") != nil {
-		c.Header = b.Text("header")
-		b.ExactlyOne("path", "header")
-	}
-	if b.attribute("equals") != nil && b.Sure("equals") && len(c.Equals) == 0 {
-		b.Invalid("equals", "This needs at least one value that is not null. Without equals, the condition holds for any value that is not null or empty.")
-	}
-	return c
 }
 
 func withoutNil(paths []*format.Path) []*format.Path {

@@ -57,7 +57,7 @@ func (s *sourceBlock) readPoll() {
 // them. From here on, b compiles its paths for that format.
 func (s *sourceBlock) readResponse(b *block) (options format.Options, captures []providers.Capture) {
 	options = format.Options{Format: format.Name(b.Text("format")), Namespaces: s.Format.Namespaces, MaxSize: s.Format.MaxSize}
-	b.documents = nil
+	b.documents, b.foreign = nil, nil
 	if b.Sure("format") && s.Sure("namespaces") {
 		b.documents = &options
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -30,6 +31,7 @@ func (s *sourceBlock) readFormat() {
 		b.readCSV(o)
 		b.OnlyWith(o.Format != format.XLSX, `with format = "csv"`, "delimiter", "quote")
 	}
+	s.readUnwrap()
 	if s.Sure("format") {
 		// Refuse the arguments that only another format takes.
 		for _, name := range format.Names() {
@@ -38,6 +40,7 @@ func (s *sourceBlock) readFormat() {
 			// A job's steps have formats of their own, and share the source's arguments.
 			applies := own == o.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
 			applies = applies || own == "csv" && o.Format.Traits().Paths == format.Headers // the layout of any table
+			applies = applies || o.Unwrap != nil && o.Unwrap.Foreign() == format.Name(name)
 			s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
 			if !applies && isBlock && s.Has(own) {
 				s.unsure["format"] = true // likely forgotten, and then no path would parse
@@ -52,6 +55,7 @@ func (s *sourceBlock) readFormat() {
 		s.documents = o
 	}
 	o.Records = s.Path("records")
+	s.foreign = s.envelopeFormat()
 }
 
 func (b *block) readCSV(o *format.Options) {
@@ -100,7 +104,7 @@ func (s *sourceBlock) completeFormat() {
 	}
 	o.KeepsRagged = slices.ContainsFunc(s.Tables, func(t *Table) bool { return t.IsRejects })
 	if s.HTTP != nil {
-		o.Conditions = slices.Concat(s.HTTP.FailWhen, s.HTTP.RetryWhen)
+		o.Conditions = web.Conditions(s.HTTP)
 	}
 	if s.documents == nil || !s.Sure("records", "encoding", "entries") {
 		return

@@ -18,4 +18,6 @@ type BareAnswer struct {
 	Origin   string // as in a Document
 	// Ignored is set for a status in ignore_status that answered the first request.
 	Ignored bool
+	// ByCondition says that it was ignore_when instead, which may have held for a job's last poll.
+	ByCondition bool
 }

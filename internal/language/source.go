@@ -21,6 +21,7 @@ var Source = Block{
 		formatArgument,
 		{Name: "records", Type: Path, Doc: "Where the records are in a document, such as `\"$.data[*]\"`."},
 		{Name: "records_optional", Type: Flag, Default: "false", Doc: "Takes a document that lacks `records` as empty, not as an error."},
+		{Name: "unwrap", Doc: "The JSON or XML path of a string that holds the real document, such as `\"$.d\"` or `\"/string\"`."},
 		{Name: "encoding", Doc: "The character set of the documents, such as `\"windows-1252\"`. Only a byte order mark overrides it."},
 		{Name: "compression", Choices: []string{"gzip", "zip"}, Doc: "How the documents are packed."},
 		{Name: "entries", Doc: "A glob that picks the files to read in a zip archive."},

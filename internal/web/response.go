@@ -11,11 +11,16 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// Conditions lists those that any value at their path or header can satisfy.
+func Conditions(h *providers.HTTP) []format.Condition {
+	return slices.Concat(h.RetryWhen, h.IgnoreWhen, h.FailWhen)
+}
+
 // Lookups lists the paths that are read from a source's own responses, beside
 // its records. A streamed document has to keep their values.
 func Lookups(h *providers.HTTP) []*format.Path {
 	var paths []*format.Path
-	for _, condition := range slices.Concat(h.FailWhen, h.RetryWhen) {
+	for _, condition := range Conditions(h) {
 		paths = append(paths, condition.Path)
 	}
 	if p := h.Pagination; p != nil {

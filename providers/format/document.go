@@ -28,6 +28,8 @@ type Document struct {
 	options Options
 	reader  reader
 	scrub   func(string) string
+	// envelope has what the text around an unwrapped document answers.
+	envelope answers
 
 	outlined atomic.Pointer[outline] // set by any walk of the source's records
 
@@ -345,7 +347,17 @@ func (d *Document) Lookup(p *Path) (schema.Raw, error) { return d.ask(question{P
 // missing one. A streamed document answers for Options.Conditions.
 func (d *Document) Find(c Condition) (schema.Raw, error) { return d.ask(question{c.Path, &c}) }
 
-func (d *Document) ask(q question) (schema.Raw, error) {
+func (d *Document) ask(q question) (found schema.Raw, err error) {
+	if q.foreign == "" || q.foreign == d.options.about().name {
+		found, err = d.askOwn(q)
+	}
+	if err == nil && found.Kind == schema.Missing {
+		found, _ = d.envelope.lookup(q) // what it was not asked is missing
+	}
+	return found, err
+}
+
+func (d *Document) askOwn(q question) (schema.Raw, error) {
 	if d.Streamed {
 		d.readAll()
 		if err := unlessMissing(d.err); err != nil {

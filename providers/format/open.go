@@ -104,6 +104,9 @@ func (op *opener) expectsNoXML() bool {
 
 func (op *opener) open(body io.Reader) (*Document, error) {
 	o := op.options
+	if o.Unwrap != nil && o.Head == 0 {
+		return op.unwrap(body)
+	}
 	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.about().Streams}
 	var err error
 	switch {
@@ -149,6 +152,10 @@ func (op *opener) readWhole(doc *Document, body io.Reader) error {
 	if err != nil {
 		return err
 	}
+	return op.parseWhole(doc, text)
+}
+
+func (op *opener) parseWhole(doc *Document, text hold.Body) (err error) {
 	if op.options.isLarge(text) || op.isArchive && op.options.about().growth > 0 {
 		large := newLargeReader(text, op.options, op.in.Scrub)
 		doc.reader = large

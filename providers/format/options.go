@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/format/internal/decode"
+	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/limit"
 )
 
@@ -18,6 +19,7 @@ type Options struct {
 	Format          Name
 	Records         *Path // nil: the format's default
 	RecordsOptional bool
+	Unwrap          *Path // a foreign one, to the text that is the document
 	Encoding        string
 	Compression     string // "gzip", "zip" or empty
 	Entries         string // a glob over a zip archive
@@ -73,6 +75,8 @@ func (o Options) Check() error {
 	switch {
 	case o.Records != nil && o.Records.route.Up > 0:
 		return errors.New("`records` cannot step out of the document with ../")
+	case o.Unwrap != nil && slices.ContainsFunc(o.Unwrap.json, func(s jsonpath.Step) bool { return s.Many() }):
+		return errors.New("`unwrap` must lead to one text, so it cannot have a wildcard or a filter")
 	case o.Stream:
 		return o.checkStream()
 	}
@@ -81,6 +85,9 @@ func (o Options) Check() error {
 
 // checkStream refuses the records and lookups that a stream cannot follow.
 func (o Options) checkStream() error {
+	if o.Unwrap != nil {
+		return needsWhole(o.Unwrap.String())
+	}
 	list := o.records()
 	if err := o.about().streamFinds(list); err != nil {
 		return fmt.Errorf("`records` = %q cannot be streamed: %w", list.path, err)

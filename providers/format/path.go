@@ -13,6 +13,8 @@ type Path struct {
 	route selector.Path
 	json  []jsonpath.Step // also of CSV
 	xml   *xmltree.Path
+
+	foreign Name
 }
 
 func (p *Path) String() string { return p.route.Text }
@@ -31,6 +33,20 @@ func (p *Path) NamesNothing() bool { return strings.Trim(p.String(), "$@./*[] ")
 // ParsePath compiles a path in the syntax of o.Format, with o.Namespaces.
 // Whatever is not supported is an error.
 func (o Options) ParsePath(text string) (*Path, error) { return o.about().parse(text, o.Namespaces) }
+
+// ParseForeignPath compiles a path into a body that is in another format than o's
+// documents, such as an error or an envelope. It finds nothing in any other.
+func (o Options) ParseForeignPath(of Name, text string) (*Path, error) {
+	o.Format = of
+	p, err := o.ParsePath(text)
+	if err == nil {
+		p.foreign = of
+	}
+	return p, err
+}
+
+// Foreign is the format that ParseForeignPath was given, and empty for other paths.
+func (p *Path) Foreign() Name { return p.foreign }
 
 // KeyPath is the path of one literal key, element or header. In XML it finds
 // an attribute where there is no such element, and in text the whole text.

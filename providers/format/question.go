@@ -46,7 +46,11 @@ func (q question) inJSON(t *jsonscan.Text, i int, steps []jsonpath.Step) schema.
 }
 
 // questions are those that a stream must answer as it passes.
-func (o Options) questions() (all []question) {
+func (o Options) questions() []question {
+	return slices.DeleteFunc(o.allQuestions(), func(q question) bool { return q.foreign != "" })
+}
+
+func (o Options) allQuestions() (all []question) {
 	for _, p := range o.Lookups {
 		all = append(all, question{Path: p})
 	}

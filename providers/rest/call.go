@@ -54,6 +54,8 @@ type call struct {
 	retries int
 	ignore  []int // statuses that go to read like a success
 	stream  bool
+	// reconsider, when set, gives the verdict of the conditions on a 4xx, or nil.
+	reconsider func(*reply) error
 	// exchange is set in a request for a token, where both bodies are secret.
 	exchange *auth.Exchange
 
@@ -109,7 +111,19 @@ func (c *call) receive(r *reply, read func(*reply) error) error {
 	if r.ignored {
 		return read(r)
 	}
-	return c.statusFailure(r)
+	refusal := c.statusFailure(r)
+	isRenewed := r.StatusCode == http.StatusUnauthorized && c.mayRenew()
+	if c.reconsider == nil || r.StatusCode/100 != 4 || isRenewed {
+		return refusal
+	}
+	switch verdict := c.reconsider(r); {
+	case errors.Is(verdict, errIgnored):
+		r.verdict = verdict
+		return read(r)
+	case verdict != nil && refusal.remedy != throttled: // which also holds back the source's other requests
+		return verdict
+	}
+	return refusal
 }
 
 // checkRetry reports whether an attempt that ended in err is followed by

@@ -1,6 +1,9 @@
 package rest
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,6 +16,8 @@ import (
 type answer struct {
 	header   http.Header
 	document *format.Document // nil when the body is empty or was not parsed
+	// in, when set, gives fail_when, retry_when and ignore_when the body in the format of their path, or nil.
+	in func(format.Name) *format.Document
 }
 
 func (a answer) value(path *format.Path, header string) (schema.Raw, error) {
@@ -43,20 +48,75 @@ func (a answer) find(c format.Condition) (schema.Raw, error) {
 	return schema.Raw{}, nil
 }
 
-// judge applies retry_when and fail_when.
-func (r *reading) judge(a answer) error {
-	for i, c := range slices.Concat(r.spec.RetryWhen, r.spec.FailWhen) {
-		found, err := a.find(c)
-		switch {
-		case err != nil:
+// errIgnored is wrapped by the verdict on an answer for which ignore_when holds.
+var errIgnored = errors.New("ignore_when holds")
+
+// judge applies retry_when, ignore_when and fail_when. Only an answer that
+// is final can mean no records: one that is waited on has none yet either.
+func (r *reading) judge(a answer, isFinal bool) error {
+	if err := r.judgeBy(a, r.spec.RetryWhen, askAgain); err != nil {
+		return err
+	}
+	if isFinal {
+		if err := r.judgeBy(a, r.spec.IgnoreWhen, ignore); err != nil {
 			return err
-		case found.Kind != schema.Missing && i < len(r.spec.RetryWhen):
-			return &failure{cause: fmt.Errorf("retry_when holds: %s", r.state(c, found)), remedy: throttled}
-		case found.Kind != schema.Missing:
-			return &failure{cause: fmt.Errorf("fail_when holds: %s", r.state(c, found))}
+		}
+	}
+	return r.judgeBy(a, r.spec.FailWhen, fail)
+}
+
+// judgeRefusal applies to a 4xx the conditions that have equals. Any error would satisfy the others.
+func (r *reading) judgeRefusal(reply *reply, isFinal bool) error {
+	a := r.strayAnswer(reply)
+	specific := func(all []format.Condition) []format.Condition {
+		return slices.DeleteFunc(slices.Clone(all), func(c format.Condition) bool { return len(c.Equals) == 0 })
+	}
+	if err := r.judgeBy(a, specific(r.spec.RetryWhen), askAgain); err != nil || !isFinal {
+		return err
+	}
+	return r.judgeBy(a, specific(r.spec.IgnoreWhen), ignore)
+}
+
+func askAgain(found string) error {
+	return &failure{cause: errors.New("retry_when holds: " + found), remedy: throttled}
+}
+
+func ignore(found string) error { return fmt.Errorf("%w: %s", errIgnored, found) }
+
+func fail(found string) error { return &failure{cause: errors.New("fail_when holds: " + found)} }
+
+// judgeBy returns the verdict on the first of conditions that holds, if any does.
+func (r *reading) judgeBy(a answer, conditions []format.Condition, verdict func(found string) error) error {
+	for _, c := range conditions {
+		if c.Path != nil && a.in != nil {
+			a.document = a.in(cmp.Or(c.Path.Foreign(), r.options.Format, format.JSON))
+		}
+		found, err := a.find(c)
+		if err != nil {
+			return err
+		}
+		if found.Kind != schema.Missing {
+			return verdict(r.state(c, found))
 		}
 	}
 	return nil
+}
+
+// strayAnswer is a reply that is none of the source's documents, such as an error.
+func (r *reading) strayAnswer(reply *reply) answer {
+	return answer{header: reply.Header, in: func(name format.Name) *format.Document {
+		if name.Traits().RootIsLine {
+			name = format.JSON // an error is one value, on however many lines
+		}
+		if !reply.whole || name.Traits().Paths == format.Headers {
+			return nil
+		}
+		in := format.Input{Body: bytes.NewReader(reply.start), ContentType: reply.Header.Get("Content-Type")}
+		for document := range format.Open(in, format.Options{Format: name, Encoding: r.options.Encoding}) {
+			return document // nil if it is not in that format
+		}
+		return nil
+	}}
 }
 
 // state says what a condition found: `$.status is "FAILED"`.

@@ -3,6 +3,7 @@ package rest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,33 +14,41 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// awaitJob runs the start step and a poll with a URL of its own.
-func (r *reading) awaitJob(ctx context.Context) error {
+// awaitJob runs the start step and a poll with a URL of its own. It reports
+// false if ignore_when says that the job has ended without data.
+func (r *reading) awaitJob(ctx context.Context) (hasData bool, err error) {
 	if start := r.spec.Start; start != nil {
 		req, err := r.render(start.Request, r.fetch.Scope, http.MethodPost)
 		if err != nil {
-			return fmt.Errorf("start: %w", err)
+			return false, fmt.Errorf("start: %w", err)
 		}
 		c := &call{sender: r.sender, request: req, step: "start", retries: start.Retries}
 		err = r.runStep(ctx, c, start.Format, len(start.Captures) > 0, func(a answer) error {
-			return r.capture(start.Captures, a)
+			return cmp.Or(r.judge(a, false), r.capture(start.Captures, a))
 		})
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
 	poll := r.spec.Poll
 	if poll == nil || poll.Request == nil {
-		return nil
+		return true, nil
 	}
 	req, err := r.render(poll.Request, r.fetch.Scope, http.MethodGet)
 	if err != nil {
-		return fmt.Errorf("poll: %w", err)
+		return false, fmt.Errorf("poll: %w", err)
 	}
-	return r.repeat(ctx, req, func() (pending string, err error) {
+	hasData = true
+	err = r.repeat(ctx, req, func() (pending string, err error) {
 		c := &call{sender: r.sender, request: req, step: "poll", retries: r.spec.Retries}
 		err = r.runStep(ctx, c, poll.Format, poll.Until.Path != nil, func(a answer) (err error) {
 			pending, err = r.checkPoll(a)
+			err = cmp.Or(r.judge(a, err == nil && pending == ""), err)
+			if errors.Is(err, errIgnored) {
+				hasData = false
+				r.sender.Observe(providers.Activity{Bare: &providers.BareAnswer{Response: r.response(c.reply), Origin: c.name(), Ignored: true, ByCondition: true}})
+				return nil
+			}
 			if err != nil || pending != "" {
 				return err
 			}
@@ -47,6 +56,7 @@ func (r *reading) awaitJob(ctx context.Context) error {
 		})
 		return pending, err
 	})
+	return hasData, err
 }
 
 // runStep hands use the answer to a job's request. Its body may be empty, and
@@ -54,6 +64,7 @@ func (r *reading) awaitJob(ctx context.Context) error {
 func (r *reading) runStep(ctx context.Context, c *call, options format.Options, mustParse bool, use func(answer) error) error {
 	options.Format, options.Stream = cmp.Or(options.Format, format.JSON), false
 	options.MaxSize = cmp.Or(options.MaxSize, r.options.MaxSize)
+	c.reconsider = func(reply *reply) error { return r.judgeRefusal(reply, false) }
 	return c.do(ctx, func(reply *reply) (err error) {
 		if err := readWhole(reply, options.MaxSize); err != nil {
 			return err
@@ -65,12 +76,11 @@ func (r *reading) runStep(ctx context.Context, c *call, options format.Options, 
 				return err
 			}
 		}
-		judged := a
-		if options.Format != cmp.Or(r.options.Format, format.JSON) {
-			judged.document = nil // the source's paths are in another syntax
-		}
-		if err := r.judge(judged); err != nil {
-			return err
+		a.in = func(name format.Name) *format.Document {
+			if name != options.Format {
+				return nil // the path is meant for other answers
+			}
+			return a.document
 		}
 		return use(a)
 	})
@@ -129,6 +139,10 @@ func (r *reading) capture(captures []providers.Capture, a answer) error {
 		value, err := a.value(c.Path, "")
 		if err != nil {
 			return err
+		}
+		if value.Kind == schema.Null && r.spec.Poll != nil && slices.Contains(r.spec.Poll.Captures, c) {
+			return fmt.Errorf(`there is no value at %s to capture as job.%s. If null there means that the job has no data, `+
+				`give the source an ignore_when block with path = %[1]q and equals = "null"`, c.Path, c.Name)
 		}
 		if value.IsEmpty() {
 			return fmt.Errorf("there is no value at %s to capture as job.%s", c.Path, c.Name)

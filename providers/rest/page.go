@@ -22,6 +22,7 @@ type page struct {
 	paging.Page
 	status  int
 	ignored bool
+	verdict error // of ignore_when, if that is why it is ignored
 	// bare is set when the answer held no document.
 	bare *providers.BareAnswer
 	// documents wait to be delivered. Streamed ones already have been.
@@ -43,6 +44,7 @@ type page struct {
 // a page beside an error too. Unless the source streams, several can be fetched at once.
 func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (*page, error) {
 	unsent := call{sender: r.sender, request: req, retries: r.spec.Retries, ignore: r.spec.IgnoreStatus, stream: r.options.Stream}
+	unsent.reconsider = func(reply *reply) error { return r.judgeRefusal(reply, true) }
 	if r.spec.Pagination != nil {
 		unsent.step = "page " + strconv.Itoa(number)
 		if end := r.spec.Pagination.EndStatus; end != 0 && number > 1 {

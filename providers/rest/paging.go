@@ -125,7 +125,12 @@ func (w *walk) check(p *page) error {
 		w.checkHost(p)
 	}
 	meansPastEnd := p.status == w.EndStatus || p.status == http.StatusNotFound || p.status == http.StatusRequestedRangeNotSatisfiable
-	if p.ignored && p.Number > 1 && (w.due.Odds != paging.Possible || !meansPastEnd) {
+	mayBePastEnd := w.due.Odds != paging.Certain || w.totaller == nil && w.endsAtEmptyPage()
+	if p.verdict != nil && p.Number > 1 && !mayBePastEnd {
+		return fmt.Errorf(`%s: %w, in the middle of the listing, so the rest of the records would be missing. `+
+			`If the API answers so past its last page, set stop_at = ["empty_page"] in pagination`, p.Name, p.verdict)
+	}
+	if p.ignored && p.verdict == nil && p.Number > 1 && (w.due.Odds != paging.Possible || !meansPastEnd) {
 		return fmt.Errorf("%s: status %d %s in the middle of the listing. ignore_status does not cover it, because the rest of the records would be missing",
 			p.Name, p.status, http.StatusText(p.status))
 	}
@@ -196,7 +201,13 @@ func (w *walk) tooManyPages() error {
 
 // warnOfEnd catches an ignored status that may hide records, and a stop_when that names a flag and forgets equals.
 func (w *walk) warnOfEnd(p *page) {
-	if p.ignored && p.Number > 1 && p.Promise == "" && p.status != w.EndStatus {
+	endsUnannounced := p.ignored && p.Number > 1 && p.Promise == ""
+	if endsUnannounced && p.verdict != nil && !w.StopAt.EmptyPage && !w.StopAt.ShortPage {
+		w.sender.Warn("%s: %v. That ends the paging, so any later records are missing. "+
+			`If the API answers so past its last page, set stop_at = ["empty_page"] in pagination`, p.Name, p.verdict)
+		w.sender.Observe(providers.Activity{Unsteady: p.Name + ": ignore_when ends the paging"})
+	}
+	if endsUnannounced && p.verdict == nil && p.status != w.EndStatus {
 		w.sender.Warn("%s: the ignored status %d ends the paging, so any later records are missing. "+
 			"If the API answers so past its last page, set end_status = %[2]d in pagination", p.Name, p.status)
 		w.sender.Observe(providers.Activity{Unsteady: fmt.Sprintf("%s: the ignored status %d ends the paging", p.Name, p.status)})

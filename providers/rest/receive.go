@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -17,7 +18,23 @@ import (
 )
 
 // receivePage fills in p from one attempt's reply.
-func (r *reading) receivePage(p *page, reply *reply) (err error) {
+func (r *reading) receivePage(p *page, reply *reply) error {
+	err := reply.verdict
+	if err == nil {
+		err = r.receiveBody(p, reply)
+	}
+	if !errors.Is(err, errIgnored) {
+		return err
+	}
+	if r.options.Stream && r.unsettled {
+		return &failure{cause: err, hint: "Its records have been read already, since it is over 64 KiB. Remove stream = true, or test a header"}
+	}
+	p.ignored, p.verdict = true, err
+	p.bare = &providers.BareAnswer{Response: r.response(reply), Origin: p.Name, Ignored: p.Number == 1, ByCondition: true}
+	return nil
+}
+
+func (r *reading) receiveBody(p *page, reply *reply) (err error) {
 	headers := answer{header: reply.Header}
 	if reply.ignored || reply.StatusCode == http.StatusNoContent {
 		return r.receiveNothing(p, reply)
@@ -40,7 +57,7 @@ func (r *reading) receivePage(p *page, reply *reply) (err error) {
 		// Errors and progress reports are short, and must not be taken for records.
 		_, err = reply.keep(headSize)
 	default:
-		err = r.judge(headers)
+		err = r.judge(headers, true)
 	}
 	if err != nil {
 		return err
@@ -77,7 +94,7 @@ func (r *reading) parseBody(p *page, reply *reply) error {
 			p.Number > 1 && errors.Is(err, format.ErrEmpty) && options.Format.Traits().MayBeEmpty:
 			return r.receiveNothing(p, reply)
 		default:
-			err = cmp.Or(r.judge(answer{header: reply.Header}), err)
+			err = cmp.Or(r.judge(r.strayAnswer(reply), !p.polled), err)
 		}
 		if streamed > 1 && (err != nil || p.pending != "") {
 			// Earlier entries of the archive were delivered for good, so there is no other attempt.
@@ -110,7 +127,16 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 			return nil
 		}
 	}
-	if err := r.inspect(p, answer{reply.Header, parsed}); err != nil || p.pending != "" {
+	err := r.inspect(p, answer{header: reply.Header, document: parsed})
+	if errors.Is(err, errIgnored) && parsed.Entry != "" && !parsed.Streamed {
+		return nil // the other entries have their own say
+	}
+	if errors.Is(err, errIgnored) && !parsed.Streamed {
+		if records, _ := parsed.Count(); records > 0 && parsed.Listed() {
+			r.sender.Warn("%s: %v, so its %s not loaded", p.Name, err, english.Plural(records, "record is", "records are"))
+		}
+	}
+	if err != nil || p.pending != "" {
 		return err
 	}
 	if !parsed.Streamed && !r.spec.Action {
@@ -132,13 +158,11 @@ func faultOfStream(err error, streamed *format.Document) error {
 
 // inspect applies the conditions to a, and notes in p what pagination needs.
 func (r *reading) inspect(p *page, a answer) (err error) {
-	if !p.ignored {
-		if err := r.judge(a); err != nil {
-			return err
-		}
-	}
 	if p.polled {
 		p.pending, err = r.checkPoll(a)
+	}
+	if !p.ignored {
+		err = cmp.Or(r.judge(a, err == nil && p.pending == ""), err)
 	}
 	if err != nil || p.pending != "" || p.ignored || r.spec.Pagination == nil {
 		return err
@@ -175,7 +199,8 @@ func (s *sender) inputOf(reply *reply, stream bool) format.Input {
 type reply struct {
 	*http.Response // whose Request has the URL after redirects
 	sentAt         time.Time
-	ignored        bool // by ignore_status
+	ignored        bool  // by ignore_status
+	verdict        error // of an ignore_when that holds for a 4xx
 
 	held  hold.Body
 	start []byte // the first of what keep or Read has read

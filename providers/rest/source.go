@@ -43,14 +43,14 @@ func (c *Client) Source(spec *providers.HTTP, o format.Options) (providers.Sourc
 	}
 	s := &source{sender: sender, spec: spec, options: o, trustedHosts: hosts}
 	s.options.MaxSize = cmp.Or(o.MaxSize, defaultMaxSize)
-	s.options.Stream = o.Stream && !spec.Action
+	s.options.Stream = o.Stream && !spec.Action && o.Unwrap == nil
 
 	for _, path := range web.Lookups(spec) {
 		if !slices.Contains(s.options.Lookups, path) {
 			s.options.Lookups = append(slices.Clip(s.options.Lookups), path)
 		}
 	}
-	conditions := slices.Concat(spec.RetryWhen, spec.FailWhen)
+	conditions := web.Conditions(spec)
 	if poll := spec.Poll; poll != nil && poll.Request == nil {
 		s.pollsItself = true
 		conditions = append(conditions, poll.Until)
@@ -81,7 +81,7 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 			return err
 		}
 	}
-	if err := r.awaitJob(ctx); err != nil {
+	if hasData, err := r.awaitJob(ctx); err != nil || !hasData {
 		return err
 	}
 	if s.spec.Pagination != nil {

@@ -49,12 +49,25 @@ func (r *reports) add(activity providers.Activity) {
 	}
 }
 
-// ignoredStatus is the status in ignore_status that answered the listing, or 0.
+// byCondition stands for the status of an answer for which ignore_when held.
+const byCondition = -1
+
+// ignoredStatus is the status in ignore_status that answered the listing, byCondition, or 0.
 func (r *reports) ignoredStatus() int {
-	if len(r.bare) > 0 && r.bare[0].Ignored {
-		return r.bare[0].Response.Status
+	switch {
+	case len(r.bare) == 0 || !r.bare[0].Ignored:
+		return 0
+	case r.bare[0].ByCondition:
+		return byCondition
 	}
-	return 0
+	return r.bare[0].Response.Status
+}
+
+func nameIgnored(status int) string {
+	if status == byCondition {
+		return "a response that fits ignore_when"
+	}
+	return fmt.Sprintf("the ignored status %d", status)
 }
 
 // judge fails a listing that cannot be trusted with what is at stake, and warns
@@ -85,7 +98,7 @@ func (f *fetcher) unproven() string {
 	signs := slices.Concat(f.answerSigns(false), f.tableSigns())
 	switch status := f.reports.ignoredStatus(); {
 	case status != 0 && !f.mayHaveNoNews():
-		return fmt.Sprintf("%s got the ignored status %d", f.reports.bare[0].Origin, status)
+		return f.reports.bare[0].Origin + " got " + nameIgnored(status)
 	case len(signs) > 0:
 		return signs[0].text
 	case f.reports.unsteady != "":
@@ -124,7 +137,7 @@ func (f *fetcher) answerSigns(movesCursor bool) []sign {
 	}
 	notReady := f.contents.notReady
 	for _, bare := range f.reports.bare {
-		if bare.Response.Status == http.StatusAccepted && !bare.Ignored && !f.contents.acceptedRecords {
+		if bare.Response.Status == http.StatusAccepted && !bare.Ignored && !bare.ByCondition && !f.contents.acceptedRecords {
 			notReady = bare.Origin
 		}
 	}
@@ -201,7 +214,7 @@ func (r *run) warnOfIgnored(c *commit, counts []providers.Counts) {
 	if len(ignored) == 0 {
 		return
 	}
-	text := fmt.Sprintf("the ignored status %d counts as no records", ignored[0].ignoredStatus)
+	text := nameIgnored(ignored[0].ignoredStatus) + " counts as no records"
 	if len(ignored) > 1 {
 		text += fmt.Sprintf(", here and for %d more", len(ignored)-1)
 	}

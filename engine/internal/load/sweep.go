@@ -121,8 +121,8 @@ func (f *fetcher) mayHaveNoNews() bool {
 func (r *run) warnOfNoNews(table *Table) {
 	for _, u := range r.Layout.units {
 		if u.sweep != nil && u.sweep.ignoredAgain != 0 && slices.Contains(u.tables, table) {
-			r.warnInRow(u, fmt.Sprintf("%s: the ignored status %d counts as no edits during the sweep. If that was an outage, "+
-				"a record that was edited meanwhile is %s until the next run", table.Declared.Address(), u.sweep.ignoredAgain, removedOrMarked(table)))
+			r.warnInRow(u, fmt.Sprintf("%s: %s counts as no edits during the sweep. If that was an outage, "+
+				"a record that was edited meanwhile is %s until the next run", table.Declared.Address(), nameIgnored(u.sweep.ignoredAgain), removedOrMarked(table)))
 			return
 		}
 	}

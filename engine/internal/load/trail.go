@@ -153,7 +153,7 @@ func (r *run) rereadWindows(windows []ignoredWindow) string {
 
 func describeWindows(windows []ignoredWindow) string {
 	first, last := windows[0], windows[len(windows)-1]
-	return fmt.Sprintf("the ignored status %d answered %s from %s to %s", first.status,
+	return fmt.Sprintf("%s answered %s from %s to %s", nameIgnored(first.status),
 		english.Plural(len(windows), "window", ""), first.slice.Request.Value.Text, last.slice.Request.Until.Text)
 }
 
