@@ -59,6 +59,15 @@ type DraftTable struct {
 	MaxDeleted    string
 	RejectBadRows bool
 	Columns       []DraftColumn
+	Checks        []DraftCheck
+}
+
+// DraftCheck is a check block, which demands that the field at Path equals a text.
+type DraftCheck struct {
+	Label, Message string
+	Path, Equals   string
+	IsList         bool // Equals has its items with commas between them
+	Warns          bool
 }
 
 // DraftColumn is a column block.

@@ -81,6 +81,7 @@ func (s *DraftSource) block(label string) string {
 	if s.Format.Format != format.JSON {
 		b.Text("format", string(s.Format.Format))
 	}
+	b.Text("compression", s.Format.Compression)
 	b.Text("encoding", s.Format.Encoding)
 	b.Path("records", s.Format.Records)
 	b.Text("on_incomplete", s.OnIncomplete)
@@ -90,8 +91,8 @@ func (s *DraftSource) block(label string) string {
 	if s.More.Control != nil {
 		b.blocks = append(b.blocks, controlBlock(s.More.Control))
 	}
-	if s.Format.Header != nil {
-		b.blocks = append(b.blocks, fmt.Sprintf("csv { header = %t }\n", *s.Format.Header))
+	if table := csvBody(s.Format); len(table.arguments) > 0 {
+		b.blocks = append(b.blocks, table.block("csv"))
 	}
 	if s.Pagination != nil {
 		b.blocks = append(b.blocks, paginationBlock(s.Pagination))
@@ -105,6 +106,22 @@ func (s *DraftSource) block(label string) string {
 	return b.block("source", "http", label)
 }
 
+func csvBody(o format.Options) (b draftBody) {
+	if o.Header != nil {
+		b.set("header", strconv.FormatBool(*o.Header))
+	}
+	if o.SkipRows > 0 {
+		b.Number("skip_rows", o.SkipRows)
+	}
+	if o.SkipFooter != nil {
+		b.Number("skip_footer", *o.SkipFooter)
+	}
+	if o.Quote != nil {
+		b.set("quote", stringLiteral(strings.TrimPrefix(string(*o.Quote), "\x00")))
+	}
+	return b
+}
+
 func paginationBlock(p *providers.Pagination) string {
 	var b draftBody
 	if draft := paging.KindOf(p).Draft; draft != nil {
@@ -112,6 +129,9 @@ func paginationBlock(p *providers.Pagination) string {
 	}
 	if p.EndStatus != 0 {
 		b.Number("end_status", p.EndStatus)
+	}
+	if p.StopAt.EmptyPage {
+		b.list("stop_at", []string{"empty_page"})
 	}
 	if p.StopWhen != nil {
 		var stop draftBody
@@ -141,8 +161,22 @@ func (t *DraftTable) block(source string) string {
 	if t.RejectBadRows {
 		b.Text("on_bad_row", "reject")
 	}
-	b.blocks = each.Map(t.Columns, DraftColumn.block)
+	b.blocks = append(each.Map(t.Columns, DraftColumn.block), each.Map(t.Checks, DraftCheck.block)...)
 	return commentLine(t.Comment) + b.block("table", t.Label)
+}
+
+func (c DraftCheck) block() string {
+	var b draftBody
+	value := "field(" + stringLiteral(c.Path) + ")"
+	if c.IsList {
+		value = `join(",", ` + value + ")"
+	}
+	b.set("condition", value+" == "+stringLiteral(c.Equals))
+	b.Text("error_message", c.Message)
+	if c.Warns {
+		b.Text("severity", "warning")
+	}
+	return "\n" + b.block("check", c.Label)
 }
 
 func (c DraftColumn) block() string {

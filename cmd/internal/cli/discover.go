@@ -44,6 +44,7 @@ decant discover -filter=address source.orders`,
 			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
 			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv or text"},
 			&cli.StringFlag{Name: "encoding", Usage: "Read it in the encoding `NAME`, such as windows-1252"},
+			&cli.BoolFlag{Name: "no-header", Usage: "Take the first line of a table for a record"},
 			allowSendFlag(),
 		}, a.variableFlags()),
 		Action: a.discover,
@@ -126,7 +127,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), Auth: cmd.String("auth"),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Auth: cmd.String("auth"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")

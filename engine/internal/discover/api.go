@@ -79,8 +79,11 @@ func (d *discovery) pageThrough(ctx context.Context, request *request, says *gue
 		return nil, err
 	}
 	best := search.best
+	if err := d.settleRecords(says.firstPage, best != nil || says.more); err != nil {
+		return nil, err
+	}
 	if best == nil {
-		best = &attempt{guess: guess{url: request.url.String()}, read: NewReading(d.Format, d.opts.Pages)}
+		best = &attempt{guess: guess{url: request.url.String()}, read: d.newReading(d.opts.Pages)}
 		err = search.ask(ctx, best.guess, best.read)
 	}
 	source := request.draft

@@ -32,6 +32,7 @@ type Options struct {
 	// These apply to a Target, and are worked out when empty.
 	Format            format.Name
 	Records, Encoding string
+	NoHeader          bool // the first line of a table is a record
 
 	// These apply to a URL.
 	Headers  []providers.Param

@@ -21,26 +21,16 @@ type envelope []hint
 
 // readEnvelope gathers the scalars outside the list.
 func (f *firstPage) readEnvelope() envelope {
-	const mostValues = 500
 	var hints envelope
-	var walk func(n tree.Node, at tree.Path)
-	walk = func(n tree.Node, at tree.Path) {
-		for child := range n.Children() {
-			here := at.To(child.Name)
-			if len(hints) == mostValues || len(here) > listDepth || slices.Equal(here.Names(), f.list.path.Names()) {
-				continue
-			}
-			if link, ok := f.nextLink(child, here); ok {
-				hints = append(hints, link)
-			} else if child.Kind == tree.Object {
-				walk(child, here)
-			} else if child.Kind == tree.Scalar {
-				hints = append(hints, hint{here, f.compile(f.list.write(here)), child.Value.Text})
-			}
+	for at, n := range f.list.beside() {
+		if link, ok := f.nextLink(n, at); ok {
+			hints = append(hints, link)
+		} else if n.Kind == tree.Scalar {
+			hints = append(hints, hint{at, f.compile(f.list.write(at)), n.Value.Text})
 		}
-	}
-	if f.list.document.Kind == tree.Object && len(f.list.path) > 0 {
-		walk(f.list.document, nil)
+		if len(hints) == mostBeside {
+			break
+		}
 	}
 	return hints
 }

@@ -37,11 +37,14 @@ func (d *discovery) files(ctx context.Context) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := d.settleRecords(&first, false); err != nil {
+		return nil, err
+	}
 	d.draftSource(config.DraftSource{Path: written, Format: first.options})
 	source.Format = first.options
 	source.Format.Stream = true
 	source.Format.Stream = source.Format.Check() == nil // some paths need the whole document
-	read := NewReading(d.Format, d.opts.Pages)
+	read := d.newReading(d.opts.Pages)
 	return read, d.read(ctx, source, read.Add)
 }
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/peek"
@@ -30,6 +30,8 @@ type firstPage struct {
 	text       string
 	list       list
 	identities []string // of its records, once identify has run
+	// reread hands take the records of the document as other options read them, until that returns false.
+	reread func(ctx context.Context, o format.Options, take func(record string) bool) error
 }
 
 // firstPage reads the start of source as text.
@@ -38,73 +40,82 @@ func (d *discovery) firstPage(ctx context.Context, source *config.Source, u *url
 	if err := first.options.Check(); err != nil {
 		return first, err
 	}
-	source.Format = format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: fileHead}
-	if u != nil {
+	name, err := d.readHead(ctx, source, &first)
+	if errors.Is(err, format.ErrGzip) {
+		first.options.Compression = "gzip"
+		name, err = d.readHead(ctx, source, &first)
+	} else if errors.Is(err, format.ErrZip) {
+		first.options.Compression = "zip"
+		name, err = d.readHead(ctx, source, &first)
+	}
+	if err == nil && first.options.Format == "" {
+		first.options.Format, err = sniff(first.text, name, first.headers["content-type"])
+	}
+	if err != nil {
+		return first, err
+	}
+	d.Format, first.reread = first.options.Format, d.rereader(*source, first.text)
+	if d.Format.Notation().Enveloped {
+		err = d.findRecords(&first)
+		return first, err
+	}
+	if d.Format.Notation().Tabular {
+		d.studyTable(ctx, &first)
+	}
+	err = d.findLines(&first)
+	return first, err
+}
+
+// readHead fills in the text and the headers of the first document, and returns its name.
+func (d *discovery) readHead(ctx context.Context, source *config.Source, first *firstPage) (name string, err error) {
+	source.Format = format.Options{Format: format.Text, Encoding: first.options.Encoding, Compression: first.options.Compression, Head: fileHead}
+	if first.url != nil {
 		source.Format.Head = responseHead
 	}
 	found := false
-	err := d.read(ctx, source, func(_ context.Context, document providers.Document) error {
-		found, first.headers = true, document.Response.Headers
-		return cmp.Or(d.study(&first, document), peek.ErrEnough)
+	err = d.read(ctx, source, func(_ context.Context, document providers.Document) (err error) {
+		found, name, first.headers = true, document.Response.Name, document.Response.Headers
+		first.text, err = wholeText(document, format.Text)
+		return cmp.Or(err, peek.ErrEnough)
 	})
 	if err == nil && !found {
 		err = errors.New("the response has no content, so there are no fields to find")
 	}
-	return first, err
+	return name, err
 }
 
-// study finds the format and the records of the first document.
-func (d *discovery) study(first *firstPage, document providers.Document) error {
-	text, err := wholeText(document, format.Text)
-	if err == nil && first.options.Format == "" {
-		first.options.Format, err = sniff(text, document.Response.Name, first.headers["content-type"])
-	}
-	if err != nil {
-		return err
-	}
-	first.text, d.Format = text, first.options.Format
-	notation := d.Format.Notation()
-	var root tree.Node
-	if notation.Enveloped {
-		root = notation.Parse(text)
-	}
-	records := cmp.Or(d.opts.Records, listInPair(root))
-	if records != "" {
-		first.list = listAt(notation, root, records)
-	} else if notation.Enveloped {
-		lists := findLists(notation, root, d.setting.name)
-		first.list, records = lists[0], lists[0].String()
-		d.noteOtherLists(lists[0], lists[1:])
-	}
-	d.setting.placing = first.list.placing()
-	if d.opts.Name == "" && (d.opts.Records != "" || d.setting.name == unnamed) {
-		d.setting.name = cmp.Or(first.list.name(), d.setting.name)
-	}
-	if notation.Tabular && lacksHeader(text, d.Format) {
-		first.options.Header = new(false)
-		d.Notes = append(d.Notes, "The first line looks like a record, not a header, so fields go by position.")
-	}
-	if records != "" {
-		first.options.Records, err = first.options.ParsePath(records)
-		if err != nil {
-			return fmt.Errorf("-records: %w", err)
+// rereader reads head again if that is the whole first document of source, and else the source.
+func (d *discovery) rereader(source config.Source, head string) func(context.Context, format.Options, func(string) bool) error {
+	isWhole := head != "" && int64(len(head)+utf8.UTFMax) < source.Format.Head
+	return func(ctx context.Context, o format.Options, take func(string) bool) error {
+		read := func(document *format.Document) error {
+			for record, err := range document.Records() {
+				if err != nil || !take(record) {
+					return cmp.Or(err, ctx.Err())
+				}
+			}
+			return nil
 		}
+		if isWhole {
+			for document, err := range format.Open(format.Input{Body: strings.NewReader(head)}, decoded(o)) {
+				if err != nil {
+					return err
+				}
+				return read(document)
+			}
+		}
+		source.Format = o
+		source.Format.Stream = true
+		return d.read(ctx, &source, func(_ context.Context, document providers.Document) error {
+			return cmp.Or(read(document.Document), peek.ErrEnough)
+		})
 	}
-	return first.options.Check()
 }
 
-// noteOtherLists names records that the chosen list leaves out.
-func (d *discovery) noteOtherLists(chosen list, rest []list) {
-	const mostNamed = 3
-	var others []string
-	for _, other := range rest {
-		if other.count > 0 && !overlaps(other.path, chosen.path) && len(others) < mostNamed {
-			others = append(others, other.String())
-		}
-	}
-	if len(others) > 0 {
-		d.Notes = append(d.Notes, "There are also records at "+strings.Join(others, ", ")+"; choose with -records.")
-	}
+// decoded is o for a document that is plain UTF-8 already.
+func decoded(o format.Options) format.Options {
+	o.Encoding, o.Compression = "", ""
+	return o
 }
 
 func (f *firstPage) identify() {
@@ -114,9 +125,8 @@ func (f *firstPage) identify() {
 		}
 		return
 	}
-	options, notation := f.options, f.options.Format.Notation()
-	options.Encoding = "" // it is decoded already
-	for record := range recordsIn(f.text, options) {
+	notation := f.options.Format.Notation()
+	for record := range recordsIn(f.text, decoded(f.options)) {
 		f.identities = append(f.identities, identity(notation.Parse(record)))
 	}
 }

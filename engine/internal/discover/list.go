@@ -11,8 +11,15 @@ import (
 // listDepth is how deep in a response a list of records is looked for.
 const listDepth = 6
 
-// minimumInMap is how many alike members make an object a list.
-const minimumInMap = 3
+// How likely a list is to be the records.
+const (
+	partRank = iota // it is part of a record
+	sideRank
+	emptyRank
+	filledRank
+	wordRank  // it has a name like "data"
+	namedRank // it is named like the URL or the file
+)
 
 var (
 	listWords   = vocabularyOf("data results result records value values rows hits edges nodes features entries entry docs content elements")
@@ -29,6 +36,11 @@ type list struct {
 	count    int
 	size     int
 	rank     int
+	// owner is an object around the list that is likelier to be the record, unless the list comes in pages.
+	owner *list
+	// These are for records that are arrays.
+	header    header
+	firstLine verdict
 }
 
 // String is the value for records. It is empty when the default finds the list.
@@ -74,7 +86,7 @@ func (l list) placing() placing {
 	}
 	toList, step := l.path[:len(l.path)-1], l.path[len(l.path)-1]
 	switch {
-	case !l.notation.Enveloped || len(toList.Names()) < len(toList):
+	case !l.notation.Enveloped || slices.ContainsFunc(toList, tree.Step.Many):
 		return scattered
 	case l.notation.Elements && (l.document.Kind != tree.Object || countOf(toList.In(l.document)) != 1):
 		return scattered // only the document shows whether an element on the way repeats
@@ -90,12 +102,12 @@ func (l list) placing() placing {
 func findLists(notation *tree.Notation, document tree.Node, name string) []list {
 	whole := list{notation: notation, document: document, count: 1}
 	if document.Kind == tree.Array {
-		return []list{listAt(notation, document, "$")}
+		return []list{listInArray(whole)}
 	}
 	finder := listFinder{base: whole, name: squash(name)}
-	finder.search(document, nil, false)
+	finder.search(document, nil, surroundings{})
 	slices.SortStableFunc(finder.found, func(a, b list) int { return cmp.Or(b.rank-a.rank, b.size-a.size) })
-	if len(finder.found) > 0 && finder.found[0].rank > 0 {
+	if len(finder.found) > 0 && finder.found[0].rank > partRank {
 		return finder.found
 	}
 	// {"order": {...}} wraps one record.
@@ -106,15 +118,27 @@ func findLists(notation *tree.Notation, document tree.Node, name string) []list 
 	return append([]list{whole}, finder.found...)
 }
 
-// listInPair is the path of the records in [{"page": 1}, [...]], and empty for any other document.
-func listInPair(document tree.Node) string {
-	if document.Kind != tree.Array || countOf(document.Children()) != 2 {
-		return ""
+// listInArray finds the records of a document that is an array: its items, or as in
+// [{"page": 1}, [...]] those of the one list among them.
+func listInArray(l list) list {
+	const mostBesideList = 2
+	l.path = tree.Path{tree.EveryItem}
+	items := firstOf(l.document.Children())
+	isArray := func(n tree.Node) bool { return n.Kind == tree.Array }
+	i := slices.IndexFunc(items, isArray)
+	if i >= 0 && len(items) > 1 && len(items) <= 1+mostBesideList && holdsObjects(items[i]) && !slices.ContainsFunc(items[i+1:], isArray) {
+		l.path = tree.Path{tree.Item(i), tree.EveryItem}
 	}
-	if pair := slices.Collect(document.Children()); pair[0].Kind == tree.Object && holdsObjects(pair[1]) {
-		return "$[1][*]"
+	return l.unwrapped()
+}
+
+// unwrapped goes on to the real records where those of l only hold them, and counts them.
+func (l list) unwrapped() list {
+	if !l.notation.Elements {
+		l.path = l.path.Then(intoWrappers(firstOf(l.records()))...)
 	}
-	return ""
+	l.count = countOf(l.records())
+	return l
 }
 
 // listAt returns the list at a records path that a user gave.
@@ -125,7 +149,7 @@ func listAt(notation *tree.Notation, document tree.Node, records string) list {
 		l.path = l.path[1:]
 	}
 	for n := range l.records() {
-		if n.Kind == tree.Array && !slices.Contains(l.path, tree.EveryItem) {
+		if n.Kind == tree.Array && (len(l.path) == 0 || !l.path[len(l.path)-1].Many()) {
 			l.path = l.path.Then(tree.EveryItem)
 		}
 		break
@@ -157,22 +181,33 @@ type listFinder struct {
 	found []list
 }
 
-// search looks at n's members. inRecord is set below an object that has an id,
-// whose lists are more likely its children than the records.
-func (f *listFinder) search(n tree.Node, at tree.Path, inRecord bool) {
+// surroundings are what lies around a place in a document.
+type surroundings struct {
+	inRecord bool  // an object that has an id, whose lists are more likely its children than the records
+	owner    *list // one that only looks like a record
+}
+
+// search looks at n's members.
+func (f *listFinder) search(n tree.Node, at tree.Path, around surroundings) {
 	if len(at) > listDepth {
 		return
 	}
-	members := slices.Collect(n.Children())
-	if !f.base.notation.Elements && isMapOfRecords(members) {
-		f.add(at.Then(tree.EveryMember), len(members), n.Size, inRecord)
-		inRecord = true
+	members, elements := slices.Collect(n.Children()), f.base.notation.Elements
+	if steps := intoMap(members); steps != nil && !elements {
+		f.add(at.Then(steps...), n.Size, around)
+		if len(members) > fewInMap || isDataKey(members[0].Name) {
+			return
+		}
+		around.inRecord = true
 	}
 	_, hasID := memberOf(n, idWords...)
 	isPaged := slices.ContainsFunc(members, func(m tree.Node) bool {
 		return m.Kind == tree.Scalar && (pagingNames.names(m.Name) || moreNames.names(m.Name))
 	})
-	inRecord = inRecord || hasID && !isPaged
+	around.inRecord = around.inRecord || hasID && !isPaged
+	if around.owner == nil && !isPaged && looksLikeRecord(n.Name, members) {
+		around.owner = &list{notation: f.base.notation, document: f.base.document, path: at, count: 1}
+	}
 	counts, sizes := map[string]int{}, map[string]int{}
 	for _, member := range members {
 		counts[member.Name]++
@@ -182,13 +217,18 @@ func (f *listFinder) search(n tree.Node, at tree.Path, inRecord bool) {
 		here, count := at.To(member.Name), counts[member.Name]
 		delete(counts, member.Name)
 		switch {
-		case count == 0 || sideWords.names(member.Name):
-		case holdsObjects(member):
-			f.add(here.Then(tree.EveryItem), countOf(member.Children()), member.Size, inRecord)
-		case member.Kind == tree.Object && f.base.notation.Elements && (count > 1 || isItemOf(n.Name, member.Name)):
-			f.add(here, count, sizes[member.Name], inRecord)
-		case member.Kind == tree.Object:
-			f.search(member, here, inRecord)
+		case count == 0:
+		case holdsObjects(member), holdsRows(member) && member.Name != coordinates:
+			f.add(here.Then(tree.EveryItem), member.Size, around)
+		case member.Kind != tree.Object:
+		case elements && (count > 1 || isItemOf(n.Name, member.Name) || isEntry(member.Name)):
+			f.add(here, sizes[member.Name], around)
+		case !sideWords.names(member.Name):
+			before := len(f.found)
+			f.search(member, here, around)
+			if elements && isPaged && len(f.found) == before { // a page with one record
+				f.add(here, member.Size, around)
+			}
 		}
 	}
 }
@@ -207,38 +247,29 @@ func holdsObjects(n tree.Node) bool {
 	return n.Kind == tree.Array
 }
 
-// isMapOfRecords reports whether members are all objects with much the same first key, or keyed by ids.
-func isMapOfRecords(members []tree.Node) bool {
-	withID, firstKeys := 0, map[string]bool{}
-	for _, member := range members {
-		if member.Kind != tree.Object {
-			return false
-		}
-		if _, ok := memberOf(member, idWords...); ok {
-			withID++
-		}
-		for child := range member.Children() {
-			firstKeys[child.Name] = true
-			break
-		}
-	}
-	return len(members) >= minimumInMap && (len(firstKeys) == 1 || withID*2 > len(members))
-}
-
-func (f *listFinder) add(at tree.Path, count, size int, inRecord bool) {
+func (f *listFinder) add(at tree.Path, size int, around surroundings) {
+	// A longer list is better read a record at a time.
+	const mostParts = 200
 	l := f.base
-	l.path, l.count, l.size = at, count, size
+	l.path, l.size = at, size
+	l = l.unwrapped()
 	name := squash(at.Last())
 	switch {
-	case name != "" && name == f.name && (!inRecord || len(at.Names()) == 1):
-		l.rank = 4
-	case inRecord && (!listWords.has(name) || len(at.Names()) > 1):
+	case name != "" && name == f.name && (!around.inRecord || len(at.Names()) == 1):
+		l.rank = namedRank
+	case around.inRecord && (!listWords.has(name) || len(at.Names()) > 1):
+	case name == "messages" && l.count > 0:
+		l.rank = sideRank
+	case sideWords.has(name):
 	case listWords.has(name) || name == "items":
-		l.rank = 3
-	case count > 0:
-		l.rank = 2
+		l.rank = wordRank
+	case l.count > 0:
+		l.rank = filledRank
 	default:
-		l.rank = 1
+		l.rank = emptyRank
+	}
+	if l.rank < namedRank && !listWords.has(name) && l.count <= mostParts {
+		l.owner = around.owner
 	}
 	f.found = append(f.found, l)
 }

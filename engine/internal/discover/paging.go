@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,15 +18,18 @@ import (
 )
 
 var (
-	moreNames       = vocabularyOf("hasmore hasnextpage hasnext more moreresults morerecords moreavailable")
+	moreNames       = vocabularyOf("hasmore hasnextpage hasnext more moreresults morerecords moreavailable istruncated truncated")
 	lastNames       = vocabularyOf("islast islastpage last done endofstream")
-	totalNames      = vocabularyOf("total totalcount totalresults totalitems totalrecords totalelements totalsize totalentries odatacount numfound count")
+	totalNames      = vocabularyOf("total totalcount totalresults totalitems totalrecords totalelements totalsize totalentries odatacount numfound totalrows count")
 	totalPagesNames = vocabularyOf("totalpages pagecount pages lastpage numpages nbpages")
-	offsetNames     = vocabularyOf("offset startat skip startindex start")
+	offsetNames     = vocabularyOf("offset startat skip startindex start startposition startrecord startrow")
 	pageNames       = vocabularyOf("page pagenumber pageno currentpage pageindex number")
-	sizeNames       = vocabularyOf("limit maxresults perpage pagesize top size take rows")
+	sizeNames       = vocabularyOf("limit maxresults perpage pagesize top size take rows itemsperpage")
 	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset locator continuationtoken skiptoken")
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")
+	// These end the name of the last position that a page has reached, as in last_seq.
+	positionWords = vocabularyOf("seq sequence id key")
+	pendingNames  = vocabularyOf("pending remaining")
 	// Not "token", as a header of that name is more likely a credential.
 	headerTokenWords = vocabularyOf("cursor continuation continuationtoken locator marker")
 )
@@ -45,6 +49,7 @@ type guesser struct {
 	likely        bool // it only looks so
 	// elsewhere is the entry of trusted_hosts for a next link that leads to another origin.
 	elsewhere string
+	link      *url.URL // the first next link
 	// records and pages are the totals that the response gives, or 0.
 	records, pages int
 }
@@ -58,6 +63,7 @@ func guessPaging(first *firstPage) *guesser {
 	g.likely = isRound || size > 0 && size == g.count
 	g.readFlag()
 	g.links()
+	g.bucket()
 	g.tokens()
 	g.numbered()
 	if g.stop != nil {
@@ -89,8 +95,10 @@ func (g *guesser) add(p providers.Pagination, evident bool) {
 }
 
 // param returns the URL's own parameter with one of the names.
-func (g *guesser) param(names vocabulary) (name string, value int) {
-	query := g.url.Query()
+func (g *guesser) param(names vocabulary) (name string, value int) { return numberIn(g.url, names) }
+
+func numberIn(u *url.URL, names vocabulary) (name string, value int) {
+	query := u.Query()
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if value, err := strconv.Atoi(query.Get(name)); err == nil && (names.names(name) || strings.HasSuffix(name, "]") && names.ends(name)) {
 			return name, value
@@ -108,6 +116,8 @@ func (g *guesser) readFlag() {
 	if flag.isFlag() && flag.path != nil {
 		g.stop = &format.Condition{Path: flag.path, Equals: []string{atEnd}}
 		g.more = flag.value != atEnd
+	} else if h, pending, _ := g.number(pendingNames); pending > 0 && len(h.at) == 1 {
+		g.likely = true
 	}
 }
 
@@ -133,6 +143,9 @@ func (g *guesser) links() {
 // addLink also remembers where the first link goes that would not get the credentials.
 func (g *guesser) addLink(link string, path *format.Path, header string) {
 	next, err := web.ParseURL(link, g.url)
+	if err == nil && g.link == nil {
+		g.link = next
+	}
 	if err == nil && g.elsewhere == "" && !(web.Trust{}).WithOrigin(g.url).Allows(next) {
 		g.elsewhere = web.AsTrustedHost(next)
 	}
@@ -142,6 +155,11 @@ func (g *guesser) addLink(link string, path *format.Path, header string) {
 func (g *guesser) tokens() {
 	for _, h := range g.envelope {
 		isNext := slices.Contains(words(h.name()), "next")
+		if h.isLastPosition() {
+			for _, param := range []string{"since", "after", "starting_after", h.at.Last()} {
+				g.add(providers.Pagination{Kind: "token", Path: h.path, Param: param}, false)
+			}
+		}
 		if !h.isToken(isNext) {
 			continue
 		}
@@ -173,6 +191,25 @@ func (g *guesser) tokens() {
 	}
 }
 
+func (h hint) isLastPosition() bool {
+	name := words(h.at.Last())
+	return len(name) > 1 && name[0] == "last" && positionWords.ends(h.at.Last()) && h.value != ""
+}
+
+// bucket knows S3's two listings, whose last page does not show how it would go on.
+func (g *guesser) bucket() {
+	if g.list.document.Name != "ListBucketResult" {
+		return
+	}
+	param, path := "marker", "/ListBucketResult/Contents[last()]/Key"
+	if g.url.Query().Get("list-type") == "2" {
+		param, path = "continuation-token", "/ListBucketResult/NextContinuationToken"
+	} else if g.url.Query().Get("delimiter") != "" {
+		path = "/ListBucketResult/NextMarker"
+	}
+	g.add(providers.Pagination{Kind: "token", Path: g.compile(path), Param: param}, true)
+}
+
 func (h hint) isToken(isNext bool) bool {
 	name := h.at.Last()
 	_, notNumber := strconv.Atoi(h.value)
@@ -189,12 +226,14 @@ var nextPrefix = regexp.MustCompile(`(?i)^(next|end)[_-]?`)
 
 // tokenParams lists the parameters that may take back a token: nextPageToken goes to pageToken.
 func (g *guesser) tokenParams(name, token string) []string {
-	var params []string
+	var params, respelled []string
 	if stem := nextPrefix.ReplaceAllString(name, ""); stem != "" {
+		typed := stem
 		if stem != name {
 			stem = strings.ToLower(stem[:1]) + stem[1:]
 		}
 		params = append(params, stem)
+		respelled = []string{strings.Join(words(stem), "-"), strings.Join(words(stem), "_"), typed}
 	}
 	// Any other number would find a page, but not the next.
 	switch token {
@@ -203,7 +242,7 @@ func (g *guesser) tokenParams(name, token string) []string {
 	case "2":
 		params = append(params, "page")
 	}
-	return append(params, name, "cursor", "after", "page_token", "pageToken", "start_cursor", "pagination_token", "token")
+	return slices.Concat(params, []string{name, "cursor", "after"}, respelled, []string{"page_token", "pageToken", "start_cursor", "pagination_token", "token"})
 }
 
 // numbered guesses at offsets and page numbers, from the URL and what the response repeats of it.
@@ -221,12 +260,16 @@ func (g *guesser) numbered() {
 	if hasTotal {
 		offset.Path = total.path
 	}
-	typedOffset, _ := g.param(offsetNames)
+	typedOffset, typedStart := g.param(offsetNames)
 	echoedOffset, start, echoesOffset := g.number(offsetNames)
 	if echoesOffset && start <= 1 || typedOffset != "" {
 		offset.Param = cmp.Or(typedOffset, echoedOffset.at.Last())
 		if typedOffset == "" {
 			offset.Start = start
+		} else if typedStart == 1 { // a listing of one page could not show that later
+			fromOne := offset
+			fromOne.Start = 1
+			g.add(fromOne, true)
 		}
 		g.add(offset, true)
 	}
@@ -316,7 +359,7 @@ func (g *guesser) commonParams() {
 		}
 	}
 	addPages("page")
-	for _, names := range [][2]string{{"offset", "limit"}, {"skip", "limit"}, {"$skip", "$top"}, {"start", "limit"}, {"startAt", "maxResults"}, {"_start", "_limit"}} {
+	for _, names := range [][2]string{{"offset", "limit"}, {"skip", "limit"}, {"$skip", "$top"}, {"start", "limit"}, {"startAt", "maxResults"}, {"_start", "_limit"}, {"startIndex", "count"}} {
 		g.add(g.offset(names[0], names[1], g.count), false)
 	}
 	addPages("pageNumber", "page_number", "pageNo", "pageIndex", "_page", "page[number]", "offset")

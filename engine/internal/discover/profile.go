@@ -29,7 +29,9 @@ type profile struct {
 	notGUID            bool
 	notClock           bool
 	notInteger         bool
-	least, most        int64
+	least, most        int64 // of the whole parts
+	signed, negative   bool  // some value has a plus sign, or a minus
+	spellings          spellings
 	exponent           bool
 	point              numberReading
 	comma              numberReading
@@ -51,9 +53,9 @@ type dateReading struct {
 }
 
 var (
-	pointNumber    = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$`)
-	commaNumber    = regexp.MustCompile(`^-?(0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
-	exponentNumber = regexp.MustCompile(`^-?\d(\.\d+)?[eE][-+]\d\d?$`)
+	pointNumber    = regexp.MustCompile(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$`)
+	commaNumber    = regexp.MustCompile(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
+	exponentNumber = regexp.MustCompile(`^[-+]?(\d(\.\d+)?|\.\d+)[eE][-+]\d\d?$|^[-+]?\d\.\d+[eE]\d\d?$`)
 	clock          = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$`)
 	withClock      = regexp.MustCompile(`[:(]|\d[Tt ]\d`)
 	dateReadings   = newDateReadings()
@@ -115,20 +117,29 @@ func (p *profile) add(raw schema.Raw, name string, untyped bool) {
 }
 
 func (p *profile) addNumber(text string, kind schema.RawKind) {
+	if p.point.ruledOut && p.comma.ruledOut {
+		return
+	}
+	if unsigned, ok := strings.CutPrefix(text, "+"); ok && unsigned != "" && !strings.ContainsAny(unsigned[:1], "+-") {
+		p.signed, text = true, unsigned
+	}
+	p.negative = p.negative || text[0] == '-'
+	whole, _, _ := strings.Cut(text, ".")
+	i, err := strconv.ParseInt(whole, 10, 64)
+	p.least, p.most = min(p.least, i), max(p.most, i)
+	p.notInteger = p.notInteger || err != nil || strconv.FormatInt(i, 10) != text
 	if !p.notInteger { // the common case, without patterns
-		i, err := strconv.ParseInt(text, 10, 64)
-		p.notInteger = err != nil || strconv.FormatInt(i, 10) != text
-		p.least, p.most = min(p.least, i), max(p.most, i)
-		if !p.notInteger {
-			p.point.whole = max(p.point.whole, countDigits(text))
-			p.comma.whole = p.point.whole
-			return
-		}
+		p.point.whole = max(p.point.whole, countDigits(text))
+		p.comma.whole = p.point.whole
+		return
 	}
 	if !p.point.ruledOut && strings.ContainsAny(text, "eE") && (kind == schema.Number || exponentNumber.MatchString(text)) {
 		f, err := strconv.ParseFloat(text, 64)
 		p.exponent, p.comma.ruledOut, p.point.ruledOut = true, true, err != nil || math.Abs(f) < 1e-300
 		return
+	}
+	if kind == schema.Text {
+		p.spellings.add(text)
 	}
 	p.point.add(text, pointNumber)
 	p.comma.add(text, commaNumber)
@@ -139,11 +150,37 @@ func (r *numberReading) add(text string, syntax *regexp.Regexp) {
 		return
 	}
 	parts := syntax.FindStringSubmatch(text)
-	r.ruledOut = parts == nil
+	r.ruledOut = parts == nil || countDigits(text) == 0
 	if !r.ruledOut {
 		whole := countDigits(parts[1])
 		r.whole, r.scale, r.grouped = max(r.whole, whole), max(r.scale, len(parts[2])), r.grouped || whole < len(parts[1])
 	}
+}
+
+// spellings are the first decimals of a column, as they were written.
+type spellings map[string]bool
+
+func (s *spellings) add(text string) {
+	const most, longest = 1000, 12
+	if *s == nil {
+		*s = spellings{}
+	}
+	if len(*s) < most && len(text) <= longest && strings.Contains(text, ".") {
+		(*s)[strings.Clone(text)] = true
+	}
+}
+
+// countOn reports whether the digits after the point count on their own, as
+// those of releases and sections do: 1.10 stands beside 1.1 or 1.9.
+func (s spellings) countOn() bool {
+	for text := range s {
+		short := strings.TrimRight(text, "0")
+		stem, isTenth := strings.CutSuffix(text, ".10")
+		if short != text && !strings.HasSuffix(short, ".") && s[short] || isTenth && s[stem+".9"] {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *profile) addDate(text string) {

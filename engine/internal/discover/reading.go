@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"iter"
 	"slices"
 
 	"github.com/decant/decant/engine/internal/peek"
@@ -21,13 +22,15 @@ var errWrongGuess = errors.New("the pages are not the first and the second")
 type Reading struct {
 	Pages int
 
-	notation  *tree.Notation
-	root      *shape
-	mostPages int
-	rows      tree.Path // from each record to the rows that are surveyed
+	notation   *tree.Notation
+	root       *shape
+	mostPages  int
+	rows       tree.Path // from each record to the rows that are surveyed
+	inDocument bool      // rows leads from each document instead
 	// These are set while a guess at paging is tried.
 	refuseRepeat bool
 	beginsWith   string // the identity of a record on the first page
+	promised     int    // the total that the first page gave
 
 	kept      []string // its first records
 	keptBytes int
@@ -35,6 +38,9 @@ type Reading struct {
 	origin         string
 	received       int
 	partial        bool
+	emptyRun       int             // how many of the latest pages had no records
+	hadGap         bool            // records came after a page without any
+	lastOfFirst    string          // the identity of the first page's last record
 	identities     [2][]string     // of the first two pages
 	previous, page map[uint64]bool // the records of the last two
 }
@@ -54,7 +60,7 @@ func (r *Reading) Add(ctx context.Context, document providers.Document) error {
 		r.origin = document.Origin
 	}
 	r.previous, r.page = r.page, map[uint64]bool{}
-	for text, err := range document.Records() {
+	for text, err := range r.recordsOf(document) {
 		if err != nil {
 			return err
 		}
@@ -67,10 +73,18 @@ func (r *Reading) Add(ctx context.Context, document providers.Document) error {
 			return err
 		}
 	}
+	r.hadGap = r.hadGap || r.emptyRun > 0 && len(r.page) > 0
+	r.emptyRun++
+	if len(r.page) > 0 {
+		r.emptyRun = 0
+	}
 	switch {
 	case r.Pages == 1 && r.beginsWith != "" && !slices.Contains(r.identities[0], r.beginsWith),
 		r.Pages == 2 && r.refuseRepeat && mostlyIn(r.identities[1], r.identities[0]):
 		return errWrongGuess
+	case r.refuseRepeat && r.isEndless():
+		return errEndless
+	case r.refuseRepeat && r.emptyRun > 0: // whether they go on is worth a few more requests
 	case r.Pages >= r.mostPages:
 		r.partial = true
 		return peek.ErrEnough
@@ -78,11 +92,21 @@ func (r *Reading) Add(ctx context.Context, document providers.Document) error {
 	return nil
 }
 
+func (r *Reading) recordsOf(document providers.Document) iter.Seq2[string, error] {
+	if !r.inDocument || r.notation.Elements { // the root element is the record anyway
+		return document.Records()
+	}
+	return func(yield func(string, error) bool) { yield(wholeText(document, format.JSON)) }
+}
+
 func (r *Reading) addRecord(text string) {
 	r.received++
 	record := r.notation.Parse(text)
 	if r.Pages <= len(r.identities) && len(r.identities[r.Pages-1]) < identified {
 		r.identities[r.Pages-1] = append(r.identities[r.Pages-1], identity(record))
+	}
+	if r.Pages == 1 && r.refuseRepeat {
+		r.lastOfFirst = identity(record)
 	}
 	digest := maphash.String(seed, text)
 	r.page[digest] = true

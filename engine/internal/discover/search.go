@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
@@ -114,13 +113,35 @@ func (s *pagingSearch) onePage(ctx context.Context, g guess) ([]string, error) {
 	return read.identities[0], err
 }
 
-func (s *pagingSearch) try(ctx context.Context, g guess) {
-	a := &attempt{guess: g, read: NewReading(s.Format, max(2, s.opts.Pages))}
+// attempt reads the API as g says, and keeps watch for a wrong guess.
+func (s *pagingSearch) attempt(ctx context.Context, g guess) *attempt {
+	a := &attempt{guess: g, read: s.newReading(max(2, s.opts.Pages))}
 	a.read.refuseRepeat = true
+	if s.says.records > s.says.count {
+		a.read.promised = s.says.records
+	}
 	if g.isCounted() {
 		a.read.beginsWith = s.firstRecord(ctx, g)
 	}
 	a.err = s.ask(ctx, g, a.read)
+	if !g.isCounted() {
+		s.endAtEmptyPage(ctx, a)
+	}
+	return a
+}
+
+func (s *pagingSearch) try(ctx context.Context, g guess) {
+	a := s.attempt(ctx, g)
+	// An API that counts records from 1 refuses 0, or takes it for 1 and so sends one record twice.
+	refused := a.err != nil && a.read.Pages < 2
+	if g.kind().Counts == paging.Records && g.pagination.Start == 0 && (refused || a.read.repeatsOne()) {
+		fromOne := g
+		fromOne.pagination = new(*g.pagination)
+		fromOne.pagination.Start = 1
+		if other := s.attempt(ctx, fromOne); other.read.Pages > 0 && !errors.Is(other.err, errWrongGuess) {
+			a = other
+		}
+	}
 	isPlausible := a.err == nil && !s.says.more && (g.evident || a.read.Pages > 1)
 	switch {
 	case errors.Is(a.err, errWrongGuess):
@@ -137,6 +158,9 @@ func (s *pagingSearch) firstRecord(ctx context.Context, g guess) string {
 	page := s.says.identities
 	if s.says.url.Query().Has(g.pagination.Param) {
 		page, _ = s.onePage(ctx, guess{url: g.url}) // the parameter may be required
+	}
+	if len(page) == 0 && g.kind().Counts == paging.Records && g.pagination.Start == 1 {
+		page, _ = s.onePage(ctx, guess{url: withParams(s.says.url, url.Values{g.pagination.Param: {"0"}})})
 	}
 	if len(page) == 0 {
 		return ""
@@ -166,6 +190,8 @@ func (s *pagingSearch) report(ctx context.Context) {
 func (s *pagingSearch) reportEnd(ctx context.Context) {
 	best := s.best
 	switch {
+	case best.pagination.StopAt.EmptyPage:
+		s.noteInDraft("The API leads on from pages without records, so the first of those ends the listing.")
 	case best.err == nil:
 	case best.isCounted() && s.endsWithNotFound(ctx):
 		best.pagination.EndStatus = http.StatusNotFound
@@ -229,8 +255,5 @@ func (f *firstPage) secondPage(ways ...guess) guess {
 			asked.Set(param, f.identities[count-1])
 		}
 	}
-	u := *f.url
-	others := withoutParams(u.RawQuery, func(name, _ string) bool { return asked.Has(name) })
-	u.RawQuery = strings.TrimPrefix(others+"&"+asked.Encode(), "&")
-	return guess{url: u.String()}
+	return guess{url: withParams(f.url, asked)}
 }

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,12 +19,14 @@ type shape struct {
 	seen            int // nulls too
 	filled          int
 	example         string
+	varies          bool // a later array was not the example
 	objects, arrays int
 	repeats         bool // an XML element, within one parent
 	members         []*shape
 	byName          map[string]*shape
 	item            *shape
-	values          profile // of the scalars
+	slots           []*shape // of an array's items, by position
+	values          profile  // of the scalars
 	// The numbers of the last parents that had it at all, and had it filled.
 	lastParent, lastFilled int
 }
@@ -36,6 +39,7 @@ func (s *shape) add(n tree.Node, untyped bool, depth int) {
 	if s.example == "" && isFilled(n) {
 		s.example = strings.Clone(n.Value.Text)
 	}
+	s.varies = s.varies || n.Kind == tree.Array && isFilled(n) && n.Value.Text != s.example
 	switch n.Kind {
 	case tree.Object:
 		s.objects++
@@ -45,7 +49,12 @@ func (s *shape) add(n tree.Node, untyped bool, depth int) {
 	if depth == tree.MaxDepth {
 		return
 	}
+	position := 0
 	for child := range n.Children() {
+		if n.Kind == tree.Array {
+			s.addSlot(position, child)
+			position++
+		}
 		member := s.child(n.Kind, child.Name)
 		if member == nil {
 			continue
@@ -94,7 +103,7 @@ func (s *shape) isMap() bool {
 	dataKeys, uses := 0, 0
 	for _, member := range s.members {
 		uses += member.seen
-		if countDigits(member.name)*2 > len(member.name) || isGUID(member.name) || strings.ContainsAny(member.name, "/") {
+		if isDataKey(member.name) {
 			dataKeys++
 		}
 	}
@@ -120,10 +129,32 @@ const (
 
 // A field is a place in a row that becomes a column, or a list that can become a table.
 type field struct {
-	path  tree.Path
-	shape *shape
-	whole bool   // an object or array, kept as its text
-	rows  *shape // of a list of records
+	path   tree.Path
+	shape  *shape
+	whole  bool   // an object or array, kept as its text
+	rows   *shape // of a list of records
+	header header // of such records that are arrays
+	// label names what is read by position. Such a field is an inArray item, or in a line of a table.
+	label    string
+	inArray  bool
+	measured bool // it is the value of a series
+}
+
+// name is what says most about the values.
+func (f field) name() string { return cmp.Or(f.label, f.path.Last()) }
+
+// rowFields is fields for the rows of a table to draft, which h may name.
+func (r *Reading) rowFields(row *shape, h header) []field {
+	if row.isRow(h) {
+		return row.positions(h, nil)
+	}
+	fields := withoutKeyedLists(r.fields(row), row)
+	for i, name := range h.names[:min(len(h.names), len(fields))] {
+		if r.notation.Tabular {
+			fields[i].label = name
+		}
+	}
+	return fields
 }
 
 // fields lists what rows of this shape hold. Objects are spread over columns
@@ -148,8 +179,9 @@ func (r *Reading) spread(of *shape, at tree.Path, depth int) []field {
 	}
 	for _, member := range of.members {
 		here := at.To(member.name)
+		rows, holdsRows := rowsIn(of, member, at)
 		switch {
-		case member.repeats || r.notation.Elements && isItemOf(of.name, member.name):
+		case member.isListIn(of, r.notation):
 			f := field{path: here, shape: member, whole: true}
 			if len(member.members) > 0 {
 				f.rows = member
@@ -157,6 +189,10 @@ func (r *Reading) spread(of *shape, at tree.Path, depth int) []field {
 			fields = append(fields, f)
 		case member.item != nil && member.item.isRecord() && member.objects == 0 && member.values.filled == 0:
 			fields = append(fields, field{path: here, shape: member, whole: true, rows: member.item})
+		case holdsRows:
+			fields = append(fields, rows)
+		case len(here) < depth && member.isTuple():
+			fields = append(fields, member.positions(header{}, here)...)
 		case len(here) < depth && (r.hasOnlyAttributes(member) || member.isRecord() && !member.isMap()):
 			fields = append(fields, r.spread(member, here, depth)...)
 		default:
@@ -174,13 +210,22 @@ func (r *Reading) hasOnlyAttributes(of *shape) bool {
 // column drafts f, named by names.
 func (r *Reading) column(f field, names *namer) config.DraftColumn {
 	column := config.DraftColumn{Type: anyText, Collect: f.shape.repeats && len(f.path) > 0}
-	if !f.whole && !r.notation.Verbatim {
-		column = f.shape.values.column(f.path.Last(), r.notation.Untyped)
+	switch values := &f.shape.values; {
+	case f.whole || r.notation.Verbatim:
+	case f.measured:
+		column = values.measurement(f.name())
+	default: // an array of texts is a line of CSV in other punctuation
+		column = values.column(f.name(), r.notation.Untyped || f.inArray && values.kind == schema.Text)
 	}
-	if len(f.path) == 0 {
+	switch parts := f.path.Names(); {
+	case len(f.path) == 0:
 		column.Name = names.take("value")
-	} else {
-		column.Name = names.take(f.path.Names()...)
+	case f.inArray:
+		column.Name = names.take(slices.Compact(append(parts, f.label))...)
+	case f.label != "":
+		column.Name = names.take(f.label)
+	default:
+		column.Name = names.take(parts...)
 	}
 	if len(f.path) != 1 || f.path[0].Name != column.Name || column.Collect {
 		column.Path = r.notation.Relative(f.path)

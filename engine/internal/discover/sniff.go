@@ -3,13 +3,9 @@ package discover
 import (
 	"errors"
 	"iter"
-	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/format"
-	"github.com/decant/decant/providers/schema"
 )
 
 // sniff tells the format from the start of a body. Its name and content type
@@ -30,44 +26,6 @@ func sniff(head, name, contentType string) (format.Name, error) {
 		}
 	}
 	return format.Text, nil
-}
-
-var year = regexp.MustCompile(`^(19|20)\d\d$`)
-
-// lacksHeader reports whether the first line of a table is a record: above every
-// column of numbers or dates it has one more of them, and not just a year.
-func lacksHeader(head string, f format.Name) bool {
-	const enough = 100
-	var lines [][]tree.Node
-	for text := range recordsIn(head, format.Options{Format: f}) {
-		lines = append(lines, slices.Collect(tree.JSON(text).Children()))
-		if len(lines) == enough {
-			break
-		}
-	}
-	if len(lines) == 0 {
-		return false
-	}
-	alike := 0
-	for i, first := range lines[0] {
-		var column profile
-		for _, line := range lines {
-			if i < len(line) {
-				column.add(line[i].Value, "", true)
-			}
-		}
-		if column.column("", true).Type.IsText() || first.Name == "" {
-			continue
-		}
-		column.add(schema.Raw{Kind: schema.Text, Text: first.Name}, "", true)
-		if column.column("", true).Type.IsText() {
-			return false
-		}
-		if !year.MatchString(first.Name) {
-			alike++
-		}
-	}
-	return alike > 0
 }
 
 // recordsIn yields the records that can be read from the start of a document.

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net/url"
+	"slices"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
@@ -46,30 +48,58 @@ func (d *discovery) declaredSource(ctx context.Context) (*Reading, error) {
 		d.Notes = append(d.Notes, "Only the first control row was sampled.")
 	}
 	read := NewReading(d.Format, d.opts.Pages)
-	records := source.Format.Records
-	if records != nil {
-		d.setting.placing = listAt(read.notation, tree.Node{}, records.String()).placing()
+	if records := source.Format.Records; records != nil {
+		d.setting.take(listAt(read.notation, tree.Node{}, records.String()))
 	}
-	// Without records, a document is its own only record, and the top table's rows lie inside it.
-	needsRows := records == nil && !source.Format.Stream && source.Cursor == nil && read.notation.Enveloped
-	unpaged := source.HTTP != nil && source.HTTP.Pagination == nil
 	return read, peek.Read(ctx, reader, fetch, func(document providers.Document) error {
-		if unpaged && read.Pages == 0 && !document.Streamed {
-			if page, err := asFirstPage(document, source.Format); err == nil && guessPaging(&page).more {
-				d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
-			}
-		}
-		if needsRows && read.received == 0 {
-			page, err := asFirstPage(document, source.Format)
-			if err != nil {
+		if read.received == 0 && !document.Streamed {
+			if err := d.studyDeclared(&source, document, read); err != nil {
 				return err
-			}
-			if rows := page.list; rows.document.Kind == tree.Object {
-				read.rows, d.setting.rows, d.setting.placing = rows.path, rows.String(), rows.placing()
 			}
 		}
 		return read.Add(ctx, document)
 	})
+}
+
+// studyDeclared finds the top table's rows in a source's first document, and what the source would miss.
+func (d *discovery) studyDeclared(source *config.Source, document providers.Document, read *Reading) error {
+	page, err := asFirstPage(document, source.Format)
+	if err != nil {
+		return err
+	}
+	paged := source.HTTP != nil && source.HTTP.Pagination != nil
+	if source.HTTP != nil && !paged && read.Pages == 0 && guessPaging(&page).more {
+		d.warnInDraft("the response says there are more pages, so only the first would load; add a pagination block to "+source.Address(), nil)
+		paged = true
+	}
+	if !read.notation.Enveloped {
+		return nil
+	}
+	rows := page.list
+	// Without records, the top table's rows lie somewhere inside the document.
+	needsRows := source.Format.Records == nil && !source.Format.Stream && source.Cursor == nil
+	if needsRows {
+		if err := d.refuseFailure(rows, page.text); err != nil {
+			return err
+		}
+		if rows.owner != nil && !paged {
+			rows = *rows.owner
+		}
+	} else if source.Format.Records != nil {
+		rows = listAt(read.notation, rows.document, source.Format.Records.String())
+	} else {
+		return nil
+	}
+	rows.findHeader(d.opts.NoHeader || !needsRows && !slices.Contains(rows.path, tree.AfterFirst))
+	d.setting.take(rows)
+	if needsRows && rows.String() != "" {
+		read.rows, read.inDocument, d.setting.rows = rows.path, true, rows.String()
+	}
+	read.root.nameSlots(rows.header)
+	if read.Pages == 0 {
+		d.noteLeftOut(rows, paged)
+	}
+	return nil
 }
 
 // asFirstPage finds the likeliest records in a document of a declared source.

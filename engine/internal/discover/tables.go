@@ -18,11 +18,14 @@ var wrapperWords = vocabularyOf("data edges nodes results records value values")
 
 // setting is what drafting tables must know beyond the records.
 type setting struct {
-	backfills   bool     // its source has on_change = "backfill"
-	name        string   // for the top table
-	taken       []string // tables declared already
-	rows        string   // the top table's rows
+	backfills   bool      // its source has on_change = "backfill"
+	name        string    // for the top table
+	taken       []string  // tables declared already
+	rows        string    // the top table's rows
+	inRecord    tree.Path // from a line to the top table's rows, where they are not the lines
+	header      header
 	placing     placing
+	memberName  string   // the attribute of row that has a name which is data
 	each        []string // the control columns that tell one request's records from another's
 	incremental bool     // a run gets only the new records
 }
@@ -60,7 +63,8 @@ func (r *Reading) draftTables(setting setting) ([]*config.DraftTable, []Field) {
 	d := &drafter{Reading: r, tableNames: newNamer(longestTable, unnamed, setting.taken)}
 	t := d.newTable(r.root, nil, setting.name)
 	t.Rows, t.Mode = setting.rows, providers.Merge
-	fields := r.fields(r.root)
+	fields := r.rowFields(r.root, setting.header)
+	t.Checks = slices.Concat(setting.header.check(r.notation.Absolute), r.repeatCheck(r.root, fields))
 	for _, name := range setting.each {
 		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.each))}, "each", name)
 	}
@@ -71,6 +75,10 @@ func (r *Reading) draftTables(setting setting) ([]*config.DraftTable, []Field) {
 		key = d.evidentKey(t, fields, setting.name)
 		if key < 0 {
 			t.withoutKey(setting, slices.ContainsFunc(fields, isList))
+		}
+		if setting.memberName != "" {
+			text := schema.Type{Kind: schema.NVarChar, Length: 255}
+			t.Columns = append(t.Columns, config.DraftColumn{Name: t.names.take(setting.memberName), Type: text, Value: [2]string{"row", setting.memberName}})
 		}
 	}
 	t.guard()
@@ -178,7 +186,9 @@ func (d *drafter) addChild(parent *draftTable, list field) {
 		}
 		t.ParentKey = append(t.ParentKey, t.names.take(name))
 	}
-	fields := d.fields(list.rows)
+	fields := d.rowFields(list.rows, list.header)
+	fromChild := func(p tree.Path) string { return "../" + d.notation.Relative(p) }
+	t.Checks = slices.Concat(list.header.check(fromChild), d.repeatCheck(list.rows, fields))
 	key := d.evidentKey(t, fields, list.path.Last())
 	if key >= 0 || slices.ContainsFunc(fields, isList) {
 		t.Key = slices.Clone(t.ParentKey)
@@ -210,21 +220,21 @@ func (d *drafter) evidentKey(t *draftTable, fields []field, name string) int {
 		if f.whole || len(f.shape.values.distinct) != rows || len(f.path) == 0 {
 			continue
 		}
-		parts, rank := words(f.path.Last()), 0
+		parts, rank := words(f.name()), 0
 		switch {
 		case len(f.path) == 2 && f.path[0].Name == "node" && squash(f.path[1].Name) == "id": // GraphQL's edges
 			rank = 4
 		case len(f.path) > 1:
-		case squash(f.path.Last()) == "id":
+		case squash(f.name()) == "id":
 			rank = 5
-		case idWords.names(f.path.Last()):
+		case idWords.names(f.name()):
 			rank = 4
-		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+parts[len(parts)-1] == squash(f.path.Last()) }):
+		case slices.ContainsFunc(names, func(table string) bool { return singular(squash(table))+parts[len(parts)-1] == squash(f.name()) }):
 			rank = 2
-			if idWords.ends(f.path.Last()) {
+			if idWords.ends(f.name()) {
 				rank = 3
 			}
-		case i == 0 && rows >= convincingRows && idWords.ends(f.path.Last()):
+		case i == 0 && rows >= convincingRows && idWords.ends(f.name()):
 			rank = 1
 		}
 		if rank > bestRank {

@@ -26,7 +26,7 @@ var (
 	moneyWords = vocabularyOf("price amount cost")
 	countWords = vocabularyOf("count cents micros")
 	// Digits under these names are labels, which may gain a leading zero or a letter.
-	labelWords = vocabularyOf("zip zipcode postal postcode plz phone telephone mobile fax sku ean upc gtin isbn iban code version ref reference")
+	labelWords = vocabularyOf("zip zipcode postal postcode plz phone telephone mobile fax sku ean upc gtin isbn iban code version release ref reference")
 	proseWords = vocabularyOf("description body text content message comment comments note notes summary html bio details remarks")
 	linkWords  = vocabularyOf("url uri href link")
 	timeWords  = vocabularyOf("at time timestamp ts date created updated modified expires deleted start end since until epoch")
@@ -90,6 +90,10 @@ func (p *profile) writtenNumber(name string) config.DraftColumn {
 	switch {
 	case p.point.ruledOut && p.comma.ruledOut:
 		return p.text(name, "")
+	case p.signed && !p.negative && p.point.scale+p.comma.scale == 0: // +4930 is more likely a telephone number
+		return p.text(name, "")
+	case !p.negative && !isAmount(name) && p.spellings.countOn():
+		return p.text(name, "As numbers, values like 1.10 and 1.1 would be the same. If they are numbers, set the type.")
 	case p.point.ruledOut:
 		return p.number(name, p.comma, ",")
 	case !p.comma.ruledOut && (p.point.grouped || p.comma.grouped):
@@ -101,8 +105,11 @@ func (p *profile) writtenNumber(name string) config.DraftColumn {
 }
 
 func (p *profile) number(name string, r numberReading, separator string) config.DraftColumn {
+	if format := p.epochFormat(); format != "" && !isAmount(name) && timeWords.ends(strings.TrimSuffix(name, "_ms")) {
+		return config.DraftColumn{Type: schema.Type{Kind: schema.DateTime2, Scale: timeScale}, Spelling: schema.Spelling{Format: format}}
+	}
 	if !p.notInteger && !isAmount(name) {
-		return p.integer(name)
+		return config.DraftColumn{Type: schema.Type{Kind: schema.BigInt}}
 	}
 	// Spare decimals, because a value with more than the column has is rounded without a word.
 	t := schema.Type{Kind: schema.Decimal, Precision: 18, Scale: max(4, r.scale+2)}
@@ -126,13 +133,22 @@ func isAmount(name string) bool {
 	return amountWords.ends(name) || moneyWords.within(name) && !keyWords.ends(name) && !countWords.within(name)
 }
 
-func (p *profile) integer(name string) config.DraftColumn {
-	if timeWords.ends(strings.TrimSuffix(name, "_ms")) {
-		for format, perSecond := range schema.EpochFormats() {
-			if p.least >= earliestEpoch*perSecond && p.most < latestEpoch*perSecond {
-				return config.DraftColumn{Type: schema.Type{Kind: schema.DateTime2, Scale: timeScale}, Spelling: schema.Spelling{Format: format}}
-			}
+// epochFormat is how the values count from 1970, if they are all numbers that could.
+func (p *profile) epochFormat() string {
+	for format, perSecond := range schema.EpochFormats() {
+		if p.filled > 0 && !p.point.ruledOut && !p.exponent && p.least/perSecond >= earliestEpoch && p.most/perSecond < latestEpoch {
+			return format
 		}
 	}
-	return config.DraftColumn{Type: schema.Type{Kind: schema.BigInt}}
+	return ""
+}
+
+// measurement types the values of a series. Those sent as text are doubles, so the next
+// may have any fraction or exponent.
+func (p *profile) measurement(name string) config.DraftColumn {
+	const exactDigits = 15
+	if p.kind == schema.Text && !p.mixed && !p.point.ruledOut && !p.point.grouped && p.point.whole <= exactDigits {
+		return config.DraftColumn{Type: schema.Type{Kind: schema.Float}}
+	}
+	return p.column(name, false)
 }

@@ -1,0 +1,214 @@
+package discover
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/decant/decant/engine/internal/peek"
+	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/tree"
+	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
+)
+
+const (
+	topLines      = 200
+	longestFooter = 20
+	// mostLines bounds the time spent on the way to a footer.
+	mostLines = 5 * peek.MostRecords
+)
+
+// A line is the fields of a row of a table, each named by its header.
+type line = []tree.Node
+
+// A sheet is the two ends of a table.
+type sheet struct {
+	top    []line
+	end    []endLine // empty unless the whole table was read
+	count  int
+	sums   []float64 // of each column so far
+	quoted bool      // some field is wrapped in quotes that were not taken off
+}
+
+type endLine struct {
+	line
+	hasSum bool // a field is the sum of those above it
+}
+
+// readSheet reads up to most records. It returns what came before an error, too.
+func (f *firstPage) readSheet(ctx context.Context, o format.Options, most int) (*sheet, error) {
+	s := &sheet{}
+	o.KeepsRagged = true
+	err := f.reread(ctx, o, func(record string) bool {
+		s.add(slices.Collect(tree.JSON(record).Children()))
+		return s.count < most
+	})
+	if s.count == most || err != nil {
+		s.end = nil
+	}
+	return s, err
+}
+
+func (s *sheet) add(fields line) {
+	last := endLine{line: fields}
+	for i, field := range fields {
+		if i == len(s.sums) {
+			s.sums = append(s.sums, 0)
+		}
+		text := field.Value.Text
+		if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
+			last.hasSum = last.hasSum || n != 0 && math.Abs(n-s.sums[i]) < 1e-9*math.Abs(n)
+			s.sums[i] += n
+		}
+		s.quoted = s.quoted || len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"'
+	}
+	s.count++
+	if len(s.top) < topLines {
+		s.top = append(s.top, fields)
+	}
+	s.end = append(s.end[max(0, len(s.end)-longestFooter):], last)
+}
+
+// studyTable finds how a table is quoted, and where its records begin and end.
+func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
+	s, err := first.readSheet(ctx, first.options, mostLines)
+	if err != nil && d.Format == format.CSV {
+		unquoted := first.options
+		unquoted.Quote = new(rune(0))
+		if other, err := first.readSheet(ctx, unquoted, mostLines); err == nil && !other.quoted {
+			s, first.options = other, unquoted
+			d.Notes = append(d.Notes, "Its quotation marks are ordinary text, so the draft turns quoting off.")
+		}
+	}
+	// Any other error comes up again when the records are sampled.
+	if s.count == mostLines {
+		d.noteInDraft("The table is too long for its end to be looked at. If that has a total or a notice, set skip_footer.")
+	}
+	d.draftFooter(first, s)
+	if len(s.top) == 0 {
+		return
+	}
+	asRecord := first.headerAsLine(ctx, s.top[0])
+	rows := lowerHeaders(asRecord, s.top)
+	verdict := judgeFirstLine(append([]line{asRecord}, s.top[rows:]...))
+	switch {
+	case d.opts.NoHeader || verdict == isRecord && rows == 0:
+		first.options.Header = new(false)
+		first.skipTo(ctx, asRecord)
+		d.Notes = append(d.Notes, "The first line is taken for a record, not a header, so fields go by position.")
+	case rows > 0:
+		first.options.Header = new(true)
+		first.skipTo(ctx, s.top[rows])
+		d.setting.header.names = joinHeaders(asRecord, s.top[rows-1])
+		d.noteInDraft(fmt.Sprintf("The header has %d rows, and the draft reads the last of them.", rows+1))
+	case verdict == mayBeEither:
+		d.noteInDraft(eitherNote)
+	}
+}
+
+// headerAsLine gives the header that names a record's fields as it was written. The name of
+// an empty one is its position, which may also be what a first record holds.
+func (f *firstPage) headerAsLine(ctx context.Context, record line) line {
+	var written, cells line
+	isPosition := func(i int) bool { return record[i].Name == strconv.Itoa(i+1) }
+	for i, field := range record {
+		text := field.Name
+		if isPosition(i) {
+			if written == nil {
+				written = f.firstLine(ctx, new(false), 0)
+			}
+			if i >= len(written) || strings.TrimSpace(written[i].Value.Text) != text {
+				text = ""
+			}
+		}
+		cells = append(cells, tree.Node{Value: schema.Raw{Kind: schema.Text, Text: text}})
+	}
+	return cells
+}
+
+func (f *firstPage) firstLine(ctx context.Context, header *bool, skipRows int) line {
+	o := f.options
+	o.Header, o.SkipRows = header, skipRows
+	if s, _ := f.readSheet(ctx, o, 1); len(s.top) > 0 {
+		return s.top[0]
+	}
+	return line{}
+}
+
+// skipTo skips as few rows as make record the first.
+func (f *firstPage) skipTo(ctx context.Context, record line) {
+	const mostSkipped = 30
+	for rows := range mostSkipped {
+		if slices.Equal(textsOf(f.firstLine(ctx, f.options.Header, rows)), textsOf(record)) {
+			f.options.SkipRows = rows
+			return
+		}
+	}
+}
+
+// textsOf leaves out the empty fields at the end.
+func textsOf(fields line) []string {
+	texts := each.Map(fields, func(field tree.Node) string { return strings.TrimSpace(field.Value.Text) })
+	for len(texts) > 0 && texts[len(texts)-1] == "" {
+		texts = texts[:len(texts)-1]
+	}
+	return texts
+}
+
+// noValueWords stand in a record for a number that is not known.
+var noValueWords = vocabularyOf("na nan n nil null none unknown missing pending tbd tba x")
+
+// lowerHeaders counts the first records that are really further rows of the header.
+func lowerHeaders(upper line, records []line) int {
+	const most = 2
+	for rows := min(most, len(records)-1); rows > 0; rows-- {
+		isNot := func(lower line) bool { return !continuesHeader(upper, lower, records[rows:]) }
+		if !slices.ContainsFunc(records[:rows], isNot) {
+			return rows
+		}
+	}
+	return 0
+}
+
+// continuesHeader reports whether lower has words, or nothing, above every column of numbers
+// or dates. One such word alone may be a record's, unless the row above it groups columns.
+func continuesHeader(upper, lower line, records []line) bool {
+	named, grouped := map[string]bool{}, false
+	above := each.Map(upper, func(field tree.Node) string { return field.Value.Text })
+	for i, field := range lower[:min(len(lower), len(above))] {
+		text, below := strings.TrimSpace(field.Value.Text), columnOf(records, i)
+		grouped = grouped || i > 0 && (above[i] == "" || above[i] == above[i-1]) || text == "" && len(below) == len(records)
+		isYear := year.MatchString(text) && !slices.ContainsFunc(below, year.MatchString)
+		switch {
+		case text == "" || !isTyped(below):
+		case isYear && grouped:
+			named[text] = true
+		case isYear:
+		case isTyped(append(below, text)), noValueWords.names(text), strings.ContainsAny(text, "<>"), strings.Trim(text, "-.*?") == "":
+			return false
+		default:
+			named[text] = true
+		}
+	}
+	return len(named) > 1 || len(named) > 0 && grouped
+}
+
+// joinHeaders names the columns whose lower header is not enough: empty, repeated, or a unit or year.
+func joinHeaders(upper, lower line) []string {
+	names, below, group := make([]string, len(lower)), textsOf(lower), ""
+	for i, field := range lower[:min(len(lower), len(upper))] {
+		group = cmp.Or(upper[i].Value.Text, group)
+		text := strings.TrimSpace(field.Value.Text)
+		isRepeated := slices.Index(below, text) != i || slices.Contains(below[i+1:], text)
+		if isRepeated || strings.IndexFunc(text, unicode.IsLetter) != 0 {
+			names[i] = group + " " + text
+		}
+	}
+	return names
+}
