@@ -161,7 +161,7 @@ func withoutLastParameter(item string) string {
 // KeyParameter names the parameter by which one record of a list is asked for, if the document has such a request.
 func (d *Document) KeyParameter(list *Endpoint) string {
 	item := d.byPath[outline(list.Path)+"/{}"]
-	if item == nil {
+	if item == nil || item.IsList {
 		return ""
 	}
 	names := Parameters(item.Path)

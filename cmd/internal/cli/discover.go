@@ -24,18 +24,21 @@ import (
 func (a *app) discoverCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "discover",
-		ArgsUsage: "URL | FILE | source.NAME",
+		ArgsUsage: "[URL | FILE | source.NAME]",
 		Usage:     "List an API's or a file's fields, and draft the tables that load them",
 		Description: "Samples the first pages, and works out the format, the record list, the pagination, the types and the keys. " +
-			"A draft never overwrites a file, and reads its secrets from environment variables. source.NAME samples a declared source with its own auth and paging.",
+			"A draft never overwrites a file, and reads its secrets from environment variables. source.NAME samples a declared source with its own auth and paging. " +
+			"With -spec, it lists or drafts the endpoints of an API's own document, and the argument, if any, is the API's address.",
 		UsageText: `decant discover https://shop.example/orders
 decant discover -out=shop.hcl -token-env=SHOP_TOKEN https://shop.example/orders
 decant discover -out=prices.hcl -pick prices.csv
-decant discover -filter=address source.orders`,
+decant discover -filter=address source.orders
+decant discover -spec=https://shop.example/openapi.json -filter=/orders,/customers -out=shop.hcl`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "Write the draft to `FILE`, which must be new and end in .hcl"},
-			&cli.StringFlag{Name: "filter", Usage: "Keep to the fields whose path holds `TEXT`, and their keys"},
-			&cli.BoolFlag{Name: "pick", Usage: "Choose the fields for -out from a checklist"},
+			&cli.StringFlag{Name: "spec", Usage: "Go by the OpenAPI document, or OData $metadata, at `URL` or in a file"},
+			&cli.StringSliceFlag{Name: "filter", Usage: "Keep to the fields whose path holds `TEXT`, and their keys; with -spec, to these endpoints"},
+			&cli.BoolFlag{Name: "pick", Usage: "Choose the fields, or with -spec the endpoints, for -out from a checklist"},
 			&cli.StringFlag{Name: "name", Usage: "Call the source and its top table `NAME`"},
 			&cli.StringFlag{Name: "token-env", Usage: "Send the bearer token that the environment variable `NAME` holds"},
 			&cli.StringFlag{Name: "auth", Usage: "Sign in by the folder's auth block `NAME`"},
@@ -69,6 +72,9 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	} else if err := a.readFolder(&opts); err != nil {
 		return err
 	}
+	if opts.Spec != "" {
+		return a.discoverSpec(ctx, cmd, opts)
+	}
 	e := a.newEngine(cfg, nil)
 	found, err := e.Discover(ctx, opts)
 	if err != nil && opts.Source == "" {
@@ -81,6 +87,11 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	a.console.Discovery(found)
+	return a.writeDraft(out, found)
+}
+
+// writeDraft follows the warnings with the file, or with how to get it.
+func (a *app) writeDraft(out string, found *engine.Discovery) error {
 	for _, warning := range found.Warnings {
 		a.console.Warningf("%s", warning)
 	}
@@ -95,10 +106,9 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	return nil
 }
 
-// readFolder finds what a draft for a URL can use again. A folder that is empty or has
-// mistakes offers nothing, which matters only if the user has named a block of it.
+// readFolder finds what a draft for a URL can use again. A folder that is empty or has mistakes offers nothing.
 func (a *app) readFolder(opts *engine.DiscoverOptions) error {
-	if !strings.Contains(opts.Target, "://") {
+	if !strings.Contains(opts.Target+opts.Spec, "://") {
 		return nil
 	}
 	cfg, diagnostics := config.Load(config.Options{
@@ -107,6 +117,9 @@ func (a *app) readFolder(opts *engine.DiscoverOptions) error {
 	if cfg == nil && opts.Auth != "" {
 		a.console.Diagnostics(diagnostics)
 		return errReported
+	}
+	if declared, _ := config.DeclaredNames(opts.Dir); cfg == nil && len(declared["auth"]) > 0 {
+		a.console.Warningf("the folder's configuration has mistakes, so its auth blocks are not used; decant validate shows them")
 	}
 	return nil
 }
@@ -127,7 +140,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Auth: cmd.String("auth"),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Auth: cmd.String("auth"), Spec: cmd.String("spec"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
@@ -139,6 +152,12 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	}
 	if opts.Pages < 1 {
 		return opts, usageError(cmd, "-pages must be at least 1.")
+	}
+	if opts.Spec != "" {
+		return opts, checkSpecFlags(cmd)
+	}
+	if err := expectArguments(cmd, strings.Trim(cmd.ArgsUsage, "[]")); err != nil {
+		return opts, err
 	}
 	// A file may be called source.json.
 	if _, err := os.Stat(opts.Target); err != nil && address.Source.Matches(address.Typed(opts.Target)) {
@@ -169,7 +188,8 @@ func checkDraftFile(cmd *cli.Command, out string) error {
 }
 
 func (a *app) chooseFields(ctx context.Context, cmd *cli.Command, found *engine.Discovery) error {
-	if filter := cmd.String("filter"); filter != "" {
+	if filters := cmd.StringSlice("filter"); len(filters) > 0 {
+		filter := filters[len(filters)-1]
 		matches := func(f engine.DiscoveredField) bool { return view.FieldMatches(f, filter) }
 		if !slices.ContainsFunc(found.Fields, matches) {
 			return fmt.Errorf("none of the %s has %q in its path; leave -filter out to see them all", words.Count(len(found.Fields), "field"), filter)

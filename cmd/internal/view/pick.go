@@ -25,18 +25,33 @@ func FieldMatches(f engine.DiscoveredField, text string) bool {
 
 // Pick shows the fields as a checklist on the terminal, and returns those left ticked.
 func (c *Console) Pick(ctx context.Context, keys io.Reader, fields []engine.DiscoveredField) (map[engine.DiscoveredField]bool, error) {
-	list := newChecklist(c, fields)
-	_, err := tea.NewProgram(list, tea.WithContext(ctx), tea.WithInput(keys), tea.WithOutput(c.Out.Writer), tea.WithoutSignalHandler()).Run()
-	if err == nil && !list.accepted {
-		err = ErrPickCancelled
-	}
-	return list.ticked, err
+	return newChecklist(c, fields).run(ctx, keys)
 }
 
-type checklist struct {
+func newChecklist(c *Console, fields []engine.DiscoveredField) *checklist[engine.DiscoveredField] {
+	l := listOf(c, fields, items[engine.DiscoveredField]{
+		noun: "field", promise: "Keys are kept as needed.", matches: FieldMatches,
+		name: func(f engine.DiscoveredField) string { return f.Path },
+		details: func(f engine.DiscoveredField) string {
+			return fmt.Sprintf("%-16s %4s  %s", f.Type, filled(f), c.Cut(example(f), widestCell))
+		},
+	})
+	l.tickShown(true)
+	return l
+}
+
+// items says how a checklist shows and finds what is on it.
+type items[T any] struct {
+	noun, promise string
+	name, details func(T) string
+	matches       func(item T, text string) bool
+}
+
+type checklist[T comparable] struct {
+	items[T]
 	console       *Console
-	fields, shown []engine.DiscoveredField
-	ticked        map[engine.DiscoveredField]bool
+	all, shown    []T
+	ticked        map[T]bool
 	search        string
 	cursor, top   int
 	width, height int
@@ -46,15 +61,21 @@ type checklist struct {
 // linesAroundList is the title, the search and the keys, with a gap on each side of the list.
 const linesAroundList = 5
 
-func newChecklist(c *Console, fields []engine.DiscoveredField) *checklist {
-	l := &checklist{console: c, fields: fields, shown: fields, ticked: map[engine.DiscoveredField]bool{}, width: 80, height: 24}
-	l.tickShown(true)
-	return l
+func listOf[T comparable](c *Console, all []T, are items[T]) *checklist[T] {
+	return &checklist[T]{items: are, console: c, all: all, shown: all, ticked: map[T]bool{}, width: 80, height: 24}
 }
 
-func (l *checklist) Init() tea.Cmd { return nil }
+func (l *checklist[T]) run(ctx context.Context, keys io.Reader) (map[T]bool, error) {
+	_, err := tea.NewProgram(l, tea.WithContext(ctx), tea.WithInput(keys), tea.WithOutput(l.console.Out.Writer), tea.WithoutSignalHandler()).Run()
+	if err == nil && !l.accepted {
+		err = ErrPickCancelled
+	}
+	return l.ticked, err
+}
 
-func (l *checklist) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+func (l *checklist[T]) Init() tea.Cmd { return nil }
+
+func (l *checklist[T]) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		l.width, l.height = message.Width, message.Height
@@ -70,9 +91,9 @@ func (l *checklist) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	return l, nil
 }
 
-func (l *checklist) page() int { return max(1, l.height-linesAroundList) }
+func (l *checklist[T]) page() int { return max(1, l.height-linesAroundList) }
 
-func (l *checklist) press(key tea.KeyPressMsg) (done bool) {
+func (l *checklist[T]) press(key tea.KeyPressMsg) (done bool) {
 	switch key.String() {
 	case "enter":
 		l.accepted = len(l.ticked) > 0
@@ -109,34 +130,34 @@ func (l *checklist) press(key tea.KeyPressMsg) (done bool) {
 	return done
 }
 
-func (l *checklist) tick(field engine.DiscoveredField, on bool) {
+func (l *checklist[T]) tick(item T, on bool) {
 	if on {
-		l.ticked[field] = true
+		l.ticked[item] = true
 	} else {
-		delete(l.ticked, field)
+		delete(l.ticked, item)
 	}
 }
 
-func (l *checklist) tickShown(on bool) {
-	for _, field := range l.shown {
-		l.tick(field, on)
+func (l *checklist[T]) tickShown(on bool) {
+	for _, item := range l.shown {
+		l.tick(item, on)
 	}
 }
 
-func (l *checklist) find(text string) {
+func (l *checklist[T]) find(text string) {
 	l.search, l.cursor = text, 0
-	l.shown = slices.DeleteFunc(slices.Clone(l.fields), func(f engine.DiscoveredField) bool { return !FieldMatches(f, text) })
+	l.shown = slices.DeleteFunc(slices.Clone(l.all), func(item T) bool { return !l.matches(item, text) })
 }
 
-func (l *checklist) View() tea.View {
+func (l *checklist[T]) View() tea.View {
 	p := l.console.page(&l.console.Out)
 	add := func(s style, text string) { p.line(s, l.console.Cut(text, l.width)) }
-	add(bold, fmt.Sprintf("%d of %s ticked. Keys are kept as needed.", len(l.ticked), words.Count(len(l.fields), "field")))
+	add(bold, fmt.Sprintf("%d of %s ticked. %s", len(l.ticked), words.Count(len(l.all), l.noun), l.promise))
 	add(plain, "Type to search: "+l.search)
 	add(plain, "")
 	pathWidth := 0
-	for _, field := range l.shown {
-		pathWidth = min(max(pathWidth, ansi.StringWidth(field.Path)), l.width/2)
+	for _, item := range l.shown {
+		pathWidth = min(max(pathWidth, ansi.StringWidth(l.name(item))), l.width/2)
 	}
 	for i := l.top; i < min(len(l.shown), l.top+l.page()); i++ {
 		if i == l.cursor {
@@ -146,7 +167,7 @@ func (l *checklist) View() tea.View {
 		}
 	}
 	if len(l.shown) == 0 {
-		add(plain, "  No field matches.")
+		add(plain, "  No "+l.noun+" matches.")
 	}
 	add(plain, "")
 	p.styled(faint, l.console.Cut("↑↓ move  space tick  ctrl+a all  ctrl+n none  enter write  esc cancel", l.width))
@@ -155,13 +176,13 @@ func (l *checklist) View() tea.View {
 	return view
 }
 
-func (l *checklist) row(field engine.DiscoveredField, pathWidth int) string {
-	box, path := "[ ]", l.console.Inline(field.Path)
-	if l.ticked[field] {
+func (l *checklist[T]) row(item T, pathWidth int) string {
+	box, path := "[ ]", l.console.Inline(l.name(item))
+	if l.ticked[item] {
 		box = "[x]"
 	}
 	if over := ansi.StringWidth(path) - pathWidth; over > 0 {
 		path = ansi.TruncateLeft(path, over+1, "…") // paths differ at their ends
 	}
-	return fmt.Sprintf("%s %s%s  %-16s %4s  %s", box, path, padding(path, pathWidth), field.Type, filled(field), l.console.Cut(example(field), widestCell))
+	return fmt.Sprintf("%s %s%s  %s", box, path, padding(path, pathWidth), l.details(item))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/decant/decant/engine/internal/peek"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/apidoc"
 	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -39,7 +40,10 @@ type Options struct {
 	TokenEnv string   // the variable that holds a bearer token
 	Environ  []string // where secrets are looked for, so that the draft can read them there
 
-	// Auth names the auth block of Folder to sign in by. Both are for the decant command alone.
+	// The rest is for the decant command alone. Spec is the URL or file of an API's document, and Target then
+	// the API's address, if any. Choose says which endpoints to draft. Auth names an auth block of Folder.
+	Spec   string
+	Choose func(*apidoc.Document) ([]apidoc.Choice, error)
 	Auth   string
 	Folder drafting.Folder
 }
@@ -72,6 +76,9 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)
 	}
 	d := &discovery{project: p, opts: opts, declared: declared, Result: Result{Draft: &config.Draft{}}}
+	if opts.Spec != "" {
+		return d.fromSpec(ctx)
+	}
 	read, err := d.sample(ctx)
 	if err != nil {
 		return nil, err

@@ -123,9 +123,12 @@ func (r *request) addHeader(h providers.Param) {
 	}
 }
 
+func isSecretParam(name, value string) bool {
+	return value != "" && secret.Judge(name) > secret.Harmless && (name != "code" || looksRandom(value))
+}
+
 func (r *request) takeSecretParam(name, value string) bool {
-	isSecret := secret.Judge(name) > secret.Harmless && (name != "code" || looksRandom(value))
-	if !isSecret || value == "" {
+	if !isSecretParam(name, value) {
 		return false
 	}
 	env := r.secret(name, "the "+name+" parameter", value)

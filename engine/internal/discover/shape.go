@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/apidoc"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
@@ -25,8 +26,9 @@ type shape struct {
 	members         []*shape
 	byName          map[string]*shape
 	item            *shape
-	slots           []*shape // of an array's items, by position
-	values          profile  // of the scalars
+	slots           []*shape       // of an array's items, by position
+	values          profile        // of the scalars
+	stated          *apidoc.Schema // what the API's document says of them
 	// The numbers of the last parents that had it at all, and had it filled.
 	lastParent, lastFilled int
 }
@@ -217,6 +219,7 @@ func (r *Reading) column(f field, names *namer) config.DraftColumn {
 	default: // an array of texts is a line of CSV in other punctuation
 		column = values.column(f.name(), r.notation.Untyped || f.inArray && values.kind == schema.Text)
 	}
+	column = f.shape.asStated(column)
 	switch parts := f.path.Names(); {
 	case len(f.path) == 0:
 		column.Name = names.take("value")

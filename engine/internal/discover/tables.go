@@ -25,9 +25,10 @@ type setting struct {
 	inRecord    tree.Path // from a line to the top table's rows, where they are not the lines
 	header      header
 	placing     placing
-	memberName  string   // the attribute of row that has a name which is data
-	each        []string // the control columns that tell one request's records from another's
-	incremental bool     // a run gets only the new records
+	stated      *endpoint // nil without a document
+	memberName  string    // the attribute of row that has a name which is data
+	each        []string  // the control columns that tell one request's records from another's
+	incremental bool      // a run gets only the new records
 }
 
 // Field is released as engine.DiscoveredField, so no field may change or go.
@@ -69,9 +70,10 @@ func (r *Reading) draftTables(setting setting) ([]*config.DraftTable, []Field) {
 		t.addKey(name, schema.Type{Kind: schema.NVarChar, Length: min(100, 200/len(setting.each))}, "each", name)
 	}
 	key := -1
-	if setting.placing == byKey {
+	fields, hasKey := setting.stated.addKey(d, t, fields)
+	if setting.placing == byKey && !hasKey {
 		t.addKey("key", schema.Type{Kind: schema.NVarChar, Length: 200}, "row", "key")
-	} else {
+	} else if !hasKey {
 		key = d.evidentKey(t, fields, setting.name)
 		if key < 0 {
 			t.withoutKey(setting, slices.ContainsFunc(fields, isList))
@@ -146,7 +148,7 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 		column.Type, _ = keyType(column.Type, f, t.keyBytes)
 		collateKey(&column, &f.shape.values)
 		t.Key, t.keyBytes = append(t.Key, column.Name), t.keyBytes+bytesOf(column.Type)
-	} else if d.partial && column.Type.Kind == schema.NVarChar && column.Type.Length != schema.Max {
+	} else if d.partial && column.Type.Kind == schema.NVarChar && column.Type.Length != schema.Max && !f.shape.hasStatedLength() {
 		column.Type.Length = longestInRow
 	}
 	if f.shape.values.hasNUL {
@@ -264,7 +266,7 @@ func collateKey(column *config.DraftColumn, sample *profile) {
 // keyType narrows t, the type of f, for use in a key of which some bytes are taken.
 func keyType(t schema.Type, f field, taken int) (schema.Type, bool) {
 	switch t.Kind {
-	case schema.BigInt, schema.UniqueIdentifier, schema.Decimal:
+	case schema.Int, schema.BigInt, schema.UniqueIdentifier, schema.Decimal:
 		return t, taken+bytesOf(t) <= keyBytes-spareKeyBytes
 	case schema.NVarChar:
 		longest := f.shape.values.longest
