@@ -72,6 +72,26 @@ func (b body) zipped(entries int) body {
 	}
 }
 
+// workbook has a header "id" above rows, which can point into texts. It is stored unpacked, so as to be no bomb.
+func workbook(texts, rows body) body {
+	const link = `<Relationship Id="%[1]s" Type="/%[1]s" Target="%[1]s"/>`
+	return func(w io.Writer) {
+		archive := zip.NewWriter(w)
+		for name, part := range map[string]body{
+			"_rels/.rels":               literally("<r>" + fmt.Sprintf(link, "officeDocument") + "</r>"),
+			"_rels/officeDocument.rels": literally("<r>" + fmt.Sprintf(link, "worksheet") + fmt.Sprintf(link, "sharedStrings") + "</r>"),
+			"officeDocument":            literally(`<workbook><sheets><sheet name="a" id="worksheet"/></sheets></workbook>`),
+			"sharedStrings":             joined(literally("<sst><si><t>id</t></si>"), texts, literally("</sst>")),
+			"worksheet":                 joined(literally(`<worksheet><sheetData><row><c t="s"><v>0</v></c></row>`), rows, literally("</sheetData></worksheet>")),
+		} {
+			if entry, err := archive.CreateHeader(&zip.FileHeader{Name: name}); err == nil {
+				part(entry)
+			}
+		}
+		_ = archive.Close() // decant reports an archive that is cut off
+	}
+}
+
 // memoryCase is an input that loads as rows, or is refused with a message.
 type memoryCase struct {
 	name          string
@@ -110,6 +130,8 @@ func memoryCases() []memoryCase {
 	text := func(size int) body { return repeating(`{"id":1,"a":"\n`, "x", size, `"}`) }
 	manyRows := repeating(`[{"id":1,"a":[`, "1,", 1_800_000-2, "1]}]")
 	manyElements := repeating("<o><id>1</id>", "<a>1</a>", 8*999_000, "</o>")
+	const xlsx, sheetRow = "format = \"xlsx\"\n", `<row><c t="s"><v>1</v></c></row>`
+	texts := func(size int) body { return repeating("", "<si><t>"+filler[:33]+"</t></si>", size, "") }
 	return []memoryCase{
 		{name: "gzip encoding of 2 GB", table: id, body: bomb, gzipEncoded: true, refusal: "max_response_size"},
 		{name: "XML record of 10 MB of elements", source: xml, table: id, body: repeating("<r><o>", "<a/>", 10*megabyte, "</o></r>"), refusal: "2,000,000"},
@@ -117,6 +139,8 @@ func memoryCases() []memoryCase {
 		{name: "140 MB of JSON", table: id, body: json(140 * megabyte), rows: 700_001},
 		{name: "CSV cell of 60 MB", source: csv, table: long, body: joined(literally("id,a\n"), cell), rows: 1},
 
+		{thorough: true, name: "workbook with 130 MB of texts", file: true, source: xlsx, table: id, body: workbook(texts(130*megabyte), repeating("", sheetRow, len(sheetRow)*megabyte, "")), rows: megabyte},
+		{thorough: true, name: "workbook with 140 MB of texts", source: xlsx, table: id, body: workbook(texts(140*megabyte), literally(sheetRow)), refusal: "128 MiB"},
 		{thorough: true, name: "100 MB of XML", source: xml, table: id, body: orders(100 * megabyte), rows: megabyte},
 		{thorough: true, name: "100 MB of XML with a column outside", source: xml, table: id + `column "v" { path = "../@v" }`, body: orders(100 * megabyte), rows: megabyte},
 		{thorough: true, name: "gzip file of 2 GB", file: true, source: "compression = \"gzip\"\nstream = false", table: id, body: bomb, refusal: "max_response_size"},

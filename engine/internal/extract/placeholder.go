@@ -12,9 +12,9 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// placeholder matches what exports write in place of a null: a word, a few marks, or a date of zeros.
+// placeholder matches what exports write in place of a null: a word, a spreadsheet's error value, a few marks, or a date of zeros.
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\s*(\\N|#?n/?a|n\.a\.|nan|nat|[(<]?null[)>]?|nil|none|false|undefined|unknown|[+-]?inf(inity)?|[-–—.?]{1,3}|\[\]|\{\}|0000[-0/.: TZ+]*|00[-/.]00[-0/.: ]*)\s*$`)
+	return regexp.MustCompile(`(?i)^\s*(\\N|#?n/?a|#[a-z/0]+[!?]|n\.a\.|nan|nat|[(<]?null[)>]?|nil|none|false|undefined|unknown|[+-]?inf(inity)?|[-–—.?]{1,3}|\[\]|\{\}|0000[-0/.: TZ+]*|00[-/.]00[-0/.: ]*)\s*$`)
 })
 
 // suggestNullIf adds to reason the null_if that would take raw, if that looks like a placeholder.
