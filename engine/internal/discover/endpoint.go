@@ -275,7 +275,7 @@ func (e *endpoint) draft(ctx context.Context, taken []string) error {
 	}
 	if e.source.More.IgnoreStatus != 0 { // under which no key would count as missing
 		table.Mode = providers.Replace
-	} else if table.Mode == providers.Merge {
+	} else if table.Mode == providers.Merge && len(e.Warnings) == 0 { // else a record may only be on a page that is not read
 		table.OnMissing = "delete"
 	}
 	// Until a sweep, a list under a cursor keeps its deleted records, whose details could not be fetched.

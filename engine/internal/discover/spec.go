@@ -101,7 +101,7 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 		}
 		name, source = r.url.String(), r.source(guess{url: r.url.String()}, format.Options{})
 	} else if info, err := os.Stat(name); err != nil || info.IsDir() {
-		return nil, nil, fmt.Errorf("-spec takes a file, or a URL that begins with https://, and there is no file %s", name)
+		return nil, nil, errors.New("there is no such file for -spec; for a document on a server, begin its URL with https://") // name may hold a password
 	} else {
 		source.Files = &providers.Files{Pattern: func(providers.Scope) (string, error) { return glob.Literal(filepath.ToSlash(name)), nil }}
 	}
