@@ -173,7 +173,8 @@ func (r runner) migrate(ctx context.Context, work *planning.Database, sources []
 		}
 	}
 	for _, source := range sources {
-		if source.Into != work || r.Options.Destroy {
+		// The run that changed the schema has aligned a shard's histories, which a new state file cannot know.
+		if source.Into != work || r.Options.Destroy || source.Share != nil {
 			continue
 		}
 		if err := source.Layout.AlignHistories(ctx, work.DB, result.Tables); err != nil {
