@@ -83,6 +83,8 @@ func (s *DraftSource) block(label string) string {
 	}
 	b.Text("compression", s.Format.Compression)
 	b.Text("encoding", s.Format.Encoding)
+	b.Text("sheet", s.Format.Sheet)
+	b.Path("unwrap", s.Format.Unwrap)
 	b.Path("records", s.Format.Records)
 	b.Text("on_incomplete", s.OnIncomplete)
 	if s.More.IgnoreStatus != 0 {

@@ -56,7 +56,7 @@ func TestArchives(t *testing.T) {
 	}{
 		{name: "gzip by extension", file: "a.JSON.GZ", body: gzipped(t, strings.NewReader("[1,2]")), want: "1\n2"},
 		{name: "gzip by setting", options: format.Options{Compression: "gzip"}, body: gzipped(t, strings.NewReader("[1]")), want: "1"},
-		{name: "gzip unannounced", body: gzipped(t, strings.NewReader("[1]")), fails: "`compression`"},
+		{name: "gzip unannounced", body: gzipped(t, strings.NewReader("[1]")), fails: `compression = "gzip"`},
 		{name: "not gzip", file: "a.gz", body: []byte(`["a long enough text"]`), fails: "not gzip"},
 		{name: "entries by name", file: "a.zip", options: format.Options{Entries: "*.json"}, body: archive, want: "1\n2"},
 		{name: "entries by path", file: "a.zip", options: format.Options{Entries: "**/b.*"}, body: archive, want: "2"},

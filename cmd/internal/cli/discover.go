@@ -45,8 +45,9 @@ decant discover -spec=https://shop.example/openapi.json -filter=/orders,/custome
 			&cli.StringSliceFlag{Name: "header", Usage: "Send a header, `'NAME: VALUE'`. Repeatable"},
 			&cli.IntFlag{Name: "pages", Usage: "Read up to `N` pages or files", Value: 100},
 			&cli.StringFlag{Name: "records", Usage: "Take the records from `PATH`, such as '$.data[*]'"},
-			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv or text"},
+			&cli.StringFlag{Name: "format", Usage: "Read it as `FORMAT`: json, ndjson, xml, csv, xlsx or text"},
 			&cli.StringFlag{Name: "encoding", Usage: "Read it in the encoding `NAME`, such as windows-1252"},
+			&cli.StringFlag{Name: "sheet", Usage: "Read the sheet `NAME` of a workbook"},
 			&cli.BoolFlag{Name: "no-header", Usage: "Take the first line of a table for a record"},
 			allowSendFlag(),
 		}, a.variableFlags()),
@@ -140,7 +141,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	opts = engine.DiscoverOptions{
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Auth: cmd.String("auth"), Spec: cmd.String("spec"),
+		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Sheet: cmd.String("sheet"), Auth: cmd.String("auth"), Spec: cmd.String("spec"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
@@ -162,7 +163,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	// A file may be called source.json.
 	if _, err := os.Stat(opts.Target); err != nil && address.Source.Matches(address.Typed(opts.Target)) {
 		opts.Source, opts.Target = address.Typed(opts.Target), ""
-		if flags := given(cmd, "token-env", "header", "auth", "records", "format", "encoding"); len(flags) > 0 {
+		if flags := given(cmd, "token-env", "header", "auth", "records", "format", "encoding", "sheet"); len(flags) > 0 {
 			return opts, usageError(cmd, "%s cannot be used with a declared source; set that in its block.", flags[0])
 		}
 	} else if flags := given(cmd, "token-env", "header", "auth"); len(flags) > 0 && !strings.Contains(opts.Target, "://") {

@@ -18,7 +18,7 @@ func (c *Console) Discovery(d *engine.Discovery) {
 		rows := 0
 		for _, f := range d.Fields {
 			if f.Table == table.Label {
-				fields.Rows = append(fields.Rows, []string{f.Path, f.Type.String(), filled(f), example(f)})
+				fields.Rows = append(fields.Rows, []string{namedPath(f), f.Type.String(), filled(f), example(f)})
 				rows = f.Rows
 			}
 		}
@@ -43,6 +43,15 @@ func (c *Console) Discovery(d *engine.Discovery) {
 		p.line(plain, note)
 	}
 	p.flush()
+}
+
+// namedPath adds the column to a path that ends in a position, and so says nothing itself.
+func namedPath(f engine.DiscoveredField) string {
+	beforeDigits := strings.TrimRight(strings.TrimSuffix(f.Path, "]"), "0123456789")
+	if beforeDigits == "" || strings.HasSuffix(beforeDigits, "[") {
+		return f.Path + " (" + f.Column + ")"
+	}
+	return f.Path
 }
 
 // filled shows 0% only for a field that is never there, and 100% only for one that always is.

@@ -33,7 +33,8 @@ type Options struct {
 	// These apply to a Target, and are worked out when empty.
 	Format            format.Name
 	Records, Encoding string
-	NoHeader          bool // the first line of a table is a record
+	NoHeader          bool   // the first line of a table is a record
+	Sheet             string // of a workbook
 
 	// These apply to a URL.
 	Headers  []providers.Param

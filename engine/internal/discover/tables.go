@@ -80,7 +80,10 @@ func (r *Reading) draftTables(setting setting) ([]*config.DraftTable, []Field) {
 		}
 		if setting.memberName != "" {
 			text := schema.Type{Kind: schema.NVarChar, Length: 255}
-			t.Columns = append(t.Columns, config.DraftColumn{Name: t.names.take(setting.memberName), Type: text, Value: [2]string{"row", setting.memberName}})
+			t.Columns = append(t.Columns, config.DraftColumn{
+				Name: t.names.take(setting.memberName), Type: text, Value: [2]string{"row", setting.memberName},
+				Comment: "It holds the name that the record stands under.",
+			})
 		}
 	}
 	t.guard()
@@ -162,6 +165,9 @@ func (d *drafter) addColumn(t *draftTable, f field, isKey bool) {
 	filled := f.shape.filled
 	if len(f.path) == 0 {
 		filled = f.shape.values.filled + f.shape.arrays
+		if f.whole && !d.notation.Elements {
+			filled += f.shape.objects
+		}
 	}
 	d.found = append(d.found, Field{
 		Table: t.Label, Column: column.Name, Path: d.notation.Relative(t.at.Then(f.path...)), Type: column.Type,
