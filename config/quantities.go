@@ -95,6 +95,8 @@ func (b *block) Own(names ...string) *own.Arguments {
 			a.Integer[name] = b.Integer(name)
 		case language.Duration:
 			a.Duration[name] = b.Duration(name)
+		case language.Object:
+			a.Headers = b.headersOfAttempt(name)
 		default:
 			a.Text[name] = b.Text(name)
 		}

@@ -40,6 +40,7 @@ var homes = map[string]string{
 	"job":      "the requests that follow a start or poll block with a capture",
 	"page":     "the url, query, headers and body of a source \"http\" itself",
 	"run":      "locals, requests, paths, SQL, and a column's value and default",
+	"request":  "the headers of an auth \"signed\"",
 	"response": "a column's value and default, where, and a check's condition",
 	"row":      "a column's value and default, where, and a check's condition",
 	"table":    "SQL, as table.NAME.sql_name",

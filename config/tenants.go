@@ -99,6 +99,9 @@ func (t *tenancy) authFor(row []providers.Field) (*providers.Auth, error) {
 		return nil, err
 	}
 	settings := settingsOf(spec)
+	if spec.Own != nil && spec.Own.Headers != nil { // they read the row when a request is sent
+		settings += string(values)
+	}
 	if t.tenants.bySettings[settings] == nil {
 		spec.Tenant, t.tenants.bySettings[settings] = t.nameOf(row), spec
 	}

@@ -24,6 +24,8 @@ func (t *tenancy) noteCredentials(b *block) {
 		case b.isCredential(&a):
 			control.noteSent(written.preview.Columns(), secret.Certain)
 			b.hideChoices(b.attribute(a.Name).Expr)
+		case a.Type == language.Object && b.schema.Argument("url") == nil:
+			control.noteSentColumns(&request{headers: b.part(a.Name)})
 		case a.Type == language.Pairs:
 			control.noteSentColumns(&request{query: b.part(a.Name)})
 		case a.Sensitive && a.Type == language.Text: // a user name may be an API key

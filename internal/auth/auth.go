@@ -32,6 +32,7 @@ var Kinds = []*Kind{
 	ntlm,
 	digestAccess,
 	awsSigV4,
+	signed,
 }
 
 // Kind is a kind of auth block.

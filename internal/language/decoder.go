@@ -29,7 +29,7 @@ type Decoder interface {
 	Path(name string) *format.Path
 	// Request reads the arguments and the body of FixedRequest.
 	Request() providers.Request
-	// Own reads these arguments, each by its type: Flag, Integer, Duration, or one that Text reads.
+	// Own reads these arguments, each by its type: Flag, Integer, Duration, an Object of headers, or one that Text reads.
 	Own(names ...string) *own.Arguments
 	// Nested returns nil for a block that is not written.
 	Nested(name string) Decoder

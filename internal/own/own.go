@@ -2,7 +2,10 @@
 // providers.Auth have no field.
 package own
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // Arguments are held by pointer, which keeps those structs comparable.
 type Arguments struct {
@@ -10,4 +13,12 @@ type Arguments struct {
 	Flag     map[string]bool
 	Integer  map[string]int
 	Duration map[string]time.Duration
+	// Headers evaluates the kind's Object, if it has one.
+	Headers func(Attempt) (http.Header, error)
+}
+
+// Attempt is a request that is about to be sent, as request.NAME gives it.
+type Attempt struct {
+	Method, Host, Path, Query, Body, Nonce string
+	Time                                   time.Time
 }

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strconv"
@@ -64,6 +66,11 @@ func builtins() map[string]builtin {
 		"upper":        {1, 1, changeCase(strings.ToUpper)},
 		"urlencode":    {1, 1, call.urlencode},
 		"yamldecode":   {1, 1, call.yamldecode},
+
+		"base64sha256":       {1, 1, call.base64sha256},
+		"hmac_sha256":        {2, 3, hmacSHA256(hex.EncodeToString)},
+		"hmac_sha256_hex":    {2, 3, hmacSHA256(hex.EncodeToString)},
+		"hmac_sha256_base64": {2, 3, hmacSHA256(base64.StdEncoding.EncodeToString)},
 	}
 }
 

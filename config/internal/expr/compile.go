@@ -13,6 +13,7 @@ import (
 
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/internal/record"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -59,6 +60,8 @@ type Each struct {
 type Frame struct {
 	Scope *providers.Scope
 	Row   *record.Row // what field() reads
+	// Attempt is what request reads.
+	Attempt *own.Attempt
 	// NoCursor, without a Scope, makes cursor.value null as on a first run.
 	NoCursor bool
 	// NoToken likewise makes page.token null, as for a first page.

@@ -52,8 +52,13 @@ var fixed = map[string]map[string]func(*providers.Scope) Value{
 // pagePosition serves all of page's attributes, since a request may read only its paginator's.
 func pagePosition(s *providers.Scope) Value { return fromRaw(s.Page, Data) }
 
-// Attributes lists what run, cursor, page, response or row has.
-func Attributes(root string) []string { return slices.Sorted(maps.Keys(fixed[root])) }
+// Attributes lists what run, cursor, page, request, response or row has.
+func Attributes(root string) []string {
+	if root == "request" {
+		return slices.Sorted(maps.Keys(attempt))
+	}
+	return slices.Sorted(maps.Keys(fixed[root]))
+}
 
 func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	root, steps := x.Traversal.RootName(), x.Traversal[1:]
@@ -102,6 +107,9 @@ func (c *compiler) reference(x *hclsyntax.ScopeTraversalExpr) Node {
 	if root == "each" {
 		unknown.Hidden = c.each.Hidden[strings.ToLower(name)]
 		unknown.reads = []string{strings.ToLower(name)}
+	}
+	if root == "request" {
+		return c.traverse(ofAttempt(name, unknown), steps)
 	}
 	var read Node
 	switch {
