@@ -86,7 +86,7 @@ var cursor = &Block{
 		{Name: "window", Type: Duration, Doc: "Asks for this much time at once, from `cursor.value` to `cursor.until`. Also calendar months or years, such as `\"1mo\"` or `\"1y\"`."},
 		{Name: "until_inclusive", Type: Flag, Default: "false", Doc: "Makes `cursor.until` the last moment that `format` can spell before the window's end, for an API whose upper bound is inclusive."},
 		{Name: "sweep_every", Type: Duration, Doc: "Reads everything again from `initial` when that was last done this long ago, so that `on_missing` can act."},
-		{Name: "input_format", Doc: "How the records spell the time, such as `\"%d.%m.%Y\"`, `\"unix\"` or `\"unix_ms\"`."},
+		{Name: "input_format", Doc: "How the records spell the time, such as `\"%d.%m.%Y\"`, `\"unix\"`, `\"unix_ms\"`, `\"unix_us\"`, `\"unix_ns\"` or `\"excel\"`."},
 		{Name: "format", Doc: "How requests must spell the time; without it, as the records do."},
 		{Name: "timezone", Type: Zone, Doc: "The zone of times that name none."},
 		enabledBlock,

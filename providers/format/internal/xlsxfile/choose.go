@@ -81,7 +81,7 @@ func (b *Book) candidates(name string) ([]sheetEntry, error) {
 	return nil, fmt.Errorf("the workbook has no sheet %q; set `sheet` to one of %s", name, all)
 }
 
-var errGrowth = errors.New("the workbook unpacks to more than the limit of 200 times its size, which none that a spreadsheet program saved does")
+var errGrowth = errors.New("the workbook unpacks to more than the limit of 200 times its size; if it is a real one, save the sheet as CSV")
 
 // spend goes by the size that the archive states, past which package zip does not read.
 func (r *reading) spend(file *zip.File) error {
