@@ -119,7 +119,10 @@ func (c *call) statusFailure(r *reply) *failure {
 }
 
 func (c *call) accessHint(r *reply) string {
-	advice := auth.Advice(r.Header, c.sent)
+	var advice string
+	if r.StatusCode == http.StatusUnauthorized {
+		advice = auth.Advice(r.Header, c.sent)
+	}
 	switch {
 	case !c.request.Trust.Allows(r.Request.URL):
 		return fmt.Sprintf("Credentials and headers were not sent to this host; if it should have them, add %q to trusted_hosts", web.AsTrustedHost(r.Request.URL))
