@@ -29,6 +29,7 @@ type options struct {
 	databases, modes []string // nil is all
 	trips            bool
 	delay            time.Duration
+	shards, accounts int
 }
 
 func main() {
@@ -37,6 +38,8 @@ func main() {
 	flag.IntVar(&opts.repeats, "repeats", 3, "runs of each measurement; the median counts")
 	flag.BoolVar(&opts.trips, "trips", false, "count the round trips of small runs on each server, in place of timing large ones")
 	flag.DurationVar(&opts.delay, "delay", 30*time.Millisecond, "what -trips adds to each round trip")
+	flag.IntVar(&opts.shards, "shards", 0, "time a load that waits for its API, in one process and in this many shards, in place of large runs")
+	flag.IntVar(&opts.accounts, "accounts", 2000, "the control rows of -shards")
 	listFlag(&opts.databases, "database", databasetest.Providers)
 	listFlag(&opts.modes, "mode", scenarioNames())
 	flag.Parse()
@@ -82,6 +85,9 @@ func run(ctx context.Context, out io.Writer, opts options) error {
 	defer b.close()
 	if opts.trips {
 		return b.reportTrips(ctx, out, opts)
+	}
+	if opts.shards > 0 {
+		return b.reportShards(ctx, out, opts)
 	}
 
 	fmt.Fprintf(out, "%s orders, %s rows; the median of %d; %s/%s, %d processors, %s\n",
