@@ -37,6 +37,9 @@ type journal struct {
 	warn  func(source, message string) // unrecorded
 
 	stopSaving func()
+	// unwritable has the databases whose log has refused a write. Only the end of the run tries
+	// them again, since a write that waits for a lock keeps the loads' commits waiting too.
+	unwritable map[*planning.Database]bool
 
 	mu       sync.Mutex // guards what follows, and the entries
 	warnings map[string]*messages
@@ -71,7 +74,10 @@ func (m *messages) list() []string {
 
 // newJournal listens to p's warnings from now on.
 func newJournal(p *planning.Work, run *state.Run) *journal {
-	j := &journal{Work: p, run: run, warn: p.Warn, loads: map[*planning.Source]*entry{}, warnings: map[string]*messages{}, stopSaving: func() {}}
+	j := &journal{
+		Work: p, run: run, warn: p.Warn, stopSaving: func() {},
+		loads: map[*planning.Source]*entry{}, unwritable: map[*planning.Database]bool{}, warnings: map[string]*messages{},
+	}
 	p.Warn = func(source, message string) {
 		j.note(source, message)
 		j.warn(source, message)
@@ -232,6 +238,7 @@ func (j *journal) end(ctx context.Context, err error) error {
 		j.run.Error = j.Secrets.Scrub(err.Error())
 	}
 	j.skipRest("the run failed before it began: " + j.run.Error)
+	clear(j.unwritable)
 	j.writeLogs(ctx, "so it lacks this run's outcome. What was loaded stays")
 	j.run.Warnings = j.warnings[""].list()
 	return j.saveState()
@@ -295,11 +302,13 @@ func (j *journal) writeLogs(ctx context.Context, consequence string) {
 	longer, cancel := withGrace(ctx, logGrace)
 	defer cancel()
 	for _, work := range j.Databases {
-		if work.Log == nil || !work.Log.Exists {
+		if work.Log == nil || !work.Log.Exists || j.unwritable[work] {
 			continue
 		}
 		entries, written := j.unlogged(work)
-		if err := work.Log.Write(longer, entries, j.Secrets.Scrub); err == nil {
+		err := work.Log.Write(longer, entries, j.Secrets.Scrub)
+		j.unwritable[work] = err != nil
+		if err == nil {
 			written()
 		} else if consequence != "" {
 			j.Warn("", j.Secrets.Scrub(fmt.Sprintf("%s: cannot write the run log %s, %s: %v", work.Address(), work.Log.Name, consequence, err)))
