@@ -4,13 +4,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -26,7 +21,7 @@ func TestOData(t *testing.T) {
 		t.Skip("NOT TESTED against an OData service: DECANT_TEST_ODATA_URL is not set")
 	}
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-		s := &odataShop{T: t, root: root, region: "O'Hare & " + rand.Text()[:8]}
+		s := &odataShop{liveAPI: liveAPI{T: t, root: root}, region: "O'Hare & " + rand.Text()[:8]}
 		dir := s.project(db)
 
 		// The service sends five records at a time.
@@ -63,8 +58,8 @@ func TestOData(t *testing.T) {
 
 // odataShop is one test's region of the service.
 type odataShop struct {
-	*testing.T
-	root, region string
+	liveAPI
+	region string
 }
 
 type odataCustomer struct {
@@ -89,38 +84,10 @@ type odataItem struct {
 
 // project copies the example and its module, gives it its variables, and returns its folder.
 func (s *odataShop) project(db databasetest.Database) string {
-	copied := s.TempDir()
-	dir := filepath.Join(copied, "examples", "odata")
-	s.must(os.CopyFS(dir, os.DirFS(filepath.Join(examplesDir, "odata"))))
-	s.must(os.CopyFS(filepath.Join(copied, "modules", "odata"), os.DirFS(filepath.Join(catalogueDir, "odata"))))
-
-	root, err := url.Parse(s.root)
-	s.must(err)
-	password, _ := root.User.Password()
-	s.Setenv("DECANT_VAR_user", root.User.Username())
-	s.Setenv("DECANT_VAR_password", password)
-	root.User = nil
-	s.Setenv("DECANT_VAR_url", root.String())
+	dir := s.example("odata", db)
+	s.must(os.CopyFS(filepath.Join(dir, "..", "..", "modules", "odata"), os.DirFS(filepath.Join(catalogueDir, "odata"))))
 	s.Setenv("DECANT_VAR_region", s.region)
-	s.Setenv("DATABASE_URL", db.URL)
 	return dir
-}
-
-// send returns the body of a successful response.
-func (s *odataShop) send(method, path, body string) []byte {
-	s.Helper()
-	request, err := http.NewRequestWithContext(s.Context(), method, s.root+"/"+path, strings.NewReader(body))
-	s.must(err)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	s.must(err)
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	s.must(err)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		s.Fatalf("%s %s: %s: %s", method, path, response.Status, answer)
-	}
-	return answer
 }
 
 // create returns the id of a new entity.
@@ -155,22 +122,4 @@ func (s *odataShop) compare(db databasetest.Database, customerIDs, orderIDs []st
 	s.expect(db, "SELECT * FROM customers", customers)
 	s.expect(db, "SELECT * FROM orders", orders)
 	s.expect(db, "SELECT * FROM order_items", items)
-}
-
-func (s *odataShop) expect(db databasetest.Database, query string, want []string) {
-	s.Helper()
-	got, err := (&story{database: db}).query(query)
-	s.must(err)
-	slices.Sort(got)
-	slices.Sort(want)
-	if !slices.Equal(got, want) {
-		s.Fatalf("%s: got\n%swant\n%s", query, lines(got), lines(want))
-	}
-}
-
-func (s *odataShop) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
 }

@@ -2,6 +2,8 @@ package rest
 
 import (
 	"errors"
+	"fmt"
+	"net/http"
 
 	"github.com/decant/decant/internal/paging"
 )
@@ -57,4 +59,14 @@ func (w *walk) endsAtEmptyPage() bool {
 func (w *walk) mayScroll(p *page) bool {
 	// An empty last page does that in other APIs too, whose earlier tokens have differed.
 	return w.isSameRequest && (p.Records > 0 || p.Number == 2)
+}
+
+// explainRefusal adds to the error of a page that may have been asked for past the end.
+func (w *walk) explainRefusal(err error) error {
+	f, isRequest := errors.AsType[*failure](err)
+	followsEmptyPage := w.last.Number > 0 && w.last.Records == 0 && w.totaller == nil
+	if !isRequest || !followsEmptyPage || f.status != http.StatusBadRequest && f.status != http.StatusNotFound {
+		return err
+	}
+	return fmt.Errorf(`%w. The page before had no records; if that is the end, set stop_at = ["empty_page"] in pagination`, err)
 }

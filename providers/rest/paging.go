@@ -69,7 +69,7 @@ func (r *reading) readPages(ctx context.Context) (err error) {
 			break
 		}
 		if err != nil {
-			return err
+			return w.explainRefusal(err)
 		}
 		if err := w.take(p); err != nil {
 			return err
