@@ -11,15 +11,8 @@ import (
 	"github.com/decant/decant/providers/format"
 )
 
-func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
-	h := &providers.HTTP{
-		Timeout:      s.Duration("timeout"),
-		Retries:      s.Integer("retries"),
-		RateLimit:    s.rate("rate_limit"),
-		IgnoreStatus: s.readIgnoredStatuses(),
-		TrustedHosts: s.trustedHosts(),
-	}
-	s.HTTP = h
+func (s *sourceBlock) Connection() *providers.HTTP {
+	h := &providers.HTTP{Timeout: s.Duration("timeout"), Retries: s.Integer("retries")}
 	s.auth = referTo(s.block, address.Auth, "auth", authsOf)
 	if s.auth != nil && s.auth.isOff {
 		s.Invalid("auth", "auth.%s has enabled = false. Choose another under the same condition, or null to send no credentials.", s.auth.Label)
@@ -28,7 +21,7 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 		h.Auth = s.auth.Auth
 	}
 	if s.auth != nil && s.auth.tenants != nil {
-		s.useTenants()
+		s.useTenants(h)
 	}
 	if b := s.nested("tls"); b != nil {
 		h.TLS = providers.TLS{CAFile: b.Text("ca_file"), CertFile: b.Text("cert_file"), KeyFile: b.Text("key_file")}
@@ -36,6 +29,13 @@ func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
 			b.Require("cert_file", "key_file")
 		}
 	}
+	return h
+}
+
+func (s *sourceBlock) Requests() (_ *providers.HTTP, shown string) {
+	h := s.Connection()
+	h.RateLimit, h.IgnoreStatus, h.TrustedHosts = s.rate("rate_limit"), s.readIgnoredStatuses(), s.trustedHosts()
+	s.HTTP = h
 
 	s.context.jobKnown = true
 	s.readStart()

@@ -94,6 +94,11 @@ func (s *sourceBlock) spellRequest(spell speller) string {
 	if s.Blobs != nil {
 		text += withoutLogin(s.Blobs.ContainerURL)
 	}
+	for _, a := range s.schema.Arguments {
+		if a.Locates {
+			text += spell.settings(s.syntax, s.schema, []string{a.Name})
+		}
+	}
 	// Under only_new, another pattern brings the files that it adds by itself.
 	if s.Cursor != nil {
 		text += spell.settings(s.syntax, s.schema, []string{"path", "pattern"})

@@ -99,6 +99,9 @@ type sourceBlock struct {
 	eachNames []string // nil until a load, unless for_each is known
 	each      expr.Each
 
+	// remoteGlob picks the files of a source that lists them on a server.
+	remoteGlob func(providers.Scope) (string, error)
+
 	requestParts    []part
 	requestsInDoubt bool
 	openWindows     bool // no request says where a window ends
@@ -144,8 +147,30 @@ func (l *loader) readSource(syntax *hclsyntax.Block) {
 }
 
 // Pattern is, like Requests and Statement, a method of language.SourceDecoder.
-func (s *sourceBlock) Pattern(name string) (_ func(providers.Scope) (string, error), shown string) {
+func (s *sourceBlock) Pattern(name string) (pattern func(providers.Scope) (string, error), shown string) {
 	a := s.declared(name, language.Pattern, language.FilePattern)
+	pattern, shown = s.readPattern(a)
+	if a.Type == language.Pattern {
+		s.remoteGlob = pattern
+	}
+	return pattern, shown
+}
+
+func (s *sourceBlock) Unfinished(name, detail string, args ...any) {
+	report, summary := s.warn, "Invalid "+name
+	if s.ValidateOnly {
+		report = s.fail
+	}
+	if !s.Has(name) {
+		summary = "Missing " + name
+	}
+	if !s.isTest() { // which calls no server, and may have a stand-in here
+		report(s.at(name), summary, detail, args...)
+	}
+}
+
+func (s *sourceBlock) readPattern(a *language.Argument) (_ func(providers.Scope) (string, error), shown string) {
+	name := a.Name
 	p := s.part(name)
 	if !s.Has(name) || p.preview.IsNull() {
 		return func(providers.Scope) (string, error) { return a.Default, nil }, a.Default

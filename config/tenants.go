@@ -35,7 +35,7 @@ type tenancy struct {
 }
 
 // useTenants checks the source's auth against its control rows.
-func (s *sourceBlock) useTenants() {
+func (s *sourceBlock) useTenants(h *providers.HTTP) {
 	t := &tenancy{authBlock: s.auth, source: s, byRow: map[string]*providers.Auth{}}
 	if s.Control == nil {
 		first := t.eachUses[0].SourceRange()
@@ -64,7 +64,7 @@ func (s *sourceBlock) useTenants() {
 			return text, err
 		})
 	}
-	s.HTTP.AuthFor = t.authFor
+	h.AuthFor = t.authFor
 }
 
 // addressArguments are the URLs of an auth block that use each.

@@ -207,7 +207,7 @@ func fieldsOf(row expr.Value) (fields []providers.Field) {
 	return fields
 }
 
-// replaceBlobs makes each source of blobs read the files of the folder that blobs names.
+// replaceBlobs makes each source of files on a server read those of the folder that blobs names.
 func (t *testFile) replaceBlobs() {
 	folder := t.run.Text("blobs")
 	if folder == "" {
@@ -217,9 +217,9 @@ func (t *testFile) replaceBlobs() {
 		t.run.Invalid("blobs", "There is no folder %s.", filepath.ToSlash(folder))
 	}
 	for _, source := range t.allSources {
-		if blobs := source.Blobs; blobs != nil {
+		if source.remoteGlob != nil {
 			source.Blobs, source.Files = nil, &providers.Files{Pattern: func(scope providers.Scope) (string, error) {
-				pattern, err := blobs.Pattern(scope)
+				pattern, err := source.remoteGlob(scope)
 				return filepath.Join(glob.Literal(folder), pattern), err
 			}}
 		}

@@ -117,6 +117,8 @@ func (b *block) overridden(a *language.Argument) (text string, ok bool) {
 		return "", false
 	case b.syntax.Type == "tls":
 		return "", true
+	case b.syntax.Type == "source" && a.IsSensitive():
+		return standIn(a.Name), b.readsFile(a.Name)
 	case b.syntax.Type != "auth":
 		return "", false
 	case a.Name == "token_file":

@@ -1,4 +1,4 @@
-// Package glob escapes text for the patterns that match files and blobs.
+// Package glob helps with the patterns that match files and blobs.
 package glob
 
 import (
@@ -20,3 +20,9 @@ func Literal(text string) string {
 	}
 	return elsewhere.Replace(text)
 }
+
+// Prefix is how every name that pattern matches begins.
+func Prefix(pattern string) string { return pattern[:strings.IndexAny(pattern+"*", `*?[{\`)] }
+
+// MayBeName reports whether pattern means only the file of that very name, if there is one, as "orders [1].csv" does.
+func MayBeName(pattern string) bool { return !strings.ContainsAny(pattern, "*?") }

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/decant/decant/internal/kinds/source"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/azureblob"
@@ -18,7 +19,7 @@ var azureBlobSource = &Source{
 				Doc: "The container's URL, with a SAS or, for Entra ID, without. Beside `connection_string`, its name is enough."},
 			{Name: "connection_string", Type: language.Connection, Sensitive: true, Doc: "The storage account's connection string."},
 			{Name: "pattern", Type: language.Pattern, Default: "**", Scope: language.PatternScope, Doc: "A glob that picks blobs by name."},
-			onlyNew,
+			source.OnlyNew,
 		},
 	},
 	Decode: func(d language.SourceDecoder) (Settings, string) {

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"github.com/decant/decant/internal/kinds/source"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/file"
@@ -12,7 +13,7 @@ var fileSource = &Source{
 		Doc:  "Reads files on this machine.",
 		Arguments: []language.Argument{
 			{Name: "path", Type: language.FilePattern, Required: true, Scope: language.PatternScope, Doc: "A file, or a glob such as `\"in/*.csv\"`; `**` crosses folders."},
-			onlyNew,
+			source.OnlyNew,
 		},
 	},
 	Decode: func(d language.SourceDecoder) (Settings, string) {

@@ -23,11 +23,7 @@ var httpSource = &Source{
 			{Name: "fail_when", Repeats: true, Arguments: language.Condition, Doc: "Recognises an error that the API sends with status 200."},
 			{Name: "retry_when", Repeats: true, Arguments: language.Condition, Doc: "Recognises a response that asks to try again later."},
 			{Name: "ignore_when", Repeats: true, Arguments: language.Condition, Doc: "Recognises a response, or a job's last poll, that means no records."},
-			{Name: "tls", Doc: "Certificates for a private server, as PEM files.", Arguments: []language.Argument{
-				{Name: "ca_file", Type: language.File, Doc: "An authority to trust beside the system's."},
-				{Name: "cert_file", Type: language.File, Doc: "A client certificate."},
-				{Name: "key_file", Type: language.File, Doc: "The client certificate's private key."},
-			}},
+			language.TLS,
 			language.WithKinds(language.Pagination, paging.Kinds),
 			language.Start,
 			language.Poll,

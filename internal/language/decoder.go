@@ -64,6 +64,11 @@ type SourceDecoder interface {
 	CheckURL(name string)
 	// Statement reads the argument "query" as SQL for the source's database.
 	Statement() func(providers.Dialect, providers.Scope) (providers.Statement, error)
+	// Connection reads the arguments auth, timeout and retries, and the block TLS.
+	Connection() *providers.HTTP
+	// Unfinished reports an argument whose right value the server will tell, so the source must
+	// refuse to load without it. It is an error for decant validate, and otherwise a warning.
+	Unfinished(name, detail string, args ...any)
 	// Requests reads all the arguments of a source "http", and says how a plan shows it.
 	Requests() (settings *providers.HTTP, shown string)
 }

@@ -97,3 +97,10 @@ func pollRequest() *Block {
 	url.Required, url.Doc = false, "The address to poll; without it, the source's own request is repeated."
 	return b
 }
+
+// TLS is a block of every source that sends HTTP requests.
+var TLS = &Block{Name: "tls", Doc: "Certificates for a private server, as PEM files.", Arguments: []Argument{
+	{Name: "ca_file", Type: File, Doc: "An authority to trust beside the system's."},
+	{Name: "cert_file", Type: File, Doc: "A client certificate."},
+	{Name: "key_file", Type: File, Doc: "The client certificate's private key."},
+}}

@@ -42,6 +42,9 @@ type Argument struct {
 	Literal bool
 	// Sensitive keeps what is written here out of messages. A Secret and a Password always are.
 	Sensitive bool
+	// Locates is for an argument that says which server or bucket a source reads. After
+	// a change to it, the rows that a cursor or only_new has stored came from elsewhere.
+	Locates bool
 }
 
 // Type is the sort of value that an argument takes, as the manual calls it.

@@ -21,7 +21,7 @@ var TestRun = &Block{
 		{Name: "full_refresh", Type: Flag, Default: "false", Doc: "Applies with `-full-refresh`."},
 		{Name: "control_rows", Type: Object, Doc: "Rows in place of a source's control query: `{ \"source.orders\" = [{ shop = \"a\" }] }`."},
 		{Name: "skip_hooks", Type: Flag, Default: "false", Doc: "Leaves out `pre_sql`, `post_sql` and the queries of checks, for SQL that SQLite cannot run."},
-		{Name: "blobs", Type: File, Doc: "A folder that stands in for the container of every `azure_blob` source."},
+		{Name: "blobs", Type: File, Doc: "A folder that stands in for the container, bucket or server of every `azure_blob`, `s3` and `sftp` source."},
 		{Name: "sample", Type: Integer, Least: 1, Doc: "Each source reads only this many control rows or windows, and this many pages of each. `min_rows` is lifted."},
 	},
 	Blocks: []*Block{TestVariables, TestEnv, testRespond, testAssert},

@@ -4,7 +4,6 @@ package stored
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/providers"
@@ -25,15 +24,21 @@ type Reading struct {
 type Item struct {
 	Body        io.Reader
 	ContentType string
-	Name, URL   string
-	Origin      string // names it in messages
+	// ContentEncoding is as the server stores it: Body is still packed.
+	ContentEncoding string
+	Name, URL       string
+	Origin          string // names it in messages
 }
 
 // Read delivers item's documents: one, or one for each entry of an archive.
 func (r *Reading) Read(item Item) error {
 	response := providers.Response{URL: item.URL, FetchedAt: clock.Now()}
 	input := format.Input{Body: item.Body, Name: item.Name, ContentType: item.ContentType, Scrub: r.Secrets.Scrub}
-	for doc, err := range format.Open(input, r.Format) {
+	options := r.Format
+	if item.ContentEncoding == "gzip" {
+		options.Compression = "gzip"
+	}
+	for doc, err := range format.Open(input, options) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", item.Origin, err)
 		}
@@ -48,18 +53,6 @@ func (r *Reading) Read(item Item) error {
 		}
 	}
 	return nil
-}
-
-// Wanted drops the files that fetch skips, and announces how many are left.
-func Wanted(files []providers.File, fetch providers.Fetch) []providers.File {
-	wanted := slices.DeleteFunc(files, func(file providers.File) bool {
-		if fetch.SkipFile != nil {
-			return fetch.SkipFile(file)
-		}
-		return fetch.Skip != nil && fetch.Skip(file.Name, file.Size)
-	})
-	Observe(fetch, providers.Activity{TotalPages: int64(len(wanted))})
-	return wanted
 }
 
 // Observe reports activity, if anyone listens.

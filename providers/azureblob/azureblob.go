@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -37,37 +38,36 @@ func New(spec *providers.Blobs, o format.Options, secrets *secret.Set) (provider
 }
 
 func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
-	pattern, err := s.spec.Pattern(fetch.Scope)
-	if err != nil {
-		return err
-	}
-	entries, err := s.list(ctx, pattern, fetch)
-	if err != nil {
-		return fmt.Errorf("cannot list %s: %w", s.address, explain(err))
-	}
-	if len(entries) == 0 {
-		return fmt.Errorf("no blob in %s matches %s. Names are case-sensitive, and only ** crosses a /", s.address, pattern)
-	}
 	reading := stored.Reading{Format: s.format, Secrets: s.secrets, Deliver: deliver}
-	for _, entry := range stored.Wanted(entries, fetch) {
-		stored.Observe(fetch, providers.Activity{Requests: 1})
-		if err := s.read(ctx, &reading, entry.Name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return reading.Files(ctx, store{s, fetch}, s.spec.Pattern, fetch)
 }
 
-// list relies on the service, which returns blobs in name order.
-func (s source) list(ctx context.Context, pattern string, fetch providers.Fetch) ([]providers.File, error) {
+// store is the container, for one Read.
+type store struct {
+	source
+	fetch providers.Fetch
+}
+
+func (s store) List(ctx context.Context, pattern string) ([]providers.File, error) {
+	entries, err := s.list(ctx, pattern)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list %s: %w", s.address, explain(err))
+	}
+	if len(entries) == 0 {
+		return nil, fmt.Errorf("no blob in %s matches %s. Names are case-sensitive, and only ** crosses a /", s.address, pattern)
+	}
+	return entries, nil
+}
+
+func (s store) list(ctx context.Context, pattern string) ([]providers.File, error) {
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%s is not a valid pattern", pattern)
 	}
-	prefix := pattern[:strings.IndexAny(pattern+"*", `*?[{\`)]
+	prefix := glob.Prefix(pattern)
 	pager := s.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix, Include: container.ListBlobsInclude{Metadata: true}})
 	var entries []providers.File
 	for pager.More() {
-		stored.Observe(fetch, providers.Activity{Requests: 1})
+		stored.Observe(s.fetch, providers.Activity{Requests: 1})
 		page, err := pager.NextPage(ctx)
 		if err != nil {
 			return nil, err
@@ -93,7 +93,9 @@ func fileOf(blob *container.BlobItem) providers.File {
 	return file
 }
 
-func (s source) read(ctx context.Context, reading *stored.Reading, name string) error {
+func (s store) Fetch(ctx context.Context, file providers.File, read func(stored.Item) error) error {
+	stored.Observe(s.fetch, providers.Activity{Requests: 1})
+	name := file.Name
 	item := stored.Item{Name: path.Base(name), URL: s.address + "/" + name, Origin: "blob " + name}
 	download, err := s.client.NewBlobClient(name).DownloadStream(ctx, nil)
 	if err != nil {
@@ -101,12 +103,12 @@ func (s source) read(ctx context.Context, reading *stored.Reading, name string) 
 	}
 	body := download.NewRetryReader(ctx, nil)
 	defer body.Close()
-	item.Body, reading.Format = body, s.format
+	item.Body = body
 	if download.ContentType != nil {
 		item.ContentType = *download.ContentType
 	}
-	if download.ContentEncoding != nil && *download.ContentEncoding == "gzip" {
-		reading.Format.Compression = "gzip"
+	if download.ContentEncoding != nil {
+		item.ContentEncoding = *download.ContentEncoding
 	}
-	return reading.Read(item)
+	return read(item)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -36,21 +37,8 @@ func New(spec *providers.Files, o format.Options, secrets *secret.Set) providers
 }
 
 func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
-	pattern, err := s.spec.Pattern(fetch.Scope)
-	if err != nil {
-		return err
-	}
-	entries, err := s.list(pattern)
-	if err != nil {
-		return err
-	}
 	reading := stored.Reading{Format: s.format, Secrets: s.secrets, Deliver: deliver}
-	for _, entry := range stored.Wanted(entries, fetch) {
-		if err := read(ctx, &reading, entry.Name); err != nil {
-			return err
-		}
-	}
-	return nil
+	return reading.Files(ctx, s, s.spec.Pattern, fetch)
 }
 
 // find returns the names of the files that match, of which there is at least one.
@@ -58,8 +46,7 @@ func (s source) find(pattern string) ([]string, error) {
 	if s.spec.Within != "" {
 		return findWithin(s.spec.Within, pattern)
 	}
-	// The name of a file such as "orders [1].csv" is no pattern.
-	if info, err := os.Stat(pattern); err == nil && !info.IsDir() && !strings.ContainsAny(pattern, "*?") {
+	if info, err := os.Stat(pattern); err == nil && !info.IsDir() && glob.MayBeName(pattern) {
 		return []string{pattern}, nil
 	}
 	// Without WithFailOnIOErrors, a folder that cannot be read would just have no files.
@@ -74,7 +61,7 @@ func (s source) find(pattern string) ([]string, error) {
 	return names, nil
 }
 
-func (s source) list(pattern string) ([]providers.File, error) {
+func (s source) List(_ context.Context, pattern string) ([]providers.File, error) {
 	names, err := s.find(pattern)
 	if err != nil {
 		return nil, err
@@ -87,8 +74,7 @@ func (s source) list(pattern string) ([]providers.File, error) {
 		}
 		entries[i] = newEntry(name, info)
 	}
-	slices.SortFunc(entries, func(a, b providers.File) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(entries, func(a, b providers.File) bool { return a.Name == b.Name }), nil
+	return entries, nil
 }
 
 func newEntry(name string, info os.FileInfo) providers.File {
@@ -154,7 +140,8 @@ func noMatch(pattern string) error {
 	return fmt.Errorf("no file matches %s. A relative path starts at the configuration's folder, or at that of the module in which it is written", pattern)
 }
 
-func read(ctx context.Context, reading *stored.Reading, name string) error {
+func (source) Fetch(ctx context.Context, file providers.File, read func(stored.Item) error) error {
+	name := file.Name
 	opened, err := os.Open(name)
 	if err != nil {
 		return err
@@ -165,7 +152,7 @@ func read(ctx context.Context, reading *stored.Reading, name string) error {
 	if info, err := opened.Stat(); err == nil && info.Mode().IsRegular() {
 		body = io.NewSectionReader(opened, 0, info.Size())
 	}
-	err = reading.Read(stored.Item{Body: body, Name: path.Base(name), URL: name, Origin: name})
+	err = read(stored.Item{Body: body, Name: path.Base(name), URL: name, Origin: name})
 	if errors.Is(err, os.ErrClosed) || err == nil {
 		return cmp.Or(ctx.Err(), err)
 	}
