@@ -64,8 +64,11 @@ func looksLikeRecord(name string, members []tree.Node) bool {
 	for _, m := range members {
 		uses[m.Name]++
 	}
-	own, hasKey, hasParts := 0, false, false
+	own, plain, hasKey, hasParts := 0, 0, false, false
 	for _, m := range members {
+		if m.Kind == tree.Scalar {
+			plain++
+		}
 		if partWords.ends(m.Name) && m.Kind != tree.Scalar {
 			hasParts = true
 		} else if uses[m.Name] == 1 && isOwnField(m) && !holdsList(m) {
@@ -74,7 +77,7 @@ func looksLikeRecord(name string, members []tree.Node) bool {
 		}
 	}
 	isThing := len(name) > 1 && singular(squash(name)) == squash(name) && !listWords.names(name) && !containerWords.ends(name)
-	return hasKey || own > 0 && hasParts || own >= enough && isThing
+	return hasKey || own > 0 && (hasParts || isThing && max(own, plain) >= enough)
 }
 
 // holdsList reports whether an object is only the way to a list.

@@ -21,12 +21,18 @@ type envelope []hint
 
 // readEnvelope gathers the scalars outside the list.
 func (f *firstPage) readEnvelope() envelope {
-	var hints envelope
-	for at, n := range f.list.beside() {
-		if link, ok := f.nextLink(n, at); ok {
+	if f.around == nil {
+		return f.hintsBeside(f.list)
+	}
+	return append(f.hintsBeside(f.list), f.hintsBeside(*f.around)...)
+}
+
+func (f *firstPage) hintsBeside(l list) (hints envelope) {
+	for at, n := range l.beside() {
+		if link, ok := f.nextLink(l, n, at); ok {
 			hints = append(hints, link)
 		} else if n.Kind == tree.Scalar {
-			hints = append(hints, hint{at, f.compile(f.list.write(at)), n.Value.Text})
+			hints = append(hints, hint{at, f.compileIn(l, l.write(at)), n.Value.Text})
 		}
 		if len(hints) == mostBeside {
 			break
@@ -36,18 +42,18 @@ func (f *firstPage) readEnvelope() envelope {
 }
 
 // nextLink finds {"rel": "next", "href": ...} in a list, and takes its address for a member named next.
-func (f *firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
+func (f *firstPage) nextLink(l list, n tree.Node, at tree.Path) (hint, bool) {
 	var links []tree.Node
 	if n.Kind == tree.Array {
 		links = slices.Collect(n.Children())
-	} else if f.list.notation.Elements { // any element may be one of a list
+	} else if l.notation.Elements { // any element may be one of a list
 		links = []tree.Node{n}
 	}
 	for _, link := range links {
 		rel, _ := memberOf(link, "rel", "relation")
 		if href, ok := memberOf(link, "href", "url"); ok && rel.Value.Text == "next" {
-			text := fmt.Sprintf(f.list.notation.Pick, f.list.write(at), rel.Name, "next", href.Name)
-			return hint{tree.Path{{Name: "next"}, {Name: "href"}}, f.compile(text), href.Value.Text}, true
+			text := fmt.Sprintf(l.notation.Pick, l.write(at), rel.Name, "next", href.Name)
+			return hint{tree.Path{{Name: "next"}, {Name: "href"}}, f.compileIn(l, text), href.Value.Text}, true
 		}
 	}
 	return hint{}, false
@@ -56,6 +62,15 @@ func (f *firstPage) nextLink(n tree.Node, at tree.Path) (hint, bool) {
 // compile returns nil for a path that the format cannot read.
 func (f *firstPage) compile(path string) *format.Path {
 	compiled, _ := f.options.ParsePath(path)
+	return compiled
+}
+
+// compileIn is compile for a path into l's document, which may be one of another format around the page.
+func (f *firstPage) compileIn(l list, path string) *format.Path {
+	if f.around == nil || l.notation != f.around.notation || f.options.Unwrap.Foreign() == f.options.Format {
+		return f.compile(path)
+	}
+	compiled, _ := f.options.ParseForeignPath(f.options.Unwrap.Foreign(), path)
 	return compiled
 }
 

@@ -22,6 +22,9 @@ var (
 	wellWords    = vocabularyOf("0 200 ok success none noerror noerrors")
 )
 
+// fewFields is how many members without a known meaning an error or a wrapper may have.
+const fewFields = 2
+
 // An outcome is what a document says of whether its request worked.
 type outcome struct {
 	failed    bool // in so many words
@@ -52,6 +55,7 @@ func (o *outcome) hear(members []tree.Node, depth int) {
 			o.suspect = o.suspect || notNumber == nil && code >= 400
 			o.succeeded = o.succeeded || word == "true" || wellWords.has(word)
 		case messageNames.has(name):
+			o.failed = o.failed || failedWords.has(word)
 			o.suspect = o.suspect || complains(m)
 		case idWords.has(name):
 			o.hasID = true
@@ -75,7 +79,6 @@ func complains(n tree.Node) bool {
 
 // refuseFailure keeps an error that came with a good status from being drafted as data.
 func (d *discovery) refuseFailure(l list, text string) error {
-	const fewFields = 2
 	document, mostFields := l.document, fewFields
 	if document.Kind == tree.Array {
 		items := firstOf(document.Children())

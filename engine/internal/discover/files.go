@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	extensions = regexp.MustCompile(`(?i)(\.(json|jsonl|ndjson|xml|csv|tsv|txt|gz|gzip|zip|php|aspx?|svc|list))+$`)
+	extensions = regexp.MustCompile(`(?i)(\.(json|jsonl|ndjson|xml|csv|tsv|txt|xlsx|xlsm|gz|gzip|zip|php|aspx?|asmx|svc|list))+$`)
 	// A URL without its scheme.
 	hostLike = regexp.MustCompile(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?/`)
 )

@@ -29,6 +29,7 @@ type firstPage struct {
 	options    format.Options
 	text       string
 	list       list
+	around     *list    // the document that text was unwrapped from, with the path to it
 	identities []string // of its records, once identify has run
 	// reread hands take the records of the document as other options read them, until that returns false.
 	reread func(ctx context.Context, o format.Options, take func(record string) bool) error
@@ -40,21 +41,11 @@ func (d *discovery) firstPage(ctx context.Context, source *config.Source, u *url
 	if err := first.options.Check(); err != nil {
 		return first, err
 	}
-	name, err := d.readHead(ctx, source, &first)
-	if errors.Is(err, format.ErrGzip) {
-		first.options.Compression = "gzip"
-		name, err = d.readHead(ctx, source, &first)
-	} else if errors.Is(err, format.ErrZip) {
-		first.options.Compression = "zip"
-		name, err = d.readHead(ctx, source, &first)
-	}
-	if err == nil && first.options.Format == "" {
-		first.options.Format, err = sniff(first.text, name, first.headers["content-type"])
-	}
-	if err != nil {
+	if err := d.findFormat(ctx, source, &first); err != nil {
 		return first, err
 	}
-	d.Format, first.reread = first.options.Format, d.rereader(*source, first.text)
+	d.Format = first.options.Format
+	var err error
 	if d.Format.Notation().Enveloped {
 		err = d.findRecords(&first)
 		return first, err
@@ -64,6 +55,43 @@ func (d *discovery) firstPage(ctx context.Context, source *config.Source, u *url
 	}
 	err = d.findLines(&first)
 	return first, err
+}
+
+// findFormat unpacks the first document, and tells what it is.
+func (d *discovery) findFormat(ctx context.Context, source *config.Source, first *firstPage) error {
+	o := &first.options
+	name, err := d.readHead(ctx, source, first)
+	if errors.Is(err, format.ErrGzip) {
+		o.Compression = "gzip"
+		name, err = d.readHead(ctx, source, first)
+	} else if errors.Is(err, format.ErrZip) {
+		o.Compression = "zip"
+		name, err = d.readHead(ctx, source, first)
+	}
+	// An archive that is still one when it is unpacked holds workbooks.
+	if errors.Is(err, format.ErrWorkbook) || errors.Is(err, format.ErrZip) {
+		if errors.Is(err, format.ErrWorkbook) {
+			o.Compression = ""
+		}
+		o.Format, first.reread = format.XLSX, d.rereader(*source, "")
+		return d.chooseSheet(ctx, first)
+	}
+	if err == nil && d.opts.Sheet != "" {
+		err = errors.New("-sheet is for Excel workbooks, and this is none")
+	}
+	if err == nil && o.Format == "" {
+		o.Format, err = sniff(first.text, name, first.headers["content-type"])
+	}
+	if err != nil {
+		return err
+	}
+	isWhole := int64(len(first.text)+utf8.UTFMax) < source.Format.Head
+	err = d.unwrap(first)
+	first.reread = d.rereader(*source, "")
+	if isWhole {
+		first.reread = d.rereader(*source, first.text)
+	}
+	return err
 }
 
 // readHead fills in the text and the headers of the first document, and returns its name.
@@ -84,9 +112,8 @@ func (d *discovery) readHead(ctx context.Context, source *config.Source, first *
 	return name, err
 }
 
-// rereader reads head again if that is the whole first document of source, and else the source.
-func (d *discovery) rereader(source config.Source, head string) func(context.Context, format.Options, func(string) bool) error {
-	isWhole := head != "" && int64(len(head)+utf8.UTFMax) < source.Format.Head
+// rereader reads the first document of source again, or in its place its whole text if that is given.
+func (d *discovery) rereader(source config.Source, text string) func(context.Context, format.Options, func(string) bool) error {
 	return func(ctx context.Context, o format.Options, take func(string) bool) error {
 		read := func(document *format.Document) error {
 			for record, err := range document.Records() {
@@ -96,8 +123,8 @@ func (d *discovery) rereader(source config.Source, head string) func(context.Con
 			}
 			return nil
 		}
-		if isWhole {
-			for document, err := range format.Open(format.Input{Body: strings.NewReader(head)}, decoded(o)) {
+		if text != "" {
+			for document, err := range format.Open(format.Input{Body: strings.NewReader(text)}, decoded(o)) {
 				if err != nil {
 					return err
 				}
@@ -105,7 +132,7 @@ func (d *discovery) rereader(source config.Source, head string) func(context.Con
 			}
 		}
 		source.Format = o
-		source.Format.Stream = true
+		source.Format.Stream = o.Unwrap == nil
 		return d.read(ctx, &source, func(_ context.Context, document providers.Document) error {
 			return cmp.Or(read(document.Document), peek.ErrEnough)
 		})
@@ -114,7 +141,7 @@ func (d *discovery) rereader(source config.Source, head string) func(context.Con
 
 // decoded is o for a document that is plain UTF-8 already.
 func decoded(o format.Options) format.Options {
-	o.Encoding, o.Compression = "", ""
+	o.Encoding, o.Compression, o.Unwrap = "utf-8", "", nil
 	return o
 }
 

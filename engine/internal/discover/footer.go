@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	totalLabel = regexp.MustCompile(`(?i)^((grand|overall|sub) ?-?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|average|count|trailer)\b`)
+	totalLabel = regexp.MustCompile(`(?i)^((grand|overall|sub) ?-?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|average|trailer)\b`)
 	notice     = regexp.MustCompile(`(?i)©|\(c\) |copyright|all rights|confidential|^[#*]|^(sources?|notes?)\b.*:|^(generated|exported|printed|end of)\b|\d (rows?|records?)\b`)
 )
 
@@ -61,7 +61,8 @@ func (l endLine) isFooter(body []line) bool {
 	isSentence := strings.Count(label, " ") > 1 || strings.Contains(label, ":")
 	switch {
 	case totalLabel.MatchString(label):
-		return hasGap || misfits || isRagged || l.hasSum
+		isBare := totalLabel.FindString(label) == strings.TrimSuffix(label, ":") && !slices.ContainsFunc(textsOf(l.line)[1:], lacksDigits)
+		return hasGap || misfits || isRagged || l.hasSum || isBare
 	case notice.MatchString(label):
 		return hasGap || misfits || isRagged
 	case l.hasSum && len(body) > 1 && strings.TrimSpace(l.line[0].Value.Text) == "":

@@ -95,7 +95,22 @@ func intoWrappers(records []tree.Node) tree.Path {
 	if !all(records, isObject) || namesRecur && slices.ContainsFunc(members, isField) {
 		return nil
 	}
+	// A lone name that is new in every record is data, whatever it looks like.
+	if len(names) == len(records) && len(members) == len(records) && all(members, holdsObjects) && shareField(members) {
+		return tree.Path{tree.EveryMember, tree.EveryItem}
+	}
 	return intoMap(members)
+}
+
+// shareField reports whether the records of several lists all begin with the same field.
+func shareField(lists []tree.Node) bool {
+	firstKeys := map[string]bool{}
+	for _, list := range lists {
+		for member := range (tree.Path{tree.Item(0), tree.Item(0)}).In(list) {
+			firstKeys[member.Name] = true
+		}
+	}
+	return len(lists) > 1 && len(firstKeys) == 1
 }
 
 // withoutKeyedLists keeps a row whole in place of lists that stand among its fields under

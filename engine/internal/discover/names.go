@@ -63,7 +63,7 @@ func (v vocabulary) within(name string) bool { return slices.ContainsFunc(words(
 
 func singular(name string) string {
 	for _, ending := range [][2]string{
-		{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"tuses", "tus"}, {"ss", "ss"}, {"us", "us"}, {"s", ""},
+		{"series", "series"}, {"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"tuses", "tus"}, {"ss", "ss"}, {"us", "us"}, {"s", ""},
 	} {
 		if stem, ok := strings.CutSuffix(name, ending[0]); ok && stem != "" {
 			return stem + ending[1]

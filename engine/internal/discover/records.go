@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/tree"
@@ -46,6 +47,9 @@ func (d *discovery) findLines(first *firstPage) error {
 			lines = append(lines, notation.Parse(text))
 		}
 		d.setting.inRecord = intoWrappers(lines)
+		if judgeFirstLine(linesOf(slices.Values(lines))) == isHeader && !d.opts.NoHeader {
+			d.warnInDraft("the first line looks like a header, but loads as a row; leave it out with where in the table", nil)
+		}
 	}
 	return d.takeRecords(first, d.opts.Records)
 }

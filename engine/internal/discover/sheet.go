@@ -44,7 +44,7 @@ type endLine struct {
 // readSheet reads up to most records. It returns what came before an error, too.
 func (f *firstPage) readSheet(ctx context.Context, o format.Options, most int) (*sheet, error) {
 	s := &sheet{}
-	o.KeepsRagged = true
+	o.KeepsRagged, o.SkipFooter = true, cmp.Or(o.SkipFooter, new(0)) // or a workbook would refuse its total
 	err := f.reread(ctx, o, func(record string) bool {
 		s.add(slices.Collect(tree.JSON(record).Children()))
 		return s.count < most
@@ -78,19 +78,14 @@ func (s *sheet) add(fields line) {
 // studyTable finds how a table is quoted, and where its records begin and end.
 func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
 	s, err := first.readSheet(ctx, first.options, mostLines)
-	if err != nil && d.Format == format.CSV {
-		unquoted := first.options
-		unquoted.Quote = new(rune(0))
-		if other, err := first.readSheet(ctx, unquoted, mostLines); err == nil && !other.quoted {
-			s, first.options = other, unquoted
-			d.Notes = append(d.Notes, "Its quotation marks are ordinary text, so the draft turns quoting off.")
-		}
+	if err != nil && d.Format == format.CSV { // any other error comes up again when the records are sampled
+		s = d.mendQuotes(ctx, first)
+	} else {
+		d.draftFooter(first, s)
 	}
-	// Any other error comes up again when the records are sampled.
 	if s.count == mostLines {
 		d.noteInDraft("The table is too long for its end to be looked at. If that has a total or a notice, set skip_footer.")
 	}
-	d.draftFooter(first, s)
 	if len(s.top) == 0 {
 		return
 	}
@@ -112,29 +107,51 @@ func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
 	}
 }
 
+// mendQuotes reads a file whose quotes may be ordinary text: in its footer, or else throughout.
+func (d *discovery) mendQuotes(ctx context.Context, first *firstPage) *sheet {
+	unquoted := first.options
+	unquoted.Quote = new(rune(0))
+	plain, plainErr := first.readSheet(ctx, unquoted, mostLines)
+	d.draftFooter(first, plain)
+	s, err := first.readSheet(ctx, first.options, mostLines)
+	if err == nil || plainErr != nil || plain.quoted {
+		return s
+	}
+	first.options.Quote = unquoted.Quote
+	d.Notes = append(d.Notes, "Its quotation marks are ordinary text, so the draft turns quoting off.")
+	return plain
+}
+
 // headerAsLine gives the header that names a record's fields as it was written. The name of
 // an empty one is its position, which may also be what a first record holds.
 func (f *firstPage) headerAsLine(ctx context.Context, record line) line {
-	var written, cells line
-	isPosition := func(i int) bool { return record[i].Name == strconv.Itoa(i+1) }
+	var named line
+	isPlain := true
 	for i, field := range record {
-		text := field.Name
-		if isPosition(i) {
-			if written == nil {
-				written = f.firstLine(ctx, new(false), 0)
-			}
-			if i >= len(written) || strings.TrimSpace(written[i].Value.Text) != text {
-				text = ""
-			}
-		}
-		cells = append(cells, tree.Node{Value: schema.Raw{Kind: schema.Text, Text: text}})
+		named = append(named, tree.Node{Value: schema.Raw{Kind: schema.Text, Text: field.Name}})
+		isPlain = isPlain && field.Name != strconv.Itoa(i+1)
 	}
-	return cells
+	if isPlain {
+		return named
+	}
+	o := f.options
+	o.Header = new(false)
+	s, _ := f.readSheet(ctx, o, topLines)
+	for _, written := range s.top {
+		isName := func(a, b tree.Node) bool {
+			text := strings.TrimSpace(a.Value.Text)
+			return text == b.Name || text == "" && countDigits(b.Name) == len(b.Name)
+		}
+		if len(written) >= len(record) && slices.EqualFunc(written[:len(record)], record, isName) {
+			return written
+		}
+	}
+	return named
 }
 
-func (f *firstPage) firstLine(ctx context.Context, header *bool, skipRows int) line {
+func (f *firstPage) firstLine(ctx context.Context, skipRows int) line {
 	o := f.options
-	o.Header, o.SkipRows = header, skipRows
+	o.SkipRows = skipRows
 	if s, _ := f.readSheet(ctx, o, 1); len(s.top) > 0 {
 		return s.top[0]
 	}
@@ -145,7 +162,7 @@ func (f *firstPage) firstLine(ctx context.Context, header *bool, skipRows int) l
 func (f *firstPage) skipTo(ctx context.Context, record line) {
 	const mostSkipped = 30
 	for rows := range mostSkipped {
-		if slices.Equal(textsOf(f.firstLine(ctx, f.options.Header, rows)), textsOf(record)) {
+		if slices.Equal(textsOf(f.firstLine(ctx, rows)), textsOf(record)) {
 			f.options.SkipRows = rows
 			return
 		}
@@ -179,14 +196,18 @@ func lowerHeaders(upper line, records []line) int {
 // continuesHeader reports whether lower has words, or nothing, above every column of numbers
 // or dates. One such word alone may be a record's, unless the row above it groups columns.
 func continuesHeader(upper, lower line, records []line) bool {
-	named, grouped := map[string]bool{}, false
+	named, columnNames, grouped := map[string]bool{}, 0, false
 	above := each.Map(upper, func(field tree.Node) string { return field.Value.Text })
 	for i, field := range lower[:min(len(lower), len(above))] {
 		text, below := strings.TrimSpace(field.Value.Text), columnOf(records, i)
 		grouped = grouped || i > 0 && (above[i] == "" || above[i] == above[i-1]) || text == "" && len(below) == len(records)
 		isYear := year.MatchString(text) && !slices.ContainsFunc(below, year.MatchString)
 		switch {
-		case text == "" || !isTyped(below):
+		case text == "":
+		case !isTyped(below):
+			if columnWords.ends(text) && !slices.Contains(below, text) {
+				columnNames++
+			}
 		case isYear && grouped:
 			named[text] = true
 		case isYear:
@@ -196,7 +217,7 @@ func continuesHeader(upper, lower line, records []line) bool {
 			named[text] = true
 		}
 	}
-	return len(named) > 1 || len(named) > 0 && grouped
+	return len(named) > 1 || len(named)+columnNames > 0 && grouped
 }
 
 // joinHeaders names the columns whose lower header is not enough: empty, repeated, or a unit or year.
