@@ -21,7 +21,7 @@ func TestADraftFromODataMetadataAppliesUnedited(t *testing.T) {
 	for version, service := range map[string]string{"4": root, "2": strings.TrimSuffix(root, "/shop") + "/odata/v2/shop"} {
 		t.Run("version "+version, func(t *testing.T) {
 			databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-				s := &odataShop{T: t, root: root, region: rand.Text()[:8]}
+				s := &odataShop{liveAPI: liveAPI{T: t, root: root}, region: rand.Text()[:8]}
 				stock := &odataStock{odataShop: s, want: map[string][]string{}, midnight: map[string]string{"2": " 00:00:00"}[version]}
 				stock.add(2) // less than a page
 

@@ -205,7 +205,7 @@ func TestPagingThatCannotFinishFails(t *testing.T) {
 	}{
 		"the offset is ignored": {byOffset(), ok(oneRecord), 2, `page 2: the same records came on an earlier page, so the server seems to ignore "offset" in the query`},
 		"the token is ignored":  {byToken(), func(w http.ResponseWriter, r seen) { fmt.Fprintf(w, `{"data":[1],"next":%d}`, r.number) }, 2, "seems to ignore"},
-		"a token repeats":       {byToken(), ok(`{"data":[1],"next":"a"}`), 2, "the same request brought the same records again"},
+		"a token repeats":       {byToken(), inTurn(ok(`{"data":[1],"next":"a"}`), ok(`{"data":[2],"next":"a"}`)), 3, "the same request brought the same records again"},
 		"links form a ring":     {byLink(), inTurn(ok(`{"data":[],"next":"/b"}`), ok(`{"data":[],"next":"/a"}`)), 2, "would repeat an earlier one"},
 		"a flag for a link":     {byLink(), ok(`{"data":[],"next":true}`), 1, "$.next is true, which is no next link"},
 		"a link to a file":      {byLink(), ok(`{"data":[],"next":"file:///x"}`), 1, "must begin with https://"},
