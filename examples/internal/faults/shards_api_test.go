@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // bank is the API that shards load. It changes only while none is running.
@@ -18,6 +19,7 @@ type bank struct {
 	mu       sync.Mutex
 	shards   map[string]*shardProcess // by token
 	requests int
+	meeting  chan struct{}
 }
 
 func (b *bank) change(random *rand.Rand) {
@@ -25,17 +27,33 @@ func (b *bank) change(random *rand.Rand) {
 	for account := range b.payments {
 		b.payments[account] += random.IntN(3)
 	}
+	// An update's row lock keeps two merges apart, so every other round has only new people.
 	for person := range b.people {
-		b.people[person] += random.IntN(2)
+		b.people[person] += random.IntN(2) * (b.version % 2)
 	}
 	b.people = append(b.people, 1, 1)
 }
 
+// awaitAnother has two shards get the new people at the same moment, if another comes soon.
+func (b *bank) awaitAnother() {
+	select {
+	case b.meeting <- struct{}{}:
+	case <-b.meeting:
+	case <-time.After(500 * time.Millisecond):
+	}
+}
+
 func (b *bank) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	b.mu.Lock()
+	p := b.shards[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
+	b.mu.Unlock()
+	if p != nil && r.URL.Path == "/people" {
+		p.meets.Do(b.awaitAnother)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.requests++
-	if p := b.shards[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]; p != nil && p.asks(b.requests) {
+	if p != nil && p.asks(b.requests) {
 		http.Error(w, "", http.StatusInternalServerError)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -32,6 +33,7 @@ type shardProcess struct {
 	fault   string
 	faultAt int
 	strike  func()
+	meets   sync.Once
 
 	// The API keeps these: how many requests came, and where the first and last stand among all.
 	asked, first, last int
@@ -68,7 +70,8 @@ func TestShardsLoadEveryRowOnceAfterFaults(t *testing.T) {
 		t.Fatal(err)
 	}
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
-		tr := &shardTrial{T: t, db: db, bank: &bank{shards: map[string]*shardProcess{}}, random: rand.New(rand.NewPCG(*seed, 3)), faults: map[string]int{}}
+		api := &bank{shards: map[string]*shardProcess{}, meeting: make(chan struct{})}
+		tr := &shardTrial{T: t, db: db, bank: api, random: rand.New(rand.NewPCG(*seed, 3)), faults: map[string]int{}}
 		server := httptest.NewServer(tr.bank)
 		defer server.Close()
 		tr.shards, tr.unrelated = tr.project(decant, "shards.hcl", server.URL), tr.project(decant, "unrelated.hcl", server.URL)
