@@ -4,6 +4,8 @@ package kinds
 
 import (
 	"github.com/decant/decant/internal/auth"
+	"github.com/decant/decant/internal/kinds/s3"
+	"github.com/decant/decant/internal/kinds/sftp"
 	"github.com/decant/decant/internal/kinds/source"
 	"github.com/decant/decant/internal/language"
 )
@@ -13,6 +15,8 @@ var Sources = []*Source{
 	httpSource,
 	fileSource,
 	azureBlobSource,
+	s3.Kind,
+	sftp.Kind,
 	sqlSource,
 }
 
