@@ -18,7 +18,7 @@ var errListed = errors.New("the endpoints are listed")
 
 // checkSpecFlags refuses what makes no sense beside -spec.
 func checkSpecFlags(cmd *cli.Command) error {
-	switch flags := given(cmd, "records", "format", "no-header"); {
+	switch flags := given(cmd, "records", "format", "no-header", "sheet"); {
 	case strings.HasPrefix(cmd.String("spec"), "-"):
 		return usageError(cmd, "-spec needs the document, as in -spec=openapi.yaml or -spec=https://HOST/SERVICE/$metadata.")
 	case len(flags) > 0:

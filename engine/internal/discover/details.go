@@ -3,7 +3,6 @@ package discover
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -18,6 +17,7 @@ import (
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/format"
 )
 
 const (
@@ -37,7 +37,8 @@ type link struct {
 	column string             // of its own table
 }
 
-func (e *endpoint) valuesIn(parent row, links []link) (values []string) {
+// valuesIn fills a path from one record of its parent.
+func valuesIn(parent row, links []link) (values []string) {
 	for i, l := range links {
 		if l.field == nil {
 			values = append(values, parent.values[i])
@@ -88,10 +89,10 @@ func (e *endpoint) findParent(ctx context.Context) (requests [][]string, err err
 		parent := e.survey.sample(ctx, list)
 		switch {
 		case parent.err != nil:
-			reason = cmp.Or(reason, fmt.Errorf("%s, which would list them, failed: %w", parent.shown(), parent.err))
+			reason = cmp.Or(reason, fmt.Errorf("its path needs values from %s, which failed: %w", parent.shown(), parent.err))
 			continue
 		case len(parent.rows) == 0:
-			reason = cmp.Or(reason, fmt.Errorf("%s, which would list them, has no records", parent.shown()))
+			reason = cmp.Or(reason, fmt.Errorf("its path needs values from %s, which has no records", parent.shown()))
 			continue
 		}
 		e.links = e.findLinks(ctx, parent)
@@ -101,12 +102,12 @@ func (e *endpoint) findParent(ctx context.Context) (requests [][]string, err err
 		e.parent = parent
 		count := min(len(parent.rows), mostParents)
 		for i := range count {
-			requests = append(requests, e.valuesIn(parent.rows[i*len(parent.rows)/count], e.links))
+			requests = append(requests, valuesIn(parent.rows[i*len(parent.rows)/count], e.links))
 		}
 		return requests, nil
 	}
-	return nil, errors.Join(fmt.Errorf("no list gives the values for {%s}; put them in the path that you give to -filter",
-		strings.Join(apidoc.Parameters(e.Filled), "} and {")), reason)
+	return nil, cmp.Or(reason, fmt.Errorf("no list has the values for {%s}; put them in the path that you give to -filter",
+		strings.Join(apidoc.Parameters(e.Filled), "}, {")))
 }
 
 // findLinks goes by names, and where the API can be asked for one record, by whether that is the right one.
@@ -133,9 +134,8 @@ func (e *endpoint) findLinks(ctx context.Context, parent *endpoint) []link {
 		if !hasID || len(ways) == 1 || !e.survey.doc.HasItem(e.Choice) {
 			return way
 		}
-		item := &endpoint{discovery: &discovery{project: e.project, Result: Result{Draft: e.Draft}}, survey: e.survey, Choice: apidoc.Choice{Endpoint: &apidoc.Endpoint{Record: &apidoc.Schema{}}}}
-		says, err := item.open(ctx, e.addressOf(e.Item(), e.valuesIn(sample, way)))
-		if err == nil && hasMember(says.list.document, id) {
+		item, err := e.text(ctx, e.survey.server.source(guess{url: e.addressOf(e.Item(), valuesIn(sample, way))}, format.Options{}), responseHead)
+		if err == nil && hasMember(tree.JSON(item), id) {
 			return way
 		} else if err != nil && statusOf(err) != http.StatusNotFound && unrefuted == nil {
 			unrefuted = way

@@ -138,11 +138,15 @@ func (e *endpoint) sampleAll(ctx context.Context) error {
 	}
 	e.source = e.listing.source
 	if e.parent != nil {
-		return e.sampleDetails(ctx, requests)
+		err = e.sampleDetails(ctx, requests)
+	} else {
+		e.whole = e.listing.read
+		e.addRows(nil, e.whole)
 	}
-	e.whole = e.listing.read
-	e.addRows(nil, e.whole)
-	return nil
+	if err == nil && e.whole.Records() == 0 && len(e.record.Properties()) == 0 && !isScalar(e.record) {
+		return errors.New("it has no records, and the document does not say what their fields would be")
+	}
+	return err
 }
 
 func (e *endpoint) addRows(values []string, read *Reading) {
@@ -209,7 +213,14 @@ func (e *endpoint) open(ctx context.Context, address string) (*guesser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if path, ok := e.statedRecords(first.list.document); ok && first.options.Format == format.JSON {
+	path, isStated := e.statedRecords(first.list.document)
+	if strings.TrimSpace(first.text) == "null" { // as many APIs write an empty list
+		e.Format, first.options.Format = format.JSON, format.JSON
+		first.list, path, isStated = list{notation: format.JSON.Notation()}, tree.Path{tree.EveryItem}, true
+	} else if e.Format == format.Text {
+		return nil, errors.New("the response is plain text, which has no records")
+	}
+	if isStated && e.Format == format.JSON {
 		first.list = list{notation: first.list.notation, document: first.list.document, path: path}
 		first.list.count = countOf(first.list.records())
 		if err := e.takeRecords(&first, first.list.String()); err != nil {

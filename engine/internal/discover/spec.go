@@ -106,12 +106,7 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 		source.Files = &providers.Files{Pattern: func(providers.Scope) (string, error) { return glob.Literal(filepath.ToSlash(name)), nil }}
 	}
 	const margin = 16 // so that a document that is too large can be told from one that just fits
-	source.Format = format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: apidoc.MostBytes + margin}
-	text := ""
-	err = d.read(ctx, source, func(_ context.Context, document providers.Document) (err error) {
-		text, err = wholeText(document, format.Text)
-		return cmp.Or(err, peek.ErrEnough)
-	})
+	text, err := d.text(ctx, source, apidoc.MostBytes+margin)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,6 +115,16 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 		return nil, nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return doc, at, nil
+}
+
+// text returns the start of a source's first document.
+func (d *discovery) text(ctx context.Context, source *config.Source, most int64) (text string, err error) {
+	source.Format = format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: most}
+	err = d.read(ctx, source, func(_ context.Context, document providers.Document) (err error) {
+		text, err = wholeText(document, format.Text)
+		return cmp.Or(err, peek.ErrEnough)
+	})
+	return text, err
 }
 
 // specRequest asks for the document. The user's credentials are for the API, and go to no other server.

@@ -59,7 +59,7 @@ func (e *endpoint) addLink(t *draftTable, position int, fields []field, sharing 
 	}
 	column := config.DraftColumn{Name: t.names.take(name), Type: l.from.Type, Value: [2]string{"each", l.from.Name}}
 	if column.Type.IsText() {
-		values := each.Map(e.parent.rows, func(r row) string { return e.valuesIn(r, e.links)[position] })
+		values := each.Map(e.parent.rows, func(r row) string { return valuesIn(r, e.links)[position] })
 		t.narrow(&column, values, column.Type.Length != schema.Max && column.Type.Length < 255, sharing)
 	}
 	l.column = column.Name
