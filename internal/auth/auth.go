@@ -40,6 +40,8 @@ type Kind struct {
 	language.Block
 	// Schemes are the challenges in WWW-Authenticate that the kind answers.
 	Schemes []string
+	// Suspects, if set, is what to check after a 401 or 403. Many servers answer a wrong signature with either.
+	Suspects string
 	// Decode reads the kind's arguments. Decoder.Own reads those that have no field but Own.
 	Decode func(language.Decoder, *providers.Auth)
 	// New sends nothing. It tells secrets of the credentials, as a Go program may have skipped Decode.

@@ -21,7 +21,8 @@ var signed = &Kind{
 			{Name: "headers", Type: language.Object, Required: true, Sensitive: true, Scope: "request each", Doc: "An object of headers. A null is left out."},
 		},
 	},
-	Decode: func(d language.Decoder, spec *providers.Auth) { spec.Own = d.Own("headers") },
+	Suspects: "the key, the signed text and the permissions",
+	Decode:   func(d language.Decoder, spec *providers.Auth) { spec.Own = d.Own("headers") },
 	New: func(spec *providers.Auth, _ *secret.Set) (Method, error) {
 		if spec.Own == nil || spec.Own.Headers == nil {
 			return Method{}, errNotConfigured

@@ -27,6 +27,7 @@ var awsSigV4 = &Kind{
 			{Name: "service", Default: "s3", Scope: "each", Doc: "The service's name in signatures, such as `execute-api` or `es`."},
 		},
 	},
+	Suspects: "the keys, region, service and permissions",
 	Decode: func(d language.Decoder, spec *providers.Auth) {
 		spec.Own = d.Own("access_key", "secret_key", "session_token", "region", "service")
 		for _, name := range []string{"access_key", "region", "service"} {

@@ -134,6 +134,8 @@ func (c *call) accessHint(r *reply) string {
 		return "Check the credentials in headers or, if there are none, give the source an auth block"
 	case c.auth == nil:
 		return "The source has no auth; if the API needs credentials, declare an auth block and name it in the source"
+	case c.auth.kind.Suspects != "":
+		return fmt.Sprintf("Check %s of %s, and this machine's clock", c.auth.kind.Suspects, c.auth.spec.Address())
 	case r.StatusCode == http.StatusForbidden:
 		return fmt.Sprintf("Check that the account or scopes of %s allow this request", c.auth.spec.Address())
 	}

@@ -207,7 +207,7 @@ func TestAQuotedSignatureIsMasked(t *testing.T) {
 	})
 	keys := map[string]string{"access_key": "id", "secret_key": "planted-key", "session_token": "planted-token", "region": "r", "service": "s3"}
 	l := load{url: server.URL, HTTP: providers.HTTP{Auth: &providers.Auth{Kind: "aws_sigv4", Own: &own.Arguments{Text: keys}}}}
-	l.run(t).failed(t, "<SignatureProvided>(sensitive)</SignatureProvided><Token>(sensitive)</Token>")
+	l.run(t).failed(t, "Check the keys, region", "<SignatureProvided>(sensitive)</SignatureProvided><Token>(sensitive)</Token>")
 }
 
 // impatient is a stage that sends every request, and waits for nothing.
