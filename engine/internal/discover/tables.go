@@ -225,7 +225,7 @@ func (d *drafter) evidentKey(t *draftTable, fields []field, name string) int {
 	rows, names := t.row.seen, []string{name, t.row.name}
 	best, bestRank := -1, 0
 	for i, f := range fields {
-		if f.whole || len(f.shape.values.distinct) != rows || len(f.path) == 0 {
+		if f.whole || rows == 0 || len(f.shape.values.distinct) != rows || len(f.path) == 0 {
 			continue
 		}
 		parts, rank := words(f.name()), 0
