@@ -245,5 +245,8 @@ func summary(plan *engine.Plan) string {
 	if plan.Options.RetryFailed {
 		return match + ". Nothing is left to retry."
 	}
+	if plan.Options.Shard != "" {
+		return "Shard " + plan.Options.Shard + " has nothing to load: no selected source has control rows, and each falls to another shard."
+	}
 	return match + "."
 }
