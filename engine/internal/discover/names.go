@@ -62,8 +62,11 @@ func (v vocabulary) ends(name string) bool {
 func (v vocabulary) within(name string) bool { return slices.ContainsFunc(words(name), v.has) }
 
 func singular(name string) string {
+	if strings.HasSuffix(name, "series") {
+		return name
+	}
 	for _, ending := range [][2]string{
-		{"series", "series"}, {"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"tuses", "tus"}, {"ss", "ss"}, {"us", "us"}, {"s", ""},
+		{"ies", "y"}, {"sses", "ss"}, {"xes", "x"}, {"ches", "ch"}, {"shes", "sh"}, {"tuses", "tus"}, {"ss", "ss"}, {"us", "us"}, {"s", ""},
 	} {
 		if stem, ok := strings.CutSuffix(name, ending[0]); ok && stem != "" {
 			return stem + ending[1]

@@ -99,7 +99,10 @@ func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
 		d.Notes = append(d.Notes, "The first line is taken for a record, not a header, so fields go by position.")
 	case rows > 0:
 		first.options.Header = new(true)
-		first.skipTo(ctx, s.top[rows])
+		if !first.skipTo(ctx, s.top[rows]) { // a row with one unit passes for a title
+			first.options.Header = new(false)
+			first.skipTo(ctx, s.top[rows])
+		}
 		d.setting.header.names = joinHeaders(asRecord, s.top[rows-1])
 		d.noteInDraft(fmt.Sprintf("The header has %d rows, and the draft reads the last of them.", rows+1))
 	case verdict == mayBeEither:
@@ -158,15 +161,16 @@ func (f *firstPage) firstLine(ctx context.Context, skipRows int) line {
 	return line{}
 }
 
-// skipTo skips as few rows as make record the first.
-func (f *firstPage) skipTo(ctx context.Context, record line) {
+// skipTo skips as few rows as make record the first, and reports whether any number does.
+func (f *firstPage) skipTo(ctx context.Context, record line) bool {
 	const mostSkipped = 30
 	for rows := range mostSkipped {
 		if slices.Equal(textsOf(f.firstLine(ctx, rows)), textsOf(record)) {
 			f.options.SkipRows = rows
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // textsOf leaves out the empty fields at the end.
@@ -203,15 +207,15 @@ func continuesHeader(upper, lower line, records []line) bool {
 		grouped = grouped || i > 0 && (above[i] == "" || above[i] == above[i-1]) || text == "" && len(below) == len(records)
 		isYear := year.MatchString(text) && !slices.ContainsFunc(below, year.MatchString)
 		switch {
-		case text == "":
+		case strings.Trim(text, "-.*?") == "":
 		case !isTyped(below):
-			if columnWords.ends(text) && !slices.Contains(below, text) {
+			if columnWords.names(text) && !slices.Contains(below, text) {
 				columnNames++
 			}
 		case isYear && grouped:
 			named[text] = true
 		case isYear:
-		case isTyped(append(below, text)), noValueWords.names(text), strings.ContainsAny(text, "<>"), strings.Trim(text, "-.*?") == "":
+		case isTyped(append(below, text)), noValueWords.names(text), strings.ContainsAny(text, "<>"):
 			return false
 		default:
 			named[text] = true
@@ -220,13 +224,14 @@ func continuesHeader(upper, lower line, records []line) bool {
 	return len(named) > 1 || len(named)+columnNames > 0 && grouped
 }
 
-// joinHeaders names the columns whose lower header is not enough: empty, repeated, or a unit or year.
+// joinHeaders names the columns. The upper header is added where the lower is empty, repeated, or a unit or year.
 func joinHeaders(upper, lower line) []string {
 	names, below, group := make([]string, len(lower)), textsOf(lower), ""
 	for i, field := range lower[:min(len(lower), len(upper))] {
 		group = cmp.Or(upper[i].Value.Text, group)
 		text := strings.TrimSpace(field.Value.Text)
 		isRepeated := slices.Index(below, text) != i || slices.Contains(below[i+1:], text)
+		names[i] = text
 		if isRepeated || strings.IndexFunc(text, unicode.IsLetter) != 0 {
 			names[i] = group + " " + text
 		}
