@@ -142,14 +142,13 @@ func (p pins) check(key ssh.PublicKey) error {
 
 // refuse is the error for a server that has only these keys.
 func (p pins) refuse(keys []ssh.PublicKey) error {
-	cause := "its host key is unknown"
-	if p.flaw == "" {
-		cause = "its host key is not the one in host_key: it was replaced, or this is another server"
+	cause := "its host key is not the one in host_key: it was replaced, or this is another server"
+	if p.flaw != "" {
+		cause = "its host key is unknown. " + p.flaw
 	}
 	var lines strings.Builder
 	for _, key := range keys {
 		fmt.Fprintf(&lines, "\n  host_key = %q  # %s", ssh.FingerprintSHA256(key), key.Type())
 	}
-	return fmt.Errorf("%s. No credentials were sent. %sCheck one of the server's fingerprints with its owner, and then pin it:%s",
-		cause, strings.TrimPrefix(p.flaw+". ", ". "), &lines)
+	return fmt.Errorf("%s. No credentials were sent. Check one of the server's fingerprints with its owner, and then pin it:%s", cause, &lines)
 }

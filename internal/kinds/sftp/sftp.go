@@ -22,7 +22,8 @@ var Kind = &source.Kind{
 		Name: "sftp",
 		Doc:  "Reads files on an SFTP server.",
 		Arguments: []language.Argument{
-			{Name: "host", Type: language.Connection, Required: true, Locates: true, Doc: "The server, with its port unless that is 22, as in `\"sftp.example:2222\"`."},
+			{Name: "host", Type: language.Connection, Required: true, Locates: true, Sensitive: true, // a pasted address may hold the password
+				Doc: "The server, with its port unless that is 22, as in `\"sftp.example:2222\"`."},
 			{Name: "host_key", Doc: "Required. The server's `SHA256:` fingerprint, or its line of a `known_hosts` or `.pub` file. Several go on a line each."},
 			{Name: "username", Required: true, Locates: true, Doc: "The account."},
 			{Name: "password", Type: language.Password, Doc: "Its password. Give this or `private_key`, or both if the server wants both."},
@@ -61,7 +62,7 @@ func decode(d language.SourceDecoder) (source.Settings, string) {
 	s.pins = parsePins(d.Text("host_key"), s.address)
 	if s.pins.flaw != "" && d.Sure("host_key", "host") {
 		d.Unfinished("host_key", "%s, so decant cannot tell the server from an impostor and will not sign in. "+
-			"Ask the server's owner for its SHA256 fingerprint; decant preview shows the one that the server presents.", s.pins.flaw)
+			"Ask the server's owner for its SHA256 fingerprint; decant discover, given this source, shows the ones that the server presents.", s.pins.flaw)
 	}
 	pattern, shown := d.Pattern("path")
 	s.pattern = pattern
