@@ -47,6 +47,9 @@ type Source struct {
 
 	Freshness runs.Freshness
 
+	NewFields    string         // "warn" or "fail", and empty for "ignore"
+	IgnoreFields []*format.Path // from the record
+
 	Tags     []string // its own and those of its module blocks, sorted
 	Disabled bool     // it or one of its module blocks has enabled = false
 
@@ -130,6 +133,7 @@ func (l *loader) readSource(syntax *hclsyntax.Block) {
 	}
 	s.NullIf = s.readNullIf(nil)
 	s.readFormat()
+	s.readNewFields()
 	s.readControl()
 	s.PreSQL, s.PostSQL = s.readHooks("pre_sql"), s.readHooks("post_sql")
 	kind := language.Find(kinds.Sources, s.Kind)

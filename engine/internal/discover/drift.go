@@ -7,6 +7,7 @@ import (
 	"github.com/agext/levenshtein"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/unread"
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/tree"
 )
@@ -17,11 +18,12 @@ type Drift struct {
 	records tree.Path
 	rows    map[*config.Table]tree.Path // of the tables whose rows lie within a record
 	read    []tree.Path
+	known   *unread.Known
 }
 
 // Compare notes what source's tables read.
 func (r *Reading) Compare(source *config.Source) *Drift {
-	d := &Drift{Reading: r, rows: map[*config.Table]tree.Path{}}
+	d := &Drift{Reading: r, rows: map[*config.Table]tree.Path{}, known: unread.Of(source)}
 	if source.Format.Records != nil {
 		records, _ := r.notation.ReadPath(source.Format.Records.String())
 		d.records = withoutItems(records)
@@ -82,11 +84,18 @@ func (d *Drift) TakeNewColumns(table *config.Table) []config.DraftColumn {
 	for _, f := range d.fields(in) {
 		p := row.Then(f.path...)
 		isRead := slices.ContainsFunc(d.read, func(read tree.Path) bool { return overlaps(p, read) })
-		if len(f.path) > 0 && !isRead {
+		if len(f.path) > 0 && !isRead && !d.isKnown(table, f) {
 			columns, d.read = append(columns, d.column(f, names)), append(d.read, p)
 		}
 	}
 	return columns
+}
+
+// isKnown reports whether new_fields would pass over a field of table's rows, as it does for ignore_fields.
+func (d *Drift) isKnown(table *config.Table, f field) bool {
+	return slices.ContainsFunc(d.known.Rows, func(rows unread.Rows) bool {
+		return rows.Table == table && d.known.Has(rows.Row.Then(f.path...), slices.Index(d.root.members, f.shape)+1)
+	})
 }
 
 // HasRows reports whether the sample held any row of table, as far as can be told.

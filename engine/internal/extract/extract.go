@@ -24,6 +24,8 @@ type Output struct {
 	// Record, when set, is handed each of the source's own records, before the
 	// cursor or a bad value can leave it out.
 	Record func(format.Record)
+	// Scan, when set, is handed every record, also those of tables whose rows begin at the document.
+	Scan func(format.Record)
 	// Bad, when set, is handed each value that does not fit before on_bad_row
 	// applies. Returning nil there leaves the record out of a table that would fail.
 	Bad func(*BadValue) error
@@ -128,6 +130,9 @@ func (e *Extractor) endRecord(record format.Record) error {
 	e.noteRecord(record)
 	if e.out.Record != nil && record.IsOwn() {
 		e.out.Record(record)
+	}
+	if e.out.Scan != nil {
+		e.out.Scan(record)
 	}
 	if e.badCursor != nil && len(e.bad) == 0 {
 		return e.badCursor

@@ -15,6 +15,7 @@ import (
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/engine/internal/unread"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 	"github.com/decant/decant/state"
@@ -79,6 +80,7 @@ type Result struct {
 type run struct {
 	Job
 	program          *extract.Program // nil for an action
+	known            *unread.Known    // nil without new_fields
 	cursor           *cursor.Cursor
 	spans            []cursor.Span // for each unit, with a cursor
 	sweeps           bool          // some unit does
@@ -154,6 +156,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	r.fetchAndPublish(ctx, groups)
 	err = r.mirror(ctx)
 	r.warnOfFailedChecks()
+	r.warnOfNewFields()
 	if err != nil || len(r.errors) > 0 {
 		return err
 	}
@@ -172,6 +175,9 @@ func (r *run) prepare() ([][]*unit, error) {
 	var programErr, preErr, postErr, checkErr, spanErr error
 	if len(r.Source.Tables) > 0 {
 		r.program, programErr = extract.Compile(r.Source, r.Secrets)
+		if r.Source.NewFields != "" {
+			r.known = unread.Of(r.Source)
+		}
 	}
 	r.pre, preErr = r.sortHooks(r.Source.PreSQL)
 	r.post, postErr = r.sortHooks(r.Source.PostSQL)

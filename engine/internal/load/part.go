@@ -10,6 +10,7 @@ import (
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/engine/internal/spool"
+	"github.com/decant/decant/engine/internal/unread"
 	"github.com/decant/decant/providers"
 )
 
@@ -53,6 +54,7 @@ type fetcher struct {
 	*run
 	part      *part
 	extractor *extract.Extractor
+	scanner   *unread.Scanner // nil without new_fields
 	encoders  []spool.Encoder // for each table block
 	findings
 	before      snapshot // the document in hand
@@ -115,6 +117,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	if r.countsPages() && (r.hasKeylessTable() || r.provesMissing(p.unit)) {
 		output.Record = f.noteRecord
 	}
+	f.watchFields(&output)
 	f.extractor = r.program.Start(request.Scope, p.index<<partIDBits+1, output)
 	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
 		return outcome{}, f.explainExpiry(err)
@@ -237,7 +240,7 @@ func (f *fetcher) extract(doc providers.Document) (err error) {
 	f.records, f.order.lastPage = f.records+int64(records), records
 	f.tally.add(0, int64(records), 0)
 	f.noteDocument(doc, records)
-	return nil
+	return f.judgeNewFields(doc)
 }
 
 func explainExtraction(doc providers.Document, err error) error {

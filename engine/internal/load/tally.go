@@ -31,6 +31,7 @@ type tally struct {
 	cursor            cursor.Counts
 	masked            int64
 	seen              []extract.Seen
+	newFields         []string
 }
 
 func (t *tally) update(urgent bool, change func()) {
