@@ -22,7 +22,7 @@ import (
 
 const s3Region = "eu-west-1"
 
-// testBucket is a private bucket on the server that .ci/start-minio starts.
+// testBucket is a private bucket on the server that .ci/start-minio-server starts.
 type testBucket struct {
 	t                           *testing.T
 	endpoint, name, key, secret string
