@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/runlog"
 	"github.com/decant/decant/internal/runs"
@@ -25,4 +26,10 @@ func (e *Engine) Status(ctx context.Context, opts Options) ([]runs.Status, error
 // with 0 all. Without a Config they are those of the state. A run log that cannot be read is a Warning.
 func (e *Engine) History(ctx context.Context, limit int, since time.Time) []state.Run {
 	return runlog.History(ctx, e.open(), limit, since)
+}
+
+// PastLoads hands visit the loads of sources that History has, without holding them all.
+// It is for the decant command, and no promise to other programs.
+func (e *Engine) PastLoads(ctx context.Context, sources []*config.Source, since time.Time, visit func(source string, load runs.Record)) {
+	runlog.Loads(ctx, e.open(), sources, since, visit)
 }

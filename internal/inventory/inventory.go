@@ -5,6 +5,7 @@ import "github.com/decant/decant/providers/schema"
 
 // Table is a table under the names that its database has for it.
 type Table struct {
+	Address       string // of the table block
 	DatabaseLabel string // of the database block
 	Database      string // empty for a file
 	Name          schema.Name
@@ -16,5 +17,7 @@ type Table struct {
 type Column struct {
 	Name        string
 	Type        string // as the database spells it
+	IsKey       bool
+	Nullable    bool
 	Description string
 }

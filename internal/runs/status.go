@@ -58,6 +58,12 @@ type Status struct {
 	FromLog                   bool // its database keeps a run log
 }
 
+// UnreadableError says that a database could not tell how its sources stand.
+type UnreadableError struct{ Cause error }
+
+func (e UnreadableError) Error() string { return e.Cause.Error() }
+func (e UnreadableError) Unwrap() error { return e.Cause }
+
 // shardsNamed keeps a thousand shards out of a message.
 const shardsNamed = 10
 

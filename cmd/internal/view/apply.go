@@ -144,7 +144,7 @@ func (a *Apply) tick(now time.Time) {
 }
 
 func ending(source state.SourceRun) (style, string) {
-	after := " after " + duration(source.Duration)
+	after := " after " + Duration(source.Duration)
 	switch {
 	case source.Retries > 0:
 		after += fmt.Sprintf(" [%s, %s]", words.Count(source.Requests, "request"), words.Count(source.Retries, "retry"))

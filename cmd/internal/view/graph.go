@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/cmd/internal/flow"
 	"github.com/decant/decant/config"
 )
 
@@ -14,28 +15,16 @@ func (c *Console) Graph(cfg *config.Config) {
 	p := c.page(&c.Out)
 	p.line(plain, "flowchart LR")
 	ids := map[string]string{} // a label could be one of Mermaid's keywords
-	node := func(address, opening, closing string) string {
-		ids[address] = "n" + strconv.Itoa(len(ids)+1)
-		p.printf("  %s%s\"%s\"%s\n", ids[address], opening, mermaidEscapes.Replace(c.Inline(address)), closing)
-		return ids[address]
-	}
-	for _, source := range cfg.Sources {
-		id := node(source.Address(), "([", "])")
-		for _, first := range source.DependsOn {
-			p.printf("  %s -.->|before| %s\n", ids[first.Address()], id)
+	for i, node := range flow.Nodes(cfg.Sources) {
+		id, label := "n"+strconv.Itoa(i+1), mermaidEscapes.Replace(c.Inline(node.Address))
+		ids[node.Address] = id
+		shape, arrow := `[("`+label+`")]`, "-->|"+node.Role+"|"
+		if node.IsSource() {
+			shape, arrow = `(["`+label+`"])`, "-.->|before|"
 		}
-		for _, table := range source.Tables {
-			from, edge := id, string(table.Mode)
-			switch {
-			case table.IsRejects:
-				edge = "rejects"
-			case table.Parent != nil:
-				from, edge = ids[table.Parent.Address()], "child"
-			}
-			p.printf("  %s -->|%s| %s\n", from, edge, node(table.Address(), "[(", ")]"))
-			if table.History != nil {
-				p.printf("  %s -->|history| %s\n", ids[table.Address()], node(table.History.Address(), "[(", ")]"))
-			}
+		p.printf("  %s%s\n", id, shape)
+		for _, from := range node.From {
+			p.printf("  %s %s %s\n", ids[from], arrow, id)
 		}
 	}
 	p.flush()

@@ -16,7 +16,7 @@ func (c *Console) PlanMarkdown(plan *engine.Plan) {
 	tables := plannedTables(plan)
 
 	m.printf("### decant plan\n\n**%s**\n", summary(plan))
-	m.section("Errors", planErrors(plan))
+	m.section("Errors", ErrorsOf(plan))
 	m.section(refusalTitle, plan.Refusals())
 	if len(plan.Refusals()) > 0 {
 		m.printf("\n%s\n", refusalWayOut(plan))

@@ -36,7 +36,7 @@ func (c *Console) planProblems(plan *engine.Plan) {
 
 // PlanErrors prints why a plan cannot be applied.
 func (c *Console) PlanErrors(plan *engine.Plan) {
-	for _, message := range planErrors(plan) {
+	for _, message := range ErrorsOf(plan) {
 		c.Error(errors.New(message))
 	}
 }

@@ -21,7 +21,7 @@ func (c *Console) planJSON(plan *engine.Plan) object {
 		field("loads", each.Map(plan.Loads, loadJSON)),
 		ifAny("disabled", plan.Disabled),
 		field("warnings", plan.Warnings),
-		field("errors", planErrors(plan)),
+		field("errors", ErrorsOf(plan)),
 		field("refusals", plan.Refusals()),
 	}
 }

@@ -111,7 +111,8 @@ func drift(tables []plannedTable) []string {
 	return aboutEach(tables, func(t plannedTable) []string { return t.Drift })
 }
 
-func planErrors(plan *engine.Plan) []string {
+// ErrorsOf lists why a plan cannot be applied.
+func ErrorsOf(plan *engine.Plan) []string {
 	return append(aboutEach(plannedTables(plan), func(t plannedTable) []string { return t.Errors }), plan.Errors...)
 }
 
@@ -222,7 +223,7 @@ func summary(plan *engine.Plan) string {
 	}
 	switch {
 	case plan.Failed():
-		return fmt.Sprintf("This plan cannot be applied: it has %s.", words.Count(len(planErrors(plan)), "error"))
+		return fmt.Sprintf("This plan cannot be applied: it has %s.", words.Count(len(ErrorsOf(plan)), "error"))
 	case forget > 0:
 		return fmt.Sprintf("%s, %d to forget.", counts, forget)
 	case add+change+destroy+move > 0:

@@ -83,7 +83,7 @@ func rowCounts(run state.Run) Table {
 	for _, source := range run.Sources {
 		for _, t := range source.Tables {
 			counts := each.Map([]int64{t.Inserted, t.Updated, t.Unchanged, t.Deleted, t.Marked, t.Versions, t.Rejected}, humanize.Comma)
-			table.Rows = append(table.Rows, slices.Concat([]string{t.Name.String(), string(t.Mode)}, counts, []string{duration(source.Duration)}))
+			table.Rows = append(table.Rows, slices.Concat([]string{t.Name.String(), string(t.Mode)}, counts, []string{Duration(source.Duration)}))
 		}
 	}
 	return withoutZeros(table, "Marked", "Versions")
@@ -179,7 +179,7 @@ func historyRow(run state.Run) []string {
 	return slices.Concat(
 		[]string{startedAt(run), string(runOutcome(run, nil)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
 		each.Map([]int64{sum.Inserted, sum.Updated, sum.Deleted, sum.Marked, sum.Versions, rejected, requests, retries}, humanize.Comma),
-		[]string{duration(run.Duration)},
+		[]string{Duration(run.Duration)},
 	)
 }
 

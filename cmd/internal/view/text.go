@@ -45,7 +45,8 @@ func escape(text string, unsafe func(rune) bool, write func(rune) string) string
 	return escaped.String()
 }
 
-func duration(d time.Duration) string {
+// Duration spells how long a load took.
+func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
 		return max(d.Round(time.Millisecond), time.Millisecond).String()

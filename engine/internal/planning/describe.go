@@ -1,6 +1,8 @@
 package planning
 
 import (
+	"slices"
+
 	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/internal/inventory"
 	"github.com/decant/decant/providers/schema"
@@ -23,13 +25,17 @@ func (p *Work) Inventory() (tables []inventory.Table) {
 }
 
 func (s *Source) describe(table *load.Table) inventory.Table {
-	described := inventory.Table{DatabaseLabel: s.Into.Declared.Label, Name: table.Definition.Name, Description: table.Definition.Description}
+	described := inventory.Table{
+		Address: table.Declared.Address(), DatabaseLabel: s.Into.Declared.Label, Name: table.Definition.Name, Description: table.Definition.Description,
+	}
 	typeName := schema.Type.String
 	if db, ok := s.DB.(speaker); ok {
 		described.Database, typeName = db.DatabaseName(), db.TypeName
 	}
 	for _, c := range table.Definition.Columns {
-		described.Columns = append(described.Columns, inventory.Column{Name: c.Name, Type: typeName(c.Type), Description: c.Description})
+		described.Columns = append(described.Columns, inventory.Column{
+			Name: c.Name, Type: typeName(c.Type), IsKey: slices.Contains(table.Definition.Key, c.Name), Nullable: c.Nullable, Description: c.Description,
+		})
 	}
 	return described
 }

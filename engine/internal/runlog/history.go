@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers"
@@ -62,8 +63,21 @@ func readLogs(ctx context.Context, p *project.Project, limit int, since time.Tim
 	if p.Config == nil {
 		return nil
 	}
+	eachLog(ctx, p, p.Config.Databases, func(log *Log) error {
+		records, err := log.recent(ctx, limit, since)
+		if err == nil {
+			err = log.markKilled(ctx, records)
+		}
+		all = append(all, records...)
+		return err
+	})
+	return all
+}
+
+// eachLog calls read with the log of each database that has one. A log that cannot be read is a warning.
+func eachLog(ctx context.Context, p *project.Project, databases []*config.Database, read func(*Log) error) {
 	seen := map[providers.Database]bool{}
-	for _, declared := range p.Config.Databases {
+	for _, declared := range databases {
 		if !declared.RunLog {
 			continue
 		}
@@ -76,19 +90,13 @@ func readLogs(ctx context.Context, p *project.Project, limit int, since time.Tim
 		if err == nil {
 			log, err = Find(ctx, declared, db)
 		}
-		var records []runs.Record
 		if err == nil {
-			records, err = log.recent(ctx, limit, since)
-		}
-		if err == nil {
-			err = log.markKilled(ctx, records)
+			err = read(log)
 		}
 		if err != nil {
 			p.Warn("", fmt.Sprintf("the runs of database.%s are only those in the state file: %v", declared.Label, err))
 		}
-		all = append(all, records...)
 	}
-	return all
 }
 
 // Remembered returns the runs of the state, oldest first. Only the last can be running, and only while the state is locked.

@@ -57,7 +57,7 @@ type limiter interface {
 
 // recent reads the runs that began at since or later: the last limit of them, or with 0 all.
 func (l *Log) recent(ctx context.Context, limit int, since time.Time) ([]runs.Record, error) {
-	condition := "run_started_at >= '" + since.UTC().Format(timeLayout) + "'"
+	condition := beganSince(since)
 	if db, ok := l.DB.(limiter); ok && limit > 0 {
 		starts := db.First(limit, "run_started_at FROM "+l.DB.QuoteTable(l.Name)+" GROUP BY run_started_at ORDER BY run_started_at DESC")
 		condition += " AND run_started_at >= (SELECT MIN(run_started_at) FROM (" + starts + ") AS starts)"
@@ -65,9 +65,21 @@ func (l *Log) recent(ctx context.Context, limit int, since time.Time) ([]runs.Re
 	return l.read(ctx, condition)
 }
 
+func beganSince(since time.Time) string {
+	return "run_started_at >= '" + since.UTC().Format(timeLayout) + "'"
+}
+
 func (l *Log) read(ctx context.Context, condition string) (records []runs.Record, err error) {
+	if err := l.scan(ctx, condition, func(record runs.Record) { records = append(records, record) }); err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+// scan hands visit the records that meet condition, one at a time and oldest first.
+func (l *Log) scan(ctx context.Context, condition string, visit func(runs.Record)) error {
 	if !l.Exists {
-		return nil, nil
+		return nil
 	}
 	table := definition(l.Name)
 	columns := each.Map(table.Columns, func(c schema.Column) string { return l.DB.Quote(c.Name) })
@@ -78,10 +90,13 @@ func (l *Log) read(ctx context.Context, condition string) (records []runs.Record
 			return nil
 		}
 		record, err := recordOf(rows)
-		records, rows = append(records, record), rows[:0]
+		if err == nil {
+			visit(record)
+		}
+		rows = rows[:0]
 		return err
 	}
-	err = l.DB.Query(ctx, providers.Statement{SQL: query}, func([]string) error { return nil }, func(values []schema.Raw) error {
+	err := l.DB.Query(ctx, providers.Statement{SQL: query}, func([]string) error { return nil }, func(values []schema.Raw) error {
 		r, err := parseRow(values)
 		if err == nil && len(rows) > 0 && !rows[0].Is(r.Record) {
 			err = endRecord()
@@ -94,9 +109,9 @@ func (l *Log) read(ctx context.Context, condition string) (records []runs.Record
 	}
 	if err != nil {
 		l.isNewer = errors.Is(err, errNewer)
-		return nil, fmt.Errorf("cannot read the run log %s: %w", l.Name, err)
+		return fmt.Errorf("cannot read the run log %s: %w", l.Name, err)
 	}
-	return records, nil
+	return nil
 }
 
 // Entry is a record to write.

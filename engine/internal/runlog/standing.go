@@ -20,18 +20,30 @@ func (l *Log) Marked(ctx context.Context, p *project.Project, sources []*config.
 }
 
 func (l *Log) bySource(p *project.Project, sources []*config.Source, records []runs.Record) map[string][]runs.Record {
-	byAddress := map[string]*config.Source{}
-	for _, source := range sources {
-		byAddress[source.Address()] = source
-	}
+	declared := byAddress(sources)
 	marked := map[string][]runs.Record{}
 	for _, record := range records {
-		address := p.Config.Moves.Current(record.Address)
-		if source := byAddress[address]; source != nil && l.isAbout(p, source, record) {
-			marked[address] = append(marked[address], record)
+		if source := l.sourceOf(p, declared, record); source != nil {
+			marked[source.Address()] = append(marked[source.Address()], record)
 		}
 	}
 	return marked
+}
+
+func byAddress(sources []*config.Source) map[string]*config.Source {
+	declared := map[string]*config.Source{}
+	for _, source := range sources {
+		declared[source.Address()] = source
+	}
+	return declared
+}
+
+// sourceOf returns the one of the declared sources that record tells of, or nil.
+func (l *Log) sourceOf(p *project.Project, declared map[string]*config.Source, record runs.Record) *config.Source {
+	if source := declared[p.Config.Moves.Current(record.Address)]; source != nil && l.isAbout(p, source, record) {
+		return source
+	}
+	return nil
 }
 
 // isAbout goes by the tables, since another configuration may have a source of the same address.

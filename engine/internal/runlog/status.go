@@ -31,7 +31,7 @@ func Status(ctx context.Context, p *project.Project, selected []*config.Source) 
 	for _, declared := range p.Config.Databases {
 		statuses, err := judge(ctx, p, declared, byDatabase[declared], remembered)
 		if err != nil {
-			return nil, err
+			return nil, runs.UnreadableError{Cause: err}
 		}
 		maps.Copy(judged, statuses)
 	}
