@@ -15,7 +15,7 @@ func TestExamplesAreFormattedListedAndRun(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ownTests := map[string]bool{"shop": true, "benchmark": true, "gitea": true, "odata": true, "couchdb": true, "prometheus": true}
+	ownTests := map[string]bool{"shop": true, "benchmark": true, "gitea": true, "odata": true, "couchdb": true, "prometheus": true, "kubernetes": true}
 	for _, file := range glob(t, examplesDir, "*/main.hcl") {
 		name := path.Dir(file)
 		t.Run(name, func(t *testing.T) {

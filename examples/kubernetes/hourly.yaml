@@ -1,0 +1,61 @@
+# Loads every hour, in four shards.
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: decant-hourly
+spec:
+  schedule: "17 * * * *"
+  timeZone: Etc/UTC
+  concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 3600 # a load that had to wait begins when the one before has ended
+  failedJobsHistoryLimit: 5
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 7200 # or a load that hangs would hold up all later ones
+      completionMode: Indexed
+      completions: 4 # change the 4 of -shard with it
+      parallelism: 4
+      backoffLimitPerIndex: 3 # a shard that keeps failing does not stop the others
+      podReplacementPolicy: Failed # a shard's next pod waits until the last has ended
+      podFailurePolicy: # an eviction uses up no retry
+        rules:
+          - action: Ignore
+            onPodConditions: [{ type: DisruptionTarget }]
+      template:
+        spec:
+          restartPolicy: Never
+          terminationGracePeriodSeconds: 60 # to roll back, and to write the run log
+          automountServiceAccountToken: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            seccompProfile: { type: RuntimeDefault }
+          containers:
+            - name: decant
+              image: registry.example/decant:VERSION
+              args:
+                - apply
+                - -auto-approve
+                - -load-only
+                - -shard=$(JOB_COMPLETION_INDEX)/4
+                - -lock-timeout=10m
+                - -state=/tmp/decant.state.json
+              envFrom:
+                - secretRef: { name: decant }
+              workingDir: /work
+              volumeMounts:
+                - { name: configuration, mountPath: /work, readOnly: true }
+                - { name: scratch, mountPath: /tmp }
+              resources:
+                requests: { cpu: 250m, memory: 256Mi }
+                limits: { memory: 1Gi }
+              securityContext:
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+          volumes:
+            - name: configuration
+              configMap: { name: decant }
+            - name: scratch # the state, and rows on their way to the database
+              emptyDir: {}
