@@ -119,7 +119,7 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 
 // text returns the start of a source's first document.
 func (d *discovery) text(ctx context.Context, source *config.Source, most int64) (text string, err error) {
-	source.Format = format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: most}
+	source.Format = format.Options{Format: format.Text, Encoding: d.opts.Encoding, Head: most, RecordsOptional: true}
 	err = d.read(ctx, source, func(_ context.Context, document providers.Document) (err error) {
 		text, err = wholeText(document, format.Text)
 		return cmp.Or(err, peek.ErrEnough)
