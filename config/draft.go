@@ -60,6 +60,8 @@ type DraftTable struct {
 	RejectBadRows bool
 	Columns       []DraftColumn
 	Checks        []DraftCheck
+	// Existing is for decant discover alone, and no promise to other programs.
+	Existing drafting.Existing
 }
 
 // DraftCheck is a check block, which demands that the field at Path equals a text.
@@ -78,6 +80,7 @@ type DraftColumn struct {
 	Path      string    // empty when Name is the key to read, or Value is set
 	Value     [2]string // a reference such as row.index
 	Collect   bool
+	NotNull   bool
 	Collation string
 	Spelling  schema.Spelling
 }

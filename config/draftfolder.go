@@ -26,6 +26,7 @@ func (l *loader) describeFolder(folder *drafting.Folder) {
 		}
 		folder.Auths = append(folder.Auths, auth)
 	}
+	folder.Tables = l.describeTables()
 	addBases := func(root string, values map[string]expr.Value) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			value := values[name]

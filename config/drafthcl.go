@@ -68,6 +68,7 @@ func (s *DraftSource) block(label string) string {
 		b.set("url", s.urlExpression())
 	}
 	b.Text("path", s.Path)
+	b.Text("method", s.More.Method)
 	b.params("query", s.Query, cursorParam(s.More.Cursor))
 	b.params("headers", s.Headers, "")
 	if s.Auth != nil {
@@ -89,6 +90,9 @@ func (s *DraftSource) block(label string) string {
 	b.Text("on_incomplete", s.OnIncomplete)
 	if s.More.IgnoreStatus != 0 {
 		b.set("ignore_status", fmt.Sprintf("[%d]", s.More.IgnoreStatus))
+	}
+	if s.More.Body != nil {
+		b.blocks = append(b.blocks, bodyBlock(s.More.Body))
 	}
 	if s.More.Control != nil {
 		b.blocks = append(b.blocks, controlBlock(s.More.Control))
@@ -129,6 +133,9 @@ func paginationBlock(p *providers.Pagination) string {
 	if draft := paging.KindOf(p).Draft; draft != nil {
 		draft(p, &b)
 	}
+	if p.In == "body" {
+		b.Text("in", p.In)
+	}
 	if p.EndStatus != 0 {
 		b.Number("end_status", p.EndStatus)
 	}
@@ -151,6 +158,8 @@ func (t *DraftTable) block(source string) string {
 	} else {
 		b.set("parent", referenceTo("table", t.Parent.Label))
 	}
+	b.Text("schema", t.Existing.Schema)
+	b.Text("name", t.Existing.Name)
 	b.list("parent_key", t.ParentKey)
 	b.Text("rows", t.Rows)
 	b.Text("mode", string(t.Mode))
@@ -160,6 +169,11 @@ func (t *DraftTable) block(source string) string {
 		b.Number("min_rows", t.MinRows)
 	}
 	b.Text("max_deleted", t.MaxDeleted)
+	if t.Existing.IsUnmanaged {
+		b.set("managed", "false")
+	} else if t.Existing.Name != "" {
+		b.set("prevent_destroy", "true")
+	}
 	if t.RejectBadRows {
 		b.Text("on_bad_row", "reject")
 	}
@@ -184,6 +198,9 @@ func (c DraftCheck) block() string {
 func (c DraftColumn) block() string {
 	var b draftBody
 	b.Text("type", c.Type.String())
+	if c.NotNull {
+		b.set("nullable", "false")
+	}
 	b.Text("collation", c.Collation)
 	b.Text("path", c.Path)
 	if c.Value[0] != "" {

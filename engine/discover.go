@@ -6,7 +6,9 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/discover"
+	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -35,6 +37,9 @@ type DraftVariable discover.Variable
 // Discover samples a source and drafts its tables. It writes nothing, and
 // needs a Config only for opts.Source.
 func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery, error) {
+	if opts.Update {
+		opts.Resume = e.resumeAt(ctx, opts.Source)
+	}
 	found, err := discover.Run(ctx, e.open(), discover.Options(opts))
 	if err != nil {
 		return nil, err
@@ -45,6 +50,22 @@ func (e *Engine) Discover(ctx context.Context, opts DiscoverOptions) (*Discovery
 		Fields:    each.Map(found.Fields, func(field discover.Field) DiscoveredField { return DiscoveredField(field) }),
 		Variables: each.Map(found.Variables, func(variable discover.Variable) DraftVariable { return DraftVariable(variable) }),
 	}, nil
+}
+
+// resumeAt plans an incremental source, to learn its next request. Without that, the sample is of its start alone.
+func (e *Engine) resumeAt(ctx context.Context, address string) (next *providers.Fetch) {
+	p := e.open()
+	source, err := p.Source(address)
+	if err != nil || !project.IsIncremental(source) || source.Disabled || len(source.Tables) == 0 {
+		return nil
+	}
+	if _, err = e.Plan(ctx, Options{Targets: []string{address}, NoDeps: true}); err == nil {
+		next, err = e.nextFetch(source)
+	}
+	if err != nil {
+		p.Warn(address, "only its first records are sampled, as it is not known where the next run begins: "+err.Error())
+	}
+	return next
 }
 
 // Keep leaves in the draft only the wanted fields, and the keys and tables that they need.

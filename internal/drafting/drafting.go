@@ -6,8 +6,9 @@ import "github.com/decant/decant/providers"
 
 // Folder is what a configuration has that a draft can use again.
 type Folder struct {
-	Auths []Auth
-	Bases []Base
+	Auths  []Auth
+	Bases  []Base
+	Tables map[string]TableBlock // by address
 }
 
 // Auth is an auth block of the root module.
@@ -28,6 +29,8 @@ type Source struct {
 	Base         Base
 	DeclaresBase bool   // Base is a local that the draft brings
 	Auth         string // the label of a block that is declared elsewhere
+	Method       string // empty for GET
+	Body         *Body
 	IgnoreStatus int
 	Control      *Control
 	Cursor       *Cursor

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,19 +25,25 @@ import (
 func (a *app) discoverCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "discover",
-		ArgsUsage: "[URL | FILE | source.NAME]",
+		ArgsUsage: "[URL | FILE | 'curl …' | - | source.NAME]",
 		Usage:     "List an API's or a file's fields, and draft the tables that load them",
 		Description: "Samples the first pages, and works out the format, the record list, the pagination, the types and the keys. " +
 			"A draft never overwrites a file, and reads its secrets from environment variables. source.NAME samples a declared source with its own auth and paging. " +
+			"A curl command, or - for one on standard input, is read and never run. " +
 			"With -spec, it lists or drafts the endpoints of an API's own document, and the argument, if any, is the API's address.",
 		UsageText: `decant discover https://shop.example/orders
 decant discover -out=shop.hcl -token-env=SHOP_TOKEN https://shop.example/orders
 decant discover -out=prices.hcl -pick prices.csv
+decant discover -out=shop.hcl - < curl.txt
 decant discover -filter=address source.orders
+decant discover -update source.orders
+decant discover -out=orders.hcl -table=dbo.Orders source.orders
 decant discover -spec=https://shop.example/openapi.json -filter=/orders,/customers -out=shop.hcl`,
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "Write the draft to `FILE`, which must be new and end in .hcl"},
 			&cli.StringFlag{Name: "spec", Usage: "Go by the OpenAPI document, or OData $metadata, at `URL` or in a file"},
+			&cli.BoolFlag{Name: "update", Usage: "Add columns for new fields to the blocks of the source's tables"},
+			&cli.StringFlag{Name: "table", Usage: "Draft the block of the existing table `SCHEMA.NAME` for the source"},
 			&cli.StringSliceFlag{Name: "filter", Usage: "Keep to the fields whose path holds `TEXT`, and their keys; with -spec, to these endpoints"},
 			&cli.BoolFlag{Name: "pick", Usage: "Choose the fields, or with -spec the endpoints, for -out from a checklist"},
 			&cli.StringFlag{Name: "name", Usage: "Call the source and its top table `NAME`"},
@@ -63,6 +70,9 @@ func (a *app) discover(ctx context.Context, cmd *cli.Command) error {
 	out := cmd.String("out")
 	if err := checkDraftFile(cmd, out); err != nil {
 		return err
+	}
+	if opts.Update {
+		return a.discoverUpdate(ctx, cmd, opts)
 	}
 	var cfg *config.Config
 	if opts.Source != "" {
@@ -142,6 +152,7 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
 		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
 		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Sheet: cmd.String("sheet"), Auth: cmd.String("auth"), Spec: cmd.String("spec"),
+		Update: cmd.Bool("update"), Table: cmd.String("table"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
@@ -155,9 +166,12 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 		return opts, usageError(cmd, "-pages must be at least 1.")
 	}
 	if opts.Spec != "" {
-		return opts, checkSpecFlags(cmd)
+		return opts, cmp.Or(checkDeclaredFlags(cmd, opts), checkSpecFlags(cmd))
 	}
 	if err := expectArguments(cmd, strings.Trim(cmd.ArgsUsage, "[]")); err != nil {
+		return opts, err
+	}
+	if err := readCurl(cmd, &opts); err != nil {
 		return opts, err
 	}
 	// A file may be called source.json.
@@ -169,13 +183,13 @@ func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) 
 	} else if flags := given(cmd, "token-env", "header", "auth"); len(flags) > 0 && !strings.Contains(opts.Target, "://") {
 		return opts, usageError(cmd, "%s needs a URL that begins with https:// or http://.", flags[0])
 	}
-	return opts, nil
+	return opts, checkDeclaredFlags(cmd, opts)
 }
 
 // checkDraftFile refuses, before anything is sent, what could not be written or would not be read.
 func checkDraftFile(cmd *cli.Command, out string) error {
 	switch _, err := os.Lstat(out); {
-	case cmd.Bool("pick") && out == "":
+	case cmd.Bool("pick") && out == "" && !cmd.Bool("update"):
 		return usageError(cmd, "-pick needs -out=FILE, to write the choice to.")
 	case cmd.Bool("pick") && (!isTerminal(os.Stdin) || !isTerminal(os.Stdout)):
 		return usageError(cmd, "-pick needs a terminal. Without one, choose with -filter, or delete columns from the file.")

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -56,6 +57,9 @@ func parseURL(text string) (*url.URL, error) {
 // requestFor gives u the user's headers and credentials.
 func (d *discovery) requestFor(u *url.URL) (*request, error) {
 	request, err := newRequest(u, d.opts.Headers, d.opts.TokenEnv, d.Draft.Label, d.opts.Environ)
+	if err == nil && d.opts.Curl != nil {
+		err = d.takeCommand(request, d.opts.Curl)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +101,12 @@ func (d *discovery) pageThrough(ctx context.Context, request *request, says *gue
 
 // source sends r, and pages as g says.
 func (r *request) source(g guess, o format.Options) *config.Source {
-	sent := providers.Request{Method: http.MethodGet, URL: g.url, Query: r.query, Headers: r.headers}
+	sent := providers.Request{Method: cmp.Or(r.draft.More.Method, http.MethodGet), URL: g.url, Query: r.query, Headers: r.headers}
+	if r.body != nil {
+		sent.Body, sent.BodyKind, sent.ContentType = r.body.bytes(), r.body.Kind, r.body.contentType()
+	}
 	return &config.Source{Kind: "http", Format: o, HTTP: &providers.HTTP{
-		Method: http.MethodGet, Auth: r.auth, Retries: 1, Pagination: g.pagination,
+		Method: sent.Method, Auth: r.auth, Retries: 1, Pagination: g.pagination,
 		Request: func(providers.Scope) (providers.Request, error) { return sent, nil },
 	}}
 }

@@ -15,7 +15,9 @@ import (
 	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/apidoc"
+	"github.com/decant/decant/internal/curl"
 	"github.com/decant/decant/internal/drafting"
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -47,6 +49,13 @@ type Options struct {
 	Choose func(*apidoc.Document) ([]apidoc.Choice, error)
 	Auth   string
 	Folder drafting.Folder
+	// Curl is the command that Target came from.
+	Curl *curl.Command
+	// Table, such as dbo.Orders, exists in the database of Source, and is the one to draft.
+	Table string
+	// Update drafts only the columns that the tables of Source lack. Resume is then the next run's request, if that is known.
+	Update bool
+	Resume *providers.Fetch
 }
 
 // Result has the fields of engine.Discovery.
@@ -80,6 +89,18 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 	if opts.Spec != "" {
 		return d.fromSpec(ctx)
 	}
+	if opts.Update {
+		return d.newColumns(ctx)
+	}
+	if opts.Curl != nil {
+		ctx = web.Confine(ctx)
+	}
+	var table *existing
+	if opts.Table != "" {
+		if table, err = d.inspect(ctx); err != nil {
+			return nil, err
+		}
+	}
 	read, err := d.sample(ctx)
 	if err != nil {
 		return nil, err
@@ -91,6 +112,11 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 	d.Records, d.Pages, d.Partial = read.Records(), read.Pages, read.partial
 	d.setting.taken = declared["table"]
 	d.Draft.Tables, d.Fields = read.draftTables(d.setting)
+	if table != nil {
+		if err := d.draftExisting(table); err != nil {
+			return nil, err
+		}
+	}
 	d.adviseBackfill()
 	if d.listing != nil {
 		d.draftCursor(ctx, d.listing, d.Draft.Tables[0], d.listing.offers())
@@ -107,6 +133,8 @@ func (d *discovery) sample(ctx context.Context) (*Reading, error) {
 	switch {
 	case d.opts.Source != "":
 		return d.declaredSource(ctx)
+	case d.opts.Curl != nil:
+		return d.curlCommand(ctx)
 	case !isURL:
 		return d.files(ctx)
 	case scheme == "http" || scheme == "https":

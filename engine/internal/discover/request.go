@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	plainHeaders = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel")
+	plainHeaders = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel origin xrequestedwith soapaction")
+	siteOnly     = regexp.MustCompile(`^https?://[^/@?#]+/?$`)
 	tokenLike    = regexp.MustCompile(`[\w+%-]{20,}`)
 	// Such as SalesOrderHeadersV2 and quarterly_report_2026.
 	wordsAndNumber = regexp.MustCompile(`^([A-Z]?[a-z]{2,}[_-]?)+[Vv]?[\d_-]{0,10}$`)
@@ -35,6 +36,7 @@ type request struct {
 	url       *url.URL // without secrets, but for those in its path
 	query     []providers.Param
 	headers   []providers.Param
+	body      *body // nil without one
 	auth      *providers.Auth
 	draft     config.DraftSource // its InPath, Query, Headers and Auth
 	variables []Variable
@@ -111,7 +113,7 @@ func (r *request) addHeader(h providers.Param) {
 		r.secrets = append(r.secrets, credential)
 	}
 	switch {
-	case plainHeaders.names(h.Name) || strings.HasSuffix(squash(h.Name), "version"):
+	case plainHeaders.names(h.Name) || squash(h.Name) == "referer" && siteOnly.MatchString(h.Value) || strings.HasSuffix(squash(h.Name), "version"):
 		r.headers, r.draft.Headers = append(r.headers, h), append(r.draft.Headers, config.DraftParam{Name: h.Name, Value: h.Value})
 	case r.auth == nil && isAuthorization && strings.EqualFold(scheme, "Bearer"):
 		r.setAuth(providers.Auth{Kind: "bearer", Token: credential}, r.secret("token", "the bearer token", credential))

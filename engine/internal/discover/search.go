@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"github.com/decant/decant/internal/paging"
@@ -39,7 +40,7 @@ func (a *attempt) isProven() bool {
 
 // run leaves best nil when no guess works.
 func (s *pagingSearch) run(ctx context.Context) error {
-	for _, g := range s.says.hinted[:min(len(s.says.hinted), mostHints)] {
+	for _, g := range slices.Concat(s.guessInBody(ctx), s.says.hinted[:min(len(s.says.hinted), mostHints)]) {
 		if s.best.isProven() || s.best != nil && s.best.read.Pages == 1 {
 			break
 		}
@@ -120,7 +121,7 @@ func (s *pagingSearch) attempt(ctx context.Context, g guess) *attempt {
 	if s.says.records > s.says.count {
 		a.read.promised = s.says.records
 	}
-	if g.isCounted() {
+	if g.isCounted() && g.pagination.In != inBody { // a body may have been copied from a later page
 		a.read.beginsWith = s.firstRecord(ctx, g)
 	}
 	a.err = s.ask(ctx, g, a.read)

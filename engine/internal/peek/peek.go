@@ -25,30 +25,42 @@ var ErrEnough = errors.New("the sample is complete")
 
 // FirstFetch opens a source, and prepares its first control row as a first run would fetch it.
 func FirstFetch(ctx context.Context, p *project.Project, source *config.Source) (providers.Source, providers.Fetch, error) {
-	if err := p.Config.Demand(config.Use{Sources: []*config.Source{source}, SignIns: []*config.Source{source}}); err != nil {
+	reader, fetches, _, err := Fetches(ctx, p, source, 1)
+	if err != nil {
 		return nil, providers.Fetch{}, err
+	}
+	return reader, fetches[0], nil
+}
+
+// Fetches is FirstFetch for up to most control rows. It reports whether there are more.
+func Fetches(ctx context.Context, p *project.Project, source *config.Source, most int) (reader providers.Source, fetches []providers.Fetch, more bool, err error) {
+	if err := p.Config.Demand(config.Use{Sources: []*config.Source{source}, SignIns: []*config.Source{source}}); err != nil {
+		return nil, nil, false, err
 	}
 	run := project.NewRun()
 	control, err := readControl(ctx, p, source, run)
 	if err != nil {
-		return nil, providers.Fetch{}, err
+		return nil, nil, false, err
 	}
 	if len(control.Rows) == 0 {
-		return nil, providers.Fetch{}, fmt.Errorf("%s has no control rows, so there is no request to make", source.Address())
+		return nil, nil, false, fmt.Errorf("%s has no control rows, so there is no request to make", source.Address())
 	}
-	fetch, err := load.FirstFetch(source.Cursor, control.Rows[0], run)
-	if err != nil {
-		return nil, fetch, err
+	for _, row := range control.Rows[:min(most, len(control.Rows))] {
+		fetch, err := load.FirstFetch(source.Cursor, row, run)
+		if err != nil {
+			return nil, nil, false, err
+		}
+		fetches = append(fetches, Observed(p, fetch, source.Address()))
 	}
 	var db providers.Database
 	if source.Query != nil {
 		db, err = p.Database(ctx, source.Database, true)
 		if err != nil {
-			return nil, fetch, err
+			return nil, nil, false, err
 		}
 	}
-	reader, err := p.Providers.OpenSource(source, db)
-	return reader, Observed(p, fetch, source.Address()), err
+	reader, err = p.Providers.OpenSource(source, db)
+	return reader, fetches, len(control.Rows) > most, err
 }
 
 // Observed passes on a read's warnings, and says why it waits.
