@@ -117,7 +117,10 @@ func (d *discovery) draftExisting(e *existing) error {
 		default:
 			table.Columns = append(table.Columns, c.as(live, t))
 			field := c.field
-			field.Table, field.Column, field.Type = table.Label, live.Name, t
+			if !c.isOwn && c.column.Value[0] == "" {
+				field.Path = c.path
+			}
+			field.Table, field.Column, field.Type, field.Key = table.Label, live.Name, t, false
 			d.Fields = append(d.Fields, field)
 			if !isExact {
 				inexact = append(inexact, live.Name+" is "+live.Type.String())
@@ -127,11 +130,7 @@ func (d *discovery) draftExisting(e *existing) error {
 	if len(table.Columns) == 0 {
 		return fmt.Errorf("decant can load none of the columns of %s that are named like a field", e.Name)
 	}
-	d.draftKey(e, table)
-	// key_collation would be given to an adopted key.
-	if e.source.Database.KeyCollation != "" && slices.ContainsFunc(table.Columns, func(c config.DraftColumn) bool { return c.Type.IsText() && slices.Contains(table.Key, c.Name) }) {
-		inexact = append(inexact, "the database block has a key_collation")
-	}
+	inexact = append(inexact, d.draftKey(e, table, m)...)
 	if len(inexact) > 0 {
 		table.Existing.IsUnmanaged = true
 		table.Comment = "It has managed = false, so that decant alters nothing: " + strings.Join(inexact, ", ") + "."
@@ -155,29 +154,49 @@ func (d *discovery) warnOfUnmatched(live providers.LiveColumn, m *matching) {
 	}
 }
 
-// draftKey takes the primary key, or else a unique index, if the records fill all of it. Without
-// one it appends, as a replace would delete rows that decant did not load.
-func (d *discovery) draftKey(e *existing, table *config.DraftTable) {
+// keyFor is the primary key, or else a unique index, of which the rows fill every column.
+func (e *existing) keyFor(table *config.DraftTable, m *matching) []string {
 	for _, kind := range []providers.DependentKind{providers.PrimaryKey, providers.UniqueConstraint, providers.PlainIndex} {
+		lacks := func(name string) bool {
+			return !slices.ContainsFunc(table.Columns, func(c config.DraftColumn) bool { return c.Name == name && (c.NotNull || kind == providers.PrimaryKey) })
+		}
 		for _, key := range e.Dependents {
-			lacks := func(name string) bool {
-				return !slices.ContainsFunc(table.Columns, func(c config.DraftColumn) bool { return c.Name == name && (c.NotNull || kind == providers.PrimaryKey) })
-			}
-			if table.Key == nil && key.Kind == kind && key.Unique && !key.Partial && len(key.Keys) > 0 && !slices.ContainsFunc(key.Keys, lacks) {
-				table.Mode, table.Key = providers.Merge, key.Keys
-				// A managed table would be given a primary key.
-				table.Existing.IsUnmanaged = !slices.ContainsFunc(e.Dependents, func(d providers.Dependent) bool { return d.Kind == providers.PrimaryKey })
+			isFilled := key.Kind == kind && key.Unique && !key.Partial && !slices.ContainsFunc(key.Keys, lacks)
+			// The fields around a list would give all its rows one key.
+			if isFilled && slices.ContainsFunc(key.Keys, func(name string) bool { return m.read[name].isOwn }) {
+				return key.Keys
 			}
 		}
 	}
+	return nil
+}
+
+// draftKey returns what a managed table would have altered for its key. Without
+// one the table is appended to, as a replace would delete rows that decant did not load.
+func (d *discovery) draftKey(e *existing, table *config.DraftTable, m *matching) (inexact []string) {
+	table.Mode, table.Key = providers.Merge, e.keyFor(table, m)
 	if table.Key == nil {
 		table.Mode = providers.Append
 		d.warnInDraft(fmt.Sprintf(`the fields fill no key of %s, so every load appends its rows; set mode = "replace" if it should delete the stored ones first`, e.Name), nil)
+		return nil
 	}
-	for i, column := range table.Columns {
-		d.Fields[i].Key = slices.Contains(table.Key, column.Name)
-		table.Columns[i].NotNull = column.NotNull && !d.Fields[i].Key
+	if !slices.ContainsFunc(e.Dependents, func(d providers.Dependent) bool { return d.Kind == providers.PrimaryKey }) {
+		inexact = append(inexact, "it has no primary key")
 	}
+	for i := range table.Columns {
+		column := &table.Columns[i]
+		if !slices.Contains(table.Key, column.Name) {
+			continue
+		}
+		d.Fields[i].Key, column.NotNull = true, false
+		if column.Type.IsText() && (column.Type.Length == schema.Max || column.Type.Length > keyBytes/2) {
+			column.Type.Length = keyBytes / 2 / len(table.Key)
+			d.Fields[i].Type, inexact = column.Type, append(inexact, column.Name+" is longer than a declared key can be")
+		} else if column.Type.IsText() && e.source.Database.KeyCollation != "" {
+			inexact = append(inexact, column.Name+" would get the key_collation")
+		}
+	}
+	return inexact
 }
 
 // as is the block of a live column that reads c.

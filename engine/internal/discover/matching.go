@@ -7,6 +7,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/unread"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/internal/tree"
 )
@@ -40,7 +41,7 @@ func (d *discovery) bestMatch(e *existing) (best *matching) {
 		m := &matching{rows: table.Rows, checks: table.Checks, candidates: d.candidatesOf(table, e.name.Table)}
 		if parent := tried[table.Parent]; parent != nil {
 			rows, _ := notation.ReadPath(table.Rows)
-			m.inherit(parent, table.Parent.Label, rows, notation)
+			m.inherit(parent, []string{table.Parent.Label, ownerIn(e.name.Table)}, rows, notation)
 		}
 		m.pair(e)
 		tried[table] = m
@@ -79,8 +80,15 @@ func (d *discovery) candidatesOf(table *config.DraftTable, liveName string) (can
 	return candidates
 }
 
-// inherit makes m's rows lead from where its parent's do, and lets it read the fields around them.
-func (m *matching) inherit(parent *matching, parentLabel string, rows tree.Path, notation *tree.Notation) {
+// ownerIn is Order for OrderLines.
+func ownerIn(table string) string {
+	all := words(table)
+	return strings.Join(all[:max(0, len(all)-1)], " ")
+}
+
+// inherit makes m's rows lead from where its parent's do, and lets it read the fields around
+// them. The parent goes by the names of owners.
+func (m *matching) inherit(parent *matching, owners []string, rows tree.Path, notation *tree.Notation) {
 	up := "../"
 	if notation.Elements {
 		up = strings.Repeat(up, len(rows))
@@ -95,10 +103,20 @@ func (m *matching) inherit(parent *matching, parentLabel string, rows tree.Path,
 	for _, outer := range parent.candidates {
 		c := *outer
 		c.path, c.isOwn = up+c.path, false
-		if outer.isOwn { // the names that say whose it is come first
-			c.names = []string{"", "", "", "", singular(folded(parentLabel)) + outer.names[1], outer.names[0], outer.names[1]}
-		} else {
-			c.names = append([]string{""}, outer.names...)
+		c.names = append([]string{""}, outer.names...) // a nearer field comes first
+		if outer.isOwn {
+			c.names = make([]string, len(outer.names))
+			for _, owner := range owners {
+				c.names = append(c.names, singular(folded(owner))+outer.names[1])
+			}
+			c.names = append(c.names, outer.names[:2]...)
+			// A column called Id is the row's own.
+			c.names = each.Map(c.names, func(name string) string {
+				if keyWords.has(name) {
+					return ""
+				}
+				return name
+			})
 		}
 		if c.column.Value != [2]string{"row", "key"} {
 			m.candidates = append(m.candidates, &c)
@@ -160,7 +178,7 @@ func (m *matching) doubts(column string) (paths []string) {
 		isNear := func(other string) bool {
 			return other != "" && name != "" && (strings.HasSuffix(other, name) || suggest.Nearest(name, []string{other}) != "")
 		}
-		if len(paths) < most && slices.ContainsFunc(c.names, isNear) {
+		if len(paths) < most && (slices.ContainsFunc(c.names, isNear) || !c.isOwn && c.field.Key && idWords.ends(column)) {
 			paths = append(paths, c.path)
 		}
 	}
