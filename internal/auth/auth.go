@@ -173,6 +173,8 @@ type Token struct {
 	Fleeting bool `json:"-"`
 }
 
+const shortestSession = 8
+
 // Conceal tells secrets of t. A cookie may as well hold a language or a tenant's
 // id, which records rightly have too, so its name and shape decide.
 func (t Token) Conceal(secrets *secret.Set) {
@@ -181,7 +183,9 @@ func (t Token) Conceal(secrets *secret.Set) {
 	for _, pair := range t.Cookies {
 		name, value, _ := strings.Cut(pair, "=")
 		value = strings.Trim(value, `"`)
-		if !secrets.AddSent(name, value, true) && len(secret.MachineMade(value)) > 0 {
+		namesSecret := secret.Judge(name) >= secret.Likely // and not org_key or app_id
+		mayBeSession := len(secret.MachineMade(value)) > 0 || namesSecret && len(value) >= shortestSession && !secret.IsCommonplace(value)
+		if !secrets.AddSent(name, value, namesSecret) && mayBeSession {
 			secrets.AddCredential(pair)
 			secrets.AddGuess(value)
 		}
