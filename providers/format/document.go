@@ -28,8 +28,8 @@ type Document struct {
 	options Options
 	reader  reader
 	scrub   func(string) string
-	// envelope has what the text around an unwrapped document answers.
-	envelope answers
+	// envelope has what the text around an unwrapped document says.
+	envelope surroundings
 
 	outlined atomic.Pointer[outline] // set by any walk of the source's records
 

@@ -26,7 +26,7 @@ func (d *Document) Listed() bool { return d.outline().listed }
 // element or field named error or errors which is not empty, nor a word like OK.
 // A streamed document answers once its records have been read.
 func (d *Document) Complaint() string {
-	return (&excerpt{text: d.outline().complaint, scrub: d.scrub}).String()
+	return (&excerpt{text: cmp.Or(d.outline().complaint, d.envelope.complaint), scrub: d.scrub}).String()
 }
 
 // Message is like Complaint, for a text in a JSON member named message. Records

@@ -17,6 +17,12 @@ import (
 var errEnvelopeBytes = errors.New("with `unwrap` the document is one value, and this one is larger than the limit of 64 MiB; " +
 	"ask for smaller pages, or lift the limit with a `max_response_size` above 256 MiB")
 
+// surroundings are what is kept of an envelope.
+type surroundings struct {
+	answers
+	complaint string
+}
+
 // unwrap opens the document that is the text at Options.Unwrap of body.
 func (op *opener) unwrap(body io.Reader) (*Document, error) {
 	o := op.options
@@ -31,14 +37,14 @@ func (op *opener) unwrap(body io.Reader) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, answered, err := op.takeOut(envelope, outer.options)
+	text, around, err := op.takeOut(envelope, outer.options)
 	if err != nil && !errors.Is(err, ErrEmpty) {
 		return nil, fmt.Errorf("`unwrap` = %q: %w", o.Unwrap, err)
 	}
 
 	// The text has been decoded with its envelope, whatever its own declaration says.
 	o.Unwrap, o.Encoding, o.Stream = nil, decode.UTF8, false
-	doc := &Document{options: o, scrub: op.in.Scrub, envelope: answered}
+	doc := &Document{options: o, scrub: op.in.Scrub, envelope: around}
 	err = (&opener{in: op.in, options: o, isArchive: op.isArchive}).parseWhole(doc, text)
 	switch {
 	case errors.Is(err, ErrEmpty) && o.RecordsOptional:
@@ -50,7 +56,7 @@ func (op *opener) unwrap(body io.Reader) (*Document, error) {
 }
 
 // takeOut returns all that is needed of an envelope, which then need not stay in memory.
-func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ answers, err error) {
+func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ surroundings, err error) {
 	const copies = 4 // the envelope, and the text as it grows while its escapes are read
 	if outer.isLarge(envelope) {
 		place := limit.NewPlace(envelope.Size*max(copies, outer.about().growth), func() {})
@@ -59,7 +65,7 @@ func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ ans
 	}
 	parsed, err := outer.wholeReader(envelope, op.in.Scrub)
 	if err != nil {
-		return hold.Body{}, answers{}, err
+		return hold.Body{}, surroundings{}, err
 	}
 	text, err := textAt(parsed, op.options.Unwrap)
 	if errors.Is(err, errNoText) {
@@ -67,16 +73,18 @@ func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ ans
 		err = (&excerpt{text: asText(start), scrub: op.in.Scrub}).explain(err)
 	}
 	if err != nil {
-		return hold.Body{}, answers{}, err
+		return hold.Body{}, surroundings{}, err
 	}
 	answered, err := op.askEnvelope(parsed)
 	if err != nil {
-		return hold.Body{}, answers{}, err
+		return hold.Body{}, surroundings{}, err
 	}
+	outer.Records = op.options.Unwrap
+	complaint := (&Document{options: outer, reader: parsed}).outline().complaint
 	// White space before an XML declaration is the envelope's layout.
 	text = strings.TrimPrefix(strings.TrimLeft(text, " \r\n"), "\uFEFF")
 	held, err := op.shelf.Read(strings.NewReader(text), int64(len(text)))
-	return held, answered, err
+	return held, surroundings{answered, strings.Clone(complaint)}, err
 }
 
 var errNoText = errors.New("the response has no text there")
