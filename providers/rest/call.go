@@ -117,6 +117,7 @@ func (c *call) receive(r *reply, read func(*reply) error) error {
 		return refusal
 	}
 	switch verdict := c.reconsider(r); {
+	case errors.Is(verdict, errIgnored) && refusal.remedy != hopeless: // an API that asks to wait has not looked for records
 	case errors.Is(verdict, errIgnored):
 		r.verdict = verdict
 		return read(r)

@@ -74,7 +74,12 @@ func (r *reading) judgeRefusal(reply *reply, isFinal bool) error {
 	if err := r.judgeBy(a, specific(r.spec.RetryWhen), askAgain); err != nil || !isFinal {
 		return err
 	}
-	return r.judgeBy(a, specific(r.spec.IgnoreWhen), ignore)
+	// An error of any kind may have "data": null.
+	conditions := slices.Clone(r.spec.IgnoreWhen)
+	for i, c := range conditions {
+		conditions[i].Equals = slices.DeleteFunc(slices.Clone(c.Equals), func(value string) bool { return value == "null" })
+	}
+	return r.judgeBy(a, specific(conditions), ignore)
 }
 
 func askAgain(found string) error {

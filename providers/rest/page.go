@@ -38,6 +38,7 @@ type page struct {
 	digest   uint64     // of its records
 	stopFlag schema.Raw // what stop_when found
 	retried  bool       // the server may have answered an earlier attempt too
+	dropped  int        // records that came with an answer for which a condition held
 }
 
 // fetchPage requests a page, the first until the source's own poll is content. It returns
@@ -54,13 +55,15 @@ func (r *reading) fetchPage(ctx context.Context, req web.Request, number int) (*
 	p := &page{}
 	err := r.repeat(ctx, req, func() (pending string, err error) {
 		c := unsent
+		hasDropped := false
 		err = c.do(ctx, func(reply *reply) error {
+			hasDropped = hasDropped || p.dropped > 0
 			*p = page{status: reply.StatusCode, ignored: reply.ignored}
 			p.Page = paging.Page{Name: c.name(), Number: number, URL: reply.Request.URL, Header: reply.Header}
 			p.polled = number == 1 && r.pollsItself
 			return r.receivePage(p, reply)
 		})
-		p.retried = c.budget.retries > 0
+		p.retried = c.budget.retries > 0 || hasDropped
 		return p.pending, cmp.Or(err, p.rejected)
 	})
 	if err == nil {
@@ -115,16 +118,18 @@ func lastSegment(urlPath string) string {
 	return name
 }
 
-// notePaging adds what one document of p says about the listing.
-func (p *page) notePaging(spec *providers.Pagination, a answer) (err error) {
+// noteMarks takes the link, token or total of a, and the flag of stop_when.
+func (p *page) noteMarks(spec *providers.Pagination, a answer) (err error) {
 	p.Marker, err = a.value(spec.Path, spec.Header)
-	if err != nil {
-		return err
-	}
-	if spec.StopWhen != nil {
+	if err == nil && spec.StopWhen != nil {
 		p.stopFlag, p.Stops, err = a.test(*spec.StopWhen)
 	}
-	if err != nil || a.document == nil {
+	return err
+}
+
+// notePaging adds what one document of p says about the listing.
+func (p *page) notePaging(spec *providers.Pagination, a answer) error {
+	if err := p.noteMarks(spec, a); err != nil || a.document == nil {
 		return err
 	}
 	records, err := a.document.Count()

@@ -30,6 +30,8 @@ type walk struct {
 	largest       int // the most records that a page has had
 	// isSameRequest is set when the request that is due is the last one again.
 	isSameRequest bool
+	// testsShortPage is set when the page that is due only tests whether a short first page was the last.
+	testsShortPage bool
 	// downloads is set when the first page came from a host without the
 	// credentials: the API redirects each page to a signed address.
 	downloads bool
@@ -140,6 +142,8 @@ func (w *walk) check(p *page) error {
 	return nil
 }
 
+var errRepeated = errors.New("the same records came on an earlier page")
+
 func (w *walk) repeatedPage(p *page) error {
 	kind := paging.KindOf(w.Pagination)
 	ignored := fmt.Sprintf("%q in the %s", w.Param, cmp.Or(w.In, "query"))
@@ -153,8 +157,8 @@ func (w *walk) repeatedPage(p *page) error {
 	case w.Param == "":
 		ignored = "which page is asked for"
 	}
-	return fmt.Errorf("%s: the same records came on an earlier page, so the server seems to ignore %s. Check pagination against the API's documentation",
-		p.Name, ignored)
+	return fmt.Errorf("%s: %w, so the server seems to ignore %s. Check pagination against the API's documentation",
+		p.Name, errRepeated, ignored)
 }
 
 // mayDisregard tells an API that refuses a page past the end from one that is down
@@ -162,6 +166,9 @@ func (w *walk) repeatedPage(p *page) error {
 func (w *walk) mayDisregard(p *page, err error) bool {
 	if w.unsettled || w.options.Stream && p != nil && p.Records > 0 {
 		return false
+	}
+	if w.testsShortPage {
+		return isPastEnd(p, err, w.EndStatus)
 	}
 	f, isRequest := errors.AsType[*failure](err)
 	return !isRequest || f.remedy == hopeless && f.status != http.StatusUnauthorized && f.status != http.StatusForbidden
@@ -183,8 +190,9 @@ func (w *walk) take(p *page) error {
 	w.last, w.due = p.Page, paging.Step{}
 	w.largest = max(w.largest, p.Records)
 	wasSameRequest := w.isSameRequest
-	w.isSameRequest = false
+	w.isSameRequest, w.testsShortPage = false, false
 	if p.ignored || p.Stops {
+		w.doubtIgnoredStart(p)
 		w.warnOfEnd(p)
 	} else if err := w.advance(p); err != nil {
 		return fmt.Errorf("%s: %w", p.Name, err)

@@ -56,6 +56,9 @@ func (r *reading) receiveBody(p *page, reply *reply) (err error) {
 	case r.judgedByBody:
 		// Errors and progress reports are short, and must not be taken for records.
 		_, err = reply.keep(headSize)
+		if err == nil && !reply.whole && !p.polled {
+			err = r.judgeBy(headers, r.spec.IgnoreWhen, ignore) // afterwards it is too late
+		}
 	default:
 		err = r.judge(headers, true)
 	}
@@ -65,7 +68,7 @@ func (r *reading) receiveBody(p *page, reply *reply) (err error) {
 	if reply.whole && len(reply.start) == 0 && p.polled && r.spec.Poll.Until.Path != nil {
 		return r.inspect(p, headers)
 	}
-	return r.parseBody(p, reply)
+	return r.parseBody(p, reply, r.options)
 }
 
 // receiveNothing takes an answer that has no document, and so no records.
@@ -75,11 +78,13 @@ func (r *reading) receiveNothing(p *page, reply *reply) error {
 }
 
 // parseBody receives one document, or those of an archive.
-func (r *reading) parseBody(p *page, reply *reply) error {
-	options := r.options
+func (r *reading) parseBody(p *page, reply *reply, options format.Options) error {
 	options.Stream = options.Stream && !reply.whole
 	streamed := 0
+	var ignoredEntry error
 	for document, err := range format.Open(r.sender.inputOf(reply, options.Stream), options) {
+		// A later page of lines can say that there are none only by being empty.
+		isEmptyPage := p.Number > 1 && errors.Is(err, format.ErrEmpty) && options.Format.Traits().MayBeEmpty
 		switch {
 		case err == nil:
 			if streamed > 0 {
@@ -89,9 +94,14 @@ func (r *reading) parseBody(p *page, reply *reply) error {
 				streamed++
 			}
 			err = r.receiveDocument(p, reply, document)
-		case r.spec.Action && r.spec.Pagination == nil,
-			// A later page of lines can say that there are none only by being empty.
-			p.Number > 1 && errors.Is(err, format.ErrEmpty) && options.Format.Traits().MayBeEmpty:
+			if errors.Is(err, errIgnored) && document.Entry != "" && !document.Streamed {
+				ignoredEntry, err = err, nil // the other entries have their own say
+			}
+		case isEmptyPage && options.Unwrap != nil && !options.RecordsOptional:
+			// Its envelope may still have a token, or an error.
+			options.RecordsOptional, p.documents, p.Records = true, nil, 0
+			return r.parseBody(p, reply, options)
+		case isEmptyPage, r.spec.Action && r.spec.Pagination == nil:
 			return r.receiveNothing(p, reply)
 		default:
 			err = cmp.Or(r.judge(r.strayAnswer(reply), !p.polled), err)
@@ -107,7 +117,11 @@ func (r *reading) parseBody(p *page, reply *reply) error {
 	if streamed > 0 {
 		r.settleDocument()
 	}
-	return nil
+	if ignoredEntry != nil && len(p.documents)+streamed > 0 {
+		r.sender.Observe(providers.Activity{Unsteady: fmt.Sprintf("%s: for an entry of the archive, %v", p.Name, ignoredEntry)})
+		return nil
+	}
+	return ignoredEntry
 }
 
 // receiveDocument keeps a document for deliverPage. A streamed one cannot wait,
@@ -127,14 +141,10 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 			return nil
 		}
 	}
-	err := r.inspect(p, answer{header: reply.Header, document: parsed})
-	if errors.Is(err, errIgnored) && parsed.Entry != "" && !parsed.Streamed {
-		return nil // the other entries have their own say
-	}
-	if errors.Is(err, errIgnored) && !parsed.Streamed {
-		if records, _ := parsed.Count(); records > 0 && parsed.Listed() {
-			r.sender.Warn("%s: %v, so its %s not loaded", p.Name, err, english.Plural(records, "record is", "records are"))
-		}
+	a := answer{header: reply.Header, document: parsed}
+	err := r.inspect(p, a)
+	if err != nil {
+		r.drop(p, a, document.Origin, err)
 	}
 	if err != nil || p.pending != "" {
 		return err
@@ -143,6 +153,24 @@ func (r *reading) receiveDocument(p *page, reply *reply, parsed *format.Document
 		p.documents = append(p.documents, document)
 	}
 	return nil
+}
+
+// drop notes what is lost with a document that is not taken, for the reason in verdict.
+func (r *reading) drop(p *page, a answer, origin string, verdict error) {
+	records, _ := a.document.Count() // an answer that says it has none may lack their list
+	if !a.document.Listed() {
+		records = 0
+	}
+	p.dropped += records
+	if !errors.Is(verdict, errIgnored) || a.document.Streamed {
+		return
+	}
+	if records > 0 {
+		r.sender.doubt(providers.Miscounted, "%s: %v, so its %s not loaded", origin, verdict, english.Plural(records, "record is", "records are"))
+	}
+	if r.spec.Pagination != nil && a.document.Entry == "" {
+		_ = p.noteMarks(r.spec.Pagination, a) // what cannot be read announces nothing
+	}
 }
 
 // faultOfStream returns what was wrong with the body, if that caused the receiver's err.

@@ -67,6 +67,9 @@ type reading struct {
 	trust   web.Trust
 	deliver func(providers.Document) error
 
+	// replacedURL is the first page's own, in whose place a stored link is requested.
+	replacedURL string
+
 	delivered int
 	// unsettled is set while the last document delivered is not known to be good.
 	unsettled bool
@@ -114,6 +117,11 @@ func (r *reading) ownRequest(position schema.Raw) (web.Request, error) {
 		req = req.WithPublicHeader("Accept-Encoding", "gzip")
 	}
 	if r.fetch.ResumeURL != "" {
+		r.replacedURL = cmp.Or(r.replacedURL, req.URL.String())
+		if req.URL.String() != r.replacedURL {
+			return req, errors.New("the cursor's stored link takes the place of url and query, so page.* there cannot ask for the next page. " +
+				`Name the parameter in pagination instead, or use pagination "next_link"`)
+		}
 		req, err = req.ResumedAt(r.fetch.ResumeURL)
 		if err == nil && r.losesCredentials(req, req.URL) {
 			r.warnOfHost(req.URL)

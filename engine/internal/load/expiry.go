@@ -35,9 +35,9 @@ func (f *fetcher) explainExpiry(err error) error {
 	return err
 }
 
-// warnOfStuckCursor catches an ignore_status that would hide an expired token for good.
+// warnOfStuckCursor catches an ignore_status or ignore_when that would hide an expired token for good.
 func (f *fetcher) warnOfStuckCursor() {
-	if f.resumesFromToken() && f.reports.ignoredStatus() == http.StatusGone {
+	if f.resumesFromToken() && f.reports.ignoredStatus() != 0 && f.reports.bare[0].Response.Status == http.StatusGone {
 		f.warn("the ignored status 410 says that the stored cursor has expired, so no run will load anything. " + f.startAgain())
 	}
 }
