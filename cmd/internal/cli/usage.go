@@ -100,6 +100,10 @@ func flagMistake(cmd *cli.Command, err error) error {
 	if len(cmd.Commands) > 0 && cmd.Args().Present() {
 		return unknownCommand(cmd, cmd.Args().First())
 	}
+	// Its flags are curl's, and may hold a password.
+	if cmd.Name == "discover" && strings.EqualFold(strings.TrimSuffix(cmd.Args().First(), ".exe"), "curl") {
+		return usageError(cmd, "A curl command is one argument: put quotes around it, or give - and the command on standard input.")
+	}
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: ")
 	if !unknown {
 		for marker, wanted := range parserErrors {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -34,6 +35,9 @@ func readBody(text, contentType string) (*body, error) {
 	case strings.Contains(text, `\u0000`):
 		return nil, errors.New("the body of the curl command holds U+0000, which a draft cannot")
 	case json.Valid([]byte(text)) && parsed.Kind != tree.Scalar:
+		if depthOf(text) > tree.MaxDepth {
+			return nil, fmt.Errorf("the body of the curl command is nested more than %d deep", tree.MaxDepth)
+		}
 		b.Kind, b.Value = "json", unfold(parsed)
 	case isJSON, media == "" && strings.HasPrefix(text, "{"):
 		return nil, errors.New("the body of the curl command is no JSON object or array. If a shell has taken its quotes, give - in its place, and the command on standard input")
@@ -45,6 +49,22 @@ func readBody(text, contentType string) (*body, error) {
 		b.ContentType = formType
 	}
 	return b, nil
+}
+
+// depthOf measures valid JSON.
+func depthOf(text string) (deepest int) {
+	tokens, depth := json.NewDecoder(strings.NewReader(text)), 0
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		switch token {
+		case json.Delim('{'), json.Delim('['):
+			depth++
+		case json.Delim('}'), json.Delim(']'):
+			depth--
+		}
+		deepest = max(deepest, depth)
+	}
+	return deepest
 }
 
 func textNode(name, text string) tree.Node {
@@ -151,7 +171,13 @@ func (r *request) withVariables(n tree.Node, name string, inSecret bool) tree.No
 	return n
 }
 
+// mostVariables is more than anyone would set. A request with more is refused.
+const mostVariables = 100
+
 func (r *request) marked(name, value string) string {
+	if len(r.variables) > mostVariables {
+		return ""
+	}
 	return drafting.Variable(r.secret(name, "the body's "+name, value))
 }
 

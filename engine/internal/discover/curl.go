@@ -3,6 +3,7 @@ package discover
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -40,7 +41,7 @@ func (d *discovery) curlCommand(ctx context.Context) (*Reading, error) {
 		switch name := strings.ToLower(h.Name); {
 		case isReplaced, name == "authorization" && d.opts.TokenEnv+d.opts.Auth != "":
 		case name == "host" && !strings.EqualFold(h.Value, c.URL.Host):
-			return nil, fmt.Errorf("the curl command's Host header is not the server of its URL; declare the source, and run decant discover source.NAME")
+			return nil, errors.New("the curl command's Host header is not the server of its URL; declare the source, and run decant discover source.NAME")
 		case passingHeaders.names(name), strings.HasPrefix(name, "sec-"):
 			leftOut = append(leftOut, h.Name)
 		case name == "referer": // the rest of a page's address may hold a secret
@@ -103,6 +104,9 @@ func (d *discovery) takeCommand(r *request, c *curl.Command) error {
 	}
 	r.body, r.draft.More.Body = body, new(body.Body)
 	r.draft.More.Body.Value = r.withVariables(body.Value, "body", false)
+	if len(r.variables) > mostVariables {
+		return fmt.Errorf("the curl command has more than %d values that look like secrets; declare the source, and run decant discover source.NAME", mostVariables)
+	}
 	return nil
 }
 
