@@ -82,8 +82,9 @@ func (k Kind) String() string {
 // Schema describes a value. Schemas may contain themselves.
 type Schema struct {
 	Kind             Kind
-	Length           int // of a text; 0 if it is not stated
-	Precision, Scale int // of a decimal; both 0 unless both are stated
+	Length           int  // of a text; 0 if it is not stated
+	Precision, Scale int  // of a decimal; both 0 unless both are stated
+	IsFloat          bool // of a decimal: it is called a float or a double, which is said of money too
 
 	// What a schema contains is read on demand, as few of a large document's are needed.
 	item       func() *Schema
@@ -158,8 +159,12 @@ func (d *Document) unreadAdvice() string {
 	return fmt.Sprintf("; decant follows no $ref that leaves the document, such as %.100q, so bundle it into one file", d.Unread[0])
 }
 
-// IsListed reports whether some endpoint lists records of this schema.
-func (d *Document) IsListed(record *Schema) bool { return len(d.lists[record]) > 0 }
+// IsListedApart reports whether some endpoint lists records of this schema, other than as parts
+// of those of owner, as /orders/{id}/lines does for /orders.
+func (d *Document) IsListedApart(record *Schema, owner *Endpoint) bool {
+	below := strings.TrimSuffix(outline(owner.Path), "/{}") + "/{}/"
+	return slices.ContainsFunc(d.lists[record], func(list *Endpoint) bool { return !strings.HasPrefix(outline(list.Path), below) })
+}
 
 var placeholder = regexp.MustCompile(`\{[^{}/]+\}`)
 

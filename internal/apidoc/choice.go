@@ -165,5 +165,12 @@ func (d *Document) KeyParameter(list *Endpoint) string {
 		return ""
 	}
 	names := Parameters(item.Path)
-	return names[len(names)-1]
+	name := names[len(names)-1]
+	// What does not repeat the value may be a list in a wrapper, as at /products/{category}.
+	isOfOne := func(p Property) bool { return p.Schema == list.Record || strings.EqualFold(p.Name, name) }
+	isList := func(p Property) bool { return p.Kind == List }
+	if properties := item.Record.Properties(); item.Record != list.Record && slices.ContainsFunc(properties, isList) && !slices.ContainsFunc(properties, isOfOne) {
+		return ""
+	}
+	return name
 }

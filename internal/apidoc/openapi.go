@@ -224,6 +224,8 @@ func (o *openAPI) schema(n *node) *Schema {
 	case Text:
 		length, _ := strconv.Atoi(n.get("maxLength").text())
 		s.Length = max(0, length)
+	case Decimal:
+		s.IsFloat = slices.Contains([]string{"float", "double"}, strings.ToLower(n.get("format").text()))
 	case List:
 		s.item = func() *Schema { return o.schema(n.get("items")) }
 	case Object:
@@ -270,7 +272,7 @@ func kindOf(n *node) Kind {
 		return Int32
 	case name == "integer":
 		return Int64
-	case name == "number": // "double" is said of money too, which a DECIMAL keeps exact
+	case name == "number":
 		return Decimal
 	case name != "string":
 		return Unknown

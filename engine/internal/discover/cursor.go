@@ -64,10 +64,21 @@ func (l *listing) offers() (offers []offer) {
 			offers = append(offers, offer{drafting.Cursor{Param: name, Initial: value}, changeWords.within(name)})
 		}
 	}
-	if _, isOData := memberOf(l.says.list.document, "odatacontext"); isOData && !query.Has("$filter") && !query.Has("$top") && !query.Has("$apply") {
-		offers = append(offers, odataOffer)
+	if _, isOData := memberOf(l.says.list.document, "odatacontext"); isOData {
+		offers = append(offers, odataOffers(query)...)
 	}
 	return offers
+}
+
+// odataOffers returns none for a query that a $filter would give another meaning, or that
+// brings in other entities, which change without their owner's time.
+func odataOffers(query url.Values) []offer {
+	for name := range query {
+		if vocabularyOf("filter top skip apply expand").names(name) {
+			return nil
+		}
+	}
+	return []offer{odataOffer}
 }
 
 // A change is when a sampled record was last changed.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/address"
@@ -18,6 +19,7 @@ import (
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 const (
@@ -100,11 +102,7 @@ func (e *endpoint) findParent(ctx context.Context) (requests [][]string, err err
 			continue
 		}
 		e.parent = parent
-		count := min(len(parent.rows), mostParents)
-		for i := range count {
-			requests = append(requests, valuesIn(parent.rows[i*len(parent.rows)/count], e.links))
-		}
-		return requests, nil
+		return each.Map(spread(parent.rows), func(r row) []string { return valuesIn(r, e.links) }), nil
 	}
 	return nil, cmp.Or(reason, fmt.Errorf("no list has the values for {%s}; put them in the path that you give to -filter",
 		strings.Join(apidoc.Parameters(e.Filled), "}, {")))
@@ -126,14 +124,17 @@ func (e *endpoint) findLinks(ctx context.Context, parent *endpoint) []link {
 		}
 		ways = longer[:min(len(longer), mostLinks)]
 	}
+	if len(ways) == 0 {
+		return nil
+	}
 	var unrefuted []link
 	// In the last record, an id and a number are least likely to be alike by chance.
 	sample := parent.rows[len(parent.rows)-1]
 	id, hasID := memberOf(sample.record, "id")
+	if !hasID || len(ways) == 1 || !e.survey.doc.HasItem(e.Choice) {
+		return e.firstWithRecords(ctx, parent, ways)
+	}
 	for _, way := range ways {
-		if !hasID || len(ways) == 1 || !e.survey.doc.HasItem(e.Choice) {
-			return way
-		}
 		item, err := e.text(ctx, e.survey.server.source(guess{url: e.addressOf(e.Item(), valuesIn(sample, way))}, format.Options{}), responseHead)
 		if err == nil && hasMember(tree.JSON(item), id) {
 			return way
@@ -142,6 +143,34 @@ func (e *endpoint) findLinks(ctx context.Context, parent *endpoint) []link {
 		}
 	}
 	return unrefuted
+}
+
+// firstWithRecords returns the first way that finds any details, or else the likeliest.
+// Many APIs answer a wrong value with an empty list.
+func (e *endpoint) firstWithRecords(ctx context.Context, parent *endpoint, ways [][]link) []link {
+	if len(ways) == 1 {
+		return ways[0]
+	}
+	for _, way := range ways {
+		for _, r := range spread(parent.rows) {
+			says, err := e.open(ctx, withQuery(e.addressOf(e.Filled, valuesIn(r, way)), e.query))
+			if status := statusOf(err); status >= http.StatusBadRequest && !meansNoRecords(status) {
+				break
+			} else if err == nil && says.count > 0 {
+				return way
+			}
+		}
+	}
+	return ways[0]
+}
+
+// spread returns the rows whose details are sampled.
+func spread(rows []row) (some []row) {
+	count := min(len(rows), mostParents)
+	for i := range count {
+		some = append(some, rows[i*len(rows)/count])
+	}
+	return some
 }
 
 // hasMember also looks into an object that wraps the record.
@@ -272,7 +301,34 @@ func (e *endpoint) sampleDetails(ctx context.Context, requests [][]string) error
 func (e *endpoint) askOfParent() {
 	for _, l := range e.links {
 		e.parent.needed = append(e.parent.needed, l.field)
+		s := e.parent.whole.root
+		for _, step := range l.field {
+			s = s.byName[step.Name]
+		}
+		if l.field != nil {
+			s.inPaths = each.Map(e.parent.rows, func(r row) string { return valueAt(r.record, l.field) })
+		}
 	}
+}
+
+// asWritten makes text of a column that fills paths, unless its type gives the values back as the API spells them.
+func (s *shape) asWritten(column config.DraftColumn) config.DraftColumn {
+	isRespelled := func(value string) bool {
+		switch column.Type.Kind {
+		case schema.Int, schema.BigInt:
+			return false
+		case schema.UniqueIdentifier:
+			return value != strings.ToLower(value)
+		case schema.Date:
+			_, err := time.Parse(time.DateOnly, value)
+			return err != nil
+		}
+		return !column.Type.IsText()
+	}
+	if slices.ContainsFunc(s.inPaths, isRespelled) {
+		return s.values.text(s.name, "It is text, so that other requests get it as the API spells it.")
+	}
+	return column
 }
 
 // draftControl repeats the source for the rows of the parent's table.

@@ -46,6 +46,8 @@ type row struct {
 	record tree.Node
 }
 
+var stateNames = vocabularyOf("state status")
+
 var errCircle = errors.New("its list would need it first")
 
 // sample reads an endpoint once, and before it the list that it needs.
@@ -112,6 +114,7 @@ func (e *endpoint) sampleAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	e.query = strings.Trim(needed+"&"+widening, "&")
 	requests := [][]string{nil}
 	if len(apidoc.Parameters(e.Filled)) > 0 {
 		requests, err = e.findParent(ctx)
@@ -119,7 +122,6 @@ func (e *endpoint) sampleAll(ctx context.Context) error {
 			return err
 		}
 	}
-	e.query = strings.Trim(needed+"&"+widening, "&")
 	says, err := e.fullest(ctx, requests)
 	if widening != "" && statusOf(err)/100 == 4 {
 		e.query = needed
@@ -166,7 +168,7 @@ func (e *endpoint) queries() (needed, widening string, err error) {
 		*query = strings.TrimPrefix(*query+"&"+withParam("", name, value)[1:], "&")
 	}
 	for _, p := range e.Query {
-		isState := vocabularyOf("state status").names(p.Name) && len(p.Choices) == 0
+		isState := stateNames.names(p.Name) && len(p.Choices) == 0
 		switch all := slices.IndexFunc(p.Choices, func(choice string) bool { return strings.EqualFold(choice, "all") }); {
 		case given.Has(p.Name) || e.survey.server.sends(p.Name):
 		case all >= 0 && p.Required:
@@ -185,6 +187,8 @@ func (e *endpoint) queries() (needed, widening string, err error) {
 			add(&widening, p.Name, "all")
 		case p.Name == "all" && p.Default != "true":
 			add(&widening, p.Name, "true")
+		case stateNames.names(p.Name) && p.Default != "" && !strings.EqualFold(p.Default, "all"):
+			e.noteInDraft(fmt.Sprintf("By the document, it lists only the records whose %s is %.50q, unless the URL says otherwise.", p.Name, p.Default))
 		}
 	}
 	return needed, widening, nil
@@ -301,12 +305,12 @@ func (e *endpoint) draft(ctx context.Context, taken []string) error {
 
 // offers returns the parameters by which the document says that changes can be asked for.
 func (e *endpoint) offers() (offers []offer) {
-	if e.survey.doc.OData == 4 && !strings.Contains(e.Typed, "$filter") {
-		return []offer{odataOffer}
+	if e.survey.doc.OData == 4 {
+		return odataOffers(e.listing.says.url.Query())
 	}
 	offers = e.listing.offers()
 	for _, p := range e.Query {
-		ofChanges := changeWords.within(p.Name + " " + p.Description)
+		ofChanges := changeWords.within(p.Name) || changeWords.within(p.Description) && !creationWords.within(p.Description)
 		i := slices.IndexFunc(offers, func(o offer) bool { return o.Param == p.Name })
 		if i >= 0 {
 			offers[i].ofChanges = ofChanges

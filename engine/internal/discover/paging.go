@@ -23,7 +23,7 @@ var (
 	totalNames      = vocabularyOf("total totalcount totalresults totalitems totalrecords totalelements totalsize totalentries odatacount numfound totalrows count")
 	totalPagesNames = vocabularyOf("totalpages pagecount pages lastpage numpages nbpages")
 	offsetNames     = vocabularyOf("offset startat skip startindex start startposition startrecord startrow")
-	pageNames       = vocabularyOf("page pagenumber pageno currentpage pageindex number")
+	pageNames       = vocabularyOf("page pagenumber pagenum pageno pagenr currentpage pageindex number")
 	sizeNames       = vocabularyOf("limit maxresults perpage pagesize top size take rows itemsperpage")
 	tokenWords      = vocabularyOf("cursor token after continuation marker bookmark offset locator continuationtoken skiptoken")
 	backWords       = vocabularyOf("prev previous before start first self sync refresh access has")

@@ -29,6 +29,7 @@ type shape struct {
 	slots           []*shape       // of an array's items, by position
 	values          profile        // of the scalars
 	stated          *apidoc.Schema // what the API's document says of them
+	inPaths         []string       // the sampled values, if they fill the paths of details
 	// The numbers of the last parents that had it at all, and had it filled.
 	lastParent, lastFilled int
 }
@@ -219,7 +220,7 @@ func (r *Reading) column(f field, names *namer) config.DraftColumn {
 	default: // an array of texts is a line of CSV in other punctuation
 		column = values.column(f.name(), r.notation.Untyped || f.inArray && values.kind == schema.Text)
 	}
-	column = f.shape.asStated(column)
+	column = f.shape.asWritten(f.shape.asStated(column))
 	switch parts := f.path.Names(); {
 	case len(f.path) == 0:
 		column.Name = names.take("value")

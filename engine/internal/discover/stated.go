@@ -59,7 +59,7 @@ func (d *describer) describe(s *shape, stated *apidoc.Schema, at tree.Path) {
 	if !s.isRecord() {
 		return
 	}
-	isReference := len(at) > 0 && d.survey.doc.IsListed(stated) && s.byName["id"] != nil
+	isReference := len(at) > 0 && d.survey.doc.IsListedApart(stated, d.Endpoint) && s.byName["id"] != nil
 	if kept := d.reference(s, at); isReference && len(kept) < len(s.members) {
 		s.keepMembers(func(member *shape) bool { return slices.Contains(kept, member.name) })
 		d.shortened = append(d.shortened, strings.Join(at.Names(), "."))
@@ -146,6 +146,10 @@ func (s *shape) asStated(sampled config.DraftColumn) config.DraftColumn {
 		return of(schema.Int, 0)
 	case kind == apidoc.Int64 && !p.notInteger:
 		return of(schema.BigInt, 0)
+	case kind == apidoc.Decimal && stated.Precision == 0 && !isUnseen && !p.notInteger && idWords.ends(s.name): // JavaScript has no other number
+		return of(schema.BigInt, 0)
+	case kind == apidoc.Decimal && isNumber && stated.IsFloat && !isMoney(s.name):
+		return of(schema.Float, 0)
 	case kind == apidoc.Decimal && isNumber:
 		return s.statedDecimal(sampled)
 	case kind == apidoc.Float && isNumber:

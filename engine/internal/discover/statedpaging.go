@@ -44,9 +44,20 @@ func firstValue(p apidoc.Parameter) string {
 	case sizeNames.names(p.Name):
 		return strconv.Itoa(sizeOf(p))
 	case pageNames.names(p.Name):
-		return cmp.Or(p.Minimum, "1")
+		return cmp.Or(firstPageOf(p), "1")
 	}
 	return cmp.Or(p.Minimum, "0")
+}
+
+// firstPageOf is the number that the document gives the first page, or empty.
+func firstPageOf(p apidoc.Parameter) string {
+	described := ""
+	if vocabularyOf("0 zero").within(p.Description) {
+		described = "0"
+	} else if vocabularyOf("1").within(p.Description) {
+		described = "1"
+	}
+	return cmp.Or(p.Default, p.Minimum, described)
 }
 
 func sizeOf(p apidoc.Parameter) int {
@@ -103,21 +114,31 @@ func (e *endpoint) openAPIPaging(ctx context.Context, says *guesser) (trial, err
 	if err != nil || found.isProven() {
 		return found, err
 	}
+	counter := cmp.Or(stated.page.Name, stated.offset.Name)
+	isLimited := stated.size.Name != "" && counter == ""
 	if stated.size.Name != "" && says.count > 1 {
-		if small, ok := e.trySmallPages(ctx, says, stated); ok {
+		var small trial
+		small, isLimited = e.trySmallPages(ctx, says, stated)
+		if small.listing != nil {
 			return small, nil
 		}
 	}
-	if found.pagination != nil || len(found.told.Warnings) > 0 {
+	told := found.told
+	if p := found.pagination; p != nil && p.Kind == "page" && says.count == 0 && firstPageOf(stated.page) == "" {
+		told.warnInDraft("there are no records, and the document does not say whether pages count from 0 or from 1; "+
+			"if from 0, the first would be skipped, so set start = 0 in the pagination block", nil)
+	}
+	if found.pagination != nil || len(told.Warnings) > 0 {
 		return found, nil
 	}
-	told := found.told
 	isOfPaging := func(note string) bool { return strings.HasPrefix(note, "Pagination: ") }
 	told.Notes, told.Draft.Comments = slices.DeleteFunc(told.Notes, isOfPaging), slices.DeleteFunc(told.Draft.Comments, isOfPaging)
-	switch counter := cmp.Or(stated.page.Name, stated.offset.Name); {
+	switch {
 	case !isList:
 	case stated.token.Name != "":
 		told.warnInDraft("the document pages by "+stated.token.Name+", but the sample showed no value for it, so only the first page would load; add a pagination block", nil)
+	case isLimited:
+		told.warnInDraft("the API limits its answer by "+stated.size.Name+", but no known way of asking for more worked, so only the first page would load; add a pagination block", nil)
 	case counter != "":
 		told.noteInDraft("Pagination: none. The document has the parameter " + counter + ", but the API does not page by it.")
 	default:
@@ -138,7 +159,7 @@ func (g *guesser) addStated(s statedPaging) {
 	tokens := len(g.guesses)
 	if s.page.Name != "" {
 		starts := []int{1, 0}
-		if firstValue(s.page) == "0" || s.page.Default == "0" {
+		if firstPageOf(s.page) == "0" {
 			starts = []int{0, 1}
 		}
 		for _, start := range starts {
@@ -158,17 +179,18 @@ func (g *guesser) addStated(s statedPaging) {
 	g.hinted = slices.Concat(evident, g.guesses, others)
 }
 
-// trySmallPages splits a list that fits on one page, to see how a longer one would go on.
-func (e *endpoint) trySmallPages(ctx context.Context, whole *guesser, stated statedPaging) (trial, bool) {
+// trySmallPages splits a list that fits on one page, to see how a longer one would go on. The trial
+// is empty if that stays unknown. isLimited reports whether the API may keep to the size.
+func (e *endpoint) trySmallPages(ctx context.Context, whole *guesser, stated statedPaging) (_ trial, isLimited bool) {
 	resized := func(address string, size int) string { return withParam(address, stated.size.Name, strconv.Itoa(size)) }
 	says, err := e.open(ctx, resized(whole.url.String(), (whole.count+1)/2))
 	if err != nil {
-		return trial{}, false
+		return trial{}, true
 	}
 	says.addStated(stated)
 	found, err := e.try(ctx, says)
 	if err != nil || !found.isProven() {
-		return trial{}, false
+		return trial{}, says.count < whole.count
 	}
 	// The draft asks for pages of a usual size, if they bring the same.
 	usual, size := found.guess, max(sizeOf(stated.size), whole.count)

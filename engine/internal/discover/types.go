@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
@@ -21,10 +22,10 @@ var (
 	integer = schema.Type{Kind: schema.Int}
 
 	// Values under these names are whole in one record and have a fraction in the next.
-	amountWords = vocabularyOf("price amount total subtotal cost fee tax discount balance rate ratio percent percentage weight " +
-		"score rating average avg lat lng lon latitude longitude temperature")
-	moneyWords = vocabularyOf("price amount cost")
-	countWords = vocabularyOf("count cents micros")
+	amountWords  = slices.Concat(vocabularyOf("price amount total subtotal cost fee tax discount balance"), measureWords)
+	measureWords = vocabularyOf("rate ratio percent percentage weight score rating average avg lat lng lon latitude longitude temperature")
+	moneyWords   = vocabularyOf("price amount cost")
+	countWords   = vocabularyOf("count cents micros")
 	// Digits under these names are labels, which may gain a leading zero or a letter.
 	labelWords = vocabularyOf("zip zipcode postal postcode plz phone telephone mobile fax sku ean upc gtin isbn iban code version release ref reference")
 	proseWords = vocabularyOf("description body text content message comment comments note notes summary html bio details remarks")
@@ -132,6 +133,8 @@ func (p *profile) number(name string, r numberReading, separator string) config.
 func isAmount(name string) bool {
 	return amountWords.ends(name) || moneyWords.within(name) && !keyWords.ends(name) && !countWords.within(name)
 }
+
+func isMoney(name string) bool { return isAmount(name) && !measureWords.ends(name) }
 
 // epochFormat is how the values count from 1970, if they are all numbers that could.
 func (p *profile) epochFormat() string {
