@@ -19,7 +19,7 @@ const lockRetryInterval = 100 * time.Millisecond
 func Lock(ctx context.Context, path, operation string, wait time.Duration) (*File, error) {
 	lock := flock.New(lockPath(path))
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, fmt.Errorf("cannot lock the state: %w", err)
+		return nil, cannotLock(err)
 	}
 	if err := acquire(ctx, lock, path, wait); err != nil {
 		return nil, err
@@ -65,10 +65,14 @@ func acquire(ctx context.Context, lock *flock.Flock, path string, wait time.Dura
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case !errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("cannot lock the state: %w", err)
+		return cannotLock(err)
 	}
 	holder, _ := os.ReadFile(holderPath(lock)) // it only improves the message
 	return fmt.Errorf("the state file %s is locked by %s. Let that run end, or wait for it with -lock-timeout=5m", path, cmp.Or(string(holder), "another decant"))
+}
+
+func cannotLock(err error) error {
+	return fmt.Errorf("cannot lock the state: %w. Use -state=FILE to keep it in a folder that decant can write to", err)
 }
 
 func holderPath(lock *flock.Flock) string { return lock.Path() + ".info" }

@@ -113,7 +113,7 @@ func TestAnEarlierSuccessHidesNoStoppedRun(t *testing.T) {
 
 			s.stop(os.Kill)
 			s.shows(2, `source.slow +killed`, "status")
-			s.shows(0, `killed +\+0`, "history")
+			s.shows(0, `killed +\+0 ~0 -0( +-)+\n`, "history")
 			s.shows(0, `1 succeeded.\n$`, "apply", "-auto-approve", "-retry-failed")
 			s.shows(0, `(?s)succeeded.*killed.*succeeded`, "history")
 			if runtime.GOOS == "windows" { // which cannot send an interrupt

@@ -50,7 +50,7 @@ func TestTheJobsLoadEveryRowOnce(t *testing.T) {
 	d.loadOnSchedule()
 	d.expect("the sales after the scheduled load", d.query(selectSales), d.api.rows(shops))
 	d.says("status", `2 sources: 2 ok`)
-	d.says("history")
+	d.says("history", `killed .* 1/4 `, `Errors of shard 2/4 `)
 
 	for shop := range shops / 2 {
 		if times := d.api.fromStart[shop].Load(); times != 1 {
@@ -94,7 +94,6 @@ func (d deployment) loadThroughFailures() {
 	evicted := d.first(name, "2").Metadata.Name
 	d.post(evicted, "eviction", fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, evicted))
 	d.until("both have ended", func() bool { return len(d.exitCodes(name)) == 2 })
-	d.says("status")
 	close(d.api.release)
 	d.until("the others have ended", func() bool { return len(d.exitCodes(name)) == 4 })
 	d.says("status", `exit status 2`, `shard 1/4: .* without recording an outcome`, `shard 2/4: .*interrupted`)

@@ -57,7 +57,7 @@ func (p *page) plan(plan *engine.Plan) {
 		p.heading(boldRed, summary(plan))
 		return
 	}
-	p.loads(plan.Loads)
+	p.loads(plan.Loads, plan.Options.Shard)
 	p.heading(bold, summary(plan))
 }
 
@@ -130,11 +130,15 @@ func (p *page) hazards(hazards []schema.Hazard) {
 	p.printf("\n")
 }
 
-func (p *page) loads(loads []engine.LoadPlan) {
+func (p *page) loads(loads []engine.LoadPlan, shard string) {
 	if len(loads) == 0 {
 		return
 	}
-	p.heading(bold, "decant will run these loads:")
+	title := "decant will run these loads"
+	if shard != "" {
+		title += ", as shard " + shard
+	}
+	p.heading(bold, title+":")
 	for _, load := range loads {
 		p.gap()
 		p.styled(cyan, " <= ")

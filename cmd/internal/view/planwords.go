@@ -83,7 +83,9 @@ func changed(tables []plannedTable) []plannedTable {
 
 func (t plannedTable) heading() string {
 	subject := t.Address
-	if t.database != "" {
+	if address.Database.Matches(t.Address) {
+		subject = "decant's own table in " + t.Address
+	} else if t.database != "" {
 		subject += ", in " + t.database + ","
 	}
 	return subject + " will be " + looks[t.Action].future
@@ -125,7 +127,7 @@ func remarks(plan *engine.Plan, tables []plannedTable, section func(title string
 		}
 	}
 	for _, table := range tables {
-		if table.Adopted {
+		if table.Adopted && plan.Options.Shard == "" { // a shard often has no state, and never changes a table
 			adopted = append(adopted, fmt.Sprintf("%s: %s", table.Address, table.Name))
 		}
 		if len(table.LeftAlone) > 0 {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -89,13 +90,14 @@ func rowCounts(run state.Run) Table {
 	return withoutZeros(table, "Marked", "Versions")
 }
 
-func withoutZeros(table Table, columns ...string) Table { return withoutBlanks(table, "0", columns...) }
+// blank is a cell that has no value.
+const blank = "-"
 
-// withoutBlanks drops those of the named columns that hold only blank. They, and all after them, are aligned right.
-func withoutBlanks(table Table, blank string, columns ...string) Table {
+// withoutZeros drops those of the named columns that hold only zeros and blanks. They, and all after them, are aligned right.
+func withoutZeros(table Table, columns ...string) Table {
 	for _, name := range columns {
 		at := slices.Index(table.Header, name)
-		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[at] != blank }) {
+		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[at] != "0" && row[at] != blank }) {
 			continue
 		}
 		without := func(row []string) []string { return slices.Delete(row, at, at+1) }
@@ -147,23 +149,34 @@ func (c *Console) History(past []state.Run) {
 	}
 	p := c.page(&c.Out)
 	p.table(withoutZeros(Table{
-		Header: []string{"Started (UTC)", "Outcome", "Tables", "Inserted", "Updated", "Deleted", "Marked", "Versions", "Rejected", "Requests", "Retries", "Time"},
-		Right:  []int{3, 4, 5, 6, 7, 8, 9, 10, 11},
+		Header: []string{"Started (UTC)", "Outcome", "Tables", "Shard", "Inserted", "Updated", "Deleted", "Marked", "Versions", "Rejected", "Requests", "Retries", "Time"},
+		Right:  []int{3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
 		Rows:   each.Map(past, historyRow),
-	}, "Marked", "Versions"))
+	}, "Shard", "Marked", "Versions"))
 	for _, run := range past {
 		messages := sourceErrors(run)
 		if run.Error != "" {
 			messages = append(messages, run.Error)
 		}
-		p.list(bold, fmt.Sprintf("Errors of the run at %s (%s)", startedAt(run), run.ID), messages)
+		p.list(bold, "Errors of "+runName(run), messages)
 		warnings := sourceMessages(run, func(source state.SourceRun) []string { return source.Warnings })
-		p.list(bold, fmt.Sprintf("Warnings of the run at %s (%s)", startedAt(run), run.ID), slices.Concat(run.Warnings, warnings))
+		p.list(bold, "Warnings of "+runName(run), slices.Concat(run.Warnings, warnings))
 	}
 	p.flush()
 }
 
 func startedAt(run state.Run) string { return run.StartedAt.UTC().Format(time.DateTime) }
+
+func runName(run state.Run) string {
+	name := "the run"
+	if shard := shardOf(run); shard != "" {
+		name = "shard " + shard
+	}
+	return fmt.Sprintf("%s at %s (%s)", name, startedAt(run), run.ID)
+}
+
+// shardOf is empty unless one of the run's sources was divided.
+func shardOf(run state.Run) string { return cmp.Or(each.Map(run.Sources, shardText)...) }
 
 func historyRow(run state.Run) []string {
 	var sum providers.Counts
@@ -176,11 +189,14 @@ func historyRow(run state.Run) []string {
 			rejected += table.Rejected
 		}
 	}
-	return slices.Concat(
-		[]string{startedAt(run), string(runOutcome(run, nil)), fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)},
-		each.Map([]int64{sum.Inserted, sum.Updated, sum.Deleted, sum.Marked, sum.Versions, rejected, requests, retries}, humanize.Comma),
-		[]string{Duration(run.Duration)},
-	)
+	figures := each.Map([]int64{sum.Inserted, sum.Updated, sum.Deleted, sum.Marked, sum.Versions, rejected, requests, retries}, humanize.Comma)
+	figures = append(figures, Duration(run.Duration))
+	outcome := runOutcome(run, nil)
+	if outcome == runs.Running || outcome == runs.Killed { // a load is counted when it ends, and may have committed rows before
+		figures = slices.Repeat([]string{blank}, len(figures))
+	}
+	tables := fmt.Sprintf("+%d ~%d -%d", run.Added, run.Changed, run.Destroyed)
+	return append([]string{startedAt(run), string(outcome), tables, cmp.Or(shardOf(run), blank)}, figures...)
 }
 
 func runJSON(run state.Run, err error) object {

@@ -25,7 +25,7 @@ func (c *Console) Status(statuses []runs.Status, now time.Time) {
 			problems = append(problems, s.Source+": "+problem)
 		}
 	}
-	p.table(withoutBlanks(withoutZeros(table, "Shards", "Owed rows", "Warnings"), "-", "Cursor"))
+	p.table(withoutZeros(table, "Cursor", "Shards", "Owed rows", "Warnings"))
 	p.list(bold, "Problems", problems)
 	if slices.ContainsFunc(statuses, func(s runs.Status) bool { return s.Condition == runs.NeverRun && !s.FromLog }) {
 		p.heading(plain, "Without run_log = true in the database block, decant knows only the runs in this state file.")
@@ -48,11 +48,15 @@ func statusRow(s runs.Status, now time.Time) []string {
 	}
 	ages := each.Map([]time.Time{s.RanAt, s.LoadedAt, s.NewestAt}, func(at time.Time) string {
 		if at.IsZero() {
-			return "-"
+			return blank
 		}
 		return runs.Age(now.Sub(at)) + " ago"
 	})
-	return slices.Concat([]string{s.Source, condition}, ages, each.Map([]int{s.Shards, s.Owed, len(s.Warnings)}, strconv.Itoa))
+	shards := blank
+	if s.Shards > 0 {
+		shards = strconv.Itoa(s.Shards)
+	}
+	return slices.Concat([]string{s.Source, condition}, ages, []string{shards, strconv.Itoa(s.Owed), strconv.Itoa(len(s.Warnings))})
 }
 
 func statusJSON(s runs.Status) object {

@@ -248,7 +248,11 @@ func (p *Work) Plan(ctx context.Context) error {
 		p.refuseOwnMoves(work)
 	}
 	if p.Options.LoadOnly && reconcile.Pending(p.changes()) {
-		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. Apply those first, or leave the flag out.")
+		remedy := "Apply those first, or leave the flag out."
+		if p.Shard.IsSet() {
+			remedy = "Run decant apply -schema-only before the shards."
+		}
+		p.Errors = append(p.Errors, "-load-only was given, and the tables have changes pending. "+remedy)
 	}
 	p.Errors, p.Warnings = each.Map(p.Errors, p.Secrets.Scrub), each.Map(p.Warnings, p.Secrets.Scrub)
 	return context.Cause(ctx)
