@@ -138,8 +138,8 @@ func (s *session) read(answer Answer) (t Token, err error) {
 		if own := time.Duration(cookie.MaxAge) * time.Second; own > 0 {
 			lifetime = min(own, cmp.Or(lifetime, own))
 		}
-		// A later run could not tell that it has expired: many servers then send a login page, and no 401.
-		t.Fleeting = lifetime == 0
+		// A server may forget a session before its cookie ends. Many then send a login page, and no 401.
+		t.Fleeting = s.ExpiresAfter == 0
 	}
 	t.RenewAt, t.Cookies = renewalTime(answer.SentAt, lifetime), each.Map(answer.Cookies, web.Pair)
 	if strings.EqualFold(s.header, "Cookie") { // prefix names the cookie that carries the token

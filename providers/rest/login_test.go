@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/decant/decant/providers"
 )
@@ -69,17 +70,26 @@ func TestALoginWithoutItsTokenSaysWhatCame(t *testing.T) {
 	}
 }
 
-func TestACookieOutlivesTheRunOnlyIfItsLifeIsKnown(t *testing.T) {
-	for life, second := range map[string]string{"": "sid=planted-3", "Max-Age=600": "sid=planted-1", "Expires=Fri, 01 Jan 2100 00:00:00 GMT": "sid=planted-1"} {
+func TestACookieOutlivesTheRunOnlyWithExpiresAfter(t *testing.T) {
+	for _, c := range []struct {
+		life   string
+		after  time.Duration
+		second string
+	}{
+		{"", 0, "sid=planted-3"},
+		{"Max-Age=600", 0, "sid=planted-3"},
+		{"", time.Hour, "sid=planted-1"},
+		{"Expires=Fri, 01 Jan 2100 00:00:00 GMT", time.Hour, "sid=planted-1"},
+	} {
 		signIn := func(w http.ResponseWriter, r seen) {
-			w.Header().Set("Set-Cookie", fmt.Sprintf("sid=planted-%d; %s", r.number, life))
+			w.Header().Set("Set-Cookie", fmt.Sprintf("sid=planted-%d; %s", r.number, c.life))
 		}
-		server, l := signsIn(t, providers.Login{TokenCookie: "sid"}, signIn, ok(oneRecord))
+		server, l := signsIn(t, providers.Login{TokenCookie: "sid", ExpiresAfter: c.after}, signIn, ok(oneRecord))
 		l.run(t).loaded(t, 1)
 		l.run(t).loaded(t, 1)
-		equal(t, server.header("Cookie")[server.count()-1], second)
+		equal(t, server.header("Cookie")[server.count()-1], c.second)
 		_, err := os.Stat(l.Auth.TokenFile)
-		equal(t, err == nil, life != "")
+		equal(t, err == nil, c.after != 0)
 	}
 }
 
@@ -113,7 +123,7 @@ func TestALoginsRedirectCarriesItsCookies(t *testing.T) {
 
 func TestAnEchoedCookieIsMasked(t *testing.T) {
 	echo := func(w http.ResponseWriter, r seen) { http.Error(w, r.Header.Get("Cookie"), http.StatusBadRequest) }
-	_, l := signsIn(t, providers.Login{TokenCookie: "sid"},
+	_, l := signsIn(t, providers.Login{TokenCookie: "sid", ExpiresAfter: time.Hour},
 		ok("", "Set-Cookie", "sid=planted-1; Max-Age=600", "Set-Cookie", ".ASPXAUTH=planted-0A1B2C3D4E5F6A7B", "Set-Cookie", "lang=en-GB"), echo)
 	for range 2 { // the second run has them from the token file
 		equal(t, holdsPlanted(l.run(t).failed(t, "lang=en-GB").err.Error()), false)
