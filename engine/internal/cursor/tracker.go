@@ -146,6 +146,8 @@ func (t *Tracker) isEarly(p Position) bool {
 func (t *Tracker) standing(p Position) Standing {
 	stored := t.slice.stored
 	switch {
+	case t.reading.NewestFirst && t.cursor.before(p, t.slice.from): // read only to find the end
+		t.Older++
 	case stored.ties == 0, t.cursor.before(stored, p): // no record at an initial value or a window's end has been loaded yet
 		return Due
 	case t.cursor.before(p, stored):
