@@ -63,8 +63,9 @@ func (p *Past) charts(id string, s *series) *charts {
 		Part:  path(bars, sum.longest, tally.mean),
 		Top:   sum.duration(sum.longest),
 	}
-	c.Well = path(bars, 1, func(t tally) int64 { return int64(min(1, t.loads)) })
-	c.Warned = path(bars, 1, func(t tally) int64 { return int64(min(1, t.warned)) })
+	// The worse is the taller, for those who cannot tell the colours apart.
+	c.Well = path(bars, 5, func(t tally) int64 { return int64(2 * min(1, t.loads)) })
+	c.Warned = path(bars, 3, func(t tally) int64 { return int64(2 * min(1, t.warned)) })
 	c.Failed = path(bars, 1, func(t tally) int64 { return int64(min(1, t.failed)) })
 	c.From, c.Middle, c.To = p.label(start(0)), p.label(start(c.Bars/2)), p.label(start(c.Bars-1))
 	c.Summary = sum.outcomes()

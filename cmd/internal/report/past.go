@@ -63,7 +63,7 @@ func (p *Past) Add(source string, load runs.Record) {
 	}
 	own.loads = keepNewest(own.loads, load, loadsKept, func(r runs.Record) time.Time { return r.StartedAt })
 	own.errors.add(load.Errors, at)
-	own.warnings.add(load.Warnings, at)
+	own.warnings.add(warningsOf(load), at)
 	if len(load.Run.Warnings) > 0 && !p.seenRuns[load.Run.ID] {
 		p.seenRuns[load.Run.ID] = true
 		p.all.warnings.add(load.Run.Warnings, at)
@@ -117,7 +117,7 @@ func tallyOf(load runs.Record) tally {
 	if load.Outcome != state.Succeeded && load.Outcome != runs.Running {
 		t.failed = 1
 	}
-	if len(load.Warnings) > 0 {
+	if len(warningsOf(load)) > 0 {
 		t.warned = 1
 	}
 	if load.Outcome == state.Succeeded || load.Outcome == state.Failed {
@@ -129,6 +129,17 @@ func tallyOf(load runs.Record) tally {
 		t.rejected += table.Rejected
 	}
 	return t
+}
+
+// warningsOf adds the rejects, which an apply only counts.
+func warningsOf(load runs.Record) []string {
+	warnings := slices.Clone(load.Warnings)
+	for _, table := range load.Tables {
+		if table.Rejected > 0 {
+			warnings = append(warnings, table.Address+" rejected records, which its table of rejects has with the reasons")
+		}
+	}
+	return slices.Compact(warnings) // control rows may name many tables of one block
 }
 
 func (t tally) plus(o tally) tally {

@@ -122,14 +122,14 @@ func (b *builder) text(text string) string {
 }
 
 func (b *builder) page() page {
-	style := strings.Join(strings.Fields(pageStyle), " ") // a browser would hash a checkout's CRLF as LF
+	style := strings.Join(strings.Fields(pageStyle), " ") // on one line
 	hash := sha256.Sum256([]byte(style))
 	sources := b.sources()
 	attention := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.Command == "" })
 	p := page{
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
 		Title: b.text(b.Title), Version: b.Version, Written: b.Past.now.UTC().Format("Mon, 2 Jan 2006, 15:04 UTC"),
-		Period: words.Count(b.Days, "day"), Bar: b.Past.barWords(),
+		Period: strings.TrimPrefix(words.Count(b.Days, "day"), "1 "), Bar: b.Past.barWords(),
 		Summary:   runs.Summary(b.Statuses),
 		Notes:     each.Map(b.Notes, b.text),
 		Attention: fold(attention, 6),

@@ -92,14 +92,26 @@ func (b *builder) nextStep(declared *config.Source, status runs.Status) (command
 		return "decant preview " + table, "Its last load succeeded, but found nothing recent. Look at what it gets:"
 	case status.Condition == runs.Stale:
 		return "decant apply -target=" + target, "Check its schedule, and load it now:"
+	case b.stoppedRereading(status.Source):
+		purpose = "This was a backfill or a full refresh: repeat its own command to finish it. For an ordinary load:"
 	case status.Owed > 0:
-		purpose = "Once the cause is mended, load the " + words.Count(status.Owed, "control row") + " that it owes:"
+		purpose = "It owes " + words.Count(status.Owed, "control row") + ". Once the cause is mended:"
 	case status.Condition == runs.Failed || status.Condition == runs.Skipped:
 		purpose = "Once the cause is mended, load it again:"
 	default:
 		purpose = "Load it again:"
 	}
 	return "decant apply -retry-failed -target=" + target, purpose
+}
+
+// stoppedRereading reports whether a source's last load is one that -retry-failed would not repeat.
+func (b *builder) stoppedRereading(source string) bool {
+	past := b.Past.bySource[source]
+	if past == nil {
+		return false
+	}
+	last := past.loads[0]
+	return last.Outcome != state.Succeeded && slices.Contains([]string{runs.Backfill, runs.FullRefresh, runs.Range}, last.Kind)
 }
 
 func (b *builder) facts(declared *config.Source, status runs.Status) (facts []figure) {
@@ -109,7 +121,7 @@ func (b *builder) facts(declared *config.Source, status runs.Status) (facts []fi
 		}
 	}
 	after := each.Map(declared.DependsOn, (*config.Source).Address)
-	add("Reads", declared.Summary, declared.Summary != "")
+	add("From", declared.Summary, declared.Summary != "")
 	add("Loads after", strings.Join(after, ", "), len(after) > 0)
 	add("Tags", strings.Join(declared.Tags, ", "), len(declared.Tags) > 0)
 	add("Shards", humanize.Comma(int64(status.Shards)), status.Shards > 0)
