@@ -69,7 +69,8 @@ func Prefer(logged []runs.Record, remembered runs.Latest) (latest runs.Latest) {
 		return remembered
 	}
 	for _, record := range logged {
-		if i := slices.IndexFunc(remembered, record.Is); i >= 0 && record.Outcome == runs.Running && !remembered[i].EndedAt.IsZero() {
+		isOpen := record.Outcome == runs.Running || record.Outcome == runs.Killed
+		if i := slices.IndexFunc(remembered, record.Is); i >= 0 && isOpen && !remembered[i].EndedAt.IsZero() {
 			record.SourceRun, record.EndedAt, record.OwedCount = remembered[i].SourceRun, remembered[i].EndedAt, remembered[i].OwedCount
 			record = latest.Dated(record)
 		}
