@@ -15,7 +15,7 @@ import (
 var starter []byte
 
 // ignored is what must stay out of git: secrets, rows, and the state.
-var ignored = []string{".decant/", "decant.db*", "decant.state.json*", ".decant.state.json.lock*", "*.plan", "*.auto.vars.hcl"}
+var ignored = []string{".decant/", "decant.db*", "decant.state.json*", ".decant.state.json.lock*", "*.plan", "report.html", "*.auto.vars.hcl"}
 
 func (a *app) initCommand() *cli.Command {
 	return &cli.Command{
