@@ -64,9 +64,9 @@ func (p *Past) charts(id string, s *series) *charts {
 		Top:   sum.duration(sum.longest),
 	}
 	// The worse is the taller, for those who cannot tell the colours apart.
-	c.Well = path(bars, 5, func(t tally) int64 { return int64(2 * min(1, t.loads)) })
-	c.Warned = path(bars, 3, func(t tally) int64 { return int64(2 * min(1, t.warned)) })
-	c.Failed = path(bars, 1, func(t tally) int64 { return int64(min(1, t.failed)) })
+	c.Well = path(bars, chartHeight, func(t tally) int64 { return t.share(t.loads, 40) })
+	c.Warned = path(bars, chartHeight, func(t tally) int64 { return t.share(t.warned, 66) })
+	c.Failed = path(bars, chartHeight, func(t tally) int64 { return t.share(t.failed, chartHeight) })
 	c.From, c.Middle, c.To = p.label(start(0)), p.label(start(c.Bars/2)), p.label(start(c.Bars-1))
 	c.Summary = sum.outcomes()
 	return c
@@ -103,6 +103,15 @@ func (p *Past) barWords() string {
 	default:
 		return words.Count(int(step/time.Minute), "minute")
 	}
+}
+
+// share is the height for some of t's loads, given that for all. One in thousands still shows.
+func (t tally) share(some, all int) int64 {
+	const least = 20
+	if some == 0 {
+		return 0
+	}
+	return int64(least + (all-least)*some/t.loads)
 }
 
 func (t tally) tip(when string) string {

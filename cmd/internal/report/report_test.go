@@ -64,7 +64,7 @@ func TestBarsAreToScale(t *testing.T) {
 		ID: "a", Bars: 12, From: "Mar 4 07:19", Middle: "Mar 4 07:25", To: "Mar 4 07:30", Summary: "5 loads, 2 did not succeed",
 		Rows:      plot{Whole: "M10 0v-2M11 0v-99", Part: "M10 0v-2M11 0v-50", Top: "2,000"},
 		Durations: plot{Whole: "M9 0v-33M10 0v-33M11 0v-99", Part: "M9 0v-33M10 0v-33M11 0v-66", Top: "3s"},
-		Well:      "M9 0v-40M10 0v-40M11 0v-40", Failed: "M9 0v-99M11 0v-99",
+		Well:      "M9 0v-40M10 0v-40M11 0v-40", Failed: "M9 0v-99M11 0v-46",
 		Tips: []string{
 			9:  "Mar 4 07:28: 1 load, 1 did not succeed\n0 written, 0 unchanged\nmean 1s, longest 1s",
 			10: "Mar 4 07:29: 1 load\n1 written, 1 unchanged\nmean 1s, longest 1s",
