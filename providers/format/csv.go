@@ -7,7 +7,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
+	"github.com/decant/decant/providers/format/internal/table"
 )
+
+// ErrCutOff is wrapped by the Flaw of a short line in which the file stops.
+var ErrCutOff = table.ErrCutOff
 
 type csvFormat struct{}
 

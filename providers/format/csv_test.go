@@ -94,6 +94,7 @@ func TestCSV(t *testing.T) {
 }
 
 func TestCSVQuotes(t *testing.T) {
+	byPosition := query{Options: format.Options{Header: new(false)}, columns: columns("1", "2")}
 	const inches = "id\tname\n1\t\"Big pipe\n2\tValve\n3\tTube 12\"\n4\tTap\n"
 	quoted := func(by *rune) query { return query{Options: format.Options{Quote: by}, columns: columns("id", "name")} }
 	unsure, off := quoted(nil), quoted(new(rune(0)))
@@ -111,6 +112,13 @@ func TestCSVQuotes(t *testing.T) {
 		{name: "both, with quoting on", query: quoted(new('"')), body: "id;name\n1;5\"\n2;\"a;\"\"\"\n", want: "1|5\"\n2|a;\""},
 		{name: "an inner apostrophe", query: quoted(new('\'')), body: "id,name\n1,it's 5\"\n2,'a,b'\n", want: "1|it's 5\"\n2|a,b"},
 		{name: "a space before a quote", query: unsure, body: "id,name\n1, \"a\"\n", fails: "line 2 has a stray quote"},
+		{name: "a quotation around a delimiter", query: unsure, body: "id,name,n\n1,x \"p,q\"\n", fails: "line 2 has a stray quote, which opens inside"},
+		{name: "a quotation around a line break", query: query{columns: columns("id")}, body: "id\n1;\"b\nc\"\n", fails: "line 2 has a stray quote, which opens inside"},
+		{name: "a whole quotation", query: unsure, body: "id,name\n1,a \"b\" c\n2,12 \" d\n", want: "1|a \"b\" c\n2|12 \" d"},
+		{name: "tabs in quotes, by position", query: byPosition, body: "1,\"a\tb\tc\"\n2,\"d\te\tf\"\n", want: "1|a\tb\tc\n2|d\te\tf"},
+		{name: "an inch sign, by position", query: byPosition, body: "1\t2\" a,b,c\n", want: "1|2\" a,b,c"},
+		{name: "padded with a no-break space", query: unsure, body: "id, name\n1, \u00a0\"a\"\n", want: "1|a"},
+		{name: "cut off", query: unsure, body: "id,name\n1,a\n2", fails: "the file may be cut off"},
 		{name: "never closed", query: unsure, body: "id\tname\n1\t\"Big\n2\tx\n", fails: "`quote = "},
 		{name: "off", query: off, body: inches, want: "1|\"Big pipe\n2|Valve\n3|Tube 12\"\n4|Tap"},
 		{name: "off, with a delimiter in quotes", query: off, body: "id,name\n1,\"a,b\"\n", fails: "no field can hold ','"},

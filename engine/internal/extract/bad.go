@@ -98,6 +98,9 @@ func cut(text string, limit int) string {
 
 // endRagged applies on_bad_row to a line of the wrong width, whose fields fit no table.
 func (e *Extractor) endRagged(record format.Record) error {
+	if errors.Is(record.Flaw(), format.ErrCutOff) && record.FooterAdvice() == "" {
+		return record.Flaw() // no reject would tell of the lines that never came
+	}
 	for _, t := range e.program.projected {
 		if serves, _, _ := record.RowsPath(t.projection); serves && t.parent == nil {
 			e.seen[t.index].Records++

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 const mostFields = 100_000
@@ -23,7 +24,8 @@ type feed struct {
 	r          io.Reader
 	delimiters int
 	quoted     bool
-	previous   byte // the latest that is no padding; 0 at first
+	previous   byte  // the latest that is no padding; 0 at first
+	given      int64 // bytes so far
 
 	innerLine, quotedLine int // the latest lines with an inner quote and with a quoted field
 }
@@ -33,6 +35,7 @@ func (f *feed) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := f.r.Read(p)
+	f.given += int64(n)
 	if f.quote != usualQuote {
 		f.quote.swap(p[:n])
 	}
@@ -66,7 +69,8 @@ func (f *feed) Read(p []byte) (int, error) {
 // takeQuote returns what the parser is to get for a quote.
 func (f *feed) takeQuote() byte {
 	beginsField := strings.IndexByte("\x00\n\""+string(f.delimiter), f.previous) >= 0
-	if f.takesInner && !f.quoted && !beginsField {
+	mayFollowPadding := f.padded && f.previous >= utf8.RuneSelf // the parser drops every kind of space
+	if f.takesInner && !f.quoted && !beginsField && !mayFollowPadding {
 		f.innerLine = f.line + 1
 		return innerQuote
 	}

@@ -56,7 +56,8 @@ var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
 // candidate is one line under one delimiter.
 type candidate struct {
 	layout
-	fields []string
+	fields   []string
+	hasInner bool // a field holds a quote that quotes nothing
 }
 
 // findLayout studies the start of a file, from which skipped rows are gone.
@@ -69,12 +70,23 @@ func findLayout(sample string, s Settings) (layout, error) {
 		}
 		return header.layout, err
 	}
-	found, err := byShape(readings, s.HasHeader(), cmp.Or(s.Delimiter, ','))
+	found, err := byShape(withoutTornQuotes(readings), s.HasHeader(), cmp.Or(s.Delimiter, ','))
 	found.quote = s.quoting()
 	if err == nil && len(s.Positions) > 0 {
 		err = s.CheckHeader(fieldsOf(s.candidates(sample[found.offset:], found.delimiter)))
 	}
 	return found, err
+}
+
+// withoutTornQuotes drops a line that has quotes inside its fields, if under another delimiter they are around them.
+func withoutTornQuotes(readings [][]candidate) [][]candidate {
+	isSound := map[int]bool{} // by offset
+	for _, line := range slices.Concat(readings...) {
+		isSound[line.offset] = isSound[line.offset] || len(line.fields) > 1 && !line.hasInner
+	}
+	return each.Map(readings, func(lines []candidate) []candidate {
+		return slices.DeleteFunc(lines, func(line candidate) bool { return line.hasInner && isSound[line.offset] })
+	})
 }
 
 func fieldsOf(lines []candidate) [][]string {
@@ -112,9 +124,10 @@ func (s Settings) candidates(sample string, delimiter rune) (found []candidate) 
 			at.padded = isPadded(rest[:length], delimiter)
 			r, fed := at.reader(strings.NewReader(rest))
 			if fields, err := r.Read(); err == nil {
+				hasInner := slices.ContainsFunc(fields, func(field string) bool { return strings.IndexByte(field, innerQuote) >= 0 })
 				fed.restore(fields)
 				length = int(r.InputOffset())
-				found = append(found, candidate{at, fields})
+				found = append(found, candidate{at, fields, hasInner && at.quote != noQuote})
 			}
 		}
 		at.offset += length

@@ -1,6 +1,9 @@
 package csvfile
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // quoting is the character that quotes fields. The parser knows only ", so
 // another one trades places with that on the way in, and back in each field.
@@ -46,6 +49,13 @@ func (q quoting) restore(fields []string) {
 }
 
 const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"
+
+var openingQuote = regexp.MustCompile(`[ ` + Delimiters + `]"[^"\s][^"]*$`)
+
+// leavesQuoteOpen tells the start of a quotation, which a delimiter or a line break has cut in two, from an inch sign.
+func leavesQuoteOpen(field string) bool {
+	return strings.Count(field, `"`)%2 == 1 && openingQuote.MatchString(field)
+}
 
 // swallowedLines returns over how many lines a record runs if each of them,
 // quotes aside, is a whole record too, and otherwise 0. Tabs and bars are often

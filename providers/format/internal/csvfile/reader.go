@@ -145,6 +145,9 @@ func (r *Reader) line() int {
 
 // WrongWidth names the line, and the likely cause.
 func (r *Reader) WrongWidth(fields []string, width int) error {
+	if len(fields) < width && r.csv.InputOffset() == r.feed.given && r.feed.previous != '\n' {
+		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.line(), len(fields), width, table.ErrCutOff, table.FooterAdvice)
+	}
 	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.csv.Comma)
 	switch {
 	case r.feed.quote == noQuote:
@@ -158,10 +161,14 @@ func (r *Reader) WrongWidth(fields []string, width int) error {
 	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), width, advice)
 }
 
-// Check refuses a record that may be several, unless the configuration says how fields are quoted.
+// Check refuses a record that may be several, or part of one, unless the configuration says how fields are quoted.
 func (r *Reader) Check(fields []string) error {
 	if !r.feed.unsure {
 		return nil
+	}
+	if r.feed.innerLine > 0 && r.csv.Comma != '\t' && slices.ContainsFunc(fields, leavesQuoteOpen) {
+		return fmt.Errorf("CSV line %d has a stray quote, which opens inside a field and does not close there; "+
+			"check the delimiter, and that quotes go around whole fields. %s", r.line(), quoteAdvice)
 	}
 	if lines := swallowedLines(fields, r.csv.Comma); lines > 0 {
 		return fmt.Errorf("CSV lines %d to %d are one record if \" quotes a field, and a record each if it is ordinary text. "+

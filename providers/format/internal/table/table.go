@@ -2,6 +2,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,6 +30,9 @@ type Rows interface {
 
 // FooterAdvice ends the error of a row that may be no record.
 const FooterAdvice = "If it is part of a footer, set `skip_footer` in a `csv` block"
+
+// ErrCutOff is wrapped by the error of a short row in which the file stops.
+var ErrCutOff = errors.New("the file may be cut off; fetch it again")
 
 // Table is the header and records of one file.
 type Table struct {
