@@ -5,9 +5,13 @@ package serialdate
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 )
+
+// Format is the name of such numbers in a configuration.
+const Format = "excel"
 
 // System is a way of counting days.
 type System int
@@ -45,6 +49,15 @@ func (s System) Time(serial float64) (at time.Time, exists bool) {
 	}
 	at = time.UnixMilli(Millis(serial) - Millis(daysUntil1970)).UTC()
 	return at, at.Year() >= 1 && at.Year() <= 9999
+}
+
+// From1904 gives a count of Excel1904 in Excel1900. A time without a day, and text that is no count, stay as they are.
+func From1904(text string) string {
+	serial, err := strconv.ParseFloat(strings.Replace(strings.TrimSpace(text), ",", ".", 1), 64)
+	if err != nil || serial < 1 {
+		return text
+	}
+	return strconv.FormatFloat(serial+daysUntil1904, 'f', -1, 64)
 }
 
 // Write gives what at's clock shows in Excel1900. It cuts the fraction short, so as never to name a later moment.

@@ -48,13 +48,19 @@ func (f xlsxFormat) open(in content, o Options) (reader, error) {
 	read := func(_ io.Reader, turn *limit.Turn) (*table.Table, error) {
 		return book.Table(o.Sheet, o.tableSettings(), turn)
 	}
-	return sheetReader{&tableReader{content: in, read: read}, o.RecordsOptional}, nil
+	return sheetReader{&tableReader{content: in, read: read}, o.RecordsOptional, book.CountsFrom1904()}, nil
 }
 
 // sheetReader only learns that a sheet is empty when it reads it.
 type sheetReader struct {
 	*tableReader
-	optional bool
+	optional, from1904 bool
+}
+
+// CountsFrom1904 reports whether the document is a workbook whose numbers, if they are days, count from 1904.
+func (d *Document) CountsFrom1904() bool {
+	sheet, isSheet := d.reader.(sheetReader)
+	return isSheet && sheet.from1904
 }
 
 func (r sheetReader) walk(w *walk) error {

@@ -67,7 +67,7 @@ func TestChoosingASheet(t *testing.T) {
 	}
 }
 
-// workbook has the given sheet, and any other parts by name and content. Styles 1 to 3 are a date, a time and both.
+// workbook has the given sheet, and any other parts by name and content. Styles 1 to 4 are a date, a time, both, and three digits.
 func workbook(t *testing.T, sheet string, parts ...string) string {
 	t.Helper()
 	files := map[string]string{
@@ -75,9 +75,10 @@ func workbook(t *testing.T, sheet string, parts ...string) string {
 		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="a" Type="x/worksheet" Target="sheet.xml"/>` +
 			`<Relationship Id="b" Type="x/sharedStrings" Target="texts.xml"/><Relationship Id="c" Type="x/styles" Target="styles.xml"/></Relationships>`,
 		"xl/workbook.xml": `<workbook xmlns:r="r"><sheets><sheet name="Data" r:id="a"/></sheets></workbook>`,
-		"xl/styles.xml":   `<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="20"/><xf numFmtId="22"/></cellXfs></styleSheet>`,
-		"xl/texts.xml":    `<sst><si><r><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></si></sst>`,
-		"xl/sheet.xml":    "<worksheet>" + sheet + "</worksheet>",
+		"xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts>` +
+			`<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="20"/><xf numFmtId="22"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
+		"xl/texts.xml": `<sst><si><r><t>東</t></r><r><t>京</t></r><rPh><t>トウキョウ</t></rPh></si></sst>`,
+		"xl/sheet.xml": "<worksheet>" + sheet + "</worksheet>",
 	}
 	for pair := range slices.Chunk(parts, 2) {
 		files[pair[0]] = pair[1]
@@ -126,7 +127,16 @@ func TestCells(t *testing.T) {
 		`<c s="1"><v>46024.416666666664</v></c>`:                     "2026-01-02 10:00:00",
 		`<c s="2"><v>46024.5</v></c>`:                                "2026-01-02 12:00:00",
 		`<c s="3"><v>46024</v></c>`:                                  "2026-01-02 00:00:00",
-		`<c t="d"><v>2026-01-02T10:00:00</v></c>`:                    "2026-01-02T10:00:00",
+		`<c t="d"><v>2026-01-02T10:00:00</v></c>`:                    "2026-01-02 10:00:00",
+		`<c t="d"><v>2026-01-02T08:29:59.99999979045242400</v></c>`:  "2026-01-02 08:30:00",
+		`<c t="d" s="1"><v>2026-01-01T23:59:59.9999997</v></c>`:      "2026-01-02",
+		`<c t="d" s="3"><v>2026-01-02</v></c>`:                       "2026-01-02 00:00:00",
+		`<c t="d"><v>14:29:59.9999999999968050</v></c>`:              "14:30:00",
+		`<c t="d"><v>PT27H0M0.000S</v></c>`:                          "27:00:00",
+		`<c t="d"><v>2026-01-02T10:00:00+02:00</v></c>`:              "2026-01-02T10:00:00+02:00",
+		`<c><v>4.111111111110003E15</v></c>`:                         "4111111111110003",
+		`<c><v>1767225600.120003</v></c>`:                            "1767225600.120003",
+		`<c s="4"><v>0</v></c>`:                                      "000",
 		`<c t="s"><v>0</v></c>`:                                      "東京",
 		`<c t="e"><v>#N/A</v></c>`:                                   "#N/A",
 		`<c t="str"><f>""</f><v></v></c>`:                            "",
@@ -145,6 +155,7 @@ func TestSheetLayouts(t *testing.T) {
 		return `<mergeCells><mergeCell ref="` + strings.Join(ranges, `"/><mergeCell ref="`) + `"/></mergeCells>`
 	}
 	twoRowHeader := sheetOf("id|Sales|", "|Q1|Q2", "1|5|6") + merged("A1:A2", "B1:C1")
+	subtotals := sheetOf("id|n", "1|5", "|<c><f>SUBTOTAL(9,B2:B2)</f><v>5</v></c>", "2|6", "|<c><f>SUBTOTAL(9,B2:B4)</f><v>11</v></c>")
 	const corner = `<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>`
 	for _, e := range []example{
 		{name: "a title, gaps and notes", query: named, body: sheetOf("Report|today", "", "| NAME |ID", "|a|1||note", " ", "||||note", "||2"), want: "1|a\n2|null"},
@@ -157,6 +168,9 @@ func TestSheetLayouts(t *testing.T) {
 		{name: "a label beside the table", query: named, body: sheetOf("2026|id|name", "|1|a") + merged("A1:A2"), want: "1|a"},
 		{name: "merged", query: named, body: sheetOf("id|name", "1|a", "|", "2|", "3|", "4|") + merged("A2:A3", "B2:B4", "A6:B6"), want: "1|a\n2|a\n3|null\n4|null"},
 		{name: "an empty merge below another", query: named, body: sheetOf("id|name", "1|a", "2|", "|", "3|") + merged("B2:B3", "B4:B5"), want: "1|a\n2|a\n3|null"},
+		{name: "what a merge hides", query: named, body: sheetOf("id|name", "1|a", "2|old", `3|<c t="inlineStr"><is><t/></is></c>`, "4|b") + merged("B2:B4"), want: "1|a\n2|a\n3|a\n4|b"},
+		{name: "a subtotal above the footer", query: with(format.Options{SkipFooter: new(1)}, "id"), body: subtotals, fails: "row 3 of the \"Data\" sheet is a total, as cell B3 adds up its column, and stands above"},
+		{name: "subtotals left out", query: query{Options: format.Options{SkipFooter: new(0)}, records: "$[?@.id != '']", columns: columns("n")}, body: subtotals, want: "5\n6"},
 		{name: "positions", query: with(format.Options{Header: new(false), SkipRows: 1}, "3", "1"), body: sheetOf("Title", "1|a", "2"), want: "null|1\nnull|2"},
 		{name: "positions alone", query: with(format.Options{}, "1"), body: sheetOf("1|a"), fails: "set `header`"},
 		{name: "a footer", query: with(format.Options{SkipFooter: new(2)}, "id"), body: sheetOf("id", "1", "Total", "", "© Shop"), want: "1"},

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/decant/decant/internal/serialdate"
 )
 
 // Spelling says how a source writes its dates and numbers.
@@ -22,6 +24,7 @@ type Converter struct {
 	zone      *time.Location
 	read      func(text string) (moment, error) // dates and times only
 	exact     bool
+	ofDays    bool
 }
 
 // NewConverter refuses a Spelling that cannot be read. The parts of it that
@@ -38,6 +41,7 @@ func NewConverter(t Type, s Spelling) (*Converter, error) {
 		c.zone = time.UTC
 	}
 	if t.Kind == Date || t.Kind == DateTime || t.hasTimeScale() {
+		c.ofDays = s.Format == serialdate.Format
 		var err error
 		c.read, err = momentReader(s.Format, t.Kind != Time)
 		if err != nil {
@@ -71,6 +75,9 @@ func (c *Converter) Convert(raw Raw) (Value, error) {
 	}
 	return value, err
 }
+
+// CountsDays reports whether c reads a number as a spreadsheet's count of days, in the 1900 system.
+func (c *Converter) CountsDays() bool { return c.ofDays }
 
 // toTyped is for every type but text.
 func (c *Converter) toTyped(raw Raw) (Value, error) {

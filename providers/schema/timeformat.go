@@ -19,9 +19,6 @@ func EpochFormats() map[string]int64 {
 	return map[string]int64{"unix": 1, "unix_ms": 1e3, "unix_us": 1e6, "unix_ns": 1e9}
 }
 
-// excelFormat counts days, as spreadsheets do.
-const excelFormat = "excel"
-
 // An epoch is such a format, whose units are so many decimals of a second.
 type epoch struct{ decimals int }
 
@@ -30,7 +27,7 @@ func momentReader(format string, needsDate bool) (func(string) (moment, error), 
 	if format == "" {
 		return readKnown, nil
 	}
-	if format == excelFormat {
+	if format == serialdate.Format {
 		return readExcel, nil
 	}
 	if format == "%s" {

@@ -23,7 +23,7 @@ func (s Spelling) Write(at time.Time, example string) Raw {
 		return Raw{Kind: Number, Text: count.String()}
 	}
 	at = at.In(cmp.Or(s.Zone, time.UTC))
-	if s.Format == excelFormat {
+	if s.Format == serialdate.Format {
 		return Raw{Kind: Number, Text: serialdate.Write(at)}
 	}
 	if s.Format != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
 	fields "github.com/decant/decant/internal/record"
+	"github.com/decant/decant/internal/serialdate"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -56,6 +57,7 @@ type Extractor struct {
 	found     []bool // by column.number
 	blanks    int64
 	complaint string
+	from1904  bool // it is a workbook in that date system
 
 	// These last for one record.
 	bad        []*BadValue
@@ -83,6 +85,7 @@ func (e *Extractor) Extract(doc providers.Document) error {
 
 func (e *Extractor) extract(doc providers.Document) error {
 	e.scope.Response, e.origin, e.bad = doc.Response, doc.Origin, nil
+	e.from1904 = doc.CountsFrom1904()
 	e.standing, e.badCursor = 0, nil
 	e.outgrown, e.recognised, e.blanks, e.complaint = false, false, 0, ""
 	clear(e.seen)
@@ -118,7 +121,11 @@ func (e *Extractor) row(found *format.Row) error {
 	case len(found.Ambiguous) > 0:
 		return fmt.Errorf("the cursor's path matches several values in one record: %s", e.shown(found.Values[0].Text))
 	}
-	standing, err := e.out.Cursor(e.program.nullIf.Apply(found.Values[0]))
+	raw := e.program.nullIf.Apply(found.Values[0])
+	if e.from1904 && e.program.cursorCountsDays {
+		raw.Text = serialdate.From1904(raw.Text)
+	}
+	standing, err := e.out.Cursor(raw)
 	e.standing, e.badCursor = max(e.standing, standing), cmp.Or(e.badCursor, err)
 	return nil
 }

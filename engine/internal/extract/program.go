@@ -8,18 +8,20 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/record"
+	"github.com/decant/decant/internal/serialdate"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/secret"
 )
 
 // Program is the compiled paths of a source's tables, shared by its workers.
 type Program struct {
-	selector  *format.Selector
-	traits    format.Traits
-	secrets   *secret.Set
-	nullIf    *record.Nulls // the source's
-	tables    []*table      // as in the source
-	projected []*table      // by projection; the cursor's comes after these
+	selector         *format.Selector
+	traits           format.Traits
+	secrets          *secret.Set
+	nullIf           *record.Nulls // the source's
+	cursorCountsDays bool
+	tables           []*table // as in the source
+	projected        []*table // by projection; the cursor's comes after these
 
 	columns, expressions int
 	spare                sync.Pool // of *batches
@@ -65,6 +67,7 @@ type expression struct {
 // is a token. Secrets are masked in messages before values are cut short.
 func Compile(source *config.Source, secrets *secret.Set) (*Program, error) {
 	p := &Program{traits: source.Format.Format.Traits(), nullIf: source.NullIf, secrets: cmp.Or(secrets, &secret.Set{})}
+	p.cursorCountsDays = source.Cursor != nil && source.Cursor.InputFormat == serialdate.Format
 	compiled := map[*config.Table]*table{}
 	projections := source.Projections()
 	for i, declared := range source.Tables {

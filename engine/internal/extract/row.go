@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/serialdate"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -157,7 +158,7 @@ func (e *Extractor) fill(value *schema.Value, t *table, place int, found *format
 	case len(found.Ambiguous) > 0 && slices.Contains(found.Ambiguous, c.field):
 		unfit = errAmbiguous
 	default:
-		*value, unfit = e.convert(c, raw)
+		*value, unfit = e.convert(c, e.in1900(c, raw))
 	}
 	if unfit == nil {
 		unfit = c.admits(value, deleting || absent)
@@ -176,7 +177,7 @@ func (e *Extractor) fillPlain(value *schema.Value, t *table, c *column, raw sche
 	}
 	e.batches.texts += len(raw.Text)
 	var unfit error
-	*value, unfit = e.convert(c, raw)
+	*value, unfit = e.convert(c, e.in1900(c, raw))
 	if unfit == nil {
 		unfit = c.admits(value, deleting)
 	}
@@ -197,6 +198,14 @@ func (c *column) admits(value *schema.Value, mayLack bool) error {
 		return errTrailingSpace
 	}
 	return nil
+}
+
+// in1900 gives a workbook's count of days in the date system that format = "excel" reads.
+func (e *Extractor) in1900(c *column, raw schema.Raw) schema.Raw {
+	if e.from1904 && c.Converter.CountsDays() {
+		raw.Text = serialdate.From1904(raw.Text)
+	}
+	return raw
 }
 
 func (e *Extractor) convert(c *column, raw schema.Raw) (schema.Value, error) {
@@ -227,6 +236,10 @@ func (e *Extractor) evaluate(c *column, x *expression) *constant {
 		result.raw, result.failure = x.Eval(&e.scope)
 		result.known = result.failure == nil
 	}
-	result.value, result.unfit = e.convert(c, result.raw)
+	raw := result.raw
+	if x.UsesFields {
+		raw = e.in1900(c, raw)
+	}
+	result.value, result.unfit = e.convert(c, raw)
 	return result
 }

@@ -70,6 +70,9 @@ func Open(file *io.SectionReader) (*Book, error) {
 	return b, nil
 }
 
+// CountsFrom1904 tells which of the two date systems the workbook has.
+func (b *Book) CountsFrom1904() bool { return b.dates == serialdate.Excel1904 }
+
 func partKey(name string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
 }

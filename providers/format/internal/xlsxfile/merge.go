@@ -85,7 +85,7 @@ func (g *grid) place(r row) {
 		}
 	}
 	for _, c := range r.cells {
-		if c.column < len(g.cells) {
+		if c.column < len(g.cells) && g.cells[c.column].Text == "" { // or a merged cell hides it
 			g.cells[c.column] = c
 		}
 	}

@@ -158,7 +158,11 @@ func (r *rows) Kinds() []schema.RawKind {
 // Check refuses a row of totals, and a formula without a result that a column would read.
 func (r *rows) Check([]string) error {
 	cells := r.grid.cells[:len(r.read)]
-	if i := slices.IndexFunc(cells, cell.isTotal); i >= 0 && r.SkipFooter == nil {
+	switch i := slices.IndexFunc(cells, cell.isTotal); {
+	case i >= 0 && r.FooterRows() > 0:
+		return fmt.Errorf("row %d of %s is a total, as cell %s adds up its column, and stands above the rows that `skip_footer` drops. "+
+			"Raise that if the footer is longer. For subtotals set it to 0, and pick the other rows with `records`, like \"$[?@.id != '']\"", r.latest, r.Title(), reference(i, r.latest))
+	case i >= 0 && r.SkipFooter == nil:
 		return fmt.Errorf("row %d of %s is a total, as cell %s adds up its column. In a `csv` block, set `skip_footer` "+
 			"to the number of rows to drop at the end, or to 0 to load totals as records", r.latest, r.Title(), reference(i, r.latest))
 	}

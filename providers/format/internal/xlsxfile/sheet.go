@@ -140,8 +140,11 @@ func (s *sheet) value(kind, stored, styleIndex string, computed bool) (value sch
 		return asText(text), found
 	case "b":
 		return schema.Raw{Kind: schema.Bool, Text: strconv.FormatBool(isTrue(stored))}, isTrue(stored) || stored == "0" || stored == "false"
-	case "str", "inlineStr", "e", "d": // the last two are an error such as #N/A, and a date in ISO 8601
+	case "str", "inlineStr", "e": // the last is an error such as #N/A
 		return asText(unescape(stored)), true
+	case "d":
+		shown, _ := pick(s.book.styles, styleIndex) // it is a date in any style
+		return asText(shown.respell(stored)), true
 	case "", "n":
 		shown, found := pick(s.book.styles, styleIndex)
 		if !found && styleIndex != "0" { // it could be a date

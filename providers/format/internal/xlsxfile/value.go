@@ -29,7 +29,7 @@ func (b *Book) number(stored string, s style, computed bool) (schema.Raw, bool) 
 	if !isPlainInteger(stored) {
 		digits = spell(withoutNoise(n, computed))
 	}
-	if missing := int(s.digits) - len(digits); missing > 0 && n >= 0 && isPlainInteger(digits) {
+	if missing := int(s.digits) - len(digits); missing > 0 && (n == 0 || n > 0 && isPlainInteger(digits)) {
 		return asText(strings.Repeat("0", missing) + digits), true
 	}
 	return schema.Raw{Kind: schema.Number, Text: digits}, true
@@ -50,6 +50,10 @@ func withoutNoise(n float64, computed bool) float64 {
 	}
 	short, err := strconv.ParseFloat(rounded, 64)
 	if err != nil { // it was rounded past the largest float
+		return n
+	}
+	const largestNoise = 5e-7 // more is the last digit of a long id, or a time's microsecond
+	if !computed && math.Abs(short-n) > largestNoise {
 		return n
 	}
 	return short
@@ -82,10 +86,33 @@ func (b *Book) moment(serial float64, s style) (string, bool) {
 		return "1900-01-00", true // as Excel shows it
 	case !exists:
 		return "", false
-	case !s.clock && at.Equal(at.Truncate(24*time.Hour)):
-		return at.Format(time.DateOnly), true
 	}
-	return at.Format("2006-01-02 15:04:05.999"), true
+	return s.spell(at), true
+}
+
+func (s style) spell(at time.Time) string {
+	if !s.clock && at.Equal(at.Truncate(24*time.Hour)) {
+		return at.Format(time.DateOnly)
+	}
+	return at.Format("2006-01-02 15:04:05.999")
+}
+
+// respell gives a date, time or duration that is stored in ISO 8601 as moment would. In a
+// strict workbook Excel writes out the noise of its fraction, as in 08:29:59.99999979045242400.
+func (s style) respell(stored string) string {
+	for _, layout := range []string{"2006-01-02T15:04:05", time.DateOnly} {
+		if at, err := time.Parse(layout, stored); err == nil {
+			return s.spell(at.Round(time.Millisecond))
+		}
+	}
+	inUnits := strings.NewReplacer("PT", "", "H", "h", "M", "m", "S", "s").Replace(stored)
+	if clock := strings.Split(stored, ":"); len(clock) == 3 {
+		inUnits = clock[0] + "h" + clock[1] + "m" + clock[2] + "s"
+	}
+	if length, err := time.ParseDuration(inUnits); err == nil {
+		return span(length.Round(time.Millisecond).Milliseconds())
+	}
+	return stored
 }
 
 // span writes a time of day, or a duration of any number of hours.
