@@ -34,6 +34,7 @@ func TestTheJobsLoadEveryRowOnce(t *testing.T) {
 
 	d.kubectl("replace", "--force", "-f", "schema.yaml")
 	d.complete("decant-schema")
+	d.kubectl("wait", "--for=condition=complete", "job/decant-schema")
 	d.expect("the sales before any load", d.query(selectSales), nil)
 
 	d.loadThroughFailures()
@@ -74,7 +75,8 @@ func deploy(t *testing.T) deployment {
 	decant, err := binary.Build(t.Context(), t.TempDir())
 	must(t, err)
 
-	c.kubectl("create", "configmap", "decant", "--from-file=main.hcl")
+	configMap := c.kubectl("create", "configmap", "decant", "--from-file=main.hcl", "--dry-run=client", "-o", "yaml")
+	c.send(string(configMap), "apply", "-f", "-")
 	c.send(fmt.Sprintf("DW_URL=%s\nAPI_TOKEN=%s\nDECANT_VAR_api=%s\n", db.URL, token, api.url), "create", "secret", "generic", "decant", "--from-env-file=/dev/stdin")
 	n := &node{cluster: c, image: image{decant.Path, readEntrypoint(t)}, byName: map[string]*process{}}
 	return deployment{n, db, api, decant.In(".", "DW_URL="+db.URL, "DECANT_VAR_api="+api.url)}
