@@ -64,7 +64,7 @@ func parseOData(text string) (*Document, error) {
 	case !strings.Contains(text, "Edmx"):
 		return nil, errUnknownStandard
 	case err != nil:
-		return nil, fmt.Errorf("it is not valid XML: %.200s", err)
+		return nil, fmt.Errorf("it is not valid XML: %.200s", err.Error())
 	}
 	o := &odata{&Document{Standard: "OData 4", OData: 4, Servers: []*url.URL{{Path: "."}}}, map[string]*edmType{}}
 	if !strings.HasPrefix(model.Version, "4") { // version 3 also answers in the way of 2

@@ -45,13 +45,13 @@ func (o *oauthClient) authorizeDevice(ctx context.Context, s Sender, visit func(
 			return nil, ctx.Err()
 		}
 		answer, err := o.exchange(ctx, s, o.forToken(form, s), form)
-		switch code := errorCode(answer.Body); {
-		case code == "authorization_pending":
-		case code == "slow_down":
+		switch errorCode(answer.Body) {
+		case "authorization_pending":
+		case "slow_down":
 			interval += slowDown
-		case code == "expired_token":
+		case "expired_token":
 			return nil, errExpired
-		case code == "access_denied", code == "authorization_declined":
+		case "access_denied", "authorization_declined":
 			return nil, errors.New("the person who signed in did not authorize decant")
 		default:
 			return func() (Token, error) { return answer.Token, nil }, err

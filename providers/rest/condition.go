@@ -117,7 +117,8 @@ func (r *reading) strayAnswer(reply *reply) answer {
 			return nil
 		}
 		in := format.Input{Body: bytes.NewReader(reply.start), ContentType: reply.Header.Get("Content-Type")}
-		for document := range format.Open(in, format.Options{Format: name, Encoding: r.options.Encoding}) {
+		documents := format.Open(in, format.Options{Format: name, Encoding: r.options.Encoding})
+		for document := range documents {
 			return document // nil if it is not in that format
 		}
 		return nil

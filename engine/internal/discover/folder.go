@@ -25,7 +25,7 @@ func (d *discovery) reuseAuth(r *request) error {
 		return auth.Missing
 	case auth.Missing != nil:
 		d.project.Warn("", fmt.Sprintf("%s is for this server, but cannot be used:\n%v", auth.Address(), auth.Missing))
-		return nil
+		return nil //nolint:nilerr // the user did not ask for it, and the API may be open
 	}
 	if drafted := r.draft.Auth; drafted != nil {
 		r.variables = slices.DeleteFunc(r.variables, func(v Variable) bool { return v.Name == drafted.Env || v.Name == drafted.UsernameEnv })

@@ -115,7 +115,7 @@ func (u *update) read(ctx context.Context) error {
 func (u *update) add(ctx context.Context, document providers.Document, lastRecord int) error {
 	return document.Select(u.selector, func(*format.Row) error { return nil }, func(record format.Record) error {
 		if record.Flaw() != nil {
-			return nil
+			return nil //nolint:nilerr // a broken line shows no fields
 		}
 		u.scanner.Scan(record)
 		parsed := u.Format.Notation().Parse(record.Text())

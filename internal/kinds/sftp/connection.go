@@ -90,8 +90,7 @@ func (c *connection) await(step func() error) error {
 		left := c.timeout - time.Since(*c.lastHeard.Load())
 		if left <= 0 {
 			c.hangUp(&lostError{fmt.Sprintf("timed out: the server sent nothing for %s. If it needs longer, raise timeout", c.timeout)})
-			<-done
-			return c.fault()
+			return cmp.Or(c.fault(), <-done)
 		}
 		select {
 		case err := <-done:
