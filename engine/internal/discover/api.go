@@ -33,11 +33,11 @@ func (d *discovery) api(ctx context.Context) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, err := d.firstPage(ctx, request.source(guess{url: request.url.String()}, format.Options{}), request.url)
+	says, err := d.openListing(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	d.listing, err = d.pageThrough(ctx, request, guessPaging(&first))
+	d.listing, err = d.pageThrough(ctx, request, says)
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 const inBody = "body"
 
 var (
-	positionNames = vocabularyOf("cursor bookmark continuation continuationtoken pagetoken nextpagetoken nexttoken nextcursor startcursor")
+	positionNames = vocabularyOf("cursor bookmark continuation continuationtoken pagetoken nextpagetoken nexttoken nextcursor startcursor skiptoken")
 	// Members that hold a request's paging, as in GraphQL's variables.
 	pagingHolders = vocabularyOf("variables paging pagination page params options input")
 )

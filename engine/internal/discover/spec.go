@@ -39,6 +39,7 @@ type survey struct {
 // fromSpec is Run for an OpenAPI or OData document.
 func (d *discovery) fromSpec(ctx context.Context) (*Result, error) {
 	ctx = web.Confine(ctx)
+	d.Draft.Label = "spec" // for the warnings of its request
 	doc, at, err := d.readSpec(ctx)
 	if err != nil {
 		return nil, err
@@ -95,6 +96,9 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 		if err != nil {
 			return nil, nil, err
 		}
+		if doc := d.hostedElsewhere(ctx, *at); doc != nil {
+			return doc, at, nil
+		}
 		r, err := d.specRequest(*at)
 		if err != nil {
 			return nil, nil, err
@@ -105,16 +109,39 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 	} else {
 		source.Files = &providers.Files{Pattern: func(providers.Scope) (string, error) { return glob.Literal(filepath.ToSlash(name)), nil }}
 	}
+	doc, err = d.document(ctx, name, source)
+	return doc, at, err
+}
+
+func (d *discovery) document(ctx context.Context, name string, source *config.Source) (*apidoc.Document, error) {
 	const margin = 16 // so that a document that is too large can be told from one that just fits
 	text, err := d.text(ctx, source, apidoc.MostBytes+margin)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	doc, err = apidoc.Parse(text)
+	doc, err := apidoc.Parse(text)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return doc, at, nil
+	return doc, nil
+}
+
+// hostedElsewhere returns a public document whose API is on another server. The credentials
+// in the flags are for that one, though the user has not named it.
+func (d *discovery) hostedElsewhere(ctx context.Context, at url.URL) *apidoc.Document {
+	if d.opts.Target != "" || at.User != nil || d.opts.TokenEnv+d.opts.Auth == "" && len(d.opts.Headers) == 0 {
+		return nil
+	}
+	bare := &discovery{project: d.project, Result: Result{Draft: d.Draft}}
+	r, err := bare.requestFor(&at)
+	if err != nil {
+		return nil
+	}
+	doc, err := d.document(ctx, "", r.source(guess{url: r.url.String()}, format.Options{}))
+	if err != nil || serverAt(doc, &at) != nil { // the request with credentials then says what is wrong
+		return nil
+	}
+	return doc
 }
 
 // text returns the start of a source's first document.
@@ -181,7 +208,7 @@ func (s *survey) baseURL(spec *url.URL) (*url.URL, error) {
 			base.User = spec.User
 		}
 		if strings.Trim(base.Path, "/") == "" {
-			stated := cmp.Or(s.serverAt(base), s.doc.Servers[0])
+			stated := cmp.Or(serverAt(s.doc, base), s.doc.Servers[0])
 			base.Path, base.RawPath = cmp.Or(spec, base).ResolveReference(stated).Path, ""
 		}
 		return base, nil
@@ -190,7 +217,7 @@ func (s *survey) baseURL(spec *url.URL) (*url.URL, error) {
 	if spec == nil && s.doc.Servers[0].Host == "" {
 		return nil, fmt.Errorf("the document does not say where the API is; "+advice, "https://HOST/PATH")
 	}
-	stated := s.serverAt(spec)
+	stated := serverAt(s.doc, spec)
 	if stated == nil {
 		return nil, fmt.Errorf("decant calls only a server that you name, and not one that is merely in the document; "+advice, s.doc.Servers[0])
 	}
@@ -204,8 +231,8 @@ func (s *survey) baseURL(spec *url.URL) (*url.URL, error) {
 }
 
 // serverAt returns the document's first server that is relative, or on u's host.
-func (s *survey) serverAt(u *url.URL) *url.URL {
-	for _, server := range s.doc.Servers {
+func serverAt(doc *apidoc.Document, u *url.URL) *url.URL {
+	for _, server := range doc.Servers {
 		if u != nil && (server.Host == "" || strings.EqualFold(server.Hostname(), u.Hostname())) {
 			return server
 		}
