@@ -253,8 +253,10 @@ func (b *draftBody) params(name string, params []DraftParam, last string) {
 		fmt.Fprintf(&lines, "%s = %s\n", stringLiteral(p.Name), value)
 	}
 	lines.WriteString(last)
-	if lines.Len() > 0 {
-		b.set(name, "{\n"+lines.String()+"}")
+	if text := lines.String(); strings.Count(text, "\n") == 1 {
+		b.set(name, "{ "+strings.TrimSpace(text)+" }")
+	} else if text != "" {
+		b.set(name, "{\n"+text+"}")
 	}
 }
 

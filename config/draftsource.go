@@ -63,7 +63,7 @@ func cursorBlock(c *drafting.Cursor) string {
 	b.Text("initial", c.Initial)
 	b.Text("lookback", draftLookback)
 	b.Text("sweep_every", draftSweep)
-	return commentLine("Most runs ask only for what has changed. A sweep reads everything again.") + b.block("cursor")
+	return commentLine("Most runs ask only for what has changed. A sweep reads everything again, and only that sees deletions.") + b.block("cursor")
 }
 
 // cursorParam is the line of query that sends the cursor, if there is one.
