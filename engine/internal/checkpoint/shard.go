@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"errors"
 	"maps"
 )
@@ -20,4 +21,10 @@ func (s *Set) Share() error {
 		return errors.New("its cursors have yet to follow a change of the configuration, which a shard cannot do for the others. First run decant apply -schema-only")
 	}
 	return nil
+}
+
+// HasAdvancedSince reports whether the database has cursors for s by now.
+func (s *Set) HasAdvancedSince(ctx context.Context) bool {
+	stored, _ := s.db.Checkpoints(ctx, s.ID.Source) // without an answer, what was read still holds
+	return hasCursors(stored[s.ID])
 }

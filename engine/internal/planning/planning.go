@@ -347,7 +347,7 @@ func (p *Work) resume(ctx context.Context, source *Source) ([]string, error) {
 		if err := source.Checkpoints.Refusal(); err != nil {
 			return nil, err
 		}
-		if !source.Checkpoints.Advanced() && source.Share == nil { // another shard may just have begun
+		if !source.Checkpoints.Advanced() {
 			if err := p.suggestMove(ctx, source); err != nil {
 				return nil, err
 			}

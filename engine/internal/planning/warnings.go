@@ -43,7 +43,8 @@ func (p *Work) warnOfSecondStart(ctx context.Context, source *Source) {
 		// A table that cannot be read under this name yet goes without the warning.
 		_ = source.DB.Query(ctx, providers.Statement{SQL: source.DB.SelectFirst(table.Definition.Name, 1)},
 			func([]string) error { return nil }, func([]schema.Raw) error { hasRows = true; return nil })
-		if hasRows {
+		// Another shard may have committed its first rows since the checkpoints were read.
+		if hasRows && (source.Share == nil || !source.Checkpoints.HasAdvancedSince(ctx)) {
 			p.warn("%s has no checkpoint and loads from its start, but %s has rows and no key, so it may get them again. "+
 				"To load them once, use %s.", source.Address(), table.Declared.Address(), advice.Reread(source.Source, advice.Fill))
 			return
