@@ -75,6 +75,7 @@ type SourceRun struct {
 	Warnings []string
 
 	// Kind is empty for an ordinary load, or "retry", "backfill", "full_refresh", "range" or "some_tables".
+	// It is "emptied" where the run loaded nothing, and dropped a table of the source or made one anew.
 	Kind          string
 	Shard, Shards int // Shards is 0 for a load of all control rows
 	// Owed has the keys of the control rows that a failed load left undone. It is empty if that may be all.

@@ -22,6 +22,8 @@ const (
 	FullRefresh = "full_refresh"
 	Range       = "range"
 	SomeTables  = "some_tables"
+	// Emptied is no load. Its run took away a table's rows, and so what the earlier loads stood for.
+	Emptied = "emptied"
 )
 
 // Record is one source's part of one run.
@@ -81,6 +83,8 @@ func (l Latest) Settled() (settled Latest) {
 // Dated gives next, which follows l, its LoadedAt.
 func (l Latest) Dated(next Record) Record {
 	switch own := l.of(next.Shard, next.Shards); {
+	case next.Kind == Emptied:
+		next.LoadedAt = time.Time{}
 	case next.Outcome == state.Succeeded && next.Kind == Retry:
 		next.LoadedAt = next.Completes // the other control rows are that old
 	case next.Outcome == state.Succeeded && !next.isAside():

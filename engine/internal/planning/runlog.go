@@ -14,12 +14,16 @@ import (
 
 // planRunLog finds the run log, and shows it as a table to create if it is missing.
 func (p *Work) planRunLog(ctx context.Context, work *Database) (err error) {
-	if !work.Declared.RunLog || p.Options.Destroy {
+	if !work.Declared.RunLog {
 		return nil
 	}
 	work.Log, err = runlog.Find(ctx, work.Declared, work.DB)
 	if err != nil || work.Log.Exists {
 		return err
+	}
+	if p.Options.Destroy {
+		work.Log = nil
+		return nil
 	}
 	if p.Options.LoadOnly { // the want of a log stops no load
 		p.warn("%s: this run is not logged, since %s is yet to be created, or hidden from this login. An apply without -load-only creates it.", work.Address(), work.Log.Name)
@@ -60,6 +64,10 @@ func (p *Work) Recall(ctx context.Context) (errs []error) {
 		}
 		for _, source := range sources {
 			source.Logged = logged[source.Address()]
+			// Another shard may have replaced the record of a run that this shard's state never saw.
+			if _, count := p.ShardOf(source); count > 0 && work.Log != nil && len(source.Logged) == 0 {
+				continue
+			}
 			source.Latest = runlog.Prefer(source.Logged, remembered[source.Address()])
 		}
 	}
@@ -114,6 +122,20 @@ func (p *Work) planRetry(source *Source) (loads bool) {
 		source.Debt = *debt
 	}
 	return true
+}
+
+// EmptiedTable returns the address of a table of s that the plan drops or makes anew, or nothing.
+func (s *Source) EmptiedTable() string {
+	for _, change := range s.Into.Changes.Tables {
+		wasLost := change.Action == schema.Create && len(change.Drift) > 0
+		if !wasLost && change.Action != schema.Drop && change.Action != schema.Replace {
+			continue
+		}
+		if slices.ContainsFunc(s.Tables, func(t *config.Table) bool { return t.Address() == change.Address && !t.IsRejects }) {
+			return change.Address
+		}
+	}
+	return ""
 }
 
 var rereadingFlags = map[string]string{runs.Backfill: "-backfill", runs.FullRefresh: "-full-refresh", runs.Range: "-from or -to"}

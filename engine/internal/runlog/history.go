@@ -37,6 +37,7 @@ func History(ctx context.Context, p *project.Project, limit int, since time.Time
 	var recent []state.Run
 	for _, run := range all {
 		if !run.StartedAt.Before(since) && (limit == 0 || len(recent) < limit) {
+			run.Sources = slices.DeleteFunc(run.Sources, func(s state.SourceRun) bool { return s.Kind == runs.Emptied })
 			recent = append(recent, *run)
 		}
 	}

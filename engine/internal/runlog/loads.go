@@ -26,7 +26,9 @@ func Loads(ctx context.Context, p *project.Project, sources []*config.Source, si
 	}
 	pass := func(record runs.Record) {
 		delete(unlogged, load{record.Run.ID, record.Address})
-		visit(p.Config.Moves.Current(record.Address), record)
+		if record.Kind != runs.Emptied {
+			visit(p.Config.Moves.Current(record.Address), record)
+		}
 	}
 	eachLog(ctx, p, databasesOf(p, sources), func(log *Log) error {
 		var running []runs.Record

@@ -13,6 +13,7 @@ import (
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/engine/internal/runlog"
 	"github.com/decant/decant/internal/clock"
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/state"
 )
@@ -43,6 +44,7 @@ type journal struct {
 
 	mu       sync.Mutex // guards what follows, and the entries
 	warnings map[string]*messages
+	emptied  []*planning.Source // which have entries, though they do not load
 }
 
 // entry is the record of one load.
@@ -222,6 +224,28 @@ func untouched(source *planning.Source, committed []state.TableRun) (tables []st
 	return tables
 }
 
+// noteEmptied follows the changes to work. It records the sources that have lost a table's
+// rows and do not load, whose last success would otherwise still count.
+func (j *journal) noteEmptied(work *planning.Database) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, source := range j.Sources {
+		if source.Into != work || j.loads[source] != nil || len(source.Latest) == 0 {
+			continue
+		}
+		table := source.EmptiedTable()
+		if table == "" {
+			continue
+		}
+		now := clock.Now()
+		record := runs.Record{Number: len(j.loads) + 1, StartedAt: now, EndedAt: now, Untouched: untouched(source, nil)}
+		record.Run = state.Run{ID: j.run.ID, StartedAt: j.run.StartedAt}
+		record.Address, record.Outcome, record.Kind = source.Address(), state.Skipped, runs.Emptied
+		record.Errors = []string{"it has not loaded since " + table + " was dropped or made anew"}
+		j.loads[source], j.emptied = &entry{Record: record}, append(j.emptied, source)
+	}
+}
+
 // skipRest ends the loads that never began.
 func (j *journal) skipRest(reason string) {
 	for source, e := range j.loads {
@@ -271,6 +295,13 @@ func (j *journal) results() []state.SourceRun {
 	return results
 }
 
+// emptiedResults returns those that noteEmptied has recorded.
+func (j *journal) emptiedResults() []state.SourceRun {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return each.Map(j.emptied, func(source *planning.Source) state.SourceRun { return j.loads[source].SourceRun })
+}
+
 // hasUnsaved reports whether a load has changed since it was last asked.
 func (j *journal) hasUnsaved() (some bool) {
 	j.mu.Lock()
@@ -282,7 +313,7 @@ func (j *journal) hasUnsaved() (some bool) {
 }
 
 func (j *journal) saveState() error {
-	results := j.results()
+	results := append(j.results(), j.emptiedResults()...)
 	declared := map[string]bool{}
 	for _, source := range j.Config.Sources {
 		declared[source.Address()] = true

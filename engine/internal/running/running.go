@@ -136,6 +136,7 @@ func (r runner) alter(ctx context.Context) error {
 		if err := r.migrate(ctx, work, r.Sources, work.Changes, func([]state.Table) []state.Table { return work.Kept }); err != nil {
 			return fmt.Errorf("%s: %w", work.Address(), err)
 		}
+		r.journal.noteEmptied(work)
 		r.Lock()
 		r.record.Moved += len(work.Moves)
 		r.Unlock()
