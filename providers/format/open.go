@@ -128,6 +128,9 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 
 // binary opens a format that is read from its end, and so is copied unless it is a file that stays open.
 func (op *opener) binary(body io.Reader, streamed bool) (reader, error) {
+	if strings.HasPrefix(op.in.Name, "~$") {
+		return nil, errLockFile
+	}
 	file, inPlace := body.(*io.SectionReader)
 	if !streamed {
 		body, inPlace = op.size.of(body), false

@@ -32,6 +32,8 @@ const compoundFile = "\xD0\xCF\x11"
 
 var errCompoundFile = errors.New("the document is an old .xls workbook, or one that is protected by a password; save it as .xlsx without a password, and read it with `format = \"xlsx\"`")
 
+var errLockFile = errors.New("the file is no workbook, but Excel's mark that one is open; leave such files out of the glob, as \"[!~]*.xlsx\" does")
+
 func (f xlsxFormat) open(in content, o Options) (reader, error) {
 	switch head := in.start.text; {
 	case strings.HasPrefix(head, compoundFile):

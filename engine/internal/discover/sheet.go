@@ -81,7 +81,12 @@ func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
 	if err != nil && d.Format == format.CSV { // any other error comes up again when the records are sampled
 		s = d.mendQuotes(ctx, first)
 	} else {
+		notes := d.Notes
 		d.draftFooter(first, s)
+		if err == nil && d.Format == format.XLSX && first.refusesTotal(ctx) {
+			first.options.SkipFooter, d.Notes = new(0), notes
+			d.noteInDraft("The sheet has totals among its rows, and the draft loads them all as records. Leave them out with a filter in records.")
+		}
 	}
 	if s.count == mostLines {
 		d.noteInDraft("The table is too long for its end to be looked at. If that has a total or a notice, set skip_footer.")
@@ -108,6 +113,15 @@ func (d *discovery) studyTable(ctx context.Context, first *firstPage) {
 	case verdict == mayBeEither:
 		d.noteInDraft(eitherNote)
 	}
+}
+
+// refusesTotal reports whether a sheet that can be read with its totals cannot be as drafted.
+func (f *firstPage) refusesTotal(ctx context.Context) bool {
+	count := 0
+	return f.reread(ctx, f.options, func(string) bool {
+		count++
+		return count < mostLines
+	}) != nil
 }
 
 // mendQuotes reads a file whose quotes may be ordinary text: in its footer, or else throughout.
