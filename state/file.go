@@ -1,11 +1,14 @@
 package state
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"github.com/google/uuid"
@@ -21,10 +24,10 @@ const backupSuffix = ".backup"
 type File struct {
 	State
 
-	path     string
-	lock     *flock.Flock // nil after Read
-	saved    []byte       // the encoding of State as last read or saved
-	original []byte       // the file as found, until it is backed up
+	path       string
+	lock       *flock.Flock // nil after Read
+	saved      uint64       // the fingerprint of State as last read or saved
+	isBackedUp bool
 }
 
 // Read returns the state at path, empty when there is none. It takes no lock
@@ -45,9 +48,8 @@ func Read(path string) (*File, error) {
 			return nil, fmt.Errorf("the state file %s is damaged (%w). It was left as it is. Restore it from %s, or move it away: "+
 				"without it decant adopts the existing tables and drops nothing", path, err, path+backupSuffix)
 		}
-		f.original = content
 	}
-	f.saved, err = encode(&f.State)
+	f.saved, err = fingerprint(&f.State)
 	return f, err
 }
 
@@ -57,27 +59,48 @@ func (f *File) Save() error {
 	if f.lock == nil {
 		return fmt.Errorf("the state file %s is not locked for writing", f.path)
 	}
-	content, err := encode(&f.State)
-	if err != nil || bytes.Equal(content, f.saved) {
+	current, err := fingerprint(&f.State)
+	if err != nil || current == f.saved {
 		return err
 	}
-	if f.original != nil {
-		if err := atomic.WriteFile(f.path+backupSuffix, bytes.NewReader(f.original)); err != nil {
+	if !f.isBackedUp {
+		if err := f.backUp(); err != nil {
 			return fmt.Errorf("cannot back up the state: %w", err)
 		}
-		f.original = nil
+		f.isBackedUp = true
 	}
 	if f.Lineage == "" {
 		f.Lineage = uuid.NewString()
 	}
 	f.Serial++
-	content, err = encode(&f.State)
+	if err := f.write(); err != nil {
+		return fmt.Errorf("cannot save the state: %w", err)
+	}
+	f.saved, err = fingerprint(&f.State)
+	return err
+}
+
+func (f *File) backUp() error {
+	original, err := os.Open(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	if err := atomic.WriteFile(f.path, bytes.NewReader(content)); err != nil {
-		return fmt.Errorf("cannot save the state: %w", err)
-	}
-	f.saved = content
-	return nil
+	defer original.Close()
+	return atomic.WriteFile(f.path+backupSuffix, original)
+}
+
+// write never holds the whole encoding.
+func (f *File) write() error {
+	reader, writer := io.Pipe()
+	var encoding sync.WaitGroup
+	encoding.Go(func() {
+		buffered := bufio.NewWriterSize(writer, 32<<10)
+		writer.CloseWithError(cmp.Or(encode(buffered, store(&f.State)), buffered.Flush()))
+	})
+	defer encoding.Wait()
+	defer reader.Close()
+	return atomic.WriteFile(f.path, reader)
 }

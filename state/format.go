@@ -1,13 +1,18 @@
 package state
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"io"
 	"slices"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers"
@@ -125,15 +130,46 @@ type storedTableRun struct {
 	Versions  int64          `json:"versions,omitempty"`
 }
 
-func encode(s *State) ([]byte, error) {
+// spelling is that of encoding/json, which would hold the whole file in memory several times over.
+var spelling = jsonv1.DefaultOptionsV1()
+
+func encode(w io.Writer, stored storedState) error {
+	if err := jsonv2.MarshalWrite(w, stored, spelling, jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
+}
+
+var seed = maphash.MakeSeed()
+
+// fingerprint changes when the encoding of s does. It spares the cursors being sorted and spelled.
+func fingerprint(s *State) (uint64, error) {
+	var hash maphash.Hash
+	hash.SetSeed(seed)
+	stored := store(s)
+	for _, db := range stored.Databases {
+		for i := range db.Cursors {
+			var sum uint64
+			for key, value := range db.Cursors[i].Values {
+				sum += maphash.Comparable(seed, [2]string{key, value})
+			}
+			maphash.WriteComparable(&hash, sum)
+			db.Cursors[i].Values = nil
+		}
+	}
+	err := jsonv2.MarshalWrite(&hash, stored, spelling)
+	return hash.Sum64(), err
+}
+
+func store(s *State) storedState {
 	stored := storedState{Version: versionFor(s), Lineage: s.Lineage, Serial: s.Serial, Runs: each.Map(s.Runs, storeRun)}
 	for _, db := range s.Databases {
 		if db := storeDatabase(db); len(db.Tables)+len(db.Cursors) > 0 {
 			stored.Databases = append(stored.Databases, db)
 		}
 	}
-	content, err := json.MarshalIndent(stored, "", "  ")
-	return append(content, '\n'), err
+	return stored
 }
 
 // versionFor is the earliest format that holds all of s.
@@ -229,9 +265,8 @@ func decode(content []byte) (State, error) {
 		return State{}, errors.New("it has no format version")
 	}
 	var stored storedState
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.DisallowUnknownFields() // saving would drop them
-	if err := decoder.Decode(&stored); err != nil {
+	// Saving would drop unknown members.
+	if err := jsonv2.Unmarshal(content, &stored, spelling, jsonv2.RejectUnknownMembers(true)); err != nil {
 		return State{}, err
 	}
 	if stored.Lineage == "" {
