@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/decant/decant/internal/suggest"
 )
@@ -36,8 +38,27 @@ var names = []struct {
 
 var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^\pL\pN]+`)
 
+// Every response brings the same few names, so their ratings are kept. An API can make up any number.
+var (
+	ratings    sync.Map // of Suspicion, by name
+	ratedBytes atomic.Int64
+)
+
+const mostRatedBytes = 64 << 10
+
 // Judge rates the name of a header, parameter, argument or column.
 func Judge(name string) Suspicion {
+	if known, found := ratings.Load(name); found {
+		return known.(Suspicion)
+	}
+	suspicion := rate(name)
+	if ratedBytes.Add(int64(len(name))) <= mostRatedBytes {
+		ratings.Store(strings.Clone(name), suspicion) // name may be part of a large document
+	}
+	return suspicion
+}
+
+func rate(name string) Suspicion {
 	words := strings.Trim(strings.ToLower(wordBreak.ReplaceAllString(name, "${1}_${2}")), "_")
 	for _, rule := range names {
 		if rule.pattern.MatchString(words) {
