@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -19,7 +20,23 @@ const (
 	checkpointFormat = 1
 	// checkpointsAtOnce keeps a statement well within SQL Server's 2,100 parameters.
 	checkpointsAtOnce = 200
+	// An embedded database has no round trips to save. It prepares each length of
+	// statement once, and takes ever longer to bind each parameter of a long one.
+	checkpointsAtOnceEmbedded = 8
 )
+
+func (j job) isEmbedded() bool {
+	_, embedded := j.session.(Embedded)
+	return embedded
+}
+
+// inStatements divides keys among statements.
+func (j job) inStatements(keys []string) iter.Seq[[]string] {
+	if j.isEmbedded() {
+		return slices.Chunk(keys, checkpointsAtOnceEmbedded)
+	}
+	return slices.Chunk(keys, checkpointsAtOnce)
+}
 
 func (r *Runner) checkpointName() schema.Name {
 	return r.Resolve(schema.Name{Schema: r.ownSchema, Table: bookkeeping.CheckpointTable})
@@ -149,7 +166,7 @@ func (j job) checkpointsOf(stream providers.Stream, keys []string) (from string,
 
 // readCheckpoints queues the queries that put the checkpoints of keys into stored.
 func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys []string, stored map[string]string) error {
-	for keys := range slices.Chunk(keys, checkpointsAtOnce) {
+	for keys := range j.inStatements(keys) {
 		from, args := j.checkpointsOf(stream, keys)
 		var key, value string
 		err := j.enqueue(ctx, &Statement{
@@ -169,9 +186,11 @@ func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values ma
 			return err
 		}
 	}
-	for keys := range slices.Chunk(slices.Sorted(maps.Keys(values)), checkpointsAtOnce) {
-		if err := j.deleteCheckpoints(ctx, load.Stream, keys); err != nil {
-			return err
+	for keys := range j.inStatements(slices.Sorted(maps.Keys(values))) {
+		if !j.isEmbedded() { // whose INSERT overwrites, and so leaves the index alone
+			if err := j.deleteCheckpoints(ctx, load.Stream, keys); err != nil {
+				return err
+			}
 		}
 		if err := j.insertCheckpoints(ctx, load.Stream, keys, values); err != nil {
 			return err
@@ -195,7 +214,11 @@ func (j job) insertCheckpoints(ctx context.Context, stream providers.Stream, key
 	}
 	insert := "INSERT INTO " + j.QuoteTable(j.checkpointName()) +
 		" (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
-	return j.change(ctx, nil, insert+strings.Join(rows, ", "), args...)
+	insert += strings.Join(rows, ", ")
+	if j.isEmbedded() {
+		insert += " ON CONFLICT DO UPDATE SET format_version = excluded.format_version, cursor_value = excluded.cursor_value"
+	}
+	return j.change(ctx, nil, insert, args...)
 }
 
 func (r *Runner) parameter(n int) string { return r.Placeholder + strconv.Itoa(n) }
