@@ -30,9 +30,13 @@ func (n Note) Beside(checkpoints map[string]string) map[string]string {
 	return stored
 }
 
-// Split undoes Beside.
+// Split undoes Beside. checkpoints may be stored itself.
 func Split(stored map[string]string) (checkpoints map[string]string, n Note) {
-	if text, found := stored[Key]; found && json.Unmarshal([]byte(text), &n) != nil {
+	text, found := stored[Key]
+	if !found {
+		return stored, n
+	}
+	if json.Unmarshal([]byte(text), &n) != nil {
 		n = Note{ID: text} // it matches no other
 	}
 	checkpoints = maps.Clone(stored)

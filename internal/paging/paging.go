@@ -57,10 +57,12 @@ var (
 // KindOf returns the zero Kind for a nil p. A Go program that names no known kind gets next_link.
 func KindOf(p *providers.Pagination) *Kind {
 	if p == nil {
-		return &Kind{}
+		return unpaged
 	}
 	return cmp.Or(language.Find(Kinds, p.Kind), nextLink)
 }
+
+var unpaged = &Kind{}
 
 // Unit is what a kind counts its way through a list in.
 type Unit int

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -161,21 +162,24 @@ func (s *Set) catchUp(applies func(*part) bool) {
 	}
 }
 
-// cursors returns the checkpoints that are the cursors of control rows.
-func (s *Set) cursors() map[string]string {
-	cursors := map[string]string{}
-	for key, stored := range s.Values {
-		if s.source.Cursor != nil && key != refreshOwed && load.IsCursorKey(key) {
-			cursors[key] = stored
+// cursors yields the checkpoints that are the cursors of control rows.
+func (s *Set) cursors() iter.Seq2[string, string] {
+	return func(yield func(key, stored string) bool) {
+		for key, stored := range s.Values {
+			if s.source.Cursor != nil && key != refreshOwed && load.IsCursorKey(key) && !yield(key, stored) {
+				return
+			}
 		}
 	}
-	return cursors
 }
 
 // judgeCursors forgets what the cursors were read with, where none is stored that it would spoil.
 func (s *Set) judgeCursors() {
 	hasMoved, hasLink := false, false
 	for _, stored := range s.cursors() {
+		if hasMoved && (hasLink || !strings.Contains(stored, "http")) {
+			continue // it can tell nothing new
+		}
 		checkpoint, err := cursor.ParseCheckpoint(stored)
 		if err == nil && !checkpoint.Unmoved {
 			hasMoved, hasLink = true, hasLink || checkpoint.Type == cursor.Token && cursor.IsLink(checkpoint.Value)
@@ -186,11 +190,14 @@ func (s *Set) judgeCursors() {
 
 // unfitCursor says why the stored cursors cannot be resumed from, or is empty.
 func (s *Set) unfitCursor() string {
-	cursors := s.cursors()
-	for _, key := range slices.Sorted(maps.Keys(cursors)) {
-		if err := cursor.CheckStored(s.source.Cursor, cursors[key]); err != nil {
-			return err.Error()
+	if !s.areFit {
+		cursors := maps.Collect(s.cursors())
+		for _, key := range slices.Sorted(maps.Keys(cursors)) {
+			if err := cursor.CheckStored(s.source.Cursor, cursors[key]); err != nil {
+				return err.Error()
+			}
 		}
+		s.areFit = true
 	}
 	for _, p := range s.parts {
 		switch {

@@ -51,6 +51,7 @@ type Set struct {
 	backfills  bool              // the run reads again, and does not resume
 	accepts    bool              // the run takes the stored rows as they are
 	addsTables bool              // and so fills tables that are about to be made
+	areFit     bool              // each cursor has been found fit to resume from, which no edit of Values undoes
 	isShared   bool              // other shards use it too
 	committed  map[string]string // what the state holds, once the load has begun
 }
@@ -240,12 +241,14 @@ func (s *Set) remove(ctx context.Context, ids []providers.Stream) error {
 
 // Recorder returns a function that copies each commit's checkpoints to the state.
 // It saves the file along the way when the database does not keep them.
+// From here on s holds no checkpoints but those, and only Finish may follow.
 func (s *Set) Recorder(from map[string]string) func(committed map[string]string) error {
 	values := s.homes[s.ID].stateHandover.Beside(from)
 	s.committed = values
 	var nextSave time.Time
 	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
 	movesBack := len(from) == 0 && len(s.Values) > 0
+	s.Values, s.homes = nil, nil
 	return func(committed map[string]string) error {
 		s.project.Lock()
 		defer s.project.Unlock()

@@ -79,7 +79,7 @@ func (h homes) current(useDatabase bool) (map[string]string, doubt) {
 	switch {
 	case h.databaseHandover.ID != "" && !h.stateIsCurrent():
 		return inUse, inAnotherState
-	case h.databaseHandover.ID != "", h.stateHandover.ID != "" && len(h.database) == 0, h.stateHandover.Passed == digest(h.database):
+	case h.databaseHandover.ID != "", h.stateHandover.ID != "" && len(h.database) == 0, h.stateHandover.Passed != "" && h.stateHandover.Passed == digest(h.database):
 		return h.state, ""
 	case useDatabase && h.stateHandover.ID == "" && h.stateIsAhead():
 		return h.database, stateIsAhead
@@ -122,11 +122,23 @@ func (s *Set) readHomes(ctx context.Context, reader *Reader) error {
 	for id, values := range reader.remembered(s.project, s.ID.Source) {
 		if len(values) > 0 {
 			h := s.homes[id]
+			s.shareTexts(values, h.database)
 			h.state, h.stateHandover = handover.Split(values)
 			s.homes[id] = h
 		}
 	}
 	return nil
+}
+
+// shareTexts has the state keep the database's copy of each checkpoint on which they agree, which halves their memory.
+func (s *Set) shareTexts(state, database map[string]string) {
+	s.project.Lock()
+	defer s.project.Unlock()
+	for key, value := range database {
+		if remembered, found := state[key]; found && remembered == value {
+			state[key] = value
+		}
+	}
 }
 
 // write changes _decant_checkpoints. A login that keeps its checkpoints in the

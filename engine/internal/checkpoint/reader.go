@@ -54,6 +54,9 @@ func (r *Reader) of(ctx context.Context, label string) (streams, error) {
 	return r.byLabel[label], r.err
 }
 
+// Forget frees what the plan has read. No question may follow.
+func (r *Reader) Forget() { r.byLabel, r.inState = nil, nil }
+
 // remembered returns what the state holds under label.
 func (r *Reader) remembered(p *project.Project, label string) streams {
 	return r.allRemembered(p)[label]

@@ -13,17 +13,39 @@ import (
 // maxWindows catches a window that is far too small for its initial value.
 const maxWindows = 100_000
 
-// Span is what one control row has yet to load.
+// Span is what one control row has yet to load. It is small, as a load keeps one for each.
 type Span struct {
 	// Resumed is false while the control row has no checkpoint.
 	Resumed bool
 	Windows int // 1 without a window
 
 	cursor *Cursor
-	floor  Position // the checkpoint, or the initial value
-	from   Position // floor less the lookback
+	stored string
 	now    time.Time
-	notes  *Checkpoint // as stored
+}
+
+// origin is where a Span begins.
+type origin struct {
+	floor Position    // the checkpoint, or the initial value
+	from  Position    // floor less the lookback
+	notes *Checkpoint // as stored
+}
+
+func (c *Cursor) originOf(stored string) (origin, error) {
+	checkpoint, err := c.parse(stored)
+	if err != nil || checkpoint.Unmoved {
+		return origin{c.initial, c.initial, &checkpoint}, err
+	}
+	floor, err := c.restore(checkpoint)
+	if err != nil {
+		return origin{}, err
+	}
+	return origin{floor, c.lookBack(floor), &checkpoint}, nil
+}
+
+func (s Span) origin() origin {
+	start, _ := s.cursor.originOf(s.stored) // Span has reported any error
+	return start
 }
 
 // Slice is one fetch: a window, or all that is left.
@@ -66,27 +88,17 @@ func (c *Cursor) parse(stored string) (Checkpoint, error) {
 
 // Span starts from a stored checkpoint, or from the initial value when stored is empty.
 func (c *Cursor) Span(stored string, now time.Time) (Span, error) {
-	checkpoint, err := c.parse(stored)
+	start, err := c.originOf(stored)
 	if err != nil {
 		return Span{}, err
 	}
-	span := Span{
-		Resumed: !checkpoint.Unmoved, Windows: 1,
-		cursor: c, floor: c.initial, from: c.initial, now: c.endsAt(now), notes: &checkpoint,
-	}
-	if span.Resumed {
-		span.floor, err = c.restore(checkpoint)
-		if err != nil {
-			return span, err
-		}
-		span.from = c.lookBack(span.floor)
-	}
-	if c.spec.Window > 0 && span.from.isSet() {
-		span.Windows = c.windows(span.from.at, span.now)
+	span := Span{Resumed: !start.notes.Unmoved, Windows: 1, cursor: c, stored: stored, now: c.endsAt(now)}
+	if c.spec.Window > 0 && start.from.isSet() {
+		span.Windows = c.windows(start.from.at, span.now)
 	}
 	if span.Windows > maxWindows {
 		return span, fmt.Errorf("from %s to now there are %d windows of %s, and the limit is %d: use a longer window or a later initial value",
-			span.from.Value.Text, span.Windows, c.spec.Window, maxWindows)
+			start.from.Value.Text, span.Windows, c.spec.Window, maxWindows)
 	}
 	return span, nil
 }
@@ -103,6 +115,9 @@ func (c *Cursor) lookBack(p Position) Position {
 	return p
 }
 
+// Release lets go of the stored checkpoint. Only Resumed and Windows still hold.
+func (s *Span) Release() { s.stored = "" }
+
 // First is the first of Slices.
 func (s Span) First() (first Slice) {
 	for first = range s.Slices() {
@@ -115,9 +130,10 @@ func (s Span) First() (first Slice) {
 func (s Span) Slices() iter.Seq[Slice] {
 	c := s.cursor
 	return func(yield func(Slice) bool) {
-		from := s.from
+		start := s.origin()
+		from := start.from
 		for left := s.Windows; left > 0; left-- {
-			slice := Slice{from: from, floor: c.later(s.floor, from), stored: s.floor, Whole: left > 1, notes: s.notes}
+			slice := Slice{from: from, floor: c.later(start.floor, from), stored: start.floor, Whole: left > 1, notes: start.notes}
 			slice.Request = providers.Cursor{Value: c.forRequest(from), Until: c.forRequest(c.end)}
 			if c.spec.Type == Token && IsLink(from.Value.Text) {
 				slice.ResumeURL = from.Value.Text

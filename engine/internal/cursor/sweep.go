@@ -22,8 +22,10 @@ func (c *Cursor) SweepIsDue(stored string, now time.Time) bool {
 // the second begins. A run that this one waited for may have taken the cursor beyond this one's start.
 func (c *Cursor) SweepSpan(stood string, now time.Time) (Span, error) {
 	second, err := c.Span(stood, now)
-	if err == nil && c.spec.Type == Timestamp && second.Resumed && !second.floor.at.Before(second.now) {
-		return c.SpanPast("", second.floor.at)
+	if err == nil && c.spec.Type == Timestamp && second.Resumed {
+		if floor := second.origin().floor; !floor.at.Before(second.now) {
+			return c.SpanPast("", floor.at)
+		}
 	}
 	return c.Span("", now)
 }
@@ -35,7 +37,8 @@ func (c *Cursor) SpanPast(stored string, now time.Time) (Span, error) {
 	if err != nil || c.spec.Type != Timestamp {
 		return span, err
 	}
-	spelled := func(at time.Time) schema.Raw { return c.forRequest(c.positionAt(at, span.from.Value)) }
+	example := span.origin().from.Value
+	spelled := func(at time.Time) schema.Raw { return c.forRequest(c.positionAt(at, example)) }
 	for _, step := range []time.Duration{time.Second, time.Minute, time.Hour, 25 * time.Hour} {
 		if later := span.now.Add(step); spelled(later) != spelled(span.now) {
 			span.now = later

@@ -44,7 +44,7 @@ func IsCursorKey(key string) bool { return !notes.Is(key) && rowKeyOf(key) == ke
 func (l *Layout) DropUnlisted(checkpoints map[string]string) {
 	listed := map[string]bool{}
 	for _, u := range l.units {
-		listed[l.checkpointKey(u)] = true
+		listed[u.key] = true
 	}
 	maps.DeleteFunc(checkpoints, func(key, _ string) bool { return !notes.Is(key) && !listed[rowKeyOf(key)] })
 }
@@ -53,7 +53,7 @@ func (l *Layout) DropUnlisted(checkpoints map[string]string) {
 // where an earlier backfill was interrupted. It returns the control rows that go on.
 func (l *Layout) narrow(b *Backfill, rules *cursor.Cursor, spans []cursor.Span, checkpoints map[string]string, now time.Time) (resumed []*unit, err error) {
 	for i, u := range l.units {
-		key := l.checkpointKey(u)
+		key := u.key
 		switch progress := checkpoints[ProgressKey(key)]; {
 		case b.IsRange():
 			var within *cursor.Cursor
@@ -121,7 +121,7 @@ func (r *run) reached(key string) string {
 
 // noteProgress comes before a sweep takes p's checkpoint back.
 func (r *run) noteProgress(p *part) {
-	key := r.Layout.checkpointKey(p.unit)
+	key := p.unit.key
 	if reached := p.checkpoints[key]; reached != "" && r.notesProgress() {
 		p.checkpoints[ProgressKey(key)] = r.cursor.Progress(reached)
 	}
@@ -130,7 +130,7 @@ func (r *run) noteProgress(p *part) {
 // confineToRange leaves p no checkpoint that moves anything. A control row without a cursor gets
 // one that has not moved, which says that it has stored rows, so that what they were read with is kept.
 func (r *run) confineToRange(p *part) {
-	key := r.Layout.checkpointKey(p.unit)
+	key := p.unit.key
 	p.checkpoints = map[string]string{}
 	if r.stored[key] == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
 		p.checkpoints[key] = r.sweptAt(p.unit, "", time.Time{})

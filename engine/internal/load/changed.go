@@ -72,7 +72,7 @@ func (l *Layout) digest(sharing []*unit) string {
 		if value.IsNull() {
 			return ""
 		}
-		members[i] = fmt.Sprintf("%s=%q", l.checkpointKey(u), value.Text)
+		members[i] = fmt.Sprintf("%s=%q", u.key, value.Text)
 	}
 	slices.Sort(members)
 	return shortDigest(strings.Join(members, ","))
@@ -129,7 +129,7 @@ func (r *run) forgetDisplaced(ctx context.Context) error {
 	return r.commitCheckpoints(ctx, change)
 }
 
-func (r *run) versionKey(u *unit) string { return ChangedPrefix + r.Layout.checkpointKey(u) }
+func (r *run) versionKey(u *unit) string { return ChangedPrefix + u.key }
 
 // unchangedRows counts the control rows that are not requested.
 func (l *Layout) unchangedRows() (count int64) {

@@ -21,6 +21,7 @@ type commit struct {
 	parts  []*part
 	tables []*Table // for each target
 	store  *spool.Store
+	ended  chan struct{} // closed once its parts have ended
 	// settle makes the last checks before the transaction commits, and runs only once.
 	settle func() (providers.Arrival, error)
 	// listed gives the targets whose missing keys go. It follows settle, and runs only once too.

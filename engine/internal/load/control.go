@@ -115,14 +115,14 @@ func (l *Layout) describe(u *unit) string {
 	return strings.Join(parts, ", ")
 }
 
-// checkpointKey identifies a row, and the tables named after it, in stored
+// keyOf identifies a row, and the tables named after it, in stored
 // checkpoints. It is a hash, as a control row may hold anything.
-func (l *Layout) checkpointKey(u *unit) string {
-	hash := sha256.New()
+func (l *Layout) keyOf(u *unit) string {
+	var text []byte
 	for _, name := range l.control.key {
 		for _, field := range u.each {
 			if strings.EqualFold(field.Name, name) && !field.Value.IsNull() {
-				fmt.Fprintf(hash, "%d:%s=%d:%s;", len(name), name, len(field.Value.Text), field.Value.Text)
+				text = fmt.Appendf(text, "%d:%s=%d:%s;", len(name), name, len(field.Value.Text), field.Value.Text)
 			}
 		}
 	}
@@ -135,7 +135,8 @@ func (l *Layout) checkpointKey(u *unit) string {
 	}
 	slices.SortFunc(own, func(a, b schema.Name) int { return strings.Compare(a.String(), b.String()) })
 	for _, name := range own {
-		fmt.Fprintf(hash, "%d:%s.%d:%s;", len(name.Schema), name.Schema, len(name.Table), name.Table)
+		text = fmt.Appendf(text, "%d:%s.%d:%s;", len(name.Schema), name.Schema, len(name.Table), name.Table)
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
+	hash := sha256.Sum256(text)
+	return hex.EncodeToString(hash[:16])
 }

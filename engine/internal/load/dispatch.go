@@ -95,6 +95,9 @@ func (r *run) runPart(ctx context.Context, p *part, started bool) {
 	c.update(func() {
 		p.ended, p.err, p.outcome = true, err, result
 		c.pending--
+		if c.pending == 0 {
+			close(c.ended)
+		}
 		if c.failure == nil {
 			c.failure = err
 		}
@@ -137,8 +140,10 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 			yield(&part{unit: u, preSQL: preSQL, last: true})
 			return
 		}
-		left := r.spans[u.number-1].Windows
-		for slice := range r.spans[u.number-1].Slices() {
+		span := r.spans[u.number-1]
+		r.spans[u.number-1].Release()
+		left := span.Windows
+		for slice := range span.Slices() {
 			left--
 			if u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, last: left == 0}) {
 				return
@@ -148,7 +153,7 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 }
 
 func (r *run) newCommit(group []*unit, parts ...*part) *commit {
-	c := &commit{group: group, parts: parts, store: r.Spool, pending: len(parts)}
+	c := &commit{group: group, parts: parts, store: r.Spool, pending: len(parts), ended: make(chan struct{})}
 	c.changed.L = &c.mu
 	c.settle = sync.OnceValues(func() (providers.Arrival, error) { return r.settle(c) })
 	for _, p := range parts {

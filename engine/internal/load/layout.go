@@ -41,16 +41,17 @@ type unit struct {
 	number int // from 1
 	each   []providers.Field
 	tables []*Table // for each of the source's table blocks
+	key    string   // of its checkpoints
+	sweep  *sweep   // nil unless it sweeps
 	// version is what to remember it with, under changed; unchanged is set when it is not requested.
-	version   string
-	unchanged bool
+	version string
 	// halted is set once a window was not published: a later one would skip it.
-	halted atomic.Bool
-	sweep  *sweep // nil unless it sweeps
+	halted    atomic.Bool
+	unchanged bool
 	// The publisher alone touches these.
+	isDone   bool // a retry need not request it
 	trail    trail
 	evidence evidence
-	isDone   bool // a retry need not request it
 }
 
 // Folded is name as SQL Server compares it.
@@ -77,6 +78,7 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 				return nil, l.inRow(u, err)
 			}
 		}
+		u.key = l.keyOf(u)
 		l.units = append(l.units, u)
 	}
 	return l, l.checkOwnKeys()
@@ -147,7 +149,7 @@ func (l *Layout) Advanced(checkpoints map[string]string) map[*Table]bool {
 		}
 	}
 	for _, u := range l.units {
-		if len(keys) > 0 && keys[l.checkpointKey(u)] {
+		if len(keys) > 0 && keys[u.key] {
 			for _, table := range u.tables {
 				advanced[table] = true
 			}

@@ -145,6 +145,9 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := r.forgetDisplaced(ctx); err != nil {
 		return err
 	}
+	if !r.Source.OnlyNew { // whose fetches look up files there
+		r.Checkpoints = nil // or each cursor would be held twice
+	}
 	if err := r.execute(ctx, "pre_sql", r.pre.once, nil); err != nil {
 		return err
 	}

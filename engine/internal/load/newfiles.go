@@ -15,7 +15,7 @@ const fileKeySeparator = "/"
 
 // alreadyLoaded is only_new. A file that it lets through gets a checkpoint.
 func (f *fetcher) alreadyLoaded(file providers.File) bool {
-	key := f.fileKey(f.Layout.checkpointKey(f.part.unit), file.Name)
+	key := f.fileKey(f.part.unit.key, file.Name)
 	stored, loaded := f.Checkpoints[key]
 	if !loaded || f.Sweep || f.Backfill != nil {
 		f.checkpoints[key] = f.fileCheckpoint(file).String()

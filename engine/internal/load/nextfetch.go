@@ -8,7 +8,7 @@ func (l *Layout) NextFetch(checkpoints map[string]string, run providers.Run) (*p
 	if len(l.units) == 0 {
 		return nil, nil
 	}
-	key := l.checkpointKey(l.units[0])
+	key := l.units[0].key
 	fetch, err := fetchFrom(checkpoints[key], l.source.Cursor, l.units[0].each, run)
 	if l.source.OnlyNew {
 		fetch.Skip = func(name string, _ int64) bool { return checkpoints[key+fileKeySeparator+name] != "" }

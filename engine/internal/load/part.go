@@ -160,7 +160,7 @@ func (f *fetcher) finish() (outcome, error) {
 	}
 	mayMove, err := f.judge(checkpoint != "" || f.part.slice.Whole)
 	if mayMove && checkpoint != "" {
-		result.checkpoints[f.Layout.checkpointKey(f.part.unit)] = checkpoint
+		result.checkpoints[f.part.unit.key] = checkpoint
 	}
 	result.inDoubt = !mayMove || f.tracker.FallsShort()
 	return result, err

@@ -15,6 +15,8 @@ import (
 // writes while the rest is fetched. A smaller commit is fetched whole first.
 const overlapFrom = 256 << 10
 
+func (c *commit) isWorthStarting() bool { return c.pending == 0 || c.bytes >= overlapFrom }
+
 // publisher takes a source's commits in order.
 type publisher struct {
 	*run
@@ -111,7 +113,7 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	if err != nil {
 		return err
 	}
-	err = c.waitFor(func() bool { return c.pending == 0 || c.bytes >= overlapFrom })
+	err = c.waitFor(c.isWorthStarting)
 	if err != nil || len(load.Targets)+len(load.PostSQL) == 0 && c.group[0].version == "" {
 		return err
 	}

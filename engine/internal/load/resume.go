@@ -30,7 +30,7 @@ func (l *Layout) spans(checkpoints map[string]string, now time.Time) (*cursor.Cu
 	}
 	spans := make([]cursor.Span, len(l.units))
 	for i, u := range l.units {
-		spans[i], err = rules.Span(checkpoints[l.checkpointKey(u)], now)
+		spans[i], err = rules.Span(checkpoints[u.key], now)
 		if err != nil {
 			return nil, nil, l.inRow(u, err)
 		}
@@ -48,7 +48,7 @@ func (l *Layout) checkKeys() error {
 	}
 	seen := map[string]*unit{}
 	for _, u := range l.units {
-		key := l.checkpointKey(u)
+		key := u.key
 		if first, repeated := seen[key]; repeated {
 			return fmt.Errorf("control rows %d and %d are both (%s), and cannot share one cursor: "+
 				"make the rows distinct, or add a column to the control key", first.number, u.number, l.describe(u))
@@ -66,7 +66,7 @@ func (l *Layout) Respelled(checkpoints map[string]string) string {
 	}
 	advanced, resumed := advancedRows(checkpoints), 0
 	for _, u := range l.units {
-		if advanced[l.checkpointKey(u)] {
+		if advanced[u.key] {
 			resumed++
 		}
 	}

@@ -19,7 +19,7 @@ const (
 	owedNamed     = 20
 )
 
-func (l *Layout) owedKey(u *unit) string { return l.checkpointKey(u)[:owedKeyLength] }
+func (l *Layout) owedKey(u *unit) string { return u.key[:owedKeyLength] }
 
 // keepToOwed leaves out the groups that have none of the Owed control rows. Their
 // units count as halted, so nothing takes them for read: no sweep ends, and no key goes missing.

@@ -47,7 +47,7 @@ func (l *Layout) ShareOf(s shard.Shard) (*Share, error) {
 		}
 	}
 	for _, u := range l.units {
-		key := l.checkpointKey(u)
+		key := u.key
 		share.isOurs[key] = owned[u]
 		if owned[u] {
 			control.Rows = append(control.Rows, u.each)
@@ -65,7 +65,7 @@ func (l *Layout) shardName(u *unit) string {
 		}
 	}
 	if widest == nil {
-		return l.checkpointKey(u)
+		return u.key
 	}
 	declared := widest.Declared
 	values, _ := l.partition(declared, u, providers.Run{}) // sharing has reported any error

@@ -33,7 +33,7 @@ type sweep struct {
 func (l *Layout) sweeping(rules *cursor.Cursor, checkpoints map[string]string, run providers.Run, all bool) (map[*unit]bool, error) {
 	due, sweeping := map[*unit]bool{}, map[*unit]bool{}
 	for _, u := range l.units {
-		if all || l.source.Cursor.SweepEvery > 0 && rules.SweepIsDue(checkpoints[l.checkpointKey(u)], run.StartedAt) {
+		if all || l.source.Cursor.SweepEvery > 0 && rules.SweepIsDue(checkpoints[u.key], run.StartedAt) {
 			due[u], sweeping[u] = true, true
 		}
 	}
@@ -82,7 +82,7 @@ func (l *Layout) sweepSpans(checkpoints map[string]string, run providers.Run, al
 			continue
 		}
 		resumed := spans[i].Resumed
-		sweeps[u] = &sweep{stood: checkpoints[l.checkpointKey(u)], resumed: resumed, readsAgain: canReadAgain && (resumed || findsMissing)}
+		sweeps[u] = &sweep{stood: checkpoints[u.key], resumed: resumed, readsAgain: canReadAgain && (resumed || findsMissing)}
 		spans[i], err = rules.SweepSpan(sweeps[u].stood, run.StartedAt)
 		if err != nil {
 			return nil, nil, nil, l.inRow(u, err)
@@ -157,7 +157,7 @@ func (r *run) settleSweep(p *part) {
 	if p.unit.sweep == nil && r.Source.Cursor.SweepEvery == 0 {
 		return
 	}
-	key := r.Layout.checkpointKey(p.unit)
+	key := p.unit.key
 	stored := r.stored[key]
 	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.checkpoints[key]) {
 		delete(p.checkpoints, key)
@@ -210,7 +210,7 @@ func (r *run) finishSweeps(ctx context.Context) error {
 	change := OnlyCheckpoints{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
 	for _, u := range r.Layout.units {
 		if u.sweep != nil && !u.sweep.unfinished && u.wasRead() {
-			key := r.Layout.checkpointKey(u)
+			key := u.key
 			change.Checkpoints[key], change.StartedFrom[key] = r.sweptAt(u, r.stored[key], r.Run.StartedAt), r.stored[key]
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -21,7 +22,12 @@ import (
 // commits that are waiting share one, wherever that gives the tables and counts
 // that they would give one by one.
 
-const mostBytesTogether = 1 << 20
+const (
+	mostBytesTogether = 1 << 20
+	// longestWait is how long a commit that has been fetched waits for others to join it.
+	// Without that, a near database would spend its time on transactions of a row or two.
+	longestWait = 20 * time.Millisecond
+)
 
 // batch is commits that may share a transaction.
 type batch struct {
@@ -50,18 +56,42 @@ func (p *publisher) batches(queue <-chan *commit) iter.Seq[[]*commit] {
 	}
 }
 
-// gather never waits for a commit to join. It also returns the one that it took and that could not.
+// gather also returns the commit that it took from queue and that could not join.
 func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*commit, leftOver *commit) {
-	b := batch{keys: map[rowKey]*commit{}}
-	if len(queue) == 0 || p.stopped || !p.sharesTransactions() || !p.add(&b, first) {
+	if cap(queue) == 1 || p.stopped || !p.sharesTransactions() || first.group[0].halted.Load() {
 		return []*commit{first}, nil
 	}
-	for len(queue) > 0 {
-		if next := <-queue; !p.add(&b, next) {
+	b := batch{keys: map[rowKey]*commit{}}
+	if first.waitFor(first.isWorthStarting) != nil || !p.add(&b, first) {
+		return []*commit{first}, nil
+	}
+	patience, stop := context.WithTimeout(context.Background(), longestWait)
+	defer stop()
+	for {
+		if len(b.commits) >= cap(queue)/2 { // the fetches need the other places meanwhile
+			stop()
+		}
+		next := receive(patience, queue)
+		if next == nil {
+			return b.commits, nil
+		}
+		receive(patience, next.ended)
+		if !p.add(&b, next) {
 			return b.commits, next
 		}
 	}
-	return b.commits, nil
+}
+
+// receive takes what from has ready, and otherwise waits until ctx ends.
+func receive[T any](ctx context.Context, from <-chan T) (value T) {
+	if len(from) > 0 {
+		return <-from
+	}
+	select {
+	case value = <-from:
+	case <-ctx.Done():
+	}
+	return value
 }
 
 // sharesTransactions is false where something looks at the tables after each control row.

@@ -44,7 +44,7 @@ func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]
 			}
 			r.noteProgress(p)
 			r.settleSweep(p)
-			keys = append(keys, r.Layout.checkpointKey(p.unit)) // also where it stays
+			keys = append(keys, p.unit.key) // also where it stays
 		}
 		if r.Backfill.IsRange() {
 			r.confineToRange(p)
@@ -63,7 +63,7 @@ func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]
 
 // settleCursor corrects p's checkpoint for what became of the windows before it.
 func (r *run) settleCursor(p *part) error {
-	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, p.unit.key
 	switch {
 	case t.held && !r.hasKeylessTable():
 		delete(p.checkpoints, key)
@@ -84,7 +84,7 @@ func (r *run) settleCursor(p *part) error {
 
 // passIgnored moves the cursor past the first so many ignored windows.
 func (r *run) passIgnored(p *part, count int, how string) {
-	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, p.unit.key
 	passed := t.ignored[:count]
 	t.ignored = t.ignored[count:]
 	if count == 0 {
@@ -108,7 +108,7 @@ func (r *run) passIgnored(p *part, count int, how string) {
 // leaveIgnored ends a control row whose last windows were ignored. It passes
 // those that an earlier run found so too, and leaves the rest to the next run.
 func (r *run) leaveIgnored(p *part) error {
-	t, key := &p.unit.trail, r.Layout.checkpointKey(p.unit)
+	t, key := &p.unit.trail, p.unit.key
 	if r.Backfill.IsRange() {
 		r.passIgnored(p, len(t.ignored), "at the end of the range")
 		return nil

@@ -102,6 +102,7 @@ func (p *Work) planOwnTables(work *Database) {
 
 // PrepareOwnTables puts the checkpoints where the run will look for them.
 func (d *Database) PrepareOwnTables(ctx context.Context) error {
+	d.checkpoints.Forget()
 	if d.own.first {
 		if err := d.Migrate(ctx, d.own.missing); err != nil {
 			return err

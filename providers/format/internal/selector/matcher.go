@@ -63,7 +63,7 @@ func (s *Selector) NewMatcher(turn *limit.Turn) *Matcher {
 	return &Matcher{
 		turn:     turn,
 		selector: s,
-		frames:   make([]frame, 1, 16),
+		frames:   make([]frame, 1, 2),
 		current:  make([]int32, s.variables),
 		Null:     make([]bool, s.ids),
 		Present:  make([]bool, s.ids),
