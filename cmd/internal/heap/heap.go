@@ -13,10 +13,11 @@ import (
 // By default Go lets garbage grow to the size of what is in use, which would
 // double the memory of a large document. Here it gets what is left of
 // target, and never so little that collecting becomes all there is to do.
-// The target leaves room for SQLite, whose memory Go does not count.
+// The target leaves room for the program and SQLite, whose memory Go does not count.
 const (
-	target        = 224 << 20
+	target        = 96 << 20
 	leastHeadroom = 32 << 20
+	muchLasting   = 112 << 20
 )
 
 // lasting is how much of the heap stays for the whole run. Every collection walks it again.
@@ -47,7 +48,7 @@ func adjust(struct{}) {
 	inUse := live()
 	kept := min(inUse, lasting.Load())
 	// With so much that stays, the target is out of reach, and a collection frees little.
-	if kept > target/2 && os.Getenv("GOGC") == "" {
+	if kept > muchLasting && os.Getenv("GOGC") == "" {
 		kept *= 2
 		debug.SetGCPercent(200)
 	}
