@@ -94,7 +94,12 @@ func (e *endpoint) statedKey(fields []field) []field {
 	}
 	keys := [][]string{e.Key}
 	if e.survey.doc.OData == 0 {
-		keys = [][]string{{"id"}, {e.survey.doc.KeyParameter(e.Endpoint)}}
+		parameter := e.survey.doc.KeyParameter(e.Endpoint)
+		keys = [][]string{{"id"}, {parameter}}
+		// A record that is asked for by its name may have another's id, as a git tag has its commit's.
+		if parameter != "" && !idWords.ends(parameter) && e.record.Property("id").Kind == apidoc.Text {
+			keys = slices.Insert(keys, 0, []string{"id", "name"})
+		}
 	}
 	for _, names := range keys {
 		var key []field
