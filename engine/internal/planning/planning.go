@@ -141,6 +141,18 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 	if err := p.divide(); err != nil {
 		return nil, err
 	}
+	switch err := p.open(ctx, readOnly); {
+	case err == nil:
+		return p, nil
+	case readOnly:
+		return nil, err
+	default:
+		return nil, p.NoteUnreached(err)
+	}
+}
+
+// open gives p its Databases and Sources.
+func (p *Work) open(ctx context.Context, readOnly bool) (err error) {
 	byIdentity := map[string]*Database{}
 	for _, declared := range p.Config.Databases {
 		if !p.touches(declared) {
@@ -148,13 +160,13 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		}
 		db, err := p.Database(ctx, declared, readOnly)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		work := &Database{Declared: declared, DB: db, stored: storedTables{}}
 		if other := byIdentity[db.Identity()]; other == nil {
 			byIdentity[db.Identity()], p.Databases = work, append(p.Databases, work)
 		} else if other.DB != db {
-			return nil, fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
+			return fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
 				other.Address(), work.Address())
 		}
 	}
@@ -166,11 +178,11 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		}
 		lineages[source.Address()] = lineage
 	}
-	for _, source := range selection.Sources {
+	for _, source := range p.selection.Sources {
 		work := &Source{Source: copyOf(source), Configured: source, lineage: lineages[source.Address()]}
-		work.Refresh = opts.FullRefresh && selection.names(source) && !source.Disabled
+		work.Refresh = p.Options.FullRefresh && p.selection.names(source) && !source.Disabled
 		for _, first := range source.DependsOn {
-			if selection.addresses[first.Address()] && !first.Disabled {
+			if p.selection.addresses[first.Address()] && !first.Disabled {
 				work.After = append(work.After, first.Address())
 			} else {
 				work.Without = append(work.Without, first.Address())
@@ -178,18 +190,18 @@ func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bo
 		}
 		work.DB, err = p.Database(ctx, source.Database, readOnly)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		work.Into = byIdentity[work.DB.Identity()]
 		if control := source.Control; p.queriesControl(source) {
 			work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database)
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
 		p.Sources = append(p.Sources, work)
 	}
-	return p, nil
+	return nil
 }
 
 func (p *Work) touches(declared *config.Database) bool {

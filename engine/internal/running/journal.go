@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	// runsKept bounds the history in the state file.
-	runsKept = 50
 	// messagesKept bounds a source's errors, and its warnings; each is reported as it is found.
 	messagesKept = 100
 	// saveEvery is how long the loads that have ended may wait to be recorded, while others run.
@@ -269,12 +267,16 @@ func (j *journal) end(ctx context.Context, err error) error {
 }
 
 // refuse logs that the errors of a plan have kept an ordinary run's sources from loading,
-// which no table would show otherwise. The state stays as it is, since nothing was begun.
+// which no table would show otherwise. The state hears of it only where no log does, and an earlier run would count.
 func (j *journal) refuse(ctx context.Context) {
 	sources := slices.DeleteFunc(slices.Clone(j.Sources), func(s *planning.Source) bool { return s.Into.Log == nil || s.Disabled })
 	reasons := slices.Clone(j.Errors)
 	for _, work := range j.Databases {
 		reasons = append(reasons, reconcile.Errors(work.Changes.Tables)...)
+	}
+	isUnlogged := slices.ContainsFunc(j.Sources, func(s *planning.Source) bool { return s.Into.Log == nil })
+	if len(reasons) > 0 && isUnlogged && len(j.State.Runs) > 0 {
+		_ = j.NoteUnreached(errors.New(strings.Join(reasons, "\n"))) // the run fails in any case
 	}
 	if len(sources) == 0 || len(reasons) == 0 || !j.Options.IsOrdinary() {
 		return
@@ -314,18 +316,13 @@ func (j *journal) hasUnsaved() (some bool) {
 
 func (j *journal) saveState() error {
 	results := append(j.results(), j.emptiedResults()...)
-	declared := map[string]bool{}
-	for _, source := range j.Config.Sources {
-		declared[source.Address()] = true
-	}
 	j.Lock()
 	defer j.Unlock()
 	j.run.Duration = clock.Now().Sub(j.run.StartedAt)
 	last := &j.State.Runs[len(j.State.Runs)-1]
 	*last = *j.run
 	last.Sources = results
-	j.State.Runs = runs.Prune(j.State.Runs, runsKept, j.Config.Moves.Current, declared)
-	return j.State.Save()
+	return j.SaveRuns()
 }
 
 // writeLogs writes what has changed. It warns of a failure if that has a consequence, and outlives an interrupt.

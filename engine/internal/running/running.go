@@ -64,12 +64,12 @@ func Apply(ctx context.Context, p *planning.Work, settings Settings) (*state.Run
 		}
 		release, err := r.lockDatabase(ctx, work)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", work.Address(), err)
+			return nil, p.NoteUnreached(fmt.Errorf("%s: %w", work.Address(), err))
 		}
 		defer func() { _ = release() }() // it ends with the connection in any case
 	}
 	if err := p.Plan(ctx); err != nil {
-		return nil, blameLock(ctx, err)
+		return nil, p.NoteUnreached(blameLock(ctx, err))
 	}
 	if err := r.Check(); err != nil {
 		r.journal.refuse(ctx)
