@@ -20,6 +20,7 @@ import (
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/internal/words"
+	"github.com/decant/decant/state"
 )
 
 func (a *app) reportCommand() *cli.Command {
@@ -79,6 +80,9 @@ func (a *app) writeReport(ctx context.Context, cmd *cli.Command) error {
 		return r.Failure
 	}
 	a.console.Printf("Wrote %s. %s.\n", out, runs.Summary(r.Statuses))
+	for _, concern := range r.Concerns {
+		a.console.Warningf("%s", concern)
+	}
 	return nil
 }
 
@@ -107,22 +111,46 @@ func (a *app) gatherReport(ctx context.Context, e *engine.Engine, opts engine.Op
 	for _, status := range r.Statuses {
 		r.Sources = append(r.Sources, declared[status.Source])
 	}
+	r.IsPartial = len(r.Sources) < len(e.Config.Sources)
+	if warning := unseenShards(r.Statuses); warning != "" {
+		r.Concerns = append(r.Concerns, warning)
+	}
+	if failure := failureOfNoSource(e.State.Runs, r.Statuses); failure != "" {
+		r.Concerns = append(r.Concerns, failure)
+	}
 	e.PastLoads(ctx, r.Sources, now.Add(-time.Duration(r.Days)*24*time.Hour), r.Past.Add)
 
 	tables, plan, err := e.Inventory(ctx, opts)
-	if err != nil {
+	switch {
+	case errors.As(err, new(*config.MissingError)): // the rest needs fewer variables, and matters more
 		e.Notify(engine.Warning{Message: "the tables are not listed: " + err.Error()})
-		return nil //nolint:nilerr // the rest needs fewer variables and rights, and matters more
+	case err != nil:
+		r.Concerns = append(r.Concerns, "the tables cannot be read: "+err.Error())
+	default:
+		r.Tables, r.Notes = tables, append(r.Notes, planNotes(plan)...)
+		for _, message := range view.ErrorsOf(plan) {
+			r.Concerns = append(r.Concerns, "the next apply will fail: "+message)
+		}
 	}
-	r.Tables, r.Notes = tables, append(r.Notes, planNotes(plan)...)
 	return nil
+}
+
+// failureOfNoSource tells of the last run's own error, as from a change to a table, unless a source's problem does.
+func failureOfNoSource(past []state.Run, statuses []runs.Status) string {
+	if len(past) == 0 || past[len(past)-1].Error == "" {
+		return ""
+	}
+	last := past[len(past)-1]
+	for _, status := range statuses {
+		if strings.Contains(strings.Join(status.Problems, "\n"), last.Error) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("the run that began at %s UTC failed: %s", last.StartedAt.UTC().Format(time.DateTime), last.Error)
 }
 
 // planNotes say how the listed tables differ from those in the database.
 func planNotes(plan *engine.Plan) (notes []string) {
-	for _, message := range view.ErrorsOf(plan) {
-		notes = append(notes, "The next apply will fail: "+message)
-	}
 	if add, change, destroy := plan.Counts(); add+change+destroy > 0 {
 		notes = append(notes, fmt.Sprintf(`Changes to %s are pending, which "decant plan" shows. This page lists the tables as "decant apply" will leave them.`,
 			words.Count(add+change+destroy, "table")))

@@ -33,8 +33,16 @@ func (a *app) useShardState(cmd *cli.Command, text string) error {
 
 // warnOfUnseenShards keeps an earlier run's success from passing for that of the shards.
 func (a *app) warnOfUnseenShards(statuses []runs.Status) {
+	if warning := unseenShards(statuses); warning != "" {
+		a.console.Warningf("%s", warning)
+	}
+}
+
+// unseenShards says that statuses leave out shards, or is empty.
+func unseenShards(statuses []runs.Status) string {
 	isUnlogged := func(s runs.Status) bool { return !s.FromLog }
 	if _, err := os.Stat(shardStates); err == nil && slices.ContainsFunc(statuses, isUnlogged) {
-		a.console.Warningf("shards have run here, and this leaves them out, failures included: each has its own state file in %s. Set run_log = true in the database block", shardStates)
+		return fmt.Sprintf("shards have run here, and this leaves them out, failures included: each has its own state file in %s. Set run_log = true in the database block", shardStates)
 	}
+	return ""
 }

@@ -44,8 +44,12 @@ type Report struct {
 	Sources  []*config.Source // those of Statuses, each after those it depends on
 	Past     *Past
 	Tables   []inventory.Table
+	// Concerns need attention, though no source's status tells of them.
+	Concerns []string
 	// Notes say what the page lacks, and what else needs doing.
 	Notes []string
+	// IsPartial says that the configuration has other sources too.
+	IsPartial bool
 }
 
 // Write writes the page.
@@ -64,7 +68,7 @@ type page struct {
 
 	Title, Version, Written, Period, Bar string
 	Headline, Summary, Tone, Failure     string
-	Notes                                []string
+	Concerns, Notes                      []string
 	Attention                            folded[*source]
 	RetryAll                             bool
 	LastDay                              []figure
@@ -131,9 +135,10 @@ func (b *builder) page() page {
 		Title: b.text(b.Title), Version: b.Version, Written: b.Past.now.UTC().Format("Mon, 2 Jan 2006, 15:04 UTC"),
 		Period: strings.TrimPrefix(words.Count(b.Days, "day"), "1 "), Bar: b.Past.barWords(),
 		Summary:   runs.Summary(b.Statuses),
+		Concerns:  each.Map(b.Concerns, b.text),
 		Notes:     each.Map(b.Notes, b.text),
 		Attention: fold(attention, 6),
-		RetryAll:  len(attention) > 1 && attention[1].condition != runs.Stale,
+		RetryAll:  !b.IsPartial && len(attention) > 1 && attention[1].condition != runs.Stale,
 		LastDay:   lastDay(b.Past.lastDay),
 		Charts:    b.Past.charts("all", b.Past.all),
 		Sources:   fold(sources, 25),
@@ -158,6 +163,8 @@ func (b *builder) headline(attention []*source) (text, itsTone string) {
 		return "1 source needs attention", attention[0].Tone
 	case len(attention) > 1:
 		return words.Count(len(attention), "source") + " need attention", attention[0].Tone
+	case len(b.Concerns) > 0:
+		return "Something needs attention", "warn"
 	case slices.ContainsFunc(b.Statuses, isWell):
 		return "Nothing needs attention", "good"
 	case len(b.Past.bySource) == 0:
