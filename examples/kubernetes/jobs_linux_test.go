@@ -85,7 +85,7 @@ func deploy(t *testing.T) deployment {
 // loadThroughFailures kills one shard and evicts another, each with some shops committed and one half read.
 func (d deployment) loadThroughFailures() {
 	const name = "decant-load"
-	d.kubectl("replace", "--force", "-f", "load.yaml")
+	d.send(string(d.kubectl("kustomize", "load")), "replace", "--force", "-f", "-")
 	d.until("all shards are halfway", func() bool {
 		return d.api.held.Load() == 4 && slices.Equal(d.query(selectSales), d.api.rows(shops/2))
 	})
@@ -112,7 +112,7 @@ func (d deployment) loadThroughFailures() {
 
 // loadOnSchedule tells the CronJob that it last ran two hours ago, so that its controller makes up for the last hour.
 func (d deployment) loadOnSchedule() {
-	d.kubectl("apply", "-f", "hourly.yaml")
+	d.kubectl("apply", "-k", "hourly")
 	lastRun := time.Now().Add(-2 * time.Hour).UTC().Format(time.RFC3339)
 	d.kubectl("patch", "cronjob", "decant-hourly", "--subresource=status", "--type=merge", "--patch", fmt.Sprintf(`{"status": {"lastScheduleTime": %q}}`, lastRun))
 	var name string

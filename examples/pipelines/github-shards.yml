@@ -27,7 +27,7 @@ jobs:
     strategy:
       fail-fast: false # a shard that fails does not stop the others
       matrix:
-        shard: [0/4, 1/4, 2/4, 3/4]
+        shard: [0, 1, 2, 3] # from 0, without gaps. Their count is the N of -shard
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -41,7 +41,7 @@ jobs:
       - name: Load
         run: exec decant apply -auto-approve -load-only -shard="$SHARD" -lock-timeout=10m
         env:
-          SHARD: ${{ matrix.shard }}
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
           DW_URL: ${{ secrets.DW_URL }}
           API_TOKEN: ${{ secrets.API_TOKEN }}
 

@@ -5,7 +5,7 @@ metadata:
   name: decant-load
 spec:
   completionMode: Indexed
-  completions: 4 # change the 4 of -shard with it
+  completions: 4 # the number of shards
   parallelism: 4
   backoffLimitPerIndex: 3 # a shard that keeps failing does not stop the others
   podReplacementPolicy: Failed # a shard's next pod waits until the last has ended
@@ -30,9 +30,11 @@ spec:
             - apply
             - -auto-approve
             - -load-only
-            - -shard=$(JOB_COMPLETION_INDEX)/4
+            - -shard=$(JOB_COMPLETION_INDEX)/$(SHARDS)
             - -lock-timeout=10m
             - -state=/tmp/decant.state.json
+          env:
+            - { name: SHARDS, value: use-kustomize } # kustomization.yaml copies completions here
           envFrom:
             - secretRef: { name: decant }
           workingDir: /work
