@@ -17,6 +17,8 @@ var (
 	// containerWords end the name of an object that is no record itself.
 	containerWords = vocabularyOf("response result return body envelope payload root document list collection set export report feed channel catalog page")
 	partWords      = vocabularyOf("lines line positions position")
+	// settingWords are in the names of codes that repeat what was asked for, and so are no record's key.
+	settingWords = vocabularyOf("country currency language lang locale region market postal zip query search")
 )
 
 // beside yields the members of the document outside the list, each object before its own.
@@ -73,7 +75,7 @@ func looksLikeRecord(name string, members []tree.Node) bool {
 			hasParts = true
 		} else if uses[m.Name] == 1 && isOwnField(m) && !holdsList(m) {
 			own++
-			hasKey = hasKey || m.Kind == tree.Scalar && keyWords.ends(m.Name)
+			hasKey = hasKey || m.Kind == tree.Scalar && keyWords.ends(m.Name) && !settingWords.within(m.Name)
 		}
 	}
 	isThing := len(name) > 1 && singular(squash(name)) == squash(name) && !listWords.names(name) && !containerWords.ends(name)
