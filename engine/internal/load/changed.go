@@ -154,7 +154,7 @@ func (r *run) noteVersion(p *part) {
 	if u.version == "" {
 		return
 	}
-	if !p.owesNothing || p.inDoubt || u.trail.held || r.changedDuringRun(u) {
+	if !p.owesNothing || p.inDoubt || p.trail.held || r.changedDuringRun(u) {
 		u.version = forgotten // for its later windows too
 	}
 	version := u.version

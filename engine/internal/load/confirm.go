@@ -14,7 +14,7 @@ import (
 // page's edge, unseen and perhaps without any sign. So if such a listing lacks a stored key, it is
 // read a second time, for its keys alone, and only a key that both readings lack is missing.
 
-func (u *unit) isUnconfirmed() bool { return len(u.evidence.unconfirmed) > 0 }
+func (r *run) isUnconfirmed(u *unit) bool { return len(r.unconfirmed[u]) > 0 }
 
 func (p *part) confirms() bool { return p.keysInto != nil }
 
@@ -25,10 +25,10 @@ func (r *run) confirm(ctx context.Context, units []*unit, seen *seenKeys) error 
 	var reading sync.WaitGroup
 	var doubts sync.Map // by unit
 	for _, u := range units {
-		if u.evidence.doubt != "" || !u.wasRead() {
+		if r.doubts[u] != "" || !u.wasRead() {
 			continue // it shows nothing to be missing
 		}
-		for _, slice := range u.evidence.unconfirmed {
+		for _, slice := range r.unconfirmed[u] {
 			p := &part{unit: u, slice: slice, keysInto: seen, preSQL: func() error { return nil }}
 			r.newCommit([]*unit{u}, p) // which stays empty
 			r.workers <- struct{}{}
@@ -52,7 +52,7 @@ func (r *run) confirm(ctx context.Context, units []*unit, seen *seenKeys) error 
 		return fmt.Errorf("stored keys were not listed, and the second reading that must confirm that failed: %w", err)
 	}
 	for _, u := range units {
-		u.evidence.unconfirmed = nil
+		delete(r.unconfirmed, u)
 		if doubt, found := doubts.Load(u); found {
 			r.distrust(u, fmt.Sprint("in the second reading, ", doubt))
 		}

@@ -135,9 +135,10 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 		hooks = nil // they ran before the first reading
 	}
 	preSQL := sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", hooks, u.each) })
+	shared := new(trail)
 	return func(yield func(*part) bool) {
 		if r.cursor == nil {
-			yield(&part{unit: u, preSQL: preSQL, last: true})
+			yield(&part{unit: u, preSQL: preSQL, trail: shared, last: true})
 			return
 		}
 		span := r.spans[u.number-1]
@@ -145,7 +146,7 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 		left := span.Windows
 		for slice := range span.Slices() {
 			left--
-			if u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, last: left == 0}) {
+			if u.halted.Load() || !yield(&part{unit: u, slice: slice, preSQL: preSQL, trail: shared, last: left == 0}) {
 				return
 			}
 		}

@@ -61,7 +61,11 @@ func (r *run) sharing(also func(*config.Table) bool) ([][]*unit, error) {
 	}
 	groups := make([][]*unit, len(units))
 	for i, u := range units {
-		groups[leader(i)] = append(groups[leader(i)], u)
+		if first := leader(i); first == i {
+			groups[i] = units[i : i+1 : i+1] // most stay alone, and so need no memory of their own
+		} else {
+			groups[first] = append(groups[first], u)
+		}
 	}
 	return slices.DeleteFunc(groups, func(group []*unit) bool { return group == nil }), nil
 }

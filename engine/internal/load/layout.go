@@ -36,7 +36,7 @@ type Table struct {
 	rejects knownRejects // of a table of rejects; the publisher alone touches it
 }
 
-// unit is one control row.
+// unit is one control row. There may be very many, so it holds nothing that only a few need.
 type unit struct {
 	number int // from 1
 	each   []providers.Field
@@ -50,7 +50,6 @@ type unit struct {
 	unchanged bool
 	// The publisher alone touches these.
 	isDone   bool // a retry need not request it
-	trail    trail
 	evidence evidence
 }
 
@@ -70,8 +69,11 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 	if !slices.ContainsFunc(source.Tables, hasScopes) || source.Cursor != nil || source.OnlyNew {
 		control.Rows = slices.DeleteFunc(slices.Clone(control.Rows), source.Control.IsMarked)
 	}
+	units := make([]unit, len(control.Rows))
+	l.units = make([]*unit, 0, len(units))
 	for i, each := range control.Rows {
-		u := &unit{number: i + 1, each: each, tables: fixed}
+		u := &units[i]
+		u.number, u.each, u.tables = i+1, each, fixed
 		if slices.Contains(fixed, nil) {
 			u.tables = slices.Clone(fixed)
 			if err := l.name(u.tables, each, dialect, true); err != nil {

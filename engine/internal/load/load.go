@@ -103,18 +103,22 @@ type run struct {
 	resolvedKeys map[string]string // the checkpoint key of each loaded file, by its resolved name
 
 	// The publisher alone touches these.
-	counts   map[*Table]providers.Counts
-	written  map[*config.Table]int64
-	stored   map[string]string // the checkpoints that the database should have by now
-	losses   map[guarded]loss
-	lacks    map[lack]string // why nothing counted as missing
-	coverage coverage
-	errors   []error
+	counts  map[*Table]providers.Counts
+	written map[*config.Table]int64
+	stored  map[string]string // the checkpoints that the database should have by now
+	losses  map[guarded]loss
+	lacks   map[lack]string  // why nothing counted as missing
+	doubts  map[*unit]string // why a control row's listings may lack keys
+	// unconfirmed are the listings with counted pages, which are read again before a key counts as missing.
+	unconfirmed map[*unit][]cursor.Slice
+	coverage    coverage
+	errors      []error
 }
 
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
 	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, lacks: map[lack]string{}}
+	r.unconfirmed = map[*unit][]cursor.Slice{}
 	defer r.seen.release(job.Spool)
 	r.tally.report, r.coverage.repeats = job.Report, map[string]int64{}
 	var owed []string

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -21,11 +20,8 @@ import (
 
 // evidence is what a control row's listings have proved. The publisher alone touches it.
 type evidence struct {
-	readings int    // that were settled to their last window
-	doubt    string // why they may lack keys
-	changed  bool   // some answer was no 304
-	// unconfirmed are the listings with counted pages, which are read again before a key counts as missing.
-	unconfirmed []cursor.Slice
+	readings uint8 // that were settled to their last window, of at most two
+	changed  bool  // some answer was no 304
 }
 
 // scope is the stored rows of a table, or of one partition, and the control rows that answer for them.
@@ -112,7 +108,15 @@ func (f *fetcher) noteUnloaded(block int, rows []providers.Row) error {
 }
 
 // distrust keeps u's listings from showing that any key is missing.
-func (r *run) distrust(u *unit, reason string) { u.evidence.doubt = cmp.Or(u.evidence.doubt, reason) }
+func (r *run) distrust(u *unit, reason string) {
+	if reason == "" {
+		return
+	}
+	if r.doubts == nil {
+		r.doubts = map[*unit]string{}
+	}
+	r.doubts[u] = cmp.Or(r.doubts[u], reason)
+}
 
 // noteEvidence takes what c's parts prove. They have ended well.
 func (r *run) noteEvidence(c *commit) {
@@ -123,7 +127,7 @@ func (r *run) noteEvidence(c *commit) {
 			p.unit.sweep.ignoredAgain = p.ignoredStatus
 		}
 		if p.mayHaveSlipped {
-			p.unit.evidence.unconfirmed = append(p.unit.evidence.unconfirmed, p.slice)
+			r.unconfirmed[p.unit] = append(r.unconfirmed[p.unit], p.slice)
 		}
 		if p.last {
 			p.unit.evidence.readings++
@@ -165,7 +169,7 @@ func (r *run) listings(block int, units []*unit, seen *seenKeys) (map[*Table]pro
 			continue
 		}
 		listing := listings[s.table]
-		listing.Tentative = listing.Tentative || slices.ContainsFunc(s.units, (*unit).isUnconfirmed)
+		listing.Tentative = listing.Tentative || slices.ContainsFunc(s.units, r.isUnconfirmed)
 		if s.partition != nil {
 			listing.Partitions = append(listing.Partitions, s.partition)
 		}
@@ -191,7 +195,7 @@ func (r *run) isProven(s *scope) bool {
 		return false // it was not requested, or its sweep is not due
 	}
 	for _, u := range s.units {
-		reason := u.evidence.doubt
+		reason := r.doubts[u]
 		if !u.wasRead() {
 			reason = "it was not loaded"
 		}
@@ -209,7 +213,7 @@ func (r *run) isProven(s *scope) bool {
 
 // wasRead reports whether all of u's listings have been published, or are being.
 func (u *unit) wasRead() bool {
-	readings := 1
+	readings := uint8(1)
 	if u.readsAgain() {
 		readings++
 	}

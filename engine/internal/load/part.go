@@ -25,6 +25,7 @@ type part struct {
 	last   bool  // of its unit
 	commit *commit
 	preSQL func() error // shared by the unit's windows
+	trail  *trail       // likewise; the publisher alone touches it
 	// isRepeat marks a window that is asked for again after an ignored status.
 	isRepeat bool
 	isAlone  bool // it was fetched once all before it had been published

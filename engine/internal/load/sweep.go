@@ -141,7 +141,6 @@ func (r *run) readAgain(ctx context.Context) (err error) {
 		if err != nil {
 			return r.Layout.inRow(u, err)
 		}
-		u.trail = trail{}
 		groups = append(groups, []*unit{u})
 	}
 	if len(groups) > 0 {

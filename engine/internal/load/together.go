@@ -117,7 +117,7 @@ func (r *run) isRoutine(c *commit) bool {
 	}
 	p := c.parts[0]
 	ignoringMatters := p.ignoredStatus != 0 && (r.cursor != nil || r.replacesAny())
-	isHeldUp := p.unit.halted.Load() || p.unit.trail.held || len(p.unit.trail.ignored) > 0
+	isHeldUp := p.unit.halted.Load() || p.trail.held || len(p.trail.ignored) > 0
 	return !ignoringMatters && !isHeldUp && !p.inDoubt && len(p.contents.rejects) == 0 && len(c.seen.byTable) == 0
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/decant/decant/engine/internal/cursor"
 )
 
-// trail is how far a control row's cursor has come in this run. Windows are
+// trail is how far a control row's cursor has come in one reading. Windows are
 // fetched side by side, so it is the publisher that decides, in their order,
 // which of them the cursor passes.
 type trail struct {
@@ -63,7 +63,7 @@ func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]
 
 // settleCursor corrects p's checkpoint for what became of the windows before it.
 func (r *run) settleCursor(p *part) error {
-	t, key := &p.unit.trail, p.unit.key
+	t, key := p.trail, p.unit.key
 	switch {
 	case t.held && !r.hasKeylessTable():
 		delete(p.checkpoints, key)
@@ -84,7 +84,7 @@ func (r *run) settleCursor(p *part) error {
 
 // passIgnored moves the cursor past the first so many ignored windows.
 func (r *run) passIgnored(p *part, count int, how string) {
-	t, key := &p.unit.trail, p.unit.key
+	t, key := p.trail, p.unit.key
 	passed := t.ignored[:count]
 	t.ignored = t.ignored[count:]
 	if count == 0 {
@@ -108,7 +108,7 @@ func (r *run) passIgnored(p *part, count int, how string) {
 // leaveIgnored ends a control row whose last windows were ignored. It passes
 // those that an earlier run found so too, and leaves the rest to the next run.
 func (r *run) leaveIgnored(p *part) error {
-	t, key := &p.unit.trail, p.unit.key
+	t, key := p.trail, p.unit.key
 	if r.Backfill.IsRange() {
 		r.passIgnored(p, len(t.ignored), "at the end of the range")
 		return nil
@@ -161,7 +161,7 @@ func describeWindows(windows []ignoredWindow) string {
 // the API is answering. It reports whether c itself has been replaced.
 func (p *publisher) askAgain(ctx context.Context, c *commit) (replaced bool) {
 	later := c.parts[0]
-	t := &later.unit.trail
+	t := later.trail
 	if len(t.ignored) == 0 || t.held || later.isRepeat {
 		return false
 	}
@@ -171,13 +171,13 @@ func (p *publisher) askAgain(ctx context.Context, c *commit) (replaced bool) {
 	}
 	// Beside other requests, it may have been answered just before an outage began.
 	if p.Source.Parallelism > 1 && !later.isAlone {
-		p.fetchAlone(ctx, &part{unit: later.unit, slice: later.slice, preSQL: later.preSQL, last: later.last})
+		p.fetchAlone(ctx, &part{unit: later.unit, slice: later.slice, preSQL: later.preSQL, trail: later.trail, last: later.last})
 		return true
 	}
 	windows := t.ignored
 	t.ignored = nil
 	for _, window := range windows {
-		p.fetchAlone(ctx, &part{unit: later.unit, slice: window.slice, preSQL: later.preSQL, isRepeat: true})
+		p.fetchAlone(ctx, &part{unit: later.unit, slice: window.slice, preSQL: later.preSQL, trail: later.trail, isRepeat: true})
 	}
 	return false
 }
@@ -197,7 +197,7 @@ func (p *publisher) fetchAlone(ctx context.Context, window *part) {
 // before it, and a table without a key would then get its records twice.
 func (r *run) mustWait(c *commit) bool {
 	p := c.parts[0]
-	if !p.unit.trail.held || !r.hasKeylessTable() {
+	if !p.trail.held || !r.hasKeylessTable() {
 		return false
 	}
 	c.waitForParts()
