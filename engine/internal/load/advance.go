@@ -33,6 +33,11 @@ func (r *run) countsPages() bool {
 	return paging.KindOf(r.pagination()).Counts != paging.Nothing
 }
 
+// mayCountPages adds next links, which are often a page's number in disguise.
+func (r *run) mayCountPages() bool {
+	return r.countsPages() || paging.KindOf(r.pagination()).FollowsLinks
+}
+
 func (r *run) stopsAtCursor() bool {
 	return r.cursor != nil && r.pagination() != nil && r.pagination().StopAt.Cursor
 }

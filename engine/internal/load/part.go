@@ -139,7 +139,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 func (f *fetcher) finish() (outcome, error) {
 	result := outcome{checkpoints: f.checkpoints, contents: f.contents, ignoredStatus: f.reports.ignoredStatus()}
 	result.unproven = f.unproven()
-	result.mayHaveSlipped = f.countsPages() && f.provesMissing(f.part.unit) && f.records > 0 && f.reports.requests > 1
+	result.mayHaveSlipped = f.mayCountPages() && f.provesMissing(f.part.unit) && f.records > 0 && f.reports.requests > 1
 	if f.order.overlaps && f.hasKeylessTable() {
 		f.warn("a page repeats the last record of the page before, so a table without a key holds some records twice. " +
 			"The list moved during paging, or the API hides records after it cuts its pages. Give the table a key")
