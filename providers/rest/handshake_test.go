@@ -35,12 +35,13 @@ func shakesHands(scheme string, accept handler) handler {
 	var stages sync.Map
 	return func(w http.ResponseWriter, r seen) {
 		sent := r.Header.Get("Authorization")
-		switch stage, _ := stages.Swap(r.RemoteAddr, "broken"); {
+		connection := r.Context().Value(http.LocalAddrContextKey) // a pointer of its own, whereas a client's port may come again
+		switch stage, _ := stages.Swap(connection, "broken"); {
 		case stage == "challenged" && isNTLMProof(sent), stage == "signed in" && sent == "":
-			stages.Store(r.RemoteAddr, "signed in")
+			stages.Store(connection, "signed in")
 			accept(w, r)
 		case stage == nil && strings.HasPrefix(sent, scheme+" ") && !isNTLMProof(sent):
-			stages.Store(r.RemoteAddr, "challenged")
+			stages.Store(connection, "challenged")
 			respond(401, "denied", "WWW-Authenticate", scheme+" "+ntlmChallenge)(w, r)
 		default:
 			respond(401, "denied", "WWW-Authenticate", scheme)(w, r)
