@@ -117,9 +117,11 @@ func (r *reading) strayAnswer(reply *reply) answer {
 			return nil
 		}
 		in := format.Input{Body: bytes.NewReader(reply.start), ContentType: reply.Header.Get("Content-Type")}
-		documents := format.Open(in, format.Options{Format: name, Encoding: r.options.Encoding})
-		for document := range documents {
-			return document // nil if it is not in that format
+		for document, err := range format.Open(in, format.Options{Format: name, Encoding: r.options.Encoding}) {
+			if err != nil { // it is not in that format
+				return nil
+			}
+			return document
 		}
 		return nil
 	}}
