@@ -2,7 +2,11 @@ package extract
 
 import (
 	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -44,31 +48,102 @@ table "items" {
 
 const ordersInPage = 1000
 
-func orderPage() []byte {
+// notation writes an order. Its verbs are those of orders, and an item's are its sku, title, quantity and price.
+type notation struct{ start, order, item, between, end string }
+
+func (n notation) orders() []byte {
 	var orders []string
 	for id := range ordersInPage {
 		var items []string
-		for n := range 3 {
-			items = append(items, fmt.Sprintf(`{"sku":"SKU-%05d","title":"Article %d","qty":%d,"price":%d.%02d}`, id*7+n, id%97, n+1, id%300, id%100))
+		for i := range 3 {
+			items = append(items, fmt.Sprintf(n.item, fmt.Sprintf("SKU-%05d", id*7+i), fmt.Sprint("Article ", id%97), i+1, fmt.Sprintf("%d.%02d", id%300, id%100)))
 		}
-		orders = append(orders, fmt.Sprintf(`{"id":%d,"reference":"6f9619ff-8b86-d011-b42d-%012x","status":"shipped","paid":%t,"total":%d.%02d,"currency":"EUR",`+
-			`"created_at":"2026-03-%02dT10:15:00Z","updated_at":"2026-04-%02dT08:30:12.250+02:00","note":"Leave it at the side door, please",`+
-			`"customer":{"id":%d,"name":"Customer %[8]d","email":"customer%[8]d@shop.example","address":{"city":"Zürich","country":"CH"}},"items":[%s]}`,
-			1_000_000+id, id, id%2 == 0, id*3, id%100, id%28+1, id%28+1, 5000+id, strings.Join(items, ",")))
+		orders = append(orders, fmt.Sprintf(n.order, 1_000_000+id, fmt.Sprintf("6f9619ff-8b86-d011-b42d-%012x", id), id%2 == 0, fmt.Sprintf("%d.%02d", id*3, id%100),
+			fmt.Sprintf("2026-03-%02dT10:15:00Z", id%28+1), fmt.Sprintf("2026-04-%02dT08:30:12.250+02:00", id%28+1), 5000+id, strings.Join(items, n.between)))
 	}
-	return []byte(`{"data":[` + strings.Join(orders, ",") + `],"next":"page2"}`)
+	return []byte(n.start + strings.Join(orders, n.between) + n.end)
 }
 
-// BenchmarkOrders does all that happens to a page between the network and the
-// database: checking it, extraction, conversion, and what pagination asks of it.
+var (
+	jsonOrders = notation{
+		start: `{"data":[`, between: ",", end: `],"next":"page2"}`,
+		order: `{"id":%d,"reference":"%s","status":"shipped","paid":%t,"total":%s,"currency":"EUR","created_at":"%s","updated_at":"%s","note":"Leave it at the side door, please",` +
+			`"customer":{"id":%d,"name":"Customer %[7]d","email":"customer%[7]d@shop.example","address":{"city":"Zürich","country":"CH"}},"items":[%s]}`,
+		item: `{"sku":"%s","title":"%s","qty":%d,"price":%s}`,
+	}
+	xmlOrders = notation{
+		start: `<?xml version="1.0"?><page xmlns="urn:shop"><data>`, between: "\n", end: `</data><next>page2</next></page>`,
+		order: `<order id="%d"><reference>%s</reference><status>shipped</status><paid>%t</paid><total>%s</total><currency>EUR</currency>` +
+			`<created_at>%s</created_at><updated_at>%s</updated_at><note>Side door &amp; ring, please</note><customer><id>%d</id><name>Customer %[7]d</name>` +
+			`<email>customer%[7]d@shop.example</email><address><city>Zürich</city><country>CH</country></address></customer><items>%s</items></order>`,
+		item: `<item sku="%s"><title>%s</title><qty>%d</qty><price>%s</price></item>`,
+	}
+	csvOrders = notation{
+		start: "id,reference,status,paid,total,currency,created_at,updated_at,note,customer.id,customer.name,customer.email,customer.address.city,customer.address.country\n",
+		order: `%d,%s,shipped,%t,%s,EUR,%s,%s,"Leave it at the side door, please",%d,Customer %[7]d,customer%[7]d@shop.example,Zürich,CH%.0[8]s`, between: "\n", end: "\n",
+	}
+)
+
 func BenchmarkOrders(b *testing.B) {
-	page := orderPage()
+	benchmarkPage(b, jsonOrders.orders(), `records = "$.data[*]"`, orderTables, "next", 4)
+}
+
+func BenchmarkXML(b *testing.B) {
+	page := xmlOrders.orders()
+	benchmarkLibrary(b, "encoding-xml", page, func() func() error {
+		decoder := xml.NewDecoder(bytes.NewReader(page))
+		return func() error { _, err := decoder.Token(); return err }
+	})
+	tables := strings.NewReplacer("customer.address.", "customer/address/", "customer.", "customer/", "items[*]", "items/item").Replace(orderTables)
+	benchmarkPage(b, page, "format = \"xml\"\nrecords = \"/page/data/order\"", tables, "/page/next", 4)
+}
+
+// A line of CSV has an order's 14 columns, without its items.
+func BenchmarkCSV(b *testing.B) {
+	page := csvOrders.orders()
+	for _, reuses := range []bool{false, true} {
+		benchmarkLibrary(b, fmt.Sprint("encoding-csv,ReuseRecord=", reuses), page, func() func() error {
+			reader := csv.NewReader(bytes.NewReader(page))
+			reader.ReuseRecord = reuses
+			return func() error { _, err := reader.Read(); return err }
+		})
+	}
+	table, _, _ := strings.Cut(orderTables, `table "items"`)
+	benchmarkPage(b, page, `format = "csv"`, table, "", 1)
+}
+
+// benchmarkLibrary only reads each token or record of a page, and keeps nothing.
+func benchmarkLibrary(b *testing.B, name string, page []byte, open func() (next func() error)) {
+	b.Run(name, func(b *testing.B) {
+		b.SetBytes(int64(len(page)))
+		b.ReportAllocs()
+		for b.Loop() {
+			next := open()
+			var err error
+			for err == nil {
+				err = next()
+			}
+			if !errors.Is(err, io.EOF) {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// benchmarkPage does all that happens to a page between the network and the database, streamed and not:
+// checking its encoding and syntax, extraction, conversion, and what pagination asks of it.
+func benchmarkPage(b *testing.B, page []byte, source, tables, nextPath string, rowsOfOrder int) {
 	for _, stream := range []bool{false, true} {
 		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
-			f := setUp(b, fmt.Sprint("records = \"$.data[*]\"\nstream = ", stream), orderTables)
-			options, rows := f.source.Format, 0
-			next := options.KeyPath("next")
-			options.Lookups = []*format.Path{next}
+			f := setUp(b, fmt.Sprint(source, "\nstream = ", stream), tables)
+			options, rows := f.source.Format.ReadBy(f.program.selector), 0
+			if nextPath != "" {
+				next, err := options.ParsePath(nextPath)
+				if err != nil {
+					b.Fatal(err)
+				}
+				options.Lookups = []*format.Path{next}
+			}
 			extractor := f.program.Start(providers.Scope{}, 1, Output{Rows: func(_ int, batch []providers.Row) error {
 				rows += len(batch)
 				return nil
@@ -82,11 +157,18 @@ func BenchmarkOrders(b *testing.B) {
 						b.Fatal(err)
 					}
 					err = extractor.Extract(providers.Document{Document: doc})
-					link, _ := doc.Lookup(next)
-					if count, _ := doc.Count(); err != nil || count != ordersInPage || rows != 4*ordersInPage || link.Text != "page2" {
-						b.Fatalf("%d records, %d rows, next %q, error %v", count, rows, link.Text, err)
+					if count, _ := doc.Count(); err != nil || count != ordersInPage || rows != rowsOfOrder*ordersInPage || doc.Digest() == 0 {
+						b.Fatalf("%d records, %d rows, error %v", count, rows, err)
+					}
+					for _, next := range options.Lookups {
+						if link, err := doc.Lookup(next); link.Text != "page2" {
+							b.Fatalf("next is %q, error %v", link.Text, err)
+						}
 					}
 				}
+			}
+			if unmatched := extractor.Unmatched(); len(unmatched) > 0 {
+				b.Fatalf("columns without a value: %v", unmatched)
 			}
 		})
 	}

@@ -257,7 +257,7 @@ const ordersInShortPage = 200
 
 // pageExtractor returns what extracts one page of orders with tables.
 func pageExtractor(tb testing.TB, tables string) func() {
-	f, page, rows := setUp(tb, `records = "$.data[*]"`, tables), orderPage(), 0
+	f, page, rows := setUp(tb, `records = "$.data[*]"`, tables), jsonOrders.orders(), 0
 	page, _, _ = bytes.Cut(page, fmt.Appendf(nil, `,{"id":%d`, 1_000_000+ordersInShortPage))
 	page = append(page, "]}"...)
 	extractor := f.program.Start(providers.Scope{}, 1, Output{Rows: func(_ int, batch []providers.Row) error {
