@@ -40,8 +40,8 @@ func (s *sourceBlock) readControl() {
 	}
 	if b := s.nested("control"); b != nil {
 		s.Control = &Control{Query: s.readQuery(b), Database: s.Database, Key: b.Texts("key")}
-		if b.Has("database") {
-			s.Control.Database = b.database()
+		if db := referTo(b, address.Database, "database", databasesOf); b.Has("database") {
+			s.Control.Database = db
 		}
 		b.ExactlyOne("query", "table")
 		b.OnlyWith(!b.Has("table"), "to a query", "allow_exec", "database")

@@ -263,3 +263,28 @@ auth "oauth2" "b" {
 }`, Options{})
 	wantEqual(t, "rate", config.Auths[0].RateLimit, providers.Rate{Requests: 1, Per: 24 * time.Second})
 }
+
+func TestNullCountsAsLeftOut(t *testing.T) {
+	config := mustLoad(t, `variable "unset" { default = null }
+database "a" { url = "sqlite:a.db" }
+database "b" { url = "sqlite:b.db" }
+source "file" "s" {
+  path     = "${each.id}.csv"
+  format   = "csv"
+  database = database.b
+  csv {
+    header      = var.unset
+    quote       = var.unset
+    skip_footer = var.unset
+  }
+  control {
+    query    = "SELECT 1 AS id"
+    database = var.unset
+  }
+}`, Options{AllowNoTables: true})
+	source := config.Sources[0]
+	wantEqual(t, "header", source.Format.Header, nil)
+	wantEqual(t, "quote", source.Format.Quote, nil)
+	wantEqual(t, "skip_footer", source.Format.SkipFooter, nil)
+	wantEqual(t, "the control query's database", source.Control.Database.Label, "b")
+}

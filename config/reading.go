@@ -72,13 +72,13 @@ func (b *block) readCSV(o *format.Options) {
 		o.Header = &header
 	}
 	o.SkipRows = b.Integer("skip_rows")
-	if b.Has("skip_footer") {
-		o.SkipFooter = new(b.Integer("skip_footer"))
+	if footer := b.Integer("skip_footer"); b.Has("skip_footer") {
+		o.SkipFooter = &footer
 	}
+	text := b.Text("quote")
 	if !b.Has("quote") {
 		return
 	}
-	text := b.Text("quote")
 	o.Quote = new(rune)
 	if text != "" {
 		*o.Quote = rune(text[0])
