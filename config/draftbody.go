@@ -2,13 +2,11 @@ package config
 
 import (
 	"cmp"
-	"slices"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
@@ -37,25 +35,12 @@ func valueExpression(n tree.Node) string {
 	case n.Value.Kind != schema.Text:
 		return cmp.Or(n.Value.Text, "null")
 	}
-	var template strings.Builder
-	for i, piece := range pieces {
-		if i%2 == 1 {
-			template.WriteString("${" + envCall(piece) + "}")
-			continue
-		}
-		literal := strings.TrimSuffix(stringLiteral(piece)[1:], `"`)
-		if rest, endsWithDollar := strings.CutSuffix(literal, "$"); endsWithDollar && i < len(pieces)-1 {
-			literal = rest + `\u0024` // or it would escape the reference after it
-		}
-		template.WriteString(literal)
+	for i := 1; i < len(pieces); i += 2 {
+		pieces[i] = envCall(pieces[i])
 	}
-	return `"` + template.String() + `"`
+	return hcltext.Template(pieces...)
 }
 
 func memberLine(member tree.Node) string {
-	name := member.Name
-	if !hclsyntax.ValidIdentifier(name) || slices.Contains([]string{"for", "null", "true", "false"}, name) {
-		name = stringLiteral(name)
-	}
-	return name + " = " + valueExpression(member) + "\n"
+	return hcltext.Key(member.Name) + " = " + valueExpression(member) + "\n"
 }

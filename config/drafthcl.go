@@ -7,12 +7,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
@@ -72,12 +71,12 @@ func (s *DraftSource) block(label string) string {
 	b.params("query", s.Query, cursorParam(s.More.Cursor))
 	b.params("headers", s.Headers, "")
 	if s.Auth != nil {
-		b.set("auth", referenceTo("auth", s.Auth.Label))
+		b.set("auth", hcltext.Reference("auth", s.Auth.Label))
 	} else if s.More.Auth != "" {
-		b.set("auth", referenceTo("auth", s.More.Auth))
+		b.set("auth", hcltext.Reference("auth", s.More.Auth))
 	}
 	if s.Database != "" {
-		b.set("database", referenceTo("database", s.Database))
+		b.set("database", hcltext.Reference("database", s.Database))
 	}
 	if s.Format.Format != format.JSON {
 		b.Text("format", string(s.Format.Format))
@@ -123,7 +122,7 @@ func csvBody(o format.Options) (b draftBody) {
 		b.Number("skip_footer", *o.SkipFooter)
 	}
 	if o.Quote != nil {
-		b.set("quote", stringLiteral(strings.TrimPrefix(string(*o.Quote), "\x00")))
+		b.set("quote", hcltext.Quote(strings.TrimPrefix(string(*o.Quote), "\x00")))
 	}
 	return b
 }
@@ -154,9 +153,9 @@ func paginationBlock(p *providers.Pagination) string {
 func (t *DraftTable) block(source string) string {
 	var b draftBody
 	if t.Parent == nil {
-		b.set("source", referenceTo("source", source))
+		b.set("source", hcltext.Reference("source", source))
 	} else {
-		b.set("parent", referenceTo("table", t.Parent.Label))
+		b.set("parent", hcltext.Reference("table", t.Parent.Label))
 	}
 	b.Text("schema", t.Existing.Schema)
 	b.Text("name", t.Existing.Name)
@@ -183,11 +182,11 @@ func (t *DraftTable) block(source string) string {
 
 func (c DraftCheck) block() string {
 	var b draftBody
-	value := "field(" + stringLiteral(c.Path) + ")"
+	value := "field(" + hcltext.Quote(c.Path) + ")"
 	if c.IsList {
 		value = `join(",", ` + value + ")"
 	}
-	b.set("condition", value+" == "+stringLiteral(c.Equals))
+	b.set("condition", value+" == "+hcltext.Quote(c.Equals))
 	b.Text("error_message", c.Message)
 	if c.Warns {
 		b.Text("severity", "warning")
@@ -204,7 +203,7 @@ func (c DraftColumn) block() string {
 	b.Text("collation", c.Collation)
 	b.Text("path", c.Path)
 	if c.Value[0] != "" {
-		b.set("value", referenceTo(c.Value[0], c.Value[1]))
+		b.set("value", hcltext.Reference(c.Value[0], c.Value[1]))
 	}
 	if c.Collect {
 		b.set("collect", "true")
@@ -224,7 +223,7 @@ func (b *draftBody) set(name, expression string) {
 
 func (b *draftBody) Text(name, value string) {
 	if value != "" {
-		b.set(name, stringLiteral(value))
+		b.set(name, hcltext.Quote(value))
 	}
 }
 
@@ -238,7 +237,7 @@ func (b *draftBody) Path(name string, p *format.Path) {
 
 func (b *draftBody) list(name string, values []string) {
 	if len(values) > 0 {
-		b.set(name, "["+strings.Join(each.Map(values, stringLiteral), ", ")+"]")
+		b.set(name, "["+strings.Join(each.Map(values, hcltext.Quote), ", ")+"]")
 	}
 }
 
@@ -246,11 +245,11 @@ func (b *draftBody) list(name string, values []string) {
 func (b *draftBody) params(name string, params []DraftParam, last string) {
 	var lines strings.Builder
 	for _, p := range params {
-		value := stringLiteral(p.Value)
+		value := hcltext.Quote(p.Value)
 		if p.Env != "" {
 			value = envCall(p.Env)
 		}
-		fmt.Fprintf(&lines, "%s = %s\n", stringLiteral(p.Name), value)
+		fmt.Fprintf(&lines, "%s = %s\n", hcltext.Quote(p.Name), value)
 	}
 	lines.WriteString(last)
 	if text := lines.String(); strings.Count(text, "\n") == 1 {
@@ -261,7 +260,7 @@ func (b *draftBody) params(name string, params []DraftParam, last string) {
 }
 
 func (b *draftBody) block(kind string, labels ...string) string {
-	head := kind + " " + strings.Join(each.Map(labels, stringLiteral), " ")
+	head := kind + " " + strings.Join(each.Map(labels, hcltext.Quote), " ")
 	if len(b.arguments) == 1 && len(b.blocks) == 0 {
 		return head + " { " + b.arguments[0] + " }\n"
 	}
@@ -272,23 +271,11 @@ func (b *draftBody) block(kind string, labels ...string) string {
 	return head + " {\n" + inside + "}\n"
 }
 
-// stringLiteral escapes quotes, control characters and template markers.
-func stringLiteral(text string) string {
-	return string(hclwrite.TokensForValue(cty.StringVal(text)).Bytes())
-}
-
-func referenceTo(root, name string) string {
-	if hclsyntax.ValidIdentifier(name) {
-		return root + "." + name
-	}
-	return root + "[" + stringLiteral(name) + "]"
-}
-
 func envCall(name string) string {
 	if name == "" {
 		return `""`
 	}
-	return "env(" + stringLiteral(name) + ")"
+	return "env(" + hcltext.Quote(name) + ")"
 }
 
 // commentLine keeps text on one line, whatever an API put in it.

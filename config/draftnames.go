@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/decant/decant/config/internal/nesting"
 )
@@ -43,10 +42,8 @@ func DeclaredNames(dir string) (map[string][]string, error) {
 				continue
 			}
 			names[block.Type] = append(names[block.Type], block.Labels[len(block.Labels)-1])
-			if argument := block.Body.Attributes["name"]; argument != nil {
-				if name, diags := argument.Expr.Value(nil); !diags.HasErrors() && name.Type() == cty.String && !name.IsNull() {
-					names[block.Type] = append(names[block.Type], name.AsString())
-				}
+			if name := constantText(block.Body, "name"); name != "" {
+				names[block.Type] = append(names[block.Type], name)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/internal/drafting"
+	"github.com/decant/decant/internal/hcltext"
 )
 
 const (
@@ -15,22 +16,21 @@ const (
 
 // urlLiteral writes a URL, or the start of one, with references for its secrets and control columns.
 func (s *DraftSource) urlLiteral(url string) string {
-	inQuotes := func(text string) string { return strings.TrimSuffix(stringLiteral(text)[1:], `"`) }
 	references := []string{}
 	for _, part := range s.InPath {
-		references = append(references, inQuotes(part.Value), "${"+envCall(part.Env)+"}")
+		references = append(references, hcltext.Escape(part.Value), "${"+envCall(part.Env)+"}")
 	}
 	if control := s.More.Control; control != nil {
 		url = strings.ReplaceAll(url, "${", "%24{") // or the $ would escape the reference after it
 		for _, each := range control.InURL {
-			value := referenceTo("each", each.Column)
+			value := hcltext.Reference("each", each.Column)
 			if each.InQuotes {
 				value = fmt.Sprintf(`replace(%s, "'", "''")`, value)
 			}
 			references = append(references, each.Marker, "${"+value+"}")
 		}
 	}
-	return `"` + strings.NewReplacer(references...).Replace(inQuotes(url)) + `"`
+	return `"` + strings.NewReplacer(references...).Replace(hcltext.Escape(url)) + `"`
 }
 
 // urlExpression begins with the base, if there is one.
@@ -41,9 +41,9 @@ func (s *DraftSource) urlExpression() string {
 	case base.URL == "" || !hasBase:
 		return s.urlLiteral(s.URL)
 	case rest == "":
-		return referenceTo(base.Root, base.Name)
+		return hcltext.Reference(base.Root, base.Name)
 	}
-	return `"${` + referenceTo(base.Root, base.Name) + "}" + s.urlLiteral(rest)[1:]
+	return `"${` + hcltext.Reference(base.Root, base.Name) + "}" + s.urlLiteral(rest)[1:]
 }
 
 func (s *DraftSource) localsBlock() string {
@@ -52,7 +52,7 @@ func (s *DraftSource) localsBlock() string {
 
 func controlBlock(c *drafting.Control) string {
 	var b draftBody
-	b.set("table", referenceTo("table", c.Table))
+	b.set("table", hcltext.Reference("table", c.Table))
 	b.list("key", c.Key)
 	return b.block("control")
 }
@@ -73,7 +73,7 @@ func cursorParam(c *drafting.Cursor) string {
 	}
 	value := "cursor.value"
 	if c.Prefix != "" {
-		value = `cursor.value == null ? null : ` + strings.TrimSuffix(stringLiteral(c.Prefix), `"`) + `${cursor.value}"`
+		value = "cursor.value == null ? null : " + hcltext.Template(c.Prefix, "cursor.value")
 	}
-	return stringLiteral(c.Param) + " = " + value + "\n"
+	return hcltext.Quote(c.Param) + " = " + value + "\n"
 }

@@ -12,14 +12,13 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/hcltext"
 )
-
-var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // public writes v as HCL, unless it is sensitive or has served as a credential.
 func (l *loader) public(v expr.Value) (string, bool) {
 	text := string(v.AppendJSON(nil))
-	return templateEscaper.Replace(text), !v.Sensitive() && l.secrets.Scrub(text) == text
+	return hcltext.EscapeMarkers(text), !v.Sensitive() && l.secrets.Scrub(text) == text
 }
 
 // fingerprint ignores layout, comments, file names and the order of

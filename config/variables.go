@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/nesting"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -52,7 +54,7 @@ func (l *loader) readVariables(autoFiles []string) {
 	}
 	for name, text := range l.Saved {
 		if v := variables[name]; v != nil {
-			v.set(func() expr.Value { return v.parseValue(text) }, "The saved plan's value", v.syntax.DefRange(), true)
+			v.set(func() expr.Value { return v.parseSaved(text) }, "The saved plan's value", v.syntax.DefRange(), true)
 		}
 	}
 	for _, input := range l.Variables {
@@ -129,6 +131,16 @@ func (v *variable) setText(text, origin string, isInput bool) {
 		}
 		return v.parseValue(text)
 	}, origin, v.syntax.DefRange(), isInput)
+}
+
+// parseSaved reads what public wrote. A text is read as the JSON that it was, since -var
+// can give one that HCL would alter, as by joining an accent to its letter.
+func (v *variable) parseSaved(text string) expr.Value {
+	var plain string
+	if strings.HasPrefix(text, `"`) && json.Unmarshal([]byte(hcltext.UnescapeMarkers(text)), &plain) == nil {
+		return expr.String(plain)
+	}
+	return v.parseValue(text)
 }
 
 // parseValue reports without quoting text, which may be a secret.

@@ -68,6 +68,18 @@ auth "bearer" "a" { token = var.unmarked }`
 	}
 }
 
+func TestASavedPlanKeepsTextThatHCLWouldAlter(t *testing.T) {
+	for _, declaration := range []string{`variable "text" {}`, `variable "text" { type = string }`} {
+		for _, given := range []string{"Ande\u0301re", "form\ffeed"} {
+			text := valueColumn("var.text") + declaration
+			first := mustLoad(t, text, Options{Variables: []Variable{{Assignment: "text=" + given}}})
+			second := mustLoad(t, text, Options{Saved: first.Inputs})
+			wantEqual(t, "value", evaluate(t, second, providers.Scope{}).Text, given)
+			wantEqual(t, "fingerprint", second.Fingerprint, first.Fingerprint)
+		}
+	}
+}
+
 func TestFingerprintFollowsMeaning(t *testing.T) {
 	const hook = "-- hook.sql --\nSELECT 1\n"
 	fingerprint := func(text string) string { return mustLoad(t, text, Options{}).Fingerprint }

@@ -2,12 +2,11 @@
 package moves
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/hcltext"
 )
 
 // Move replaces the beginning of an address. From and To are both whole addresses, both
@@ -107,10 +106,9 @@ func Block(from, to string) string {
 
 // reference writes an address as HCL, where a table's label may need brackets.
 func reference(text string) string {
-	if a, ok := address.Parse(text); ok && !identifier.MatchString(a.Name) {
-		text = strings.TrimSuffix(text, "."+a.Name) + "[" + strconv.Quote(a.Name) + "]"
+	a, ok := address.Parse(text)
+	if !ok {
+		return hcltext.EscapeMarkers(text)
 	}
-	return strings.NewReplacer("${", "$${", "%{", "%%{").Replace(text)
+	return hcltext.Reference(hcltext.EscapeMarkers(strings.TrimSuffix(text, "."+a.Name)), a.Name)
 }
-
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -38,7 +38,7 @@ type bodyFile struct {
 }
 
 func (d *draft) text() string {
-	return fmt.Sprintf("# Recorded by decant test -record, with secrets replaced.\n\n%srun %s {\n%s}\n", d.settings, hclText(d.name), d.run)
+	return fmt.Sprintf("# Recorded by decant test -record, with secrets replaced.\n\n%srun %s {\n%s}\n", d.settings, hcltext.Quote(d.name), d.run)
 }
 
 func (d *draft) printf(format string, args ...any) { d.run = fmt.Appendf(d.run, format, args...) }
@@ -60,7 +60,7 @@ func (rec *recording) draft() (*draft, error) {
 	d := &draft{name: rec.Name, settings: rec.givenHCL(r, "variables", false) + rec.givenHCL(r, "env", true)}
 	d.printf("at = %q\nsample = %d # pages of each listing, and listings of each source\n", rec.run.At.Format(time.RFC3339), rec.run.Sample)
 	if rec.run.Targets != nil {
-		d.printf("target = [%s]\n", strings.Join(each.Map(rec.run.Targets, hclText), ", "))
+		d.printf("target = [%s]\n", strings.Join(each.Map(rec.run.Targets, hcltext.Quote), ", "))
 	}
 	if rec.run.SkipHooks {
 		d.printf("skip_hooks = true # remove this if SQLite can run them\n")
@@ -111,7 +111,7 @@ const shortestKeyInURL = 10
 func (rec *recording) givenHCL(r *redactor, block string, ofEnv bool) string {
 	var lines []string
 	for _, given := range rec.reading.Given {
-		if given.IsEnv != ofEnv || !isIdentifier.MatchString(given.Name) {
+		if given.IsEnv != ofEnv || !hcltext.IsName(given.Name) {
 			continue
 		}
 		value := gjson.Parse(given.JSON)
@@ -132,13 +132,13 @@ func (rec *recording) givenHCL(r *redactor, block string, ofEnv bool) string {
 func (rec *recording) controlRowsHCL(r *redactor) string {
 	var text strings.Builder
 	for _, source := range rec.controlled {
-		fmt.Fprintf(&text, "%s = [\n", hclText(source.Address()))
+		fmt.Fprintf(&text, "%s = [\n", hcltext.Quote(source.Address()))
 		for _, row := range source.Control.Rows {
 			fields := each.Map(row, func(field providers.Field) string {
 				if clean := r.named(field.Name, field.Value.Text); clean != field.Value.Text {
 					field.Value = schema.Raw{Kind: schema.Text, Text: clean}
 				}
-				return hclKey(field.Name) + " = " + hclRaw(field.Value)
+				return hcltext.Key(field.Name) + " = " + hclRaw(field.Value)
 			})
 			fmt.Fprintf(&text, "{ %s },\n", strings.Join(fields, ", "))
 		}
@@ -152,9 +152,9 @@ func (rec *recording) controlRowsHCL(r *redactor) string {
 
 func (d *draft) addRespond(r *redactor, e exchange) error {
 	requests := r.forRequests()
-	d.printf("\nrespond {\nmethod = %q\nurl = %s\n", e.method, hclText(requests.plain(e.url)))
+	d.printf("\nrespond {\nmethod = %q\nurl = %s\n", e.method, hcltext.Quote(requests.plain(e.url)))
 	if e.body != "" && survivesHCL(e.body) {
-		d.printf("request_body = %s\n", hclText(requests.text(e.body)))
+		d.printf("request_body = %s\n", hcltext.Quote(requests.text(e.body)))
 	}
 	if e.status != http.StatusOK {
 		d.printf("status = %d\n", e.status)
@@ -166,12 +166,12 @@ func (d *draft) addRespond(r *redactor, e exchange) error {
 		}
 		file := bodyFile{path.Join(d.name, fmt.Sprintf("%02d%s", len(d.bodies)+1, extensionOf(e))), content}
 		d.bodies = append(d.bodies, file)
-		d.printf("body_file = %s\n", hclText(file.path))
+		d.printf("body_file = %s\n", hcltext.Quote(file.path))
 	}
 	if headers := r.headers(e.headers); headers != nil {
 		d.printf("headers = {\n")
 		for _, header := range headers {
-			d.printf("%s = %s\n", hclText(header.Name), hclText(header.Value))
+			d.printf("%s = %s\n", hcltext.Quote(header.Name), hcltext.Quote(header.Value))
 		}
 		d.printf("}\n")
 	}
@@ -202,38 +202,7 @@ func extensionOf(e exchange) string {
 // survivesHCL is false for text that HCL would refuse, or compose into other characters.
 func survivesHCL(text string) bool { return utf8.ValidString(text) && norm.NFC.IsNormalString(text) }
 
-// hclText writes a string in which nothing is a template.
-func hclText(text string) string { return `"` + hclEscape(text) + `"` }
-
-var hclEscapes = map[rune]string{'"': `\"`, '\\': `\\`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
-
-func hclEscape(text string) string {
-	var escaped strings.Builder
-	for i, r := range text {
-		beginsTemplate := (r == '$' || r == '%') && strings.HasPrefix(text[i+1:], "{")
-		switch {
-		case hclEscapes[r] != "":
-			escaped.WriteString(hclEscapes[r])
-		case beginsTemplate, unicode.IsControl(r):
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		default:
-			escaped.WriteRune(r)
-		}
-	}
-	return escaped.String()
-}
-
-var (
-	isIdentifier  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-	isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-)
-
-func hclKey(name string) string {
-	if isIdentifier.MatchString(name) && name != "for" {
-		return name
-	}
-	return hclText(name)
-}
+var isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
 func hclRaw(value schema.Raw) string {
 	switch {
@@ -242,7 +211,7 @@ func hclRaw(value schema.Raw) string {
 	case value.Kind == schema.Bool, value.Kind == schema.Number && isPlainNumber.MatchString(value.Text):
 		return value.Text
 	}
-	return hclText(value.Text)
+	return hcltext.Quote(value.Text)
 }
 
 func hclValue(value gjson.Result) string {
@@ -252,11 +221,11 @@ func hclValue(value gjson.Result) string {
 	case value.IsObject():
 		text := "{\n"
 		for name, member := range value.ForEach {
-			text += hclKey(name.Str) + " = " + hclValue(member) + "\n"
+			text += hcltext.Key(name.Str) + " = " + hclValue(member) + "\n"
 		}
 		return text + "}"
 	case value.Type == gjson.String:
-		return hclText(value.Str)
+		return hcltext.Quote(value.Str)
 	}
 	return value.Raw
 }

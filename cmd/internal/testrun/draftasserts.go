@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -56,6 +57,10 @@ type assertedTable struct {
 // selection is a query, but for the name of its table.
 type selection struct{ before, after string }
 
+func (s selection) of(table schema.Name) string {
+	return s.before + " FROM " + quoteName(table.Table) + s.after
+}
+
 func (t assertedTable) assert(ctx context.Context, d *draft) error {
 	if t.IsRejects {
 		return t.add(ctx, d, selection{before: "SELECT COUNT(*)"})
@@ -94,18 +99,18 @@ func quoteName(name string) string {
 
 func (t assertedTable) query(ctx context.Context, s selection) (result, error) {
 	render := func(providers.Dialect, providers.Scope) (providers.Statement, error) {
-		return providers.Statement{SQL: s.before + " FROM " + quoteName(t.physical.Table) + s.after}, nil
+		return providers.Statement{SQL: s.of(t.physical)}, nil
 	}
 	return t.replay.query(ctx, &testfile.SQL{Render: render, Database: t.database}, assertedRows)
 }
 
 func (t assertedTable) add(ctx context.Context, d *draft, s selection) error {
 	r, err := t.query(ctx, s)
-	name := "${" + t.Address() + ".sql_name}"
-	if t.NameUsesEach || !isIdentifier.MatchString(t.Label) {
-		name = hclEscape(quoteName(t.physical.Table))
+	query := hcltext.Template(s.before+" FROM ", t.Address()+".sql_name", s.after)
+	if t.NameUsesEach || !hcltext.IsName(t.Label) {
+		query = hcltext.Quote(s.of(t.physical))
 	}
-	d.printf("\nassert {\nquery = \"%s FROM %s%s\"\n", hclEscape(s.before), name, hclEscape(s.after))
+	d.printf("\nassert {\nquery = %s\n", query)
 	rows := each.Map(r.rows, func(row []schema.Raw) string { return "[" + strings.Join(each.Map(row, hclRaw), ", ") + "]" })
 	if len(rows) > 1 {
 		d.printf("rows = [\n%s,\n]\n}\n", strings.Join(rows, ",\n"))

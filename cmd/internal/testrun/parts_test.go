@@ -5,36 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"net/http"
-	"strings"
 	"testing"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers/secret"
 )
-
-func TestRecordedTextStaysText(t *testing.T) {
-	pieces := []string{"$", "%", "{", "}", "${", "%{", "$${", "~", `\`, `"`, "\n", "\r", "\x1b", "\u0085", "\u2028", "é", "😀", "u0024", "<<EOT"}
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
-		var text strings.Builder
-		for range random.IntN(8) {
-			text.WriteString(pieces[random.IntN(len(pieces))])
-		}
-		written := hclText(text.String())
-		x, diagnostics := hclsyntax.ParseExpression([]byte(written), "", hcl.InitialPos)
-		if diagnostics.HasErrors() {
-			t.Fatalf("%s: %v", written, diagnostics)
-		}
-		if value, diagnostics := x.Value(nil); diagnostics.HasErrors() || value.AsString() != text.String() {
-			t.Fatalf("%s reads as %#v, want %q", written, value, text.String())
-		}
-	}
-}
 
 func TestWhichRequestsFit(t *testing.T) {
 	const api = "https://a.example"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ import (
 
 // recordedSample is the sample of a recording: enough for a first, a middle and a last page.
 const recordedSample = 3
+
+var recordingName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 // Recorder writes a first test from the real API.
 type Recorder struct {
@@ -58,7 +61,7 @@ type recording struct {
 // Record loads a sample into a temporary database, and writes a test only once it has seen it pass.
 func (r Recorder) Record(ctx context.Context) (Recorded, error) {
 	r.Name = strings.TrimSuffix(strings.TrimPrefix(filepath.ToSlash(r.Name), testfile.Folder+"/"), ".hcl")
-	if !isIdentifier.MatchString(r.Name) {
+	if !recordingName.MatchString(r.Name) {
 		return Recorded{}, errors.New("-record needs a name of letters, digits, underscores and dashes that begins with a letter, as in -record=first_load")
 	}
 	for _, name := range []string{r.Name + ".hcl", r.Name} {
