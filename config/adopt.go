@@ -52,11 +52,6 @@ func (c *Column) CouldHaveDigest(digest string) bool {
 	return false
 }
 
-// usesOnlyRun reports whether e's values, such as the time of the run, are decant's own and not the source's.
-func (e *Expression) usesOnlyRun() bool {
-	return e != nil && e.UsesRun && !e.UsesEach && !e.UsesResponse && !e.UsesRow
-}
-
 func (c *Column) adopt(live schema.Type) error {
 	if !c.unsaid.Type || live == c.Type {
 		return nil

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	_ "time/tzdata"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -11,9 +13,11 @@ import (
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/render"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 // declared returns the schema of an argument that is about to be read as one of types.
@@ -244,4 +248,31 @@ func (b *block) listed(name string) []hclsyntax.Expression {
 		return list.Exprs
 	}
 	return []hclsyntax.Expression{attr.Expr}
+}
+
+func (b *block) Plain(name string) schema.Raw {
+	if v, ok := b.plain(name, "text or a number"); ok {
+		return v.Raw()
+	}
+	return schema.Raw{}
+}
+
+// Own is for the kinds of pagination and auth.
+func (b *block) Own(names ...string) *own.Arguments {
+	a := &own.Arguments{Text: map[string]string{}, Flag: map[string]bool{}, Integer: map[string]int{}, Duration: map[string]time.Duration{}}
+	for _, name := range names {
+		switch b.schema.Argument(name).Type {
+		case language.Flag:
+			a.Flag[name] = b.Flag(name)
+		case language.Integer:
+			a.Integer[name] = b.Integer(name)
+		case language.Duration:
+			a.Duration[name] = b.Duration(name)
+		case language.Object:
+			a.Headers = b.headersOfAttempt(name)
+		default:
+			a.Text[name] = b.Text(name)
+		}
+	}
+	return a
 }

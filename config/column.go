@@ -1,16 +1,13 @@
 package config
 
 import (
-	"cmp"
-	"regexp"
+	"fmt"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
-	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/record"
-	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
@@ -30,27 +27,6 @@ type Column struct {
 
 	unsaid unsaid
 }
-
-// Expression is a value that is known only at load time. The Uses fields say
-// how often it must be evaluated.
-type Expression struct {
-	UsesEach, UsesRun, UsesResponse, UsesRow bool
-	UsesFields                               bool // it calls field(), and so UsesRow too
-
-	node expr.Node
-}
-
-// Eval is safe for concurrent use. A plain reference such as row.index costs
-// no allocation beyond its text.
-func (e *Expression) Eval(scope *providers.Scope) (schema.Raw, error) {
-	if scope == nil {
-		scope = new(providers.Scope)
-	}
-	v, err := e.node(expr.Frame{Scope: scope})
-	return v.Raw(), err
-}
-
-var collationName = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)
 
 func (t *tableBlock) readColumns() {
 	blocks := t.all("column")
@@ -146,15 +122,6 @@ func (b *block) columnType() schema.Type {
 	return parsed
 }
 
-// readSpelling reads how dates and numbers are written, over what is inherited.
-func (b *block) readSpelling(formatArgument string, inherited schema.Spelling) schema.Spelling {
-	return schema.Spelling{
-		Format:           cmp.Or(b.Text(formatArgument), inherited.Format),
-		Zone:             cmp.Or(b.zone("timezone"), inherited.Zone),
-		DecimalSeparator: cmp.Or(b.Text("decimal_separator"), inherited.DecimalSeparator),
-	}
-}
-
 func (b *block) readConverter(c *Column, spelling schema.Spelling) {
 	isTime, isNumber := timeOrNumber(c.Type)
 	its := ", and this column is " + c.Type.String()
@@ -167,32 +134,6 @@ func (b *block) readConverter(c *Column, spelling schema.Spelling) {
 	b.check("format", err)
 }
 
-func timeOrNumber(t schema.Type) (isTime, isNumber bool) {
-	switch t.Kind {
-	case schema.Date, schema.Time, schema.DateTime, schema.DateTime2, schema.DateTimeOffset:
-		return true, false
-	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Decimal, schema.Float, schema.Money:
-		return false, true
-	default:
-		return false, false
-	}
-}
-
-// spellingFor keeps of a spelling what applies to a type.
-func spellingFor(t schema.Type, spelling schema.Spelling, ownFormat bool) schema.Spelling {
-	isTime, isNumber := timeOrNumber(t)
-	if !isTime {
-		spelling.Format, spelling.Zone = "", nil
-	}
-	if t.Kind == schema.Time && !ownFormat { // the source's date_format is not for a time of day
-		spelling.Format = ""
-	}
-	if !isNumber {
-		spelling.DecimalSeparator = ""
-	}
-	return spelling
-}
-
 func (b *block) readStatic(name string) *Expression {
 	a := b.expression(name)
 	if a.node == nil || name == "default" && a.preview.IsNull() {
@@ -200,17 +141,6 @@ func (b *block) readStatic(name string) *Expression {
 	}
 	b.refuseSensitive(name, "stored in the table")
 	return a.expression()
-}
-
-func (a argument) expression() *Expression {
-	return &Expression{
-		UsesEach:     a.uses["each"],
-		UsesRun:      a.uses["run"] || a.uses["timestamp()"],
-		UsesResponse: a.uses["response"],
-		UsesRow:      a.uses["row"] || a.uses["field()"],
-		UsesFields:   a.uses["field()"],
-		node:         a.node,
-	}
 }
 
 func (b *block) checkFits(name string, c *Column) {
@@ -225,4 +155,12 @@ func (b *block) checkFits(name string, c *Column) {
 			b.Invalid(name, "The column cannot be NULL, and this value is.")
 		}
 	}
+}
+
+// Title is how messages name the column, or the call of field() that it stands for.
+func (c *Column) Title() string {
+	if c.IsField {
+		return c.Name
+	}
+	return fmt.Sprintf("%q", c.Name)
 }

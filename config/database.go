@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
@@ -117,3 +118,5 @@ func (b *block) database() *Database {
 	}
 	return nil
 }
+
+var collationName = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)

@@ -82,3 +82,53 @@ func (l *loader) loadedBy() (sources []*sourceBlock) {
 	}
 	return sources
 }
+
+// loadOrder returns each source after those that must load before it.
+func (s *shared) loadOrder(sources []*sourceBlock) (ordered []*Source) {
+	loads := newGraph(&s.report)
+	for _, source := range sources {
+		loads.add(source.address(), func() {
+			source.readDependencies(loads)
+			if !source.absent {
+				ordered = append(ordered, source.Source)
+			}
+		})
+	}
+	loads.run()
+	return ordered
+}
+
+// readDependencies fills DependsOn, from its own depends_on and those of its module blocks, and from the tables that s names in SQL.
+func (s *sourceBlock) readDependencies(loads *graph) {
+	known := map[*sourceBlock]bool{nil: true}
+	after := func(other *sourceBlock, at hcl.Range) {
+		if !known[other] {
+			known[other] = true
+			s.DependsOn = append(s.DependsOn, other.Source)
+			loads.need(other.address(), at)
+		}
+	}
+	for _, b := range append([]*block{s.block}, s.defaults().dependsOn...) {
+		for _, d := range b.dependsOn() {
+			if d.on != s || !d.ofModule || b != s.block {
+				after(d.on, d.at)
+			}
+		}
+	}
+	for _, use := range s.tableUses {
+		switch t := use.table; {
+		case t.IsRejects && t.rejectsOf.ownRejects == nil && t.rejectsOf.Sure("on_bad_row"):
+			s.fail(use.at, "Unknown table", `%s exists only with on_bad_row = "reject".`, t.Address())
+		case t.NameUsesEach && t.from != nil && (t.from != s || !use.hasEach):
+			s.fail(use.at, "Table without one name", "The name of %s uses each, so only the hooks of its own source know which table is meant.", t.Address())
+		case t.NameUsesEach:
+			use.sql.UsesEach = true
+		}
+		if c := s.Control; c != nil && c.isTable && c.Query == use.sql && use.table.from != nil {
+			c.table, c.Database = use.table.Table, use.table.from.Database
+		}
+		if use.table.from != s {
+			after(use.table.from, use.at)
+		}
+	}
+}

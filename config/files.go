@@ -117,24 +117,3 @@ func (c *fileCache) read(name fileName) (string, error) {
 	}
 	return text, err
 }
-
-// anchor makes a relative path start at the configuration, for a program that works in another directory.
-func (l *loader) anchor(path string) string { return anchorAt(l.dir, path) }
-
-func anchorAt(dir, path string) string {
-	if path == "" || isRooted(path) || isWorkingDirectory(dir) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-// isRooted is also true of /data on Windows, which names no drive.
-func isRooted(path string) bool {
-	return filepath.IsAbs(path) || path != "" && os.IsPathSeparator(path[0])
-}
-
-func isWorkingDirectory(dir string) bool {
-	named, err := os.Stat(dir)
-	working, workingErr := os.Stat(".")
-	return err == nil && workingErr == nil && os.SameFile(named, working)
-}

@@ -25,12 +25,8 @@ func (l *loader) public(v expr.Value) (string, bool) {
 // arguments and top-level blocks.
 func (l *loader) fingerprint() string {
 	parts := l.spellBlocks(l.folder)
-	digests := map[*folder]string{}
-	for _, c := range l.allCalls {
-		if digests[c.folder] == "" {
-			digests[c.folder] = digestOf(l.spellBlocks(c.folder))
-		}
-		parts = append(parts, c.node().String()+" "+digests[c.folder])
+	for call, digest := range l.moduleDigests() {
+		parts = append(parts, call+" "+digest)
 	}
 	for name, p := range l.copies.used {
 		parts = append(parts, fmt.Sprintf("copy %q %s", name, p.hash))
@@ -40,12 +36,52 @@ func (l *loader) fingerprint() string {
 			parts = append(parts, fmt.Sprintf("variable %q %q", name, text))
 		}
 	}
-	for _, text := range l.cache.texts {
-		if l.secrets.Scrub(text) == text {
-			parts = append(parts, fmt.Sprintf("file %q", strings.ReplaceAll(text, "\r\n", "\n")))
-		}
+	for _, text := range l.publicFiles() {
+		parts = append(parts, fmt.Sprintf("file %q", text))
 	}
 	return digestOf(parts)
+}
+
+// parts is fingerprint by the piece, so that two loads can be compared though they were given different values.
+func (l *loader) parts() map[string]string {
+	parts := l.moduleDigests()
+	parts["blocks"], parts["files"] = digestOf(l.spellBlocks(l.folder)), digestOf(l.publicFiles())
+	for name, p := range l.copies.used {
+		parts[digestOf([]string{fmt.Sprintf("copy %q", name)})] = p.hash
+	}
+	for name, value := range l.env.Vars {
+		switch text, isPublic := l.public(value); {
+		case !value.WhollyKnown():
+		case isPublic:
+			parts["var."+name] = digestOf([]string{text})
+		default:
+			parts["var."+name] = "secret"
+		}
+	}
+	return parts
+}
+
+// moduleDigests has a digest of the folder that each module block calls, by the block's address.
+func (l *loader) moduleDigests() map[string]string {
+	byCall, byFolder := map[string]string{}, map[*folder]string{}
+	for _, c := range l.allCalls {
+		if byFolder[c.folder] == "" {
+			byFolder[c.folder] = digestOf(l.spellBlocks(c.folder))
+		}
+		byCall[c.node().String()] = byFolder[c.folder]
+	}
+	return byCall
+}
+
+// publicFiles are the texts that file() and templatefile() have read, but for those with a secret.
+// A file's name may be secret, and differ by machine, so files are told apart by their text alone.
+func (l *loader) publicFiles() (texts []string) {
+	for _, text := range l.cache.texts {
+		if l.secrets.Scrub(text) == text {
+			texts = append(texts, strings.ReplaceAll(text, "\r\n", "\n"))
+		}
+	}
+	return texts
 }
 
 func (l *loader) spellBlocks(f *folder) (parts []string) {

@@ -13,7 +13,9 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/gitmodule"
+	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/suggest"
 )
 
 // location is where a module's files are.
@@ -161,4 +163,58 @@ func (l *loader) checkModuleBlocks() {
 			l.fail(b.LabelRanges[0], "Reserved name", "The name %s is kept for an argument of the module block itself, so no caller could set this variable. Give it another name.", name)
 		}
 	}
+}
+
+// collect files a body's blocks by type.
+func (l *loader) collect(body *hclsyntax.Body, whole bool) {
+	types := sortedNames(kinds.Language)
+	if !whole {
+		for _, name := range types {
+			l.unreadable[name] = true
+		}
+	}
+	for name, attr := range body.Attributes {
+		l.fail(attr.NameRange, "Argument outside a block", "%s belongs in a block. To give variables their values, use a file whose name ends in %s.", name, autoVariablesSuffix)
+	}
+	for _, b := range body.Blocks {
+		allowed := language.Find(kinds.Language, b.Type)
+		switch {
+		case allowed == nil:
+			l.fail(b.TypeRange, "Unknown block", "There is no top-level block of type %q.%s", b.Type, suggest.Hint(b.Type, types))
+			l.unreadable[suggest.Nearest(b.Type, types)] = true
+		case !l.checkLabels(b, allowed) || !l.checkName(b):
+			l.unreadable[b.Type] = true
+		default:
+			l.blocks[b.Type] = append(l.blocks[b.Type], b)
+		}
+	}
+}
+
+func (l *loader) checkLabels(b *hclsyntax.Block, allowed *language.Block) bool {
+	ok := len(b.Labels) == len(allowed.Labels)
+	if !ok {
+		l.fail(b.DefRange(), "Wrong labels", "Write this block as %s { ... }.", allowed.Header())
+	}
+	return ok
+}
+
+func labelOf(b *hclsyntax.Block) string { return b.Labels[len(b.Labels)-1] }
+
+// checkName reports whether b's name is valid and not yet taken.
+func (l *loader) checkName(b *hclsyntax.Block) bool {
+	if len(b.Labels) == 0 {
+		return true
+	}
+	name, at := labelOf(b), b.LabelRanges[len(b.Labels)-1]
+	// A table's label is its name in the database too, which may be anything.
+	if name == "" || b.Type != "table" && !hclsyntax.ValidIdentifier(name) {
+		l.fail(at, "Invalid name", "A name begins with a letter or underscore, and goes on with letters, digits, underscores and dashes.")
+		return false
+	}
+	if other := l.named[blockName{b.Type, name}]; other != nil {
+		l.fail(at, "Duplicate "+b.Type, "There is already a %s named %q, at %s. Rename one of them.", b.Type, name, where(other.DefRange()))
+		return false
+	}
+	l.named[blockName{b.Type, name}] = b
+	return true
 }

@@ -2,13 +2,11 @@ package config
 
 import (
 	"net/http"
-	"slices"
 	"strconv"
 
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/format"
 )
 
 func (s *sourceBlock) Connection() *providers.HTTP {
@@ -87,8 +85,4 @@ func (s *sourceBlock) completeHTTP() (mayBeAction bool) {
 		h.Retries = 0
 	}
 	return h.Action || !s.Sure("method")
-}
-
-func withoutNil(paths []*format.Path) []*format.Path {
-	return slices.DeleteFunc(paths, func(p *format.Path) bool { return p == nil })
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -92,33 +91,4 @@ func (t *tableBlock) inheritedSchema() expr.Node {
 		l = l.caller
 	}
 	return t.identifier(l.arguments.at("schema"), "schema", fixedValue(name))
-}
-
-// callBetween returns the outermost module block that leads to only one of two tables, or nil.
-func callBetween(t, other *tableBlock) (c *moduleCall) {
-	for _, pair := range [][2]*loader{{other.loader, t.loader}, {t.loader, other.loader}} {
-		for l := pair[0]; l.caller != nil && !pair[1].isWithin(l); l = l.caller {
-			c = l.instance.call
-		}
-	}
-	return c
-}
-
-func (l *loader) isWithin(outer *loader) bool {
-	return l == outer || l.caller != nil && l.caller.isWithin(outer)
-}
-
-// adviseOwnNames says how to keep the tables of c's instances, such as t, apart from others.
-func (c *moduleCall) adviseOwnNames(t *tableBlock) string {
-	whose, example := "this module", c.name
-	if c.hasForEach() {
-		whose, example = "each instance", "${each.key}"
-	}
-	if given := c.syntax.Body.Attributes; given["schema"] != nil && !t.Has("schema") || given["table_prefix"] != nil {
-		return "Change a key, or this block's schema or table_prefix, so that the names differ."
-	}
-	if t.Has("schema") { // the module block's would not count
-		return fmt.Sprintf(`Give %s names of its own, as with table_prefix = "%s_".`, whose, example)
-	}
-	return fmt.Sprintf(`Give %s names of its own, as with schema = "%s" or table_prefix = "%[2]s_".`, whose, example)
 }

@@ -102,11 +102,6 @@ func (t *tableBlock) findCursorColumn(c *Cursor) {
 	t.Invalid("on_missing", "%s To tell them apart, this table needs a column with path = %q, a type such as %q, and no default. Add one, or remove initial.", problem, c.Path, example)
 }
 
-var (
-	instantKinds = []schema.Kind{schema.Date, schema.DateTime, schema.DateTime2, schema.DateTimeOffset}
-	numberKinds  = []schema.Kind{schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Decimal, schema.Float, schema.Money}
-)
-
 func samePath(a, b *format.Path) bool {
 	bare := func(p *format.Path) string { return strings.TrimPrefix(strings.TrimPrefix(p.String(), "@."), "./") }
 	return bare(a) == bare(b)

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/moves"
-	"github.com/decant/decant/providers/schema"
 )
 
 // This file checks the moved blocks of all modules together, and finds where each declaration has been.
@@ -152,12 +150,5 @@ func (s *shared) hasOwnMove(rules moves.Rules, text string) bool {
 func (s *shared) declares(text string) bool {
 	a, _ := address.Parse(text)
 	l := s.loaders[a.Module]
-	return l != nil && (l.has(string(a.Kind), a.Name) || a.Kind == address.Table && l.tables[a.Name] != nil)
-}
-
-// NameStart is what the names of all the tables of a block with NameUsesEach begin with:
-// their schema, and the table_prefix of their module. It is unknown if the schema uses each.
-func (t *Table) NameStart() (start schema.Name, known bool) {
-	name, err := t.schemaName(expr.Frame{})
-	return schema.Name{Schema: name.Text, Table: t.namePrefix}, err == nil && name.Known()
+	return l != nil && l.hasBlock(a.Kind, a.Name)
 }

@@ -151,7 +151,7 @@ func (m *movedBlock) find(e endpoint) (declared, sure bool, hint string) {
 		}
 		l = c.instances[step.Key]
 	}
-	if e.kind == callNode || l.has(string(e.kind), e.name) || e.kind == address.Table && l.tables[e.name] != nil {
+	if e.kind == callNode || l.hasBlock(e.kind, e.name) {
 		return true, true, ""
 	}
 	return false, !l.unreadable[string(e.kind)], suggest.Hint(e.name, l.labels(string(e.kind)))

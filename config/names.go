@@ -1,16 +1,13 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/kinds"
@@ -121,80 +118,5 @@ func (t *tableBlock) readFormerName() {
 	t.check("renamed_from", checkIdentifier(t.RenamedFrom.Table, kinds.Database{}))
 	if *t.RenamedFrom == name {
 		t.Invalid("renamed_from", `This is the table's present name. Give the one it had before, as "name" or "schema.name".`)
-	}
-}
-
-// physicalName is the same for two names that are one table in db.
-type physicalName struct {
-	db   *Database
-	name schema.Name
-	// rehearsal keeps apart the tables of an instance that may not exist.
-	rehearsal *loader
-}
-
-func (t *tableBlock) physical(name schema.Name) physicalName {
-	db := t.from.Database
-	name = schema.Name{Schema: strings.ToLower(name.Schema), Table: strings.ToLower(name.Table)}
-	kind := db.kind()
-	if kind.Name != "" && kind.DefaultSchema == "" && name.Schema != "" {
-		name = schema.Name{Table: name.Schema + "_" + name.Table}
-	}
-	name.Schema = cmp.Or(name.Schema, kind.DefaultSchema)
-	if t.rehearsal {
-		return physicalName{db, name, t.loader}
-	}
-	return physicalName{db, name, nil}
-}
-
-// checkPhysicalNames refuses two declarations of one table. Names that use
-// each are the plan's to check.
-func checkPhysicalNames(declared []*tableBlock) {
-	var tables []*tableBlock
-	for _, t := range declared {
-		tables = append(tables, t, t.ownRejects, t.ownHistory)
-	}
-	tables = slices.DeleteFunc(tables, func(t *tableBlock) bool { return t == nil || t.from == nil || t.from.Database == nil })
-	owners := map[physicalName]*tableBlock{}
-	told := map[*hclsyntax.Block]bool{} // one clash stands for all those of a module block
-	for _, t := range tables {
-		name, err := t.name(expr.Frame{})
-		if err != nil || name.Table == "" {
-			continue
-		}
-		key := t.physical(name)
-		other, kind := owners[key], t.target
-		switch {
-		case kind.ReservedPrefix != "" && strings.HasPrefix(key.name.Table, kind.ReservedPrefix):
-			t.fail(t.at("name"), "Invalid table name", "%s keeps the names that begin with %s for itself.", kind.Title, kind.ReservedPrefix)
-		case other == nil:
-			owners[key] = t
-		case t.IsRejects && other.IsRejects, t.HistoryOf != nil && other.HistoryOf != nil: // their own tables collide
-		default:
-			why := "Letter case does not tell names apart. "
-			if otherName, _ := other.name(expr.Frame{}); otherName == name { // it has been evaluated above
-				why = ""
-			} else if kind.DefaultSchema == "" && !strings.EqualFold(otherName.Table, name.Table) {
-				why = kind.Title + " has no schemas, and joins schema and name with an underscore. "
-			}
-			if c := callBetween(t, other); c != nil {
-				if !told[c.syntax] {
-					c.from.fail(c.syntax.DefRange(), "Duplicate table", "%s and %s would both be the table %s. %s%s", other.Address(), t.Address(), key.name, why, c.adviseOwnNames(t))
-				}
-				told[c.syntax] = true
-				continue
-			}
-			t.fail(t.at("name"), "Duplicate table", "%s and %s, at %s, would both be the table %s. %sGive one another name.", t.Address(), other.Address(), where(other.syntax.DefRange()), key.name, why)
-		}
-	}
-	clear(owners) // a name that one table gives up is free for another
-	for _, t := range tables {
-		if t.RenamedFrom == nil || t.IsRejects || t.HistoryOf != nil {
-			continue
-		}
-		key := t.physical(*t.RenamedFrom)
-		if other := owners[key]; other != nil {
-			t.Invalid("renamed_from", "%s is renamed from %s too.", other.Address(), t.RenamedFrom)
-		}
-		owners[key] = t
 	}
 }

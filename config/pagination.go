@@ -8,7 +8,6 @@ import (
 	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/paging"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/schema"
 )
 
 func (s *sourceBlock) readPagination(r *request) *providers.Pagination {
@@ -86,11 +85,4 @@ func (r *request) rehearseFirstPage() {
 			p.in.check(p.name, err)
 		}
 	}
-}
-
-func (b *block) Plain(name string) schema.Raw {
-	if v, ok := b.plain(name, "text or a number"); ok {
-		return v.Raw()
-	}
-	return schema.Raw{}
 }

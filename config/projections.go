@@ -69,3 +69,7 @@ func (t *tableBlock) checkShape(options format.Options) {
 			flattened[0], suggest.List(flattened, "or"))
 	}
 }
+
+func withoutNil(paths []*format.Path) []*format.Path {
+	return slices.DeleteFunc(paths, func(p *format.Path) bool { return p == nil })
+}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/language"
-	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers"
 )
 
@@ -82,24 +81,4 @@ func (b *block) zone(name string) *time.Location {
 		zone, err := time.LoadLocation(text)
 		return zone, err == nil && text != "" && text != "Local" // that would differ by machine
 	})
-}
-
-// Own is for the kinds of pagination and auth.
-func (b *block) Own(names ...string) *own.Arguments {
-	a := &own.Arguments{Text: map[string]string{}, Flag: map[string]bool{}, Integer: map[string]int{}, Duration: map[string]time.Duration{}}
-	for _, name := range names {
-		switch b.schema.Argument(name).Type {
-		case language.Flag:
-			a.Flag[name] = b.Flag(name)
-		case language.Integer:
-			a.Integer[name] = b.Integer(name)
-		case language.Duration:
-			a.Duration[name] = b.Duration(name)
-		case language.Object:
-			a.Headers = b.headersOfAttempt(name)
-		default:
-			a.Text[name] = b.Text(name)
-		}
-	}
-	return a
 }

@@ -141,20 +141,15 @@ func (s *sourceBlock) digestColumn(spell speller, c *Column, b *block) func(sche
 	digester := speller{own: spell.own} // it outlives the loader
 	return func(t schema.Type) string {
 		all := append([]string{spellType(t)}, parts...)
-		switch {
-		case slices.Contains(timeKinds, t.Kind):
+		switch isTime, isNumber := timeOrNumber(t); {
+		case isTime:
 			all = append(all, spelling.Format, spelling.Zone.String())
-		case t.IsInteger(), slices.Contains(fractionKinds, t.Kind):
+		case isNumber:
 			all = append(all, spelling.DecimalSeparator)
 		}
 		return digester.digest(all...)
 	}
 }
-
-var (
-	timeKinds     = []schema.Kind{schema.Date, schema.Time, schema.DateTime, schema.DateTime2, schema.DateTimeOffset}
-	fractionKinds = []schema.Kind{schema.Decimal, schema.Float, schema.Money}
-)
 
 // spellType leaves out the sizes, which refuse a value and never alter it.
 func spellType(t schema.Type) string {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,30 +14,6 @@ import (
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
-
-// EvalRow is Eval for an expression that may read the fields of row. Its error
-// is about the row, and so does not name a place in the configuration.
-func (e *Expression) EvalRow(scope *providers.Scope, row *record.Row) (schema.Raw, error) {
-	v, err := e.node(expr.Frame{Scope: scope, Row: row})
-	switch {
-	case err == nil && v.Kind == schema.Nested:
-		return v.Raw(), nil
-	case err == nil:
-		return schema.Raw{Kind: v.Kind, Text: v.Text}, nil // Raw would copy all of v
-	}
-	if failure, ok := errors.AsType[*expr.Error](err); ok {
-		err = errors.New(strings.TrimSuffix(failure.Detail, "."))
-	}
-	return schema.Raw{}, err
-}
-
-// Title is how messages name the column, or the call of field() that it stands for.
-func (c *Column) Title() string {
-	if c.IsField {
-		return c.Name
-	}
-	return fmt.Sprintf("%q", c.Name)
-}
 
 // readNullIf returns the block's own list, or else the one that it inherits.
 func (b *block) readNullIf(inherited *record.Nulls) *record.Nulls {

@@ -84,6 +84,11 @@ func (l *loader) blockNames(kind address.Kind) []string {
 	return l.labels(string(kind))
 }
 
+// hasBlock counts the tables of rejects and the histories too, which have no block of their own.
+func (l *loader) hasBlock(kind address.Kind, name string) bool {
+	return l.has(string(kind), name) || kind == address.Table && l.tables[name] != nil
+}
+
 // checkBlockReference checks a reference such as auth.shop.
 func (l *loader) checkBlockReference(reference hcl.Traversal) bool {
 	kind, name := address.Kind(reference.RootName()), stepName(reference, 1)
@@ -93,7 +98,7 @@ func (l *loader) checkBlockReference(reference hcl.Traversal) bool {
 			l.fail(reference.SourceRange(), "Database in a module", "A module cannot name the root's databases. Give its module block database = %s, or pass that as an input.", l.source(reference.SourceRange()))
 		}
 		return false
-	case l.has(string(kind), name), kind == address.Table && l.tables[name] != nil, kind == address.Database && l.databases[name] != nil:
+	case l.hasBlock(kind, name), kind == address.Database && l.databases[name] != nil:
 		return true
 	}
 	return l.checkDeclared(reference, string(kind), l.blockNames(kind))

@@ -218,3 +218,10 @@ func (t *tableBlock) columnList(b *block, argument string) (names []string) {
 	}
 	return names
 }
+
+// NameStart is what the names of all the tables of a block with NameUsesEach begin with:
+// their schema, and the table_prefix of their module. It is unknown if the schema uses each.
+func (t *Table) NameStart() (start schema.Name, known bool) {
+	name, err := t.schemaName(expr.Frame{})
+	return schema.Name{Schema: name.Text, Table: t.namePrefix}, err == nil && name.Known()
+}
