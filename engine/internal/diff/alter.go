@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,12 +13,14 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// reloadAdvice ends a refusal with the last way out. No load brings a history's rows back.
-func (t *table) reloadAdvice() string {
+// refuseRows is fail for a change that the stored rows do not allow. It adds the last way out.
+// No load brings a history's rows back.
+func (t *table) refuseRows(format string, args ...any) {
+	lastResort := "load the table afresh with -replace"
 	if t.IsHistory {
-		return "or give up all its versions with -replace=" + address.Argument(t.Address) + "."
+		lastResort = "give up all its versions with -replace=" + address.Argument(t.Address)
 	}
-	return "or load the table afresh with -replace."
+	t.fail("%s, or %s.", fmt.Sprintf(format, args...), lastResort)
 }
 
 // compareColumns works out how each paired column differs from its declaration.
@@ -114,7 +117,7 @@ func (t *table) addColumn(c *column) {
 	}
 	t.show(change)
 	if c.refused {
-		t.fail("Column %s cannot be added as NOT NULL: %s. Give it a constant default, add it as nullable and fill it first, "+t.reloadAdvice(),
+		t.refuseRows("Column %s cannot be added as NOT NULL: %s. Give it a constant default, add it as nullable and fill it first",
 			c.Name, rowsThat(t.rows, "would be NULL"))
 	}
 	added := c.Column
@@ -165,7 +168,7 @@ func (t *table) modifyColumn(c *column) {
 				nulls += rows[f]
 			case f.fails:
 				c.refused = true
-				t.fail("Column %s cannot become %s: %s. Choose a type that holds them, correct them, "+t.reloadAdvice(),
+				t.refuseRows("Column %s cannot become %s: %s. Choose a type that holds them, correct them",
 					c.Name, to.Type, rowsThat(rows[f], f.predicate))
 			default:
 				hazards = append(hazards, schema.Hazard{Risk: schema.LosesData, Detail: rowsThat(rows[f], f.predicate)})
@@ -174,7 +177,7 @@ func (t *table) modifyColumn(c *column) {
 	}
 	if nulls > 0 && !to.Nullable {
 		c.refused = true
-		t.fail("Column %s cannot become NOT NULL: %s. Fill or delete them, "+t.reloadAdvice(), c.Name, rowsThat(nulls, "are NULL"))
+		t.refuseRows("Column %s cannot become NOT NULL: %s. Fill or delete them", c.Name, rowsThat(nulls, "are NULL"))
 	}
 	if t.snapshot.Rebuilds || c.change.Convert && !resizes(c.live.Type, to.Type) {
 		hazards = append(hazards, t.rewrites()...)

@@ -92,12 +92,12 @@ func (t *table) checkUnique(refusal string, names, folded []string) {
 	switch {
 	case t.rows < 2:
 	case len(key) == 0 && t.alteration.Fill[names[0]].Valid:
-		t.fail("%s: %s. Add and fill the columns first, "+t.reloadAdvice(), refusal, rowsThat(t.rows, "would all have the default"))
+		t.refuseRows("%s: %s. Add and fill the columns first", refusal, rowsThat(t.rows, "would all have the default"))
 	case len(key) == 0:
-		t.fail("%s: %s, and NULL counts as a value. Add and fill the columns first, "+t.reloadAdvice(), refusal, rowsThat(t.rows, "would be NULL"))
+		t.refuseRows("%s: %s, and NULL counts as a value. Add and fill the columns first", refusal, rowsThat(t.rows, "would be NULL"))
 	default:
 		if n := t.db.Repeats(t.live.Name, key); n > 0 {
-			t.fail("%s: %s. Delete the extra rows, "+t.reloadAdvice(), refusal, keysRepeat(n))
+			t.refuseRows("%s: %s. Delete the extra rows", refusal, keysRepeat(n))
 		}
 	}
 }

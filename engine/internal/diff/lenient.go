@@ -34,8 +34,7 @@ func (t *table) numbersItself(d providers.Dependent) bool {
 }
 
 func (t *table) coversKey(d providers.Dependent) bool {
-	key := t.currentNames(t.Table.Key)
-	return len(key) > 0 && !slices.ContainsFunc(key, func(name string) bool { return !t.has(d.Keys, name) })
+	return len(t.Table.Key) > 0 && t.hasAll(d.Keys, t.currentNames(t.Table.Key))
 }
 
 // blursKey reports whether d, once the plan is applied, can take two different keys for equal.
