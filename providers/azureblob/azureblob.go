@@ -60,12 +60,9 @@ func (s store) List(ctx context.Context, pattern string) ([]providers.File, erro
 }
 
 func (s store) list(ctx context.Context, pattern string) ([]providers.File, error) {
-	if !doublestar.ValidatePattern(pattern) {
-		return nil, fmt.Errorf("%s is not a valid pattern", pattern)
-	}
 	prefix := glob.Prefix(pattern)
 	pager := s.client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: &prefix, Include: container.ListBlobsInclude{Metadata: true}})
-	var entries []providers.File
+	matches := stored.Matches{Pattern: pattern}
 	for pager.More() {
 		stored.Observe(s.fetch, providers.Activity{Requests: 1})
 		page, err := pager.NextPage(ctx)
@@ -75,10 +72,15 @@ func (s store) list(ctx context.Context, pattern string) ([]providers.File, erro
 		for _, blob := range page.Segment.BlobItems {
 			// Data Lake accounts list each folder as an empty blob, and some upload tools make one.
 			isFolder := blob.Metadata["hdi_isfolder"] != nil || strings.HasSuffix(*blob.Name, "/") && *blob.Properties.ContentLength == 0
-			if !isFolder && doublestar.MatchUnvalidated(pattern, *blob.Name) {
-				entries = append(entries, fileOf(blob))
+			if !isFolder {
+				matches.Add(fileOf(blob))
 			}
 		}
+	}
+	entries := matches.Files()
+	isName := len(entries) == 1 && entries[0].Name == pattern
+	if !isName && !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("%s is not a valid pattern", pattern)
 	}
 	return entries, nil
 }

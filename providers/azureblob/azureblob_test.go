@@ -53,6 +53,8 @@ func TestBlobs(t *testing.T) {
 	must(client.UploadBuffer(t.Context(), name, "in/c.json", gzipped(`[1, 2, 3]`), encoded))
 	must(client.UploadBuffer(t.Context(), name, "in/old/d.json", []byte(`[1, 2, 3, 4]`), nil))
 	must(client.UploadBuffer(t.Context(), name, "cut.json", []byte(`[1, 2`), nil))
+	must(client.UploadBuffer(t.Context(), name, "day [1].json", []byte(`[1]`), nil))
+	must(client.UploadBuffer(t.Context(), name, "day 1.json", []byte(`[1, 2]`), nil))
 	container := client.ServiceClient().NewContainerClient(name)
 	signed := func(allowed sas.ContainerPermissions) string {
 		return must(container.GetSASURL(allowed, time.Now().Add(time.Hour), nil))
@@ -69,6 +71,9 @@ func TestBlobs(t *testing.T) {
 		"connection string":    {url: container.URL(), connection: connection, pattern: "in/*", want: all},
 		"container by name":    {url: name, connection: connection, pattern: "**/d.json", want: []string{"1 d.json: 4"}},
 		"a skipped blob":       {url: readable, pattern: "in/*.json", skip: "in/c.json", want: []string{"1 b #1?.json: 2"}},
+		"a name with brackets": {url: readable, pattern: "day [1].json", want: []string{"1 day [1].json: 1"}},
+		"brackets as a glob":   {url: readable, pattern: "day [12].json", want: []string{"1 day 1.json: 2"}},
+		"an open bracket":      {url: readable, pattern: "day [1.json", failure: "not a valid pattern"},
 		"no match":             {url: readable, pattern: "IN/*", failure: "case-sensitive"},
 		"cut JSON":             {url: readable, pattern: "cut.json", failure: "blob cut.json"},
 		"SAS that cannot list": {url: signed(sas.ContainerPermissions{Read: true}), pattern: "*", failure: "allow read and list"},

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/decant/decant/internal/glob"
 )
 
 // findWithin is find for a pattern that starts at folder, and cannot leave it.
@@ -23,7 +25,7 @@ func findWithin(folder, pattern string) ([]string, error) {
 	defer root.Close()
 	pattern = path.Clean(filepath.ToSlash(pattern))
 	names := []string{pattern}
-	if info, err := fs.Stat(root.FS(), pattern); err != nil || info.IsDir() || strings.ContainsAny(pattern, "*?") {
+	if info, err := fs.Stat(root.FS(), pattern); err != nil || info.IsDir() || !glob.MayBeName(pattern) {
 		names, err = doublestar.Glob(root.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
 		if err != nil {
 			return nil, fmt.Errorf("cannot list %s within the module's folder, which a fetched module cannot leave: %w", pattern, err)

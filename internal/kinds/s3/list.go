@@ -10,9 +10,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/decant/decant/internal/glob"
+	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
@@ -42,21 +41,15 @@ type page struct {
 }
 
 func (b *bucket) List(ctx context.Context, pattern string) ([]providers.File, error) {
-	var files, named []providers.File
+	matches := stored.Matches{Pattern: pattern}
 	err := b.walk(ctx, pattern, func(file providers.File) {
-		switch {
-		case strings.HasSuffix(file.Name, "/") && file.Size == 0: // it stands for a folder
-		case file.Name == pattern && glob.MayBeName(pattern):
-			named = append(named, file)
-		case doublestar.MatchUnvalidated(pattern, file.Name):
-			files = append(files, file)
+		if isFolder := strings.HasSuffix(file.Name, "/") && file.Size == 0; !isFolder {
+			matches.Add(file)
 		}
 	})
-	switch {
+	switch files := matches.Files(); {
 	case err != nil:
 		return nil, fmt.Errorf("cannot list s3://%s: %w", b.name, b.explain(err, "s3:ListBucket"))
-	case len(named) > 0:
-		return named, nil
 	case len(files) > 0:
 		return files, nil
 	case strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "s3://") || strings.HasPrefix(pattern, b.name+"/"):
