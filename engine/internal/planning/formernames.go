@@ -26,8 +26,8 @@ func (p *Work) refuseLeftBehind(ctx context.Context, work *Database, input diff.
 	}
 	var names []schema.Name
 	heirs := map[schema.Name]*config.Table{}
-	for _, source := range p.Sources {
-		if source.Into != work || source.Refresh || input.Destroy {
+	for _, source := range work.sources {
+		if source.Refresh || input.Destroy {
 			continue
 		}
 		for _, table := range source.Layout.Tables {

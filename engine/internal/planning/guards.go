@@ -5,10 +5,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/project"
-	"github.com/decant/decant/internal/address"
-	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 )
 
@@ -26,8 +23,7 @@ type Removal struct {
 func checkAllowDelete(p *project.Project, addresses []string) error {
 	for _, allowed := range addresses {
 		if p.Table(allowed) == nil {
-			tables := slices.DeleteFunc(project.Addresses(p.Config.Sources), address.Source.Matches)
-			return fmt.Errorf("-allow-delete takes a table, and %w", project.UnknownAddress(allowed, tables))
+			return fmt.Errorf("-allow-delete takes a table, and %w", unknownTable(p, allowed))
 		}
 	}
 	return nil
@@ -76,42 +72,4 @@ func (s *Source) removesBy(table *config.Table) (by []string) {
 		by = append(by, "on_missing")
 	}
 	return by
-}
-
-// foreseeLoad says which control rows source requests, and what each of its check queries can undo.
-func (p *Work) foreseeLoad(source *Source) (err error) {
-	var outlook load.Outlook
-	if source.ControlRows != nil {
-		job := load.Job{Source: source.Source, Database: source.DB, Layout: source.Layout, Run: p.Run, Secrets: p.Secrets, FullRefresh: source.Refresh, Owed: source.Debt.Rows}
-		if source.Checkpoints != nil {
-			job.Checkpoints, job.Backfill, job.Sweep = source.StartsFrom(), source.Backfill, source.Backfill.IsWhole()
-		}
-		outlook, err = load.Foresee(job)
-	}
-	if outlook.Retry != "" {
-		source.Resume = append(source.Resume, outlook.Retry)
-	} else if owed := len(source.Debt.Rows); owed > 0 {
-		source.Resume = append(source.Resume, "retries "+words.Count(owed, "control row"))
-	} else if outlook.Changed != "" {
-		source.Resume = append(source.Resume, outlook.Changed)
-	} else if column := source.ChangedColumn(); column != "" && source.Backfill == nil && !source.Refresh {
-		source.Resume = append(source.Resume, fmt.Sprintf("requests the control rows that are new or whose %s has changed", column))
-	}
-	for _, table := range source.Tables {
-		for _, check := range table.Checks {
-			effect := "can undo the commit"
-			switch {
-			case check.Query == nil:
-				continue
-			case check.Warns:
-				effect = "only warns"
-			case source.ControlRows == nil:
-				effect = "undoes nothing, unless it uses a control column or the source commits only once"
-			case slices.Contains(outlook.Late, check):
-				effect = "runs after the source's last commit, so it undoes nothing"
-			}
-			source.Checks = append(source.Checks, fmt.Sprintf("the check %q of %s %s", check.Name, table.Address(), effect))
-		}
-	}
-	return err
 }

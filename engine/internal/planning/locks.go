@@ -34,10 +34,7 @@ func (p *Work) LockDatabase(ctx context.Context, work *Database, wait time.Durat
 
 // thingsIn lists what the run may load or alter, as far as is known without the control rows.
 func (p *Work) thingsIn(work *Database) (things []locks.Thing) {
-	for _, source := range p.Sources {
-		if source.Into != work {
-			continue
-		}
+	for _, source := range work.sources {
 		if len(source.Tables) == 0 { // or two runs would send the same requests
 			things = append(things, locks.Thing("the action "+source.Address()))
 		}

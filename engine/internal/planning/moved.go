@@ -101,10 +101,7 @@ func (p *Work) moveCheckpoints(ctx context.Context, work *Database) {
 			work.Changes.Tables[i].Notes = append(change.Notes, fmt.Sprintf("The state does not know %s, so a table that it had under another name is not renamed.", formers[0]))
 		}
 	}
-	for _, source := range p.Sources {
-		if source.Into != work {
-			continue
-		}
+	for _, source := range work.sources {
 		before := carrier.Planned()
 		from, err := carrier.Carry(ctx, source.Source, source.Layout, source.Refresh || p.Options.Destroy)
 		if err != nil {

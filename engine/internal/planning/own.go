@@ -25,7 +25,7 @@ type ownTables struct {
 // findOwnTables looks for the table of checkpoints, and for others of its name.
 func (p *Work) findOwnTables(ctx context.Context, work *Database) (err error) {
 	_, canMove := work.DB.(checkpoint.Mover)
-	if !canMove || !slices.ContainsFunc(p.Sources, func(s *Source) bool { return s.Into == work && checkpoint.UsesTable(s.Source) }) {
+	if !canMove || !slices.ContainsFunc(work.sources, func(s *Source) bool { return checkpoint.UsesTable(s.Source) }) {
 		return nil
 	}
 	home := work.DB.Resolve(schema.Name{Schema: work.Declared.OwnSchema, Table: bookkeeping.CheckpointTable})

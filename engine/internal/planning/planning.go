@@ -2,12 +2,10 @@
 package planning
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/checkpoint"
@@ -68,6 +66,7 @@ type Database struct {
 	Deferred   []string      // addresses of tables whose names are known after apply
 	Kept       []state.Table // remembered, and outside the plan
 	Moves      []Move
+	sources    []*Source // those of the Work's that load into it
 	stored     storedTables
 
 	locker      locks.Locker             // nil unless other runs may be using the database
@@ -120,100 +119,6 @@ func (s *Source) Follows(first *Source) bool {
 	return s != first && s.lineage.Bit(place) == 1
 }
 
-// Connect opens the databases that the selected sources, or the state, have tables in.
-func Connect(ctx context.Context, of *project.Project, opts Options, readOnly bool) (*Work, error) {
-	if err := cmp.Or(opts.checkRereading(), opts.checkRetry()); err != nil {
-		return nil, err
-	}
-	part, err := opts.readShard()
-	if err != nil {
-		return nil, err
-	}
-	opts.Replace, opts.AllowDelete = each.Map(opts.Replace, address.Typed), each.Map(opts.AllowDelete, address.Typed)
-	selection, err := Select(of, opts)
-	if err != nil { // what it did not find may wait for a value
-		return nil, cmp.Or(of.Config.Demand(config.Use{Everything: true}), err)
-	}
-	p := &Work{Project: of, Options: opts, Shard: part, Run: project.NewRun(), Warnings: selection.warnings, selection: selection}
-	if err := p.demand(!readOnly); err != nil {
-		return nil, err
-	}
-	if err := p.divide(); err != nil {
-		return nil, err
-	}
-	switch err := p.open(ctx, readOnly); {
-	case err == nil:
-		return p, nil
-	case readOnly:
-		return nil, err
-	default:
-		return nil, p.NoteUnreached(err)
-	}
-}
-
-// open gives p its Databases and Sources.
-func (p *Work) open(ctx context.Context, readOnly bool) (err error) {
-	byIdentity := map[string]*Database{}
-	for _, declared := range p.Config.Databases {
-		if !p.touches(declared) {
-			continue
-		}
-		db, err := p.Database(ctx, declared, readOnly)
-		if err != nil {
-			return err
-		}
-		work := &Database{Declared: declared, DB: db, stored: storedTables{}}
-		if other := byIdentity[db.Identity()]; other == nil {
-			byIdentity[db.Identity()], p.Databases = work, append(p.Databases, work)
-		} else if other.DB != db {
-			return fmt.Errorf("%s and %s are the same database under different URLs: give both the same url, or its sources one of them",
-				other.Address(), work.Address())
-		}
-	}
-	lineages := map[string]*big.Int{}
-	for place, source := range p.Config.Sources {
-		lineage := new(big.Int).Lsh(big.NewInt(1), uint(place))
-		for _, first := range source.DependsOn {
-			lineage.Or(lineage, lineages[first.Address()])
-		}
-		lineages[source.Address()] = lineage
-	}
-	for _, source := range p.selection.Sources {
-		work := &Source{Source: copyOf(source), Configured: source, lineage: lineages[source.Address()]}
-		work.Refresh = p.Options.FullRefresh && p.selection.names(source) && !source.Disabled
-		for _, first := range source.DependsOn {
-			if p.selection.addresses[first.Address()] && !first.Disabled {
-				work.After = append(work.After, first.Address())
-			} else {
-				work.Without = append(work.Without, first.Address())
-			}
-		}
-		work.DB, err = p.Database(ctx, source.Database, readOnly)
-		if err != nil {
-			return err
-		}
-		work.Into = byIdentity[work.DB.Identity()]
-		if control := source.Control; p.queriesControl(source) {
-			work.ControlDB, err = p.Database(ctx, control.Database, readOnly || control.Database != source.Database)
-			if err != nil {
-				return err
-			}
-		}
-		p.Sources = append(p.Sources, work)
-	}
-	return nil
-}
-
-func (p *Work) touches(declared *config.Database) bool {
-	if slices.ContainsFunc(p.selection.Sources, func(source *config.Source) bool { return source.Database == declared }) {
-		return true
-	}
-	return slices.ContainsFunc(p.State.Databases, func(remembered *state.Database) bool {
-		return (remembered.Label == declared.Label || len(p.Config.Databases) == 1) &&
-			slices.ContainsFunc(remembered.Tables, func(table state.Table) bool { return p.selection.covers(p.Config.Moves.Current(table.Address)) })
-	})
-}
-
 // Plan reads the databases and writes nothing. What keeps the plan from being applied goes to Errors.
 func (p *Work) Plan(ctx context.Context) error {
 	for _, source := range p.Sources {
@@ -230,18 +135,7 @@ func (p *Work) Plan(ctx context.Context) error {
 		}
 	}
 	for _, work := range p.Databases {
-		work.checkpoints = p.checkpointReader(work)
-		work.carrier = p.newCarrier(work)
 		if err := p.planDatabase(ctx, work); err != nil {
-			return fmt.Errorf("%s: %w", work.Address(), err)
-		}
-		if err := p.findOwnTables(ctx, work); err != nil {
-			return fmt.Errorf("%s: %w", work.Address(), err)
-		}
-		p.moveCheckpoints(ctx, work)
-		suggestTableMoves(work)
-		work.indexed = checkpoint.IndexChanges(work.Changes.Tables)
-		if err := p.planRunLog(ctx, work); err != nil {
 			return fmt.Errorf("%s: %w", work.Address(), err)
 		}
 	}
@@ -270,123 +164,28 @@ func (p *Work) Plan(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
+// planDatabase works out the changes to the declared tables, and what follows from those for decant's own.
+func (p *Work) planDatabase(ctx context.Context, work *Database) error {
+	work.checkpoints = p.checkpointReader(work)
+	work.carrier = p.newCarrier(work)
+	if err := p.planTables(ctx, work); err != nil {
+		return err
+	}
+	if err := p.findOwnTables(ctx, work); err != nil {
+		return err
+	}
+	p.moveCheckpoints(ctx, work)
+	suggestTableMoves(work)
+	work.indexed = checkpoint.IndexChanges(work.Changes.Tables)
+	return p.planRunLog(ctx, work)
+}
+
 func (p *Work) checkpointReader(work *Database) *checkpoint.Reader {
 	reader := &checkpoint.Reader{DB: work.DB}
-	for _, source := range p.Sources {
-		if source.Into == work {
-			reader.Expect(p.Project, source.Source)
-		}
+	for _, source := range work.sources {
+		reader.Expect(p.Project, source.Source)
 	}
 	return reader
-}
-
-// layOut reads the control rows, unless this run may yet change them, and names the tables.
-func (p *Work) layOut(ctx context.Context, source *Source) (err error) {
-	inPlan := func(first *config.Source) bool { return p.selection.addresses[first.Address()] }
-	loadedFirst := source.ControlDB != nil && slices.ContainsFunc(source.DependsOn, inPlan) && p.loads(source.Source)
-	isUnused := hasControlQuery(source.Source) && source.ControlDB == nil
-	if !p.Options.Destroy && !loadedFirst && !isUnused {
-		source.ControlRows, source.controlErr = load.ReadControl(ctx, source.Control, source.ControlDB, p.Run, p.Secrets)
-	}
-	if source.controlErr != nil {
-		source.ControlRows = nil
-	}
-	source.Layout, err = load.NewLayout(source.Source, source.ControlRows, source.DB, p.Secrets)
-	if err != nil {
-		return err
-	}
-	return p.takeShare(source)
-}
-
-func (p *Work) planLoad(ctx context.Context, source *Source) (err error) {
-	if err := checkpoint.FindFillings(ctx, p.Project, source.Source, source.Layout, source.Into.checkpoints); err != nil {
-		return err
-	}
-	if project.IsIncremental(source.Source) {
-		layout := source.Layout
-		if source.ControlRows == nil {
-			layout = nil
-		}
-		source.Checkpoints, err = checkpoint.Read(ctx, p.Project, source.Source, layout, source.Into.checkpoints)
-		if err != nil {
-			return err
-		}
-		source.Checkpoints.NoteCreated(source.Layout, source.Into.indexed)
-	}
-	if p.Options.Destroy {
-		return nil
-	}
-	if source.controlErr != nil {
-		if add, change, _ := reconcile.Count(p.changes()); add+change == 0 && p.loads(source.Source) {
-			return source.controlErr
-		}
-		p.warn("%s: its control rows are known after apply, if the changes above mend this: %v",
-			source.Address(), source.controlErr)
-	}
-	if err := p.planRereading(ctx, source); err != nil {
-		return err
-	}
-	p.warnOfSplitFamilies(source)
-	if source.Checkpoints != nil {
-		source.Resume, err = p.resume(ctx, source)
-		if err != nil {
-			return err
-		}
-	}
-	if err := p.planShare(ctx, source); err != nil {
-		return err
-	}
-	if !p.loads(source.Source) || p.Options.RetryFailed && !p.planRetry(source) {
-		return nil
-	}
-	if err := source.checkMirror(); err != nil {
-		return err
-	}
-	if err := p.describeStoredRows(ctx, source); err != nil {
-		return err
-	}
-	if err := p.foreseeLoad(source); err != nil {
-		return err
-	}
-	source.Removals = p.removals(source)
-	p.Loads = append(p.Loads, source)
-	return nil
-}
-
-// resume says where each control row resumes, or why the source cannot.
-func (p *Work) resume(ctx context.Context, source *Source) ([]string, error) {
-	if !source.Refresh {
-		if err := source.Checkpoints.Refusal(); err != nil {
-			return nil, err
-		}
-		if !source.Checkpoints.Advanced() {
-			if err := p.suggestMove(ctx, source); err != nil {
-				return nil, err
-			}
-			p.warnOfSecondStart(ctx, source)
-		}
-	}
-	if source.ControlRows == nil && source.Cursor == nil && !source.OnlyNew {
-		return nil, nil
-	}
-	if source.ControlRows == nil {
-		return []string{"where it resumes is known after apply"}, nil
-	}
-	if source.Backfill != nil {
-		return source.Layout.BackfillStarts(source.Backfill, source.StartsFrom(), p.Run.StartedAt)
-	}
-	return source.Layout.Resume(source.StartsFrom(), p.Run.StartedAt)
-}
-
-// StartsFrom returns the checkpoints that the load of an incremental source begins with.
-func (s *Source) StartsFrom() map[string]string {
-	if s.Refresh {
-		return nil
-	}
-	if s.Share != nil {
-		return s.Share.Checkpoints(s.Checkpoints.Values)
-	}
-	return s.Checkpoints.Values
 }
 
 func (p *Work) changes() (tables []schema.TableChange) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/checkpoint"
 	"github.com/decant/decant/engine/internal/load"
-	"github.com/decant/decant/engine/internal/project"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/auth"
 	"github.com/decant/decant/internal/shard"
@@ -52,15 +52,8 @@ func (p *Work) divide() error {
 	s.Sources = slices.DeleteFunc(slices.Clone(s.Sources), isElsewhere)
 	// Tables without a block are left to the run that changes the schema, whose state knows better.
 	s.isWhole, s.formerHistories = false, nil
-	s.addresses = map[string]bool{}
-	for _, selected := range project.Addresses(s.Sources) {
-		s.addresses[selected] = true
-	}
-	for target := range s.targets {
-		if !s.addresses[target] {
-			delete(s.targets, target)
-		}
-	}
+	s.indexAddresses()
+	maps.DeleteFunc(s.targets, func(target string, _ bool) bool { return !s.addresses[target] })
 	return errors.Join(refusals...)
 }
 

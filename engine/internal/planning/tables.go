@@ -15,15 +15,13 @@ import (
 	"github.com/decant/decant/state"
 )
 
-func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
+// planTables compares the declared tables with the live and remembered ones.
+func (p *Work) planTables(ctx context.Context, work *Database) (err error) {
 	input := diff.Input{Destroy: p.Options.Destroy, NoPartitionIndex: p.NoPartitionIndex, NoCaseIndex: p.NoCaseIndex}
 	namedByRows := map[string]*config.Table{}
 	owners := map[schema.Name]string{}
 	var laidOut []*load.Table
-	for _, source := range p.Sources {
-		if source.Into != work {
-			continue
-		}
+	for _, source := range work.sources {
 		laidOut = append(laidOut, source.Layout.Tables...)
 		for _, table := range source.Layout.WithHistories() {
 			name := load.Folded(table.Definition.Name)
@@ -59,10 +57,7 @@ func (p *Work) planDatabase(ctx context.Context, work *Database) (err error) {
 	if err := p.warnOfOtherSchema(ctx, work, input, laidOut); err != nil {
 		return err
 	}
-	for _, source := range p.Sources {
-		if source.Into != work {
-			continue
-		}
+	for _, source := range work.sources {
 		if err := source.adopt(work.Changes.Types); err != nil {
 			p.Errors = append(p.Errors, err.Error())
 		}

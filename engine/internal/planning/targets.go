@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,31 +62,43 @@ func Select(p *project.Project, opts Options) (*Selection, error) {
 	if err := s.narrow(opts); err != nil {
 		return nil, err
 	}
-	s.addresses = map[string]bool{}
-	for _, selected := range project.Addresses(s.Sources) {
-		s.addresses[selected] = true
-	}
+	s.indexAddresses()
 	s.findFormerHistories(p)
 	if err := s.refuseEmpty(opts); err != nil {
 		return nil, err
 	}
 	s.warnOfDisabled(p, opts)
-	if err := checkAllowDelete(p, opts.AllowDelete); err != nil {
+	if err := cmp.Or(checkAllowDelete(p, opts.AllowDelete), s.checkReplace(p, opts)); err != nil {
 		return nil, err
 	}
+	return s, nil
+}
+
+func (s *Selection) indexAddresses() {
+	s.addresses = map[string]bool{}
+	for _, selected := range project.Addresses(s.Sources) {
+		s.addresses[selected] = true
+	}
+}
+
+// checkReplace refuses a -replace that names no table of the plan.
+func (s *Selection) checkReplace(p *project.Project, opts Options) error {
 	for _, replaced := range opts.Replace {
-		if p.Table(replaced) == nil {
-			tables := slices.DeleteFunc(project.Addresses(p.Config.Sources), address.Source.Matches)
-			return nil, fmt.Errorf("-replace=%w", project.UnknownAddress(replaced, tables))
-		}
-		if s.excluded[replaced] || len(opts.Tags) > 0 && !s.covers(replaced) {
-			return nil, fmt.Errorf("-replace=%s is not selected: -tag or -exclude leaves it out", replaced)
-		}
-		if !s.covers(replaced) {
-			return nil, fmt.Errorf("-replace=%s lies outside every -target: add -target=%s", replaced, address.Argument(replaced))
+		switch {
+		case p.Table(replaced) == nil:
+			return fmt.Errorf("-replace=%w", unknownTable(p, replaced))
+		case s.excluded[replaced], len(opts.Tags) > 0 && !s.covers(replaced):
+			return fmt.Errorf("-replace=%s is not selected: -tag or -exclude leaves it out", replaced)
+		case !s.covers(replaced):
+			return fmt.Errorf("-replace=%s lies outside every -target: add -target=%s", replaced, address.Argument(replaced))
 		}
 	}
-	return s, nil
+	return nil
+}
+
+func unknownTable(p *project.Project, typed string) error {
+	tables := slices.DeleteFunc(project.Addresses(p.Config.Sources), address.Source.Matches)
+	return project.UnknownAddress(typed, tables)
 }
 
 func (s *Selection) narrow(opts Options) (err error) {
