@@ -1,14 +1,12 @@
 package auth
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/suggest"
@@ -89,51 +87,4 @@ func withAuthorization(req *http.Request, value string) (_ *http.Request, err er
 func discard(response *http.Response) {
 	_, _ = io.CopyN(io.Discard, response.Body, MostAnswerSize) // after a failure the next request gets another connection
 	response.Body.Close()
-}
-
-// passwordGuard lets one request at a time try a password until the server has
-// accepted it, and none once it has refused: a few wrong tries lock an account.
-type passwordGuard struct {
-	accepted atomic.Bool
-	turn     chan struct{} // a lock that a cancelled run stops waiting for
-	refused  bool
-}
-
-var errRefused = errors.New("the server has refused the user name and password, so they were not tried again, which could lock the account. Check the auth block's credentials")
-
-func newPasswordGuard() *passwordGuard { return &passwordGuard{turn: make(chan struct{}, 1)} }
-
-// try sends req, which proves the password.
-func (g *passwordGuard) try(req *http.Request, w http.RoundTripper) (*http.Response, error) {
-	if !g.accepted.Load() {
-		select {
-		case g.turn <- struct{}{}:
-		case <-req.Context().Done():
-			return nil, req.Context().Err()
-		}
-		if !g.accepted.Load() {
-			defer func() { <-g.turn }()
-			return g.tryAlone(req, w)
-		}
-		<-g.turn
-	}
-	return w.RoundTrip(req)
-}
-
-func (g *passwordGuard) tryAlone(req *http.Request, w http.RoundTripper) (*http.Response, error) {
-	if g.refused {
-		return nil, errRefused
-	}
-	response, err := w.RoundTrip(req)
-	if err == nil {
-		g.refused = response.StatusCode == http.StatusUnauthorized && !isStale(response)
-		g.accepted.Store(accepts(response))
-	}
-	return response, err
-}
-
-// accepts is false too for a response that may come before the password is looked at.
-func accepts(response *http.Response) bool {
-	status := response.StatusCode
-	return status != http.StatusUnauthorized && status != http.StatusTooManyRequests && status < http.StatusInternalServerError
 }
