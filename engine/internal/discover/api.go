@@ -111,6 +111,11 @@ func (r *request) source(g guess, o format.Options) *config.Source {
 	}}
 }
 
+// unpaged sends r to one URL, whose format is not known yet.
+func (r *request) unpaged(address string) *config.Source {
+	return r.source(guess{url: address}, format.Options{})
+}
+
 var (
 	// Parts of a path that say nothing about the records.
 	fillerWords = vocabularyOf("api rest list search all export index json xml csv query data latest")

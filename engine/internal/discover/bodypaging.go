@@ -94,12 +94,14 @@ func (s *pagingSearch) guessInBody(ctx context.Context) (guesses []guess) {
 			add(p, g.evident)
 		}
 	}
-	if offset.Param, _ = b.number(append(vocabularyOf("from"), offsetNames...)); offset.Param != "" {
+	offset.Param, _ = b.number(append(vocabularyOf("from"), offsetNames...))
+	if offset.Param != "" {
 		add(offset, true)
 	} else if param, typed := b.number(pageNames); param != "" {
 		add(providers.Pagination{Kind: "page", Param: param, Start: s.firstPageNumber(ctx, param, typed)}, true)
 	} else if s.says.more || s.says.likely || size == s.says.count {
-		for _, offset.Param = range []string{"offset", "skip", "from"} {
+		for _, param := range []string{"offset", "skip", "from"} {
+			offset.Param = param
 			add(offset, false)
 		}
 		add(providers.Pagination{Kind: "page", Param: "page", Start: s.firstPageNumber(ctx, "page", 1)}, false)

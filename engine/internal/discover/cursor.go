@@ -214,19 +214,3 @@ func valueAt(record tree.Node, path tree.Path) string {
 	}
 	return ""
 }
-
-func withoutParam(address, param string) string {
-	address, query, _ := strings.Cut(address, "?")
-	return strings.TrimSuffix(address+"?"+withoutParams(query, func(name, _ string) bool { return name == param }), "?")
-}
-
-var readableEscapes = strings.NewReplacer("+", "%20", "%24", "$", "%2C", ",")
-
-// withParam sets a query parameter.
-func withParam(address, param, value string) string {
-	address, separator := withoutParam(address, param), "?"
-	if strings.Contains(address, "?") {
-		separator = "&"
-	}
-	return address + separator + readableEscapes.Replace(url.QueryEscape(param)+"="+url.QueryEscape(value))
-}

@@ -18,7 +18,6 @@ import (
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
-	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -63,12 +62,7 @@ func (e *endpoint) addressOf(path string, values []string) string {
 			return url.PathEscape(strings.ReplaceAll(values[i], "'", "''"))
 		}
 		return url.PathEscape(values[i])
-	}), "")
-}
-
-func withQuery(address, query string) string {
-	address, own, _ := strings.Cut(address, "?")
-	return strings.TrimSuffix(address+"?"+strings.Trim(own+"&"+query, "&"), "?")
+	}))
 }
 
 // findParent finds the list whose records fill the path, and returns the values from some of them.
@@ -135,7 +129,7 @@ func (e *endpoint) findLinks(ctx context.Context, parent *endpoint) []link {
 		return e.firstWithRecords(ctx, parent, ways)
 	}
 	for _, way := range ways {
-		item, err := e.text(ctx, e.survey.server.source(guess{url: e.addressOf(e.Item(), valuesIn(sample, way))}, format.Options{}), responseHead)
+		item, err := e.text(ctx, e.survey.server.unpaged(e.addressOf(e.Item(), valuesIn(sample, way))), responseHead)
 		if err == nil && hasMember(tree.JSON(item), id) {
 			return way
 		} else if err != nil && statusOf(err) != http.StatusNotFound && unrefuted == nil {
@@ -356,7 +350,7 @@ func (e *endpoint) draftControl() error {
 			control.Key = append(control.Key, name)
 		}
 	}
-	base, _, _ := strings.Cut(e.survey.address(apidoc.Fill(e.Filled, marker), ""), "?")
+	base, _, _ := strings.Cut(e.survey.address(apidoc.Fill(e.Filled, marker)), "?")
 	e.source.URL, e.source.More.Control = withQuery(base, queryOf(e.source.URL)), control
 	columns := each.Map(control.InURL, func(in drafting.Each) string { return in.Column })
 	e.Notes = slices.Insert(e.Notes, 0, fmt.Sprintf("Asked for each row of %s, by its %s.", address.Table.Named(table.Label), strings.Join(columns, " and ")))

@@ -213,7 +213,7 @@ func (e *endpoint) open(ctx context.Context, address string) (*guesser, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, err := e.firstPage(ctx, r.source(guess{url: address}, format.Options{}), r.url)
+	first, err := e.firstPage(ctx, r.unpaged(address), r.url)
 	if err != nil {
 		return nil, err
 	}

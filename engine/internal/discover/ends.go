@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // endlessAfter is how many empty pages in a row show that no more records will come.
@@ -50,14 +49,6 @@ func (s *pagingSearch) linksPastEnd(ctx context.Context, g guess) bool {
 	g.url = withParams(s.says.url, url.Values{param: {strconv.Itoa(past)}})
 	read := NewReading(s.Format, 2)
 	return s.ask(ctx, g, read) == nil && read.Pages == 2 && read.received == 0
-}
-
-// withParams sets parameters of u, and leaves the rest as they were typed.
-func withParams(u *url.URL, params url.Values) string {
-	changed := *u
-	others := withoutParams(u.RawQuery, func(name, _ string) bool { return params.Has(name) })
-	changed.RawQuery = strings.TrimPrefix(others+"&"+params.Encode(), "&")
-	return changed.String()
 }
 
 // repeatsOne reports whether the second page began with the last record of the first.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	plural "github.com/decant/decant/internal/words"
+	say "github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/format"
 )
 
@@ -37,7 +37,7 @@ func (d *discovery) draftFooter(first *firstPage, s *sheet) {
 	first.options.SkipFooter = &lines
 	s.top = s.top[:min(len(s.top), s.count-len(footer))]
 	d.Notes = append(d.Notes, fmt.Sprintf("The draft skips a footer of %s, which every document must then have: %s",
-		plural.Count(lines, "line"), d.excerpt(strings.Join(footer, " / "))))
+		say.Count(lines, "line"), d.excerpt(strings.Join(footer, " / "))))
 }
 
 // isFooter reports whether a line is unlike the records of body, and like a total or a notice.

@@ -6,14 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-
-	"github.com/decant/decant/providers/format"
 )
 
 // openListing reads the first page of a listing, even if r was copied from a later one. Paging by link would never go back.
 func (d *discovery) openListing(ctx context.Context, r *request) (*guesser, error) {
 	open := func() (*guesser, error) {
-		first, err := d.firstPage(ctx, r.source(guess{url: r.url.String()}, format.Options{}), r.url)
+		first, err := d.firstPage(ctx, r.unpaged(r.url.String()), r.url)
 		if err != nil {
 			return nil, err
 		}
@@ -27,7 +25,7 @@ func (d *discovery) openListing(ctx context.Context, r *request) (*guesser, erro
 	if param == "" {
 		return says, nil
 	}
-	if _, err := d.text(ctx, r.source(guess{url: withoutParam(r.url.String(), param)}, format.Options{}), 1); err != nil {
+	if _, err := d.text(ctx, r.unpaged(withoutParam(r.url.String(), param)), 1); err != nil {
 		d.warnInDraft("the API refuses the URL without "+param+", so a load may begin at a later page; give it the value of the first", err)
 		return says, nil
 	}

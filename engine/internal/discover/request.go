@@ -175,18 +175,3 @@ func looksRandom(text string) bool {
 		return digits > 1 && digits < len(word) && !strings.Contains(word, "%") && strings.Count(word, "-")+strings.Count(word, "_") < 3
 	})
 }
-
-// withoutParams drops parameters from a query, and leaves the rest as they were typed.
-func withoutParams(query string, drop func(name, value string) bool) string {
-	unescape := func(text string) string {
-		// A key pasted into a URL means its plus signs.
-		if plain, err := url.PathUnescape(text); err == nil {
-			return plain
-		}
-		return text
-	}
-	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		name, value, _ := strings.Cut(pair, "=")
-		return pair == "" || drop(unescape(name), unescape(value))
-	}), "&")
-}

@@ -103,7 +103,7 @@ func (d *discovery) readSpec(ctx context.Context) (doc *apidoc.Document, at *url
 		if err != nil {
 			return nil, nil, err
 		}
-		name, source = r.url.String(), r.source(guess{url: r.url.String()}, format.Options{})
+		name, source = r.url.String(), r.unpaged(r.url.String())
 	} else if info, err := os.Stat(name); err != nil || info.IsDir() {
 		return nil, nil, errors.New("there is no such file for -spec; for a document on a server, begin its URL with https://") // name may hold a password
 	} else {
@@ -137,7 +137,7 @@ func (d *discovery) hostedElsewhere(ctx context.Context, at url.URL) *apidoc.Doc
 	if err != nil {
 		return nil
 	}
-	doc, err := d.document(ctx, "", r.source(guess{url: r.url.String()}, format.Options{}))
+	doc, err := d.document(ctx, "", r.unpaged(r.url.String()))
 	if err != nil || serverAt(doc, &at) != nil { // the request with credentials then says what is wrong
 		return nil
 	}
@@ -241,9 +241,8 @@ func serverAt(doc *apidoc.Document, u *url.URL) *url.URL {
 }
 
 // address is the URL of a path below the server.
-func (s *survey) address(path, query string) string {
-	base, own, _ := strings.Cut(s.server.url.String(), "?")
-	query = strings.Trim(own+"&"+query, "&")
+func (s *survey) address(path string) string {
+	base, query, _ := strings.Cut(s.server.url.String(), "?")
 	return strings.TrimSuffix(base+path+"?"+query, "?")
 }
 

@@ -235,9 +235,3 @@ func (e *endpoint) odataPaging(ctx context.Context, says *guesser) (trial, error
 	says.hinted, says.blind = says.guesses, nil
 	return e.try(ctx, says)
 }
-
-// queryOf is the query of a URL that discover has put together.
-func queryOf(address string) string {
-	_, query, _ := strings.Cut(address, "?")
-	return query
-}
