@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -138,11 +137,22 @@ func ParseURL(text string, base *url.URL) (*url.URL, error) {
 	return u, nil
 }
 
-var unsendable = regexp.MustCompile(`[^!-~]|["<>]`)
+func isUnsendable(r rune) bool { return r < '!' || r > '~' || r == '"' || r == '<' || r == '>' }
 
 // EscapeUnsendable encodes only what a request line cannot carry.
 func EscapeUnsendable(text string) string {
-	return unsendable.ReplaceAllStringFunc(text, url.PathEscape)
+	if !strings.ContainsFunc(text, isUnsendable) {
+		return text
+	}
+	var escaped []byte
+	for _, b := range []byte(text) {
+		if isUnsendable(rune(b)) {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped)
 }
 
 // BasicAuth returns the header's value, and makes its parts known as secrets.

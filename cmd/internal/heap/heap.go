@@ -17,7 +17,6 @@ import (
 const (
 	target        = 96 << 20
 	leastHeadroom = 32 << 20
-	muchLasting   = 112 << 20
 )
 
 // lasting is how much of the heap stays for the whole run. Every collection walks it again.
@@ -34,25 +33,26 @@ func Limit() {
 // there to stay. It gets Go's usual headroom, or a large one would take ever longer to collect around.
 func Lasting() (done func()) {
 	lasting.Store(math.MaxInt64)
-	return func() { lasting.Store(live()) }
+	return func() { lasting.Store(measure("/gc/heap/live:bytes")) }
 }
 
-func live() int64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
+// measure adds up some of the runtime's metrics.
+func measure(names ...string) (bytes int64) {
+	for _, name := range names {
+		sample := []metrics.Sample{{Name: name}}
+		metrics.Read(sample)
+		bytes += int64(sample[0].Value.Uint64())
+	}
+	return bytes
 }
 
 // adjust runs again after each collection.
 func adjust(struct{}) {
-	inUse := live()
-	kept := min(inUse, lasting.Load())
-	// With so much that stays, the target is out of reach, and a collection frees little.
-	if kept > muchLasting && os.Getenv("GOGC") == "" {
-		kept *= 2
-		debug.SetGCPercent(200)
-	}
-	headroom := max(leastHeadroom, inUse/8, kept)
-	debug.SetMemoryLimit(max(target, inUse+headroom))
+	live := measure("/gc/heap/live:bytes")
+	walked := measure("/gc/scan/heap:bytes") // what a collection costs
+	headroom := max(leastHeadroom, live/8, walked/2, min(live, lasting.Load()))
+	// The limit counts the runtime's own memory too, which must not eat up the headroom.
+	own := measure("/memory/classes/heap/stacks:bytes", "/memory/classes/metadata/other:bytes", "/memory/classes/metadata/mspan/inuse:bytes")
+	debug.SetMemoryLimit(max(target, live+own+headroom))
 	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }

@@ -31,7 +31,7 @@ func (v Value) Lacking(lacks ...Lack) Value {
 	case len(lacks) == 0 || v.WhollyKnown():
 	case v.Known():
 		items := each.Map(v.Items(), func(item Value) Value { return item.Lacking(lacks...) })
-		p := &parts{items: items, keys: v.parts.keys, index: v.parts.index, hasSecretKey: v.parts.hasSecretKey, instance: v.parts.instance}
+		p := &parts{items: items, isObject: v.parts.isObject, keys: v.parts.keys, index: v.parts.index, hasSecretKey: v.parts.hasSecretKey, instance: v.parts.instance}
 		if v.IsSet() {
 			p.once.Do(func() { p.typed = v.Cty() })
 		}

@@ -52,9 +52,10 @@ type parts struct {
 	pieces   []Value // of a template
 	variants []Value // of a choice that cannot be made yet
 
-	items []Value // of a list or object
-	keys  []string
-	index map[string]int // nil in a list
+	items    []Value // of a list or object
+	isObject bool
+	keys     []string
+	index    map[string]int // nil while the keys are few
 
 	anyKey       func(key string) Value // of a map that stands in for a secret one
 	hasSecretKey bool
@@ -78,18 +79,36 @@ func list(items []Value) Value {
 }
 
 func object() Value {
-	return Value{Kind: schema.Nested, parts: &parts{index: map[string]int{}}}
+	return Value{Kind: schema.Nested, parts: &parts{isObject: true}}
+}
+
+// fewKeys are found faster one by one than through a map.
+const fewKeys = 8
+
+func (p *parts) find(key string) (place int, found bool) {
+	if p.index != nil {
+		place, found = p.index[key]
+		return place, found
+	}
+	place = slices.Index(p.keys, key)
+	return place, place >= 0
 }
 
 // set is only for an object that is still being built.
 func (v Value) set(key string, item Value) {
 	p := v.parts
-	if i, ok := p.index[key]; ok {
+	if i, ok := p.find(key); ok {
 		p.items[i] = item
 		return
 	}
-	p.index[key] = len(p.items)
 	p.keys, p.items = append(p.keys, key), append(p.items, item)
+	if len(p.keys) == fewKeys+1 {
+		p.index = map[string]int{}
+	}
+	for p.index != nil && len(p.index) < len(p.keys) {
+		place := len(p.index)
+		p.index[p.keys[place]] = place
+	}
 }
 
 // Known reports whether v itself is known. Its items may not be.
@@ -104,10 +123,10 @@ func (v Value) WhollyKnown() bool {
 func (v Value) IsNull() bool { return v.Kind == schema.Null }
 
 // IsObject reports whether v is an object or map.
-func (v Value) IsObject() bool { return v.Kind == schema.Nested && v.parts.index != nil }
+func (v Value) IsObject() bool { return v.Kind == schema.Nested && v.parts.isObject }
 
 // IsList reports whether v is a list, tuple or set.
-func (v Value) IsList() bool { return v.Kind == schema.Nested && v.parts.index == nil }
+func (v Value) IsList() bool { return v.Kind == schema.Nested && !v.parts.isObject }
 
 // IsSet reports whether v is a set.
 func (v Value) IsSet() bool { return v.IsList() && v.Cty().Type().IsSetType() }
@@ -134,7 +153,7 @@ func (v Value) Keys() []string {
 // Get returns an object's value for key.
 func (v Value) Get(key string) (Value, bool) {
 	if v.IsObject() {
-		if i, ok := v.parts.index[key]; ok {
+		if i, ok := v.parts.find(key); ok {
 			return v.parts.items[i], true
 		}
 		if v.parts.anyKey != nil {
@@ -235,6 +254,7 @@ func (v Value) mapLeaves(change func(Value) Value) Value {
 		return each.Map(values, func(value Value) Value { return value.mapLeaves(change) })
 	}
 	p := &parts{pieces: all(v.parts.pieces), variants: all(v.parts.variants), items: all(v.parts.items), keys: v.parts.keys, index: v.parts.index}
+	p.isObject = v.parts.isObject
 	p.hasSecretKey, p.instance = v.parts.hasSecretKey, v.parts.instance
 	if v.IsSet() {
 		p.once.Do(func() { p.typed = v.Cty() })
@@ -254,19 +274,23 @@ func (v Value) Secret() Value {
 	})
 }
 
-// join makes one text of plain or unknown values.
+// join makes one text of plain or unknown values. It may keep the slice.
 func join(values []Value) Value {
 	if len(values) == 0 {
 		return String("")
 	}
-	v := Value{Kind: schema.Text, parts: &parts{pieces: make([]Value, 0, len(values))}}
+	v := Value{Kind: schema.Text, parts: &parts{pieces: values}}
 	var text strings.Builder
+	areJoined := false
 	for _, value := range values {
 		if !value.Known() {
 			v.Kind = schema.Missing
 		}
 		text.WriteString(value.Text)
-		v.parts.pieces = append(v.parts.pieces, value.Pieces()...)
+		areJoined = areJoined || value.parts != nil
+	}
+	if areJoined {
+		v.parts.pieces = slices.Concat(each.Map(values, Value.Pieces)...)
 	}
 	v.Text = text.String()
 	return v

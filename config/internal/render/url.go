@@ -12,12 +12,17 @@ import (
 )
 
 var (
-	// inHost matches the start of a URL whose host may yet go on.
-	inHost = regexp.MustCompile(`^[^/?#]*(/|//[^/?#]*)?$`)
-	// hostEnded matches such a start when its host could be complete.
+	// hostEnded matches the start of a URL whose host could be complete.
 	hostEnded = regexp.MustCompile(`//.*[^.:@-]$`)
 	hostPart  = regexp.MustCompile(`^[\pL\pN._-]*(:[0-9]+)?$`)
 )
+
+// isInHost reports whether start is that of a URL whose host may yet go on.
+func isInHost(start string) bool {
+	scheme, host, _ := strings.Cut(start, "/")
+	host, hasHost := strings.CutPrefix(host, "/")
+	return !strings.ContainsAny(scheme, "?#") && (host == "" || hasHost && !strings.ContainsAny(host, "/?#"))
+}
 
 // standInURL takes the place of an unknown start of a URL, so that the rest can be checked.
 const standInURL = "https://unknown.invalid"
@@ -49,10 +54,10 @@ func URL(v expr.Value) (text string, hostFromData bool, err error) {
 		case piece.Origin == expr.Authored:
 		case piece.Origin == expr.Verbatim:
 			beginsPath := !piece.Known() || part == "" || strings.ContainsAny(part[:1], "/?#")
-			if inHost.MatchString(text) && (!beginsPath || !hostEnded.MatchString(text)) {
+			if isInHost(text) && (!beginsPath || !hostEnded.MatchString(text)) {
 				hostFromData = true
 			}
-		case inHost.MatchString(text):
+		case isInHost(text):
 			hostFromData = true
 			if !hostPart.MatchString(part) {
 				return "", false, fmt.Errorf("%s would be part of the URL's host, and cannot be; put a / before it, or wrap a whole path in raw()", piece.Shown())

@@ -191,11 +191,14 @@ func (s *Set) judgeCursors() {
 // unfitCursor says why the stored cursors cannot be resumed from, or is empty.
 func (s *Set) unfitCursor() string {
 	if !s.areFit {
-		cursors := maps.Collect(s.cursors())
-		for _, key := range slices.Sorted(maps.Keys(cursors)) {
-			if err := cursor.CheckStored(s.source.Cursor, cursors[key]); err != nil {
-				return err.Error()
+		var reasons []string
+		for _, stored := range s.cursors() {
+			if err := cursor.CheckStored(s.source.Cursor, stored); err != nil {
+				reasons = append(reasons, err.Error())
 			}
+		}
+		if len(reasons) > 0 {
+			return slices.Min(reasons) // the same in every run
 		}
 		s.areFit = true
 	}

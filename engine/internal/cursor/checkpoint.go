@@ -1,9 +1,11 @@
 package cursor
 
 import (
-	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
@@ -11,13 +13,13 @@ type Checkpoint struct {
 	For      string    `json:"for,omitempty"` // the control row, for people
 	Type     string    `json:"type"`
 	Value    string    `json:"value"` // as the API spelled it; a file's size
-	IsNumber bool      `json:"is_number,omitempty"`
-	At       time.Time `json:"at,omitzero"`    // what a timestamp's Value means
-	Ties     int64     `json:"ties,omitempty"` // how many loaded records have Value
+	IsNumber bool      `json:"is_number,omitzero"`
+	At       time.Time `json:"at,omitzero"`   // what a timestamp's Value means
+	Ties     int64     `json:"ties,omitzero"` // how many loaded records have Value
 
 	// Unmoved marks a checkpoint that only carries the notes below. The next
 	// run still starts at the initial value.
-	Unmoved bool `json:"unmoved,omitempty"`
+	Unmoved bool `json:"unmoved,omitzero"`
 	// Seen is the greatest value loaded, where Value was kept behind it.
 	Seen string `json:"seen,omitempty"`
 	// IgnoredUntil is the end of the windows that an ignored status has answered once.
@@ -30,15 +32,20 @@ type Checkpoint struct {
 	Digest string `json:"digest,omitempty"`
 }
 
+// spelling is that of encoding/json, in which checkpoints have always been stored.
+var spelling = json.JoinOptions(
+	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true),
+)
+
 func (c Checkpoint) String() string {
-	text, _ := json.Marshal(c) // fails only for years that no converter lets through
+	text, _ := json.Marshal(c, spelling) // fails only for years that no converter lets through
 	return string(text)
 }
 
 // ParseCheckpoint reads what Checkpoint.String wrote.
 func ParseCheckpoint(text string) (Checkpoint, error) {
 	var c Checkpoint
-	if err := json.Unmarshal([]byte(text), &c); err != nil {
+	if err := json.Unmarshal([]byte(text), &c, spelling); err != nil {
 		return c, fmt.Errorf("the stored cursor is damaged (%w)", err)
 	}
 	return c, nil

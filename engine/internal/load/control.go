@@ -10,6 +10,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/packed"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -78,9 +79,12 @@ func (c *Control) query(ctx context.Context, query *config.SQL, db providers.Dat
 		}
 		return nil
 	}
+	var rows packed.Slices[providers.Field]
+	var texts packed.Texts
 	return db.Query(ctx, statement, header, func(values []schema.Raw) error {
-		row := make([]providers.Field, len(values))
+		row := rows.Make(len(values))
 		for i, value := range values {
+			value.Text = texts.Copy(value.Text)
 			row[i] = providers.Field{Name: c.Columns[i], Value: value}
 		}
 		c.Rows = append(c.Rows, row)

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/notes"
+	"github.com/decant/decant/internal/packed"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -71,6 +73,7 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 	}
 	units := make([]unit, len(control.Rows))
 	l.units = make([]*unit, 0, len(units))
+	var keys packed.Texts
 	for i, each := range control.Rows {
 		u := &units[i]
 		u.number, u.each, u.tables = i+1, each, fixed
@@ -80,7 +83,7 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 				return nil, l.inRow(u, err)
 			}
 		}
-		u.key = l.keyOf(u)
+		u.key = keys.Copy(l.keyOf(u))
 		l.units = append(l.units, u)
 	}
 	return l, l.checkOwnKeys()
@@ -143,15 +146,21 @@ func (l *Layout) inRow(u *unit, err error) error {
 
 // Advanced returns the tables that a control row with a checkpoint loads.
 func (l *Layout) Advanced(checkpoints map[string]string) map[*Table]bool {
-	keys := advancedRows(checkpoints)
 	advanced := map[*Table]bool{}
+	if notes.Only(checkpoints) {
+		return advanced
+	}
 	for _, table := range l.Tables {
-		if len(keys) > 0 && !table.Declared.NameUsesEach {
+		if !table.Declared.NameUsesEach {
 			advanced[table] = true
 		}
 	}
+	if len(advanced) == len(l.Tables) {
+		return advanced
+	}
+	keys := advancedRows(checkpoints)
 	for _, u := range l.units {
-		if len(keys) > 0 && keys[u.key] {
+		if keys[u.key] {
 			for _, table := range u.tables {
 				advanced[table] = true
 			}

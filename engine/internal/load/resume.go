@@ -46,7 +46,7 @@ func (l *Layout) checkKeys() error {
 	if len(l.control.key) == 0 && len(l.control.Columns) > 0 {
 		return errors.New("the control rows hold only credentials, so a cursor would not outlast a new secret: add a column that names the tenant")
 	}
-	seen := map[string]*unit{}
+	seen := make(map[string]*unit, len(l.units))
 	for _, u := range l.units {
 		key := u.key
 		if first, repeated := seen[key]; repeated {

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -146,12 +147,13 @@ func (b *batch) claimKeys(c *commit) bool {
 
 // looseKey is the same for keys that a collation may take for one.
 func looseKey(table *Table, row providers.Row) string {
-	var key strings.Builder
+	key := make([]byte, 0, 64)
 	for _, name := range table.Declared.Key {
 		value := row.Values[columnIndex(table.Declared, name)]
-		fmt.Fprintf(&key, "%d %q,", value.Int, strings.Map(withoutCaseOrAccent, norm.NFKD.String(value.Text)))
+		key = strconv.AppendInt(key, value.Int, 10)
+		key = strconv.AppendQuote(key, strings.Map(withoutCaseOrAccent, norm.NFKD.String(value.Text)))
 	}
-	return key.String()
+	return string(key)
 }
 
 func withoutCaseOrAccent(r rune) rune {
