@@ -97,7 +97,7 @@ func (f *fetcher) unproven() string {
 	}
 	signs := slices.Concat(f.answerSigns(false), f.tableSigns())
 	switch status := f.reports.ignoredStatus(); {
-	case status != 0 && !f.mayHaveNoNews():
+	case status != 0 && !f.mayHaveNoNews() && !f.mayBeEmptyWindow(status):
 		return f.reports.bare[0].Origin + " got " + nameIgnored(status)
 	case len(signs) > 0:
 		return signs[0].text

@@ -7,12 +7,25 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 )
 
 // Where pages are counted, a record that leaves a page already read pulls another across that
 // page's edge, unseen and perhaps without any sign. So if such a listing lacks a stored key, it is
 // read a second time, for its keys alone, and only a key that both readings lack is missing.
+
+// rereading is a listing that waits for that. So does an empty window of a sweep.
+type rereading struct {
+	slice      cursor.Slice
+	mayBeEmpty bool
+}
+
+func (r *run) keysPart(u *unit, again rereading, seen *seenKeys) *part {
+	p := &part{unit: u, slice: again.slice, mayBeEmpty: again.mayBeEmpty, keysInto: seen, preSQL: func() error { return nil }}
+	r.newCommit([]*unit{u}, p) // which stays empty
+	return p
+}
 
 func (r *run) isUnconfirmed(u *unit) bool { return len(r.unconfirmed[u]) > 0 }
 
@@ -24,26 +37,36 @@ func (r *run) confirm(ctx context.Context, units []*unit, seen *seenKeys) error 
 	defer stop(nil)
 	var reading sync.WaitGroup
 	var doubts sync.Map // by unit
+	isEvidence := func(u *unit, result outcome, err error) bool {
+		switch {
+		case err != nil:
+			stop(errors.New(r.inRow(u, err.Error())))
+		case result.unproven == "":
+			return true
+		case r.Source.ChangedColumn() != "": // the commit would remember the control row as done
+			stop(errors.New(r.inRow(u, result.unproven)))
+		default:
+			doubts.Store(u, result.unproven)
+		}
+		return false
+	}
 	for _, u := range units {
-		if r.doubts[u] != "" || !u.wasRead() {
+		if r.lackOf(u) != "" || !r.isUnconfirmed(u) {
 			continue // it shows nothing to be missing
 		}
-		for _, slice := range r.unconfirmed[u] {
-			p := &part{unit: u, slice: slice, keysInto: seen, preSQL: func() error { return nil }}
-			r.newCommit([]*unit{u}, p) // which stays empty
+		if u.hasEmptyWindows() {
+			result, err := r.testForOutage(ctx, u, seen)
+			if !isEvidence(u, result, err) {
+				continue
+			}
+		}
+		for _, again := range r.unconfirmed[u] {
+			p := r.keysPart(u, again, seen)
 			r.workers <- struct{}{}
 			reading.Go(func() {
 				defer func() { <-r.workers }()
 				result, err := r.fetch(ctx, p)
-				switch {
-				case err != nil:
-					stop(errors.New(r.inRow(u, err.Error())))
-				case result.unproven == "":
-				case r.Source.ChangedColumn() != "": // the commit would remember the control row as done
-					stop(errors.New(r.inRow(u, result.unproven)))
-				default:
-					doubts.Store(u, result.unproven)
-				}
+				isEvidence(u, result, err)
 			})
 		}
 	}

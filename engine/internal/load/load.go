@@ -109,8 +109,8 @@ type run struct {
 	losses  map[guarded]loss
 	lacks   map[lack]string  // why nothing counted as missing
 	doubts  map[*unit]string // why a control row's listings may lack keys
-	// unconfirmed are the listings with counted pages, which are read again before a key counts as missing.
-	unconfirmed map[*unit][]cursor.Slice
+	// unconfirmed are the listings that are read again before a key counts as missing.
+	unconfirmed map[*unit][]rereading
 	coverage    coverage
 	errors      []error
 }
@@ -118,7 +118,7 @@ type run struct {
 // Run loads until the source is done, has failed, or ctx ends.
 func Run(ctx context.Context, job Job) Result {
 	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, lacks: map[lack]string{}}
-	r.unconfirmed = map[*unit][]cursor.Slice{}
+	r.unconfirmed = map[*unit][]rereading{}
 	defer r.seen.release(job.Spool)
 	r.tally.report, r.coverage.repeats = job.Report, map[string]int64{}
 	var owed []string

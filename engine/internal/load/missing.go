@@ -126,8 +126,11 @@ func (r *run) noteEvidence(c *commit) {
 		if r.isReadingAgain && p.ignoredStatus != 0 && p.ignoredStatus != http.StatusNotModified {
 			p.unit.sweep.ignoredAgain = p.ignoredStatus
 		}
+		if p.unit.sweep != nil {
+			r.noteWindow(p)
+		}
 		if p.mayHaveSlipped {
-			r.unconfirmed[p.unit] = append(r.unconfirmed[p.unit], p.slice)
+			r.unconfirmed[p.unit] = append(r.unconfirmed[p.unit], rereading{slice: p.slice})
 		}
 		if p.last {
 			p.unit.evidence.readings++
@@ -195,10 +198,7 @@ func (r *run) isProven(s *scope) bool {
 		return false // it was not requested, or its sweep is not due
 	}
 	for _, u := range s.units {
-		reason := r.doubts[u]
-		if !u.wasRead() {
-			reason = "it was not loaded"
-		}
+		reason := r.lackOf(u)
 		if reason == "" {
 			continue
 		}
@@ -209,6 +209,17 @@ func (r *run) isProven(s *scope) bool {
 		return false
 	}
 	return true
+}
+
+// lackOf says why u's listings show no key to be missing, or is empty.
+func (r *run) lackOf(u *unit) string {
+	switch {
+	case !u.wasRead():
+		return "it was not loaded"
+	case u.hasEmptyWindows() && u.sweep.empty.answered == nil:
+		return "every window got " + nameIgnored(u.sweep.empty.status)
+	}
+	return r.doubts[u]
 }
 
 // wasRead reports whether all of u's listings have been published, or are being.
@@ -278,6 +289,7 @@ func (r *run) commitListing(ctx context.Context, root *Table, listing providers.
 	r.recordLosses(c)
 	if counts[0].Deleted+counts[0].Marked > 0 {
 		r.warnOfNoNews(root)
+		r.warnOfEmptyWindows(root)
 	}
 	for i, table := range family {
 		r.counts[table] = r.counts[table].Plus(counts[i])

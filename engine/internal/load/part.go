@@ -31,6 +31,8 @@ type part struct {
 	isAlone  bool // it was fetched once all before it had been published
 	// keysInto is set for a listing that is read again only for its keys, to confirm that some are missing.
 	keysInto *seenKeys
+	// mayBeEmpty marks such a listing whose first answer was an ignored status.
+	mayBeEmpty bool
 
 	spooled   []spooledRows // for each table block
 	takenBack []spool.Chunk

@@ -26,6 +26,7 @@ type sweep struct {
 	sawNews atomic.Bool
 	// ignoredAgain is the status, other than 304, that was taken to say that nothing was edited meanwhile.
 	ignoredAgain int
+	empty        emptyWindows
 }
 
 // sweeping returns the control rows that sweep: those that are due, and those

@@ -124,7 +124,7 @@ func (r *run) leaveIgnored(p *part) error {
 	}
 	if s := p.unit.sweep; s != nil && !r.isReadingAgain && t.ignored[0].slice.StartsBefore(s.stood) {
 		r.coverage.hasGap = true
-		p.commit.warnAfterwards(r.inRow(p.unit, describeWindows(t.ignored)+", so the stored rows of that time stay as they were"))
+		p.commit.warnAfterwards(r.inRow(p.unit, describeWindows(t.ignored)+", so no record of that time was read again"))
 	} else if s == nil || !s.resumed || r.isReadingAgain {
 		p.commit.warnAfterwards(r.inRow(p.unit, describeWindows(t.ignored)+". The cursor stays before that, and the next run asks again"))
 	}
