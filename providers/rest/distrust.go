@@ -45,6 +45,19 @@ func (w *walk) checkHost(p *page) {
 	}
 }
 
+// checkEmptyRedirect doubts an empty body that would end the listing, if it comes by
+// a redirect that no earlier page took. A session that has expired is answered so.
+func (w *walk) checkEmptyRedirect(p *page) {
+	switch {
+	case p.URL.Path == w.due.Request.URL.Path:
+	case p.bare == nil:
+		w.isRedirected = true
+	case p.Number > 1 && !p.ignored && !w.isRedirected:
+		w.sender.doubt(providers.CutShort, "%s: it was redirected to %s, which sent nothing, as when a session has expired. "+
+			"If so, set expires_after in the auth block", p.Name, w.sender.showURL(p.URL))
+	}
+}
+
 // checkRedirect warns when the first request was sent on to the same path at a
 // host without the credentials. A signed download, which needs none, has another path.
 func (r *reading) checkRedirect(req web.Request, p *page) {

@@ -35,6 +35,8 @@ type walk struct {
 	// downloads is set when the first page came from a host without the
 	// credentials: the API redirects each page to a signed address.
 	downloads bool
+	// isRedirected is set once a page with a body has come by a redirect to another path.
+	isRedirected bool
 }
 
 func (r *reading) readPages(ctx context.Context) (err error) {
@@ -126,6 +128,7 @@ func (w *walk) check(p *page) error {
 	if kind.Counts == paging.Nothing {
 		w.checkHost(p)
 	}
+	w.checkEmptyRedirect(p)
 	meansPastEnd := p.status == w.EndStatus || p.status == http.StatusNotFound || p.status == http.StatusRequestedRangeNotSatisfiable
 	mayBePastEnd := w.due.Odds != paging.Certain || w.totaller == nil && w.endsAtEmptyPage()
 	if p.verdict != nil && p.Number > 1 && !mayBePastEnd {
