@@ -8,7 +8,7 @@ type Doubt int
 const (
 	// CutShort says that there are more records, which could not be asked for.
 	CutShort Doubt = iota + 1
-	// Miscounted says that the records received disagree with the API's total.
+	// Miscounted says that records may be lacking, as when those received disagree with the API's total.
 	Miscounted
 )
 

@@ -42,3 +42,9 @@ func (r *Reading) Files(ctx context.Context, store Store, pattern func(providers
 	}
 	return nil
 }
+
+// DoubtLink reports a broken link that a glob has met. It may stand for a folder that is not mounted.
+func DoubtLink(fetch providers.Fetch, name string) {
+	warning := name + " is a link to nothing. If it led to a folder, its files are left out: mend the link, or remove it"
+	Observe(fetch, providers.Activity{Doubt: providers.Miscounted, Warning: warning})
+}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
@@ -29,14 +30,16 @@ type source struct {
 	spec    *providers.Files
 	format  format.Options
 	secrets *secret.Set
+	fetch   providers.Fetch // of the Read in hand
 }
 
 // New returns a source that reads the files matching spec, in name order.
 func New(spec *providers.Files, o format.Options, secrets *secret.Set) providers.Source {
-	return source{spec, o, secrets}
+	return source{spec: spec, format: o, secrets: secrets}
 }
 
 func (s source) Read(ctx context.Context, fetch providers.Fetch, deliver func(providers.Document) error) error {
+	s.fetch = fetch
 	reading := stored.Reading{Format: s.format, Secrets: s.secrets, Deliver: deliver}
 	return reading.Files(ctx, s, s.spec.Pattern, fetch)
 }
@@ -46,14 +49,21 @@ func (s source) find(pattern string) ([]string, error) {
 	if s.spec.Within != "" {
 		return findWithin(s.spec.Within, pattern)
 	}
-	if info, err := os.Stat(pattern); err == nil && !info.IsDir() && glob.MayBeName(pattern) {
+	if info, err := os.Stat(pattern); err == nil && glob.MayBeName(pattern) {
+		if info.IsDir() {
+			return nil, noMatch(pattern)
+		}
 		return []string{pattern}, nil
 	}
-	// Without WithFailOnIOErrors, a folder that cannot be read would just have no files.
-	names, err := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
+	base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+	names, brokenLinks, err := glob.Find(os.DirFS(base), rest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", pattern, err)
 	}
+	for _, link := range brokenLinks {
+		stored.DoubtLink(s.fetch, path.Join(base, link))
+	}
+	names = each.Map(names, func(name string) string { return filepath.Join(base, name) })
 	names = slices.DeleteFunc(names, isOwn(pattern))
 	if len(names) == 0 {
 		return nil, noMatch(pattern)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/glob"
 	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
@@ -28,8 +29,9 @@ func (s *store) List(_ context.Context, pattern string) ([]providers.File, error
 	pattern = strings.TrimPrefix(pattern, "~/")
 	stored.Observe(s.fetch, providers.Activity{Requests: 1})
 	var files []providers.File
+	var brokenLinks []string
 	err := s.await(func() (err error) {
-		files, err = s.find(pattern)
+		files, brokenLinks, err = s.find(pattern)
 		if err == nil && len(files) == 0 {
 			err = s.noMatch(pattern)
 		}
@@ -38,40 +40,42 @@ func (s *store) List(_ context.Context, pattern string) ([]providers.File, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s on %s: %w", pattern, s.server, err)
 	}
+	for _, link := range brokenLinks {
+		stored.DoubtLink(s.fetch, link+" on "+s.server)
+	}
 	s.listedAt = time.Now()
 	return files, nil
 }
 
-func (s *store) find(pattern string, options ...doublestar.GlobOption) (files []providers.File, err error) {
+func (s *store) find(pattern string, options ...doublestar.GlobOption) (files []providers.File, brokenLinks []string, err error) {
 	if glob.MayBeName(pattern) {
 		if info, err := s.client.Stat(s.absolute(pattern)); err == nil && info.Mode().IsRegular() {
-			return []providers.File{s.fileOf(s.absolute(pattern), info)}, nil
+			return []providers.File{s.fileOf(s.absolute(pattern), info)}, nil, nil
 		}
 	}
 	base, rest := doublestar.SplitPattern(path.Clean(pattern))
 	t := &tree{store: s, root: s.absolute(base), isDeep: strings.Contains(rest, "**"), known: map[string]fs.FileInfo{}}
-	// Without WithFailOnIOErrors, a folder that cannot be read would just have no files.
-	names, err := doublestar.Glob(t, rest, append(options, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())...)
+	names, links, err := glob.Find(t, rest, options...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, name := range names {
 		info, err := t.Stat(name)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if info.Mode().IsRegular() {
 			files = append(files, s.fileOf(path.Join(t.root, name), info))
 		}
 	}
-	return files, nil
+	return files, each.Map(links, func(link string) string { return path.Join(t.root, link) }), nil
 }
 
 func (s *store) noMatch(pattern string) error {
 	if info, err := s.client.Stat(s.absolute(pattern)); err == nil && info.IsDir() {
 		return fmt.Errorf("it is a folder: name its files, as in %s", path.Join(pattern, "*"))
 	}
-	if near, _ := s.find(pattern, doublestar.WithCaseInsensitive()); len(near) > 0 {
+	if near, _, _ := s.find(pattern, doublestar.WithCaseInsensitive()); len(near) > 0 {
 		return fmt.Errorf("no file matches; %s differs in letter case", near[0].Name)
 	}
 	return fmt.Errorf("no file matches. A relative path starts at %s, folders are separated by /, and only ** crosses them", s.home)
@@ -101,6 +105,12 @@ type tree struct {
 }
 
 func (t *tree) Open(string) (fs.File, error) { return nil, errors.ErrUnsupported }
+
+func (t *tree) ReadLink(string) (string, error) { return "", errors.ErrUnsupported }
+
+func (t *tree) Lstat(name string) (fs.FileInfo, error) {
+	return t.client.Lstat(path.Join(t.root, name))
+}
 
 func (t *tree) Stat(name string) (fs.FileInfo, error) {
 	name = path.Join(t.root, name)
