@@ -89,7 +89,11 @@ func (s Status) Judge(latest Latest, now time.Time) Status {
 	}
 	// While some shards run, others may be waiting for their turn.
 	if len(absent) > 0 && !s.IsRunning {
-		s.note(Incomplete, describeAbsent(absent, s.Shards))
+		problem := describeAbsent(absent, s.Shards)
+		if !s.FromLog {
+			problem += ". Shards that run elsewhere show only with run_log = true in the database block"
+		}
+		s.note(Incomplete, problem)
 	}
 	s.judgeAge("loaded_within", s.Limits.LoadedWithin, now, s.LoadedAt, "it last loaded %s ago", "no load of all of it has succeeded")
 	s.judgeAge("newest_within", s.Limits.NewestWithin, now, s.NewestAt, "its cursor is %s old", "its cursor has not moved yet")

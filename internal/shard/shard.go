@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -34,6 +35,14 @@ func Parse(text string) (Shard, error) {
 	}
 	return Shard{index, count}, nil
 }
+
+// StateFiles matches the StateFile of every shard.
+var StateFiles = stateFile("*-of-*")
+
+// StateFile is where s keeps its state, unless -state names a file.
+func (s Shard) StateFile() string { return stateFile(fmt.Sprintf("%d-of-%d", s.Index, s.Count)) }
+
+func stateFile(name string) string { return filepath.Join(".decant", "shards", name+".state.json") }
 
 // IsSet is false for a run without shards.
 func (s Shard) IsSet() bool { return s.Count > 0 }

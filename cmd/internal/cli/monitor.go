@@ -43,7 +43,6 @@ func (a *app) status(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	a.warnOfUnseenShards(statuses)
 	a.console.Status(statuses, time.Now())
 	if slices.ContainsFunc(statuses, func(s runs.Status) bool { return s.Condition.NeedsAttention() }) {
 		return errUnwell

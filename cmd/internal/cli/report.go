@@ -112,9 +112,6 @@ func (a *app) gatherReport(ctx context.Context, e *engine.Engine, opts engine.Op
 		r.Sources = append(r.Sources, declared[status.Source])
 	}
 	r.IsPartial = len(r.Sources) < len(e.Config.Sources)
-	if warning := unseenShards(r.Statuses); warning != "" {
-		r.Concerns = append(r.Concerns, warning)
-	}
 	if failure := failureOfNoSource(e.State.Runs, r.Statuses); failure != "" {
 		r.Concerns = append(r.Concerns, failure)
 	}

@@ -51,7 +51,14 @@ func (d *Database) PrepareRunLog(ctx context.Context) error {
 // Recall gives each source the records of its last loads. It returns the errors of the logs
 // that it could not read, for whose sources it goes by the state.
 func (p *Work) Recall(ctx context.Context) (errs []error) {
-	remembered := runs.FromState(runlog.Remembered(p.Project), p.Config.Moves.Current)
+	past := runlog.Remembered(p.Project)
+	if p.Options.RetryFailed && !p.Shard.IsSet() { // which owes what the shards do
+		var err error
+		if past, err = runlog.RememberedWithShards(p.Project); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	remembered := runs.FromState(past, p.Config.Moves.Current)
 	for _, work := range p.Databases {
 		sources := slices.DeleteFunc(slices.Clone(p.Sources), func(s *Source) bool { return s.Into != work })
 		var logged map[string][]runs.Record

@@ -18,7 +18,7 @@ import (
 func History(ctx context.Context, p *project.Project, limit int, since time.Time) []state.Run {
 	var all []*state.Run
 	byID := map[string]*state.Run{}
-	for _, run := range Remembered(p) {
+	for _, run := range pastRuns(p) {
 		all, byID[run.ID] = append(all, &run), &run
 	}
 	slices.Reverse(all)
@@ -101,11 +101,13 @@ func eachLog(ctx context.Context, p *project.Project, databases []*config.Databa
 }
 
 // Remembered returns the runs of the state, oldest first. Only the last can be running, and only while the state is locked.
-func Remembered(p *project.Project) []state.Run {
-	all := slices.Clone(p.State.Runs)
+func Remembered(p *project.Project) []state.Run { return runsOf(p.State) }
+
+func runsOf(file *state.File) []state.Run {
+	all := slices.Clone(file.Runs)
 	for i := range all {
 		all[i].Sources = slices.Clone(all[i].Sources)
-		isOver := i < len(all)-1 || !slices.ContainsFunc(all[i].Sources, isRunning) || !p.State.LockedElsewhere()
+		isOver := i < len(all)-1 || !slices.ContainsFunc(all[i].Sources, isRunning) || !file.LockedElsewhere()
 		for j, source := range all[i].Sources {
 			if isOver && isRunning(source) {
 				all[i].Sources[j].Outcome = runs.Killed

@@ -17,7 +17,7 @@ func Loads(ctx context.Context, p *project.Project, sources []*config.Source, si
 	type load struct{ run, address string }
 	var remembered []runs.Record
 	unlogged := map[load]bool{}
-	for _, run := range Remembered(p) {
+	for _, run := range pastRuns(p) {
 		for _, record := range runs.Split(run) {
 			if !run.StartedAt.Before(since) && declared[p.Config.Moves.Current(record.Address)] != nil {
 				remembered, unlogged[load{run.ID, record.Address}] = append(remembered, record), true

@@ -26,7 +26,11 @@ func Status(ctx context.Context, p *project.Project, selected []*config.Source) 
 	if err := p.Config.Demand(use); err != nil {
 		return nil, err
 	}
-	remembered := runs.FromState(Remembered(p), p.Config.Moves.Current)
+	past, err := RememberedWithShards(p)
+	if err != nil {
+		return nil, runs.UnreadableError{Cause: err}
+	}
+	remembered := runs.FromState(past, p.Config.Moves.Current)
 	judged := map[*config.Source]runs.Status{}
 	for _, declared := range p.Config.Databases {
 		statuses, err := judge(ctx, p, declared, byDatabase[declared], remembered)
