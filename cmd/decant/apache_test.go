@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,12 +11,9 @@ import (
 
 // TestApache signs in to the real server that .ci/start-apache starts, from several workers at once.
 func TestApache(t *testing.T) {
-	server, err := url.Parse(os.Getenv("DECANT_TEST_APACHE_URL"))
-	if err != nil || server.Host == "" {
-		t.Skip("NOT TESTED against Apache: DECANT_TEST_APACHE_URL is not set")
-	}
-	password, _ := server.User.Password()
-	fill := strings.NewReplacer("API", "http://"+server.Host, "USER", server.User.Username())
+	server := serverIn(t, "DECANT_TEST_APACHE_URL", "Apache")
+	password := server.password
+	fill := strings.NewReplacer("API", server.root, "USER", server.user)
 	const (
 		windows = `auth "ntlm" "shop" {
   username = "CORP\\USER"

@@ -15,10 +15,7 @@ import (
 
 // TestDeviceLogin signs in to the real authorization server that .ci/start-oidc starts.
 func TestDeviceLogin(t *testing.T) {
-	server := os.Getenv("DECANT_TEST_OIDC_URL")
-	if server == "" {
-		t.Skip("NOT TESTED against an authorization server: DECANT_TEST_OIDC_URL is not set")
-	}
+	server := serverIn(t, "DECANT_TEST_OIDC_URL", "an authorization server").url
 	project := func(t *testing.T, client string) string {
 		t.Parallel() // each waits five seconds for its first answer
 		return projectWith(t, strings.NewReplacer("API", server, "CLIENT", client).Replace(`

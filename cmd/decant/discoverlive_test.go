@@ -14,10 +14,7 @@ import (
 )
 
 func TestDiscoverCouchDB(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_COUCHDB_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against CouchDB: DECANT_TEST_COUCHDB_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_COUCHDB_URL", "CouchDB").url
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 		s := &liveAPI{T: t, root: root}
 		name := "feed-" + strings.ToLower(rand.Text()[:8]) // a longer one would look like a key
@@ -34,10 +31,7 @@ func TestDiscoverCouchDB(t *testing.T) {
 }
 
 func TestDiscoverPrometheus(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_PROMETHEUS_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against Prometheus: DECANT_TEST_PROMETHEUS_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_PROMETHEUS_URL", "Prometheus").url
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 		const start, steps = 1767225600, 5
 		s := &liveAPI{T: t, root: root}

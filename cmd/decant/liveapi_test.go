@@ -21,10 +21,7 @@ import (
 
 // TestCouchDB mirrors a real CouchDB with examples/couchdb.
 func TestCouchDB(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_COUCHDB_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against CouchDB: DECANT_TEST_COUCHDB_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_COUCHDB_URL", "CouchDB").url
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 		s := &liveAPI{T: t, root: root}
 		name := "shop-" + strings.ToLower(rand.Text())
@@ -85,10 +82,7 @@ func (s *liveAPI) compareOrders(db databasetest.Database, name string) (orders [
 
 // TestPrometheus keeps a range query of a real Prometheus with examples/prometheus.
 func TestPrometheus(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_PROMETHEUS_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against Prometheus: DECANT_TEST_PROMETHEUS_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_PROMETHEUS_URL", "Prometheus").url
 	// The first two series need no samples, and so reach back over several windows.
 	const query = `label_replace(vector(time() / 8), "is", "eighths", "", "") or label_replace(vector(NaN), "is", "none", "", "") or up offset 10s`
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {

@@ -16,10 +16,7 @@ var catalogueDir = filepath.Join("..", "..", "modules")
 
 // TestOData mirrors a real service, examples/odata/server, with examples/odata.
 func TestOData(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_ODATA_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against an OData service: DECANT_TEST_ODATA_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_ODATA_URL", "an OData service").url
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 		s := &odataShop{liveAPI: liveAPI{T: t, root: root}, region: "O'Hare & " + rand.Text()[:8]}
 		dir := s.project(db)

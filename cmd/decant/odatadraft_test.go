@@ -14,10 +14,7 @@ import (
 
 // TestADraftFromODataMetadataAppliesUnedited drafts all entity sets of examples/odata/server, in both versions of the protocol.
 func TestADraftFromODataMetadataAppliesUnedited(t *testing.T) {
-	root := os.Getenv("DECANT_TEST_ODATA_URL")
-	if root == "" {
-		t.Skip("NOT TESTED against an OData service: DECANT_TEST_ODATA_URL is not set")
-	}
+	root := serverIn(t, "DECANT_TEST_ODATA_URL", "an OData service").url
 	for version, service := range map[string]string{"4": root, "2": strings.TrimSuffix(root, "/shop") + "/odata/v2/shop"} {
 		t.Run("version "+version, func(t *testing.T) {
 			databasetest.Each(t, func(t *testing.T, db databasetest.Database) {

@@ -9,7 +9,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,13 +28,9 @@ type testBucket struct {
 }
 
 func newBucket(t *testing.T) testBucket {
-	server, err := url.Parse(os.Getenv("DECANT_TEST_S3_URL"))
-	if err != nil || server.Host == "" {
-		t.Skip("NOT TESTED against an S3 server: DECANT_TEST_S3_URL is not set")
-	}
+	server := serverIn(t, "DECANT_TEST_S3_URL", "an S3 server")
 	t.Parallel()
-	b := testBucket{t: t, endpoint: "http://" + server.Host, name: "test" + strings.ToLower(rand.Text()), key: server.User.Username()}
-	b.secret, _ = server.User.Password()
+	b := testBucket{t: t, endpoint: server.root, name: "test" + strings.ToLower(rand.Text()), key: server.user, secret: server.password}
 	check(t, b.send(http.MethodPut, "", "", nil))
 	t.Cleanup(func() { check(t, b.send(http.MethodDelete, "", "", http.Header{"X-Minio-Force-Delete": {"true"}})) })
 	return b
