@@ -1,6 +1,9 @@
 package web
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 type confinedKey struct{}
 
@@ -9,6 +12,13 @@ func Confine(ctx context.Context) context.Context { return context.WithValue(ctx
 
 // IsConfined reports whether ctx came from Confine.
 func IsConfined(ctx context.Context) bool { return ctx.Value(confinedKey{}) != nil }
+
+// ElsewhereError is a link or redirect that a confined request did not follow.
+type ElsewhereError struct{ Host string } // as trusted_hosts would have it
+
+func (e *ElsewhereError) Error() string {
+	return fmt.Sprintf("it leads on to %s, which is not the server that you named, and was not called", e.Host)
+}
 
 // StatusError is the failure of a request. Its status is 0 if no response came.
 type StatusError interface {

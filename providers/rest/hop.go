@@ -52,7 +52,10 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 			web.SetCookies(req.Header, each.Map(web.CookiesFrom(c.request.URL, req.Response), web.Pair))
 		}
 	case web.IsConfined(ctx):
-		return nil, &failure{cause: fmt.Errorf("it leads on to %s, which is not the server that you named, and was not called", web.AsTrustedHost(req.URL))}
+		return nil, &failure{
+			cause: &web.ElsewhereError{Host: web.AsTrustedHost(req.URL)},
+			hint:  "If the API has moved, give its new address. To follow the link as a load does, declare the source, and run decant discover source.NAME",
+		}
 	case req.Body != nil && (c.exchange != nil || c.holdsSecret(string(c.request.Body))):
 		return nil, &failure{
 			cause: fmt.Errorf("the body holds a secret, so it was not sent to %s", req.URL.Host),

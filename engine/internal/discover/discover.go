@@ -86,14 +86,14 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)
 	}
 	d := &discovery{project: p, opts: opts, declared: declared, Result: Result{Draft: &config.Draft{}}}
+	if opts.Source == "" { // a declared source goes where its loads do
+		ctx = web.Confine(ctx)
+	}
 	if opts.Spec != "" {
 		return d.fromSpec(ctx)
 	}
 	if opts.Update {
 		return d.newColumns(ctx)
-	}
-	if opts.Curl != nil {
-		ctx = web.Confine(ctx)
 	}
 	var table *existing
 	if opts.Table != "" {

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/decant/decant/internal/paging"
+	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 )
 
@@ -23,6 +25,7 @@ type pagingSearch struct {
 	says    *guesser
 
 	best     *attempt
+	stopped  *attempt // at its first link, which leads to another server
 	firstErr error
 }
 
@@ -36,6 +39,14 @@ type attempt struct {
 // isProven reports whether the second page had new records, or was linked to.
 func (a *attempt) isProven() bool {
 	return a != nil && (len(a.read.identities[1]) > 0 || a.read.Pages > 1 && a.kind().FollowsLinks)
+}
+
+// leadsTo names the other server at whose link the attempt stopped, if it did.
+func (a *attempt) leadsTo() string {
+	if elsewhere, ok := errors.AsType[*web.ElsewhereError](a.err); ok && a.kind().FollowsLinks && a.read.Pages > 0 {
+		return elsewhere.Host
+	}
+	return ""
 }
 
 // run leaves best nil when no guess works.
@@ -52,11 +63,8 @@ func (s *pagingSearch) run(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	// It is left to the user to trust a host that only the API has named.
-	followsLinks := s.best == nil || s.best.kind().FollowsLinks
-	if s.says.elsewhere != "" && (len(s.request.secrets) > 0 || s.request.auth != nil) && followsLinks {
-		s.warnInDraft(fmt.Sprintf("the next link goes to %s, which would not get the credentials, so later pages may lack records; "+
-			"if that is the same API, put its address in url, or add trusted_hosts = [%[1]q] to the source", s.says.elsewhere), nil)
+	if s.stopped != nil && !s.best.isProven() {
+		s.best = s.stopped
 	}
 	s.report(ctx)
 	return nil
@@ -148,6 +156,8 @@ func (s *pagingSearch) try(ctx context.Context, g guess) {
 	case errors.Is(a.err, errWrongGuess):
 	case a.isProven(), s.best == nil && isPlausible:
 		s.best = a
+	case a.leadsTo() != "":
+		s.stopped = cmp.Or(s.stopped, a)
 	case s.firstErr == nil:
 		s.firstErr = a.err
 	}
@@ -172,6 +182,8 @@ func (s *pagingSearch) firstRecord(ctx context.Context, g guess) string {
 func (s *pagingSearch) report(ctx context.Context) {
 	const unknown = "no known way of asking for them worked, so only the first would load; add a pagination block"
 	switch {
+	case s.best != nil && s.best.leadsTo() != "":
+		s.reportElsewhere()
 	case s.best.isProven():
 		s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, checked on the next page.", s.best.guess))
 		s.reportEnd(ctx)
@@ -185,6 +197,19 @@ func (s *pagingSearch) report(ctx context.Context) {
 		const note = "Pagination: none found. If the API has more records than it sent at once, add a pagination block."
 		s.Notes, s.Draft.Comments = append(s.Notes, note), append(s.Draft.Comments, note)
 	}
+}
+
+// reportElsewhere leaves it to the user to trust a host that only the API has named.
+func (s *pagingSearch) reportElsewhere() {
+	host := s.best.leadsTo()
+	s.best.read.partial = true
+	s.Notes = append(s.Notes, fmt.Sprintf("Pagination: %s, not followed to its end.", s.best.guess))
+	warning := "the next link goes to " + host + ", which is not the server that you named, so the sample stops there. A load would follow it"
+	if len(s.request.secrets) > 0 || s.request.auth != nil {
+		warning += fmt.Sprintf(" without the credentials, so later pages may lack records; "+
+			"if that is the same API, put its address in url, or add trusted_hosts = [%q] to the source", host)
+	}
+	s.warnInDraft(warning, nil)
 }
 
 // reportEnd explains an error that ended the listing.
