@@ -53,9 +53,17 @@ func (e *excerpt) String() string {
 	if e.rest != nil {
 		_, _ = io.CopyN(io.Discard, e, int64(maskedBytes-len(e.text))) // another error is being reported
 	}
-	text := e.text[:min(len(e.text), maskedBytes)]
-	if e.scrub != nil {
-		text = e.scrub(text)
+	return quote(e.text, e.scrub)
+}
+
+// quote returns the start of text on one line, without secrets.
+func quote(text string, scrub func(string) string) string {
+	if text == "" {
+		return ""
+	}
+	text = text[:min(len(text), maskedBytes)]
+	if scrub != nil {
+		text = scrub(text)
 	}
 	shown := []rune(strings.Join(strings.Fields(text), " "))
 	if len(shown) > shownRunes {
@@ -82,20 +90,20 @@ var htmlStart = regexp.MustCompile(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!d
 func (e *excerpt) check(f format) error {
 	text := strings.TrimSpace(e.text)
 	text = text[:min(len(text), 1024)]
-	name := strings.ToUpper(string(f.describe().name))
+	name := func() string { return strings.ToUpper(string(f.describe().name)) }
 	switch {
 	case text == "" && len(e.text) < maskedBytes, text == "" && e.rest == nil:
 		return fmt.Errorf("%w; set `records_optional = true` if that means no records", ErrEmpty)
 	case f.describe().Paths == NoPaths || text == "":
 		return nil
 	case text[0] == '<' && htmlStart.MatchString(text):
-		return e.explain(fmt.Errorf("the document is an HTML page, not %s, as a login or error page would be; check the URL and the credentials", name))
+		return e.explain(fmt.Errorf("the document is an HTML page, not %s, as a login or error page would be; check the URL and the credentials", name()))
 	case strings.Contains(text[:min(len(text), 4)], "\x00"):
 		return errors.New("the document holds NUL bytes, as UTF-16 without a byte order mark does; set `encoding` to \"utf-16le\" or \"utf-16be\"")
 	case strings.HasPrefix(text, "PK\x03\x04"):
 		return ErrZip
 	case f.contradicts(text):
-		return e.explain(fmt.Errorf("the document is not %s; check `format`", name))
+		return e.explain(fmt.Errorf("the document is not %s; check `format`", name()))
 	}
 	return nil
 }

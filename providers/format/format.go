@@ -3,7 +3,6 @@ package format
 
 import (
 	"io"
-	"slices"
 
 	"github.com/decant/decant/internal/each"
 )
@@ -23,6 +22,8 @@ const (
 
 // formats lists them all, the default first.
 var formats = []format{jsonFormat{}, ndjsonFormat{}, xmlFormat{}, csvFormat{}, xlsxFormat{}, textFormat{}}
+
+var descriptions = each.Map(formats, format.describe)
 
 // format is one way of writing records.
 type format interface {
@@ -67,10 +68,17 @@ func Names() []string {
 }
 
 // Traits describes the format.
-func (n Name) Traits() Traits { return n.format().describe().Traits }
+func (n Name) Traits() Traits { return n.about().Traits }
 
-// format gives the default for a name that Options.Check would refuse.
-func (n Name) format() format {
-	i := slices.IndexFunc(formats, func(f format) bool { return f.describe().name == n })
-	return formats[max(i, 0)]
+func (n Name) format() format      { return formats[n.index()] }
+func (n Name) about() *description { return &descriptions[n.index()] }
+
+// index gives the default for a name that Options.Check would refuse.
+func (n Name) index() int {
+	for i := range descriptions {
+		if descriptions[i].name == n {
+			return i
+		}
+	}
+	return 0
 }

@@ -32,11 +32,10 @@ func (jsonFormat) open(in content, o Options) (reader, error) {
 		return &jsonStream{content: in}, nil
 	}
 	valid, err := jsonscan.Validate(in.text, len(o.records().steps))
-	var syntax *jsonscan.SyntaxError
-	switch {
+	switch syntax, _ := errors.AsType[*jsonscan.SyntaxError](err); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, cutJSON(len(in.text))
-	case errors.As(err, &syntax) && syntax.Column == 1 && syntax.Line > 1 && syntax.Found == '{':
+		return nil, jsonscan.CutError(len(in.text))
+	case syntax != nil && syntax.Column == 1 && syntax.Line > 1 && syntax.Found == '{':
 		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
 	case syntax != nil:
 		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w", err))
@@ -47,10 +46,6 @@ func (jsonFormat) open(in content, o Options) (reader, error) {
 }
 
 const ndjsonAdvice = "for one value on each line, set `format = \"ndjson\"`"
-
-func cutJSON(size int) error {
-	return fmt.Errorf("the JSON is cut off after %d bytes: %w", size, io.ErrUnexpectedEOF)
-}
 
 func (r *jsonReader) lookup(q question) (schema.Raw, error) {
 	if len(q.json) == 0 {

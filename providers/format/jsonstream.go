@@ -1,21 +1,15 @@
 package format
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/decant/decant/providers/format/internal/complaint"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
-	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -24,9 +18,7 @@ import (
 type jsonStream struct {
 	content
 	jsonWalk
-	input   peeker
-	guard   limit.Reader
-	decoder *jsontext.Decoder
+	in *jsonscan.Stream
 }
 
 // around is a value that encloses the records, as a stream passes through it.
@@ -39,9 +31,7 @@ type around struct {
 }
 
 func (s *jsonStream) walk(w *walk) error {
-	s.pass, s.input.r = w, s.stream
-	s.guard = limit.Reader{R: &s.input, Turn: w.turn}
-	s.decoder = newDecoder(&s.guard)
+	s.pass, s.in = w, jsonscan.NewStream(window.New(s.stream, &w.turn))
 	root := around{spot: w.matcher.Enter(0, selector.Position{})}
 	for i := range s.questions {
 		root.lookups = append(root.lookups, i)
@@ -49,12 +39,10 @@ func (s *jsonStream) walk(w *walk) error {
 	if err := s.enter(root); err != nil {
 		return err
 	}
-	switch _, err := s.decoder.ReadToken(); {
-	case err == nil:
-		return s.start.explain(errors.New("invalid JSON: more follows the end of the document; " + ndjsonAdvice))
-	case err != io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+	if err := s.in.End(); err != nil {
 		return s.explain(err)
-	case !s.found && !w.list.optional:
+	}
+	if !s.found && !w.list.optional {
 		return s.start.missing(w.list)
 	}
 	return nil
@@ -62,7 +50,7 @@ func (s *jsonStream) walk(w *walk) error {
 
 // enter reads the next value, to which the step at.depth applies.
 func (s *jsonStream) enter(at around) error {
-	step, opener := &s.pass.list.steps[at.depth], byte(s.decoder.PeekKind())
+	step, opener := &s.pass.list.steps[at.depth], s.in.Peek()
 	opens := opener == '[' || opener == '{' && step.Kind != jsonpath.Items && !s.isLone(at.depth)
 	if !opens { // the value holds one record at most
 		value, err := s.keep(at)
@@ -82,14 +70,10 @@ func (s *jsonStream) enter(at around) error {
 			return needsWhole(s.questions[i].String())
 		}
 	}
-	if _, err := s.token(); err != nil {
+	if err := s.in.Enter(); err != nil {
 		return err
 	}
-	if err := s.children(at, opener == '{'); err != nil {
-		return err
-	}
-	_, err := s.token()
-	return err
+	return s.children(at, opener == '{')
 }
 
 // isLone reports whether the next value, an object, is the one element of the list that a step expects.
@@ -98,7 +82,16 @@ func (s *jsonStream) isLone(depth int) bool {
 	if judge == nil {
 		return false
 	}
-	s.input.show(s.decoder, judge, s.pass.turn)
+	// A failure ends the scouting early, and comes up again for the stream itself.
+	scout := s.in.Scout()
+	for goesOn := scout.Enter() == nil; goesOn; {
+		name, more, _ := scout.Next()
+		if !more || !judge.Begin(name, scout.Peek()) {
+			break
+		}
+		value, err := scout.Value()
+		goesOn = err == nil && judge.End(name, value)
+	}
 	return judge.IsLone()
 }
 
@@ -106,15 +99,15 @@ func (s *jsonStream) children(at around, inObject bool) error {
 	step := &s.pass.list.steps[at.depth]
 	byName := func(i int) bool { return s.questions[i].json[at.depth].Kind == jsonpath.Name }
 	seen := map[string]bool{} // the names that some path has taken, since only the first of two counts
-	for c := (jsonpath.Child{InObject: inObject}); byte(s.decoder.PeekKind())|0x20 != '}'; c.Index++ {
+	for c := (jsonpath.Child{InObject: inObject}); ; c.Index++ {
+		name, more, err := s.in.Next()
+		if !more {
+			return s.explain(err)
+		}
 		child := around{depth: at.depth + 1, level: at.level, since: at.since}
 		repeated := false
 		if inObject {
-			name, err := s.token()
-			if err != nil {
-				return err
-			}
-			c.Key = name.String()
+			c.Key = name
 			repeated = seen[c.Key]
 			if !repeated {
 				child.spot = at.spot.Member(c.Key)
@@ -129,7 +122,6 @@ func (s *jsonStream) children(at around, inObject bool) error {
 			return err
 		}
 	}
-	return nil
 }
 
 func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
@@ -137,7 +129,7 @@ func (s *jsonStream) child(at around, c jsonpath.Child, selected bool) error {
 	complains := at.level == 0 && complaint.IsName(c.Key)
 	switch {
 	case !selected && at.spot.Idle() && len(at.lookups) == 0 && !complains:
-		return s.skip()
+		return s.explain(s.in.Skip())
 	case !selected || at.depth == len(s.pass.list.steps):
 		value, err := s.keep(at)
 		if err == nil && complains {
@@ -175,15 +167,10 @@ func (s *jsonStream) following(at around, c jsonpath.Child, repeated bool) (look
 
 // keep reads the next value whole, and shows it to the paths that lead into it.
 func (s *jsonStream) keep(at around) (string, error) {
-	s.guard.Mark()
-	raw, err := s.decoder.ReadValue()
+	value, err := s.in.Value()
 	if err != nil {
 		return "", s.explain(err)
 	}
-	if err := s.checkDepth(raw); err != nil {
-		return "", err
-	}
-	value := string(raw)
 	for _, i := range at.lookups {
 		if steps := s.questions[i].json; at.depth == 0 || steps[at.depth-1].Passes(value) {
 			s.values[i] = s.questions[i].inJSON(&jsonscan.Text{S: value}, 0, steps[at.depth:])
@@ -199,90 +186,16 @@ func (s *jsonStream) keep(at around) (string, error) {
 	return value, nil
 }
 
-// checkDepth scans again only the rare value with enough brackets to be too deep.
-func (s *jsonStream) checkDepth(value []byte) error {
-	outside := s.decoder.StackDepth()
-	if outside+bytes.Count(value, []byte("["))+bytes.Count(value, []byte("{")) <= limit.Depth {
+// explain is for an error of s.in, or nil.
+func (s *jsonStream) explain(err error) error {
+	if err == nil {
 		return nil
 	}
-	_, err := jsonscan.Validate(strings.Repeat("[", outside)+string(value)+strings.Repeat("]", outside), -1)
+	if _, isSyntax := errors.AsType[*jsonscan.StreamError](err); isSyntax {
+		return s.start.explain(fmt.Errorf("invalid JSON %w", err))
+	}
+	if errors.Is(err, jsonscan.ErrMoreFollows) {
+		return s.start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
+	}
 	return err
-}
-
-func (s *jsonStream) skip() error {
-	for outside := s.decoder.StackDepth(); ; {
-		if _, err := s.token(); err != nil || s.decoder.StackDepth() == outside {
-			return err
-		}
-	}
-}
-
-func (s *jsonStream) token() (jsontext.Token, error) {
-	s.guard.Mark()
-	token, err := s.decoder.ReadToken()
-	switch {
-	case err != nil:
-		return token, s.explain(err)
-	case s.decoder.StackDepth() > limit.Depth:
-		return token, limit.ErrDepth
-	}
-	return token, nil
-}
-
-func (s *jsonStream) explain(err error) error {
-	var syntax *jsontext.SyntacticError
-	switch {
-	case errors.Is(err, limit.ErrRecordBytes):
-		return limit.ErrRecordBytes
-	case !errors.As(err, &syntax):
-		return cmp.Or(errors.Unwrap(err), err)
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return cutJSON(int(syntax.ByteOffset))
-	case strings.Contains(syntax.Err.Error(), "max depth"):
-		return limit.ErrDepth
-	}
-	return s.start.explain(fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err))
-}
-
-// peeker is a stream that can be read ahead of its decoder.
-type peeker struct {
-	r     io.Reader
-	ahead bytes.Buffer
-}
-
-func (p *peeker) Read(to []byte) (int, error) {
-	if p.ahead.Len() > 0 {
-		return p.ahead.Read(to)
-	}
-	return p.r.Read(to)
-}
-
-// show reads ahead, to show judge the members of the object that decoder reads next.
-// A failure ends that early, and comes up again for the decoder itself.
-func (p *peeker) show(decoder *jsontext.Decoder, judge *jsonpath.Judge, turn *limit.Turn) {
-	buffered := bytes.TrimLeft(decoder.UnreadBuffer(), " \t\r\n,:")
-	rest := io.MultiReader(bytes.NewReader(buffered), bytes.NewReader(p.ahead.Bytes()), io.TeeReader(p.r, &p.ahead))
-	scout := newDecoder(&limit.Reader{R: rest, Turn: turn})
-	if _, err := scout.ReadToken(); err != nil {
-		return
-	}
-	for scout.PeekKind() == '"' {
-		token, err := scout.ReadToken()
-		if err != nil {
-			return
-		}
-		name := token.String()
-		if !judge.Begin(name, byte(scout.PeekKind())) {
-			return
-		}
-		value, err := scout.ReadValue()
-		if err != nil || !judge.End(name, asText(value)) {
-			return
-		}
-	}
-}
-
-func newDecoder(text io.Reader) *jsontext.Decoder {
-	// The text is valid UTF-8 already; the option admits half a surrogate pair.
-	return jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

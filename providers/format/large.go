@@ -17,7 +17,7 @@ import (
 // for it, and is otherwise parsed again from its body when it is needed.
 type largeReader struct {
 	body    hold.Body // UTF-8
-	options Options
+	options *Options
 	scrub   func(string) string
 	place   *limit.Place
 
@@ -36,7 +36,7 @@ func (o Options) isLarge(body hold.Body) bool {
 	return !body.IsAtHand() || body.Size*o.about().growth > 2*hold.InMemory
 }
 
-func newLargeReader(body hold.Body, o Options, scrub func(string) string) *largeReader {
+func newLargeReader(body hold.Body, o *Options, scrub func(string) string) *largeReader {
 	r := &largeReader{body: body, options: o, scrub: scrub}
 	// The room must not keep a document that nobody else does.
 	self := weak.Make(r)
@@ -71,8 +71,7 @@ func (r *largeReader) check(doc *Document) error {
 		return tooLargeForATree(cause)
 	}
 	r.asStream = true
-	doc.readAll()
-	return unlessMissing(doc.err)
+	return unlessMissing(doc.readAll().err)
 }
 
 // isCrowded reports whether the document leaves too little memory for the
@@ -83,9 +82,9 @@ func (r *largeReader) isCrowded(doc *Document) bool {
 	if r.body.Size*(1+copies) < limit.RoomBytes || !o.about().Streams || o.about().streamFinds(o.records()) != nil {
 		return false
 	}
-	doc.readAll()
-	return doc.err == nil && doc.largest > limit.LargeRecord && doc.largest <= limit.RecordBytes &&
-		r.body.Size+copies*int64(doc.largest) > limit.RoomBytes
+	read := doc.readAll()
+	return read.err == nil && read.largest > limit.LargeRecord && read.largest <= limit.RecordBytes &&
+		r.body.Size+copies*int64(read.largest) > limit.RoomBytes
 }
 
 func (r *largeReader) use(do func(reader) error) error {
@@ -116,10 +115,10 @@ func (r *largeReader) parse() (reader, error) {
 }
 
 func (r *largeReader) walk(w *walk) error {
-	if r.streamsRecords && w.ownList && !w.paths.ReadsOutside() && len(w.outward) == 0 {
+	if r.streamsRecords && w.isOwn() && !w.selector.ReadsOutside() && len(w.outward) == 0 {
 		return r.stream(w, answers{})
 	}
-	if !r.asStream || r.isTable() && (w.list.whole || w.paths.ReadsOutside()) {
+	if !r.asStream || r.isTable() && (w.list.whole || w.selector.ReadsOutside()) {
 		return r.use(func(parsed reader) error { return parsed.walk(w) })
 	}
 	if w.list.whole {
@@ -129,7 +128,7 @@ func (r *largeReader) walk(w *walk) error {
 		return tooLargeForATree(err)
 	}
 	var questions []question
-	if w.ownList && r.answered.Load() == nil {
+	if w.isOwn() && r.answered.Load() == nil {
 		questions = r.options.questions()
 	}
 	asked := newAnswers(questions)
@@ -146,7 +145,7 @@ func (r *largeReader) stream(w *walk, asked answers) error {
 		return err
 	}
 	in.answers, w.turn.Streamed = asked, true
-	stream, err := r.options.Format.format().open(in, r.options)
+	stream, err := r.options.Format.format().open(in, *r.options)
 	if err == nil {
 		err = stream.walk(w)
 	}
@@ -170,8 +169,8 @@ func (r *largeReader) lookup(q question) (found schema.Raw, err error) {
 	if !r.options.about().streamAnswers(r.options.records(), q.Path) {
 		return found, tooLargeForATree(needsWhole(q.String()))
 	}
-	asked, w := newAnswers([]question{q}), r.options.plainWalk(func(Record) error { return nil })
-	defer w.turn.End()
+	asked, w := newAnswers([]question{q}), r.options.plainPass().begin()
+	defer w.end()
 	err = r.stream(w, asked)
 	return asked.values[0], unlessMissing(err)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -43,57 +44,44 @@ func (linePaths) streamAnswers(_ recordList, lookup *Path) bool {
 
 type ndjsonReader struct {
 	content
-	lineEnds string // the characters that end the lines of a text
-	checked  bool
+	hasCRLines bool // of a text
+	checked    bool
 }
 
 // open checks a text at once, and a stream as it is read.
 func (ndjsonFormat) open(in content, _ Options) (reader, error) {
-	r := &ndjsonReader{content: in, lineEnds: "\n"}
-	if decode.HasCRLines(in.text) {
-		r.lineEnds = "\r\n"
-	}
+	r := &ndjsonReader{content: in}
 	if in.stream != nil {
 		return r, nil
 	}
+	r.hasCRLines = decode.HasCRLines(in.text)
 	err := r.values(nil, func(string, int) error { return nil })
 	r.checked = true
 	return r, err
 }
 
-// nextLine returns a function that reads each line with its end, and gives io.EOF with the last.
-func (r *ndjsonReader) nextLine(turn *limit.Turn) func() (string, error) {
-	if r.stream != nil {
-		guard := &limit.Reader{R: r.stream, Turn: turn}
-		buffered := decode.Lines(guard)
-		return func() (string, error) {
-			guard.Mark()
-			return buffered.ReadString('\n')
-		}
+func (r *ndjsonReader) lines(turn *limit.Turn) *window.Window {
+	switch {
+	case r.stream != nil:
+		return window.New(decode.Lines(r.stream), turn)
+	case r.hasCRLines:
+		return window.New(decode.Lines(strings.NewReader(r.text)), turn)
 	}
-	rest := r.text
-	return func() (line string, err error) {
-		length := strings.IndexAny(rest, r.lineEnds) + 1
-		if length == 0 {
-			return rest, io.EOF
-		}
-		line, rest = rest[:length], rest[length:]
-		return line, nil
-	}
+	return window.Of(r.text)
 }
 
 func (r *ndjsonReader) check(line string, number int) error {
 	if r.checked {
 		return nil
 	}
-	var syntax *jsonscan.SyntaxError
-	switch _, err := jsonscan.Validate(strings.TrimRight(line, "\r\n"), -1); {
-	case errors.As(err, &syntax):
+	_, err := jsonscan.Validate(strings.TrimRight(line, "\r\n"), -1)
+	switch syntax, _ := errors.AsType[*jsonscan.SyntaxError](err); {
+	case syntax != nil:
 		syntax.Line = number
 		return r.start.explain(fmt.Errorf("invalid NDJSON: %w", err))
 	case !errors.Is(err, io.ErrUnexpectedEOF):
 		return err
-	case strings.HasSuffix(line, "\n"), strings.HasSuffix(line, "\r") && r.lineEnds == "\r\n":
+	case strings.HasSuffix(line, "\n"):
 		return r.start.explain(fmt.Errorf("invalid NDJSON: line %d is not a whole value; for one value over many lines, set `format = \"json\"`", number))
 	}
 	return fmt.Errorf("the NDJSON is cut off in line %d: %w", number, io.ErrUnexpectedEOF)
@@ -101,13 +89,15 @@ func (r *ndjsonReader) check(line string, number int) error {
 
 // values visits the value on each line that has one.
 func (r *ndjsonReader) values(turn *limit.Turn, visit func(value string, index int) error) error {
-	next, index := r.nextLine(turn), 0
+	in, index := r.lines(turn), 0
 	for number, atEnd := 1, false; !atEnd; number++ {
-		line, err := next()
+		end, err := in.LineEnd(0)
 		atEnd = err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure
 		if err != nil && !atEnd {
 			return err
 		}
+		line := in.Text[:end]
+		in.Drop(end)
 		if value := strings.Trim(line, " \t\r\n"); value != "" {
 			if err := r.check(line, number); err != nil {
 				return err
@@ -128,7 +118,7 @@ func (r *ndjsonReader) walk(w *walk) error {
 	j := jsonWalk{pass: w, quiet: true}
 	listless := false
 	var line jsonscan.Text
-	err := r.values(w.turn, func(value string, index int) error {
+	err := r.values(&w.turn, func(value string, index int) error {
 		line.S = value
 		for i, q := range r.questions {
 			lookInLine(&r.answers.values[i], q, &line, index)

@@ -42,7 +42,8 @@ var (
 // io.ErrUnexpectedEOF. CSV is checked as its records are counted or read.
 func Open(in Input, o Options) iter.Seq2[*Document, error] {
 	return func(yield func(*Document, error) bool) {
-		op := &opener{in: in, options: o, size: o.sizeLimit()}
+		op := &opener{in: in, options: new(o)}
+		op.size = op.options.sizeLimit()
 		switch cmp.Or(o.Compression, compressions[strings.ToLower(path.Ext(in.Name))]) {
 		case "zip":
 			op.unzip(yield)
@@ -63,7 +64,7 @@ var compressions = map[string]string{".gz": "gzip", ".gzip": "gzip", ".zip": "zi
 
 type opener struct {
 	in      Input
-	options Options
+	options *Options
 	size    sizeLimit  // shared by the entries of an archive
 	shelf   hold.Shelf // likewise
 
@@ -147,7 +148,7 @@ func (op *opener) binary(body io.Reader, streamed bool) (reader, error) {
 		return nil, err
 	}
 	start := &excerpt{text: asText(head), scrub: op.in.Scrub}
-	return op.options.Format.format().open(content{file: file, start: start}, op.options)
+	return op.options.Format.format().open(content{file: file, start: start}, *op.options)
 }
 
 func (op *opener) readWhole(doc *Document, body io.Reader) error {
@@ -174,7 +175,7 @@ func (op *opener) hold(body io.Reader) (hold.Body, error) {
 		data := buffer.Bytes()
 		name, _ := decode.Encoding(data, op.options.Encoding, op.in.ContentType) // a mistake comes up again below
 		if name == decode.UTF8 && utf8.Valid(data) {
-			return hold.Of(bytes.TrimPrefix(data, []byte("\uFEFF"))), nil
+			return hold.Of(bytes.TrimPrefix(data, []byte(decode.Mark))), nil
 		}
 	}
 	var expected int64
@@ -210,7 +211,7 @@ func (op *opener) stream(body io.Reader) (reader, error) {
 		return textReader(strings.ToValidUTF8(string(head), "")), err
 	}
 	in.answers = newAnswers(op.options.questions())
-	return op.options.Format.format().open(in, op.options)
+	return op.options.Format.format().open(in, *op.options)
 }
 
 func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
@@ -230,7 +231,7 @@ func (op *opener) decode(body io.Reader, lookAhead int64) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode.Stream(io.MultiReader(bytes.NewReader(first), body), name), nil
+	return decode.Stream(first, body, name), nil
 }
 
 func (o Options) wholeReader(body hold.Body, scrub func(string) string) (reader, error) {

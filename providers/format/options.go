@@ -53,7 +53,7 @@ func (o Options) ReadBy(s *Selector) Options {
 	return o
 }
 
-func (o Options) about() description { return o.Format.format().describe() }
+func (o Options) about() *description { return o.Format.about() }
 
 // Check refuses an unknown encoding, a bad glob, and a Records or Lookups path
 // that a stream cannot follow.

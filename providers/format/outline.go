@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/complaint"
@@ -19,27 +18,24 @@ type outline struct {
 // Listed reports whether the records came from a real list, even an empty one,
 // rather than from a null, a missing list or a lone object. A streamed document
 // answers once its records have been read.
-func (d *Document) Listed() bool { return d.outline().listed }
+func (d *Document) Listed() bool { return d.summary().listed }
 
 // Complaint is a short excerpt of an error that the document reports in place
 // of its records or beside them, without secrets; or "". That is a member,
 // element or field named error or errors which is not empty, nor a word like OK.
 // A streamed document answers once its records have been read.
 func (d *Document) Complaint() string {
-	return (&excerpt{text: cmp.Or(d.outline().complaint, d.envelope.complaint), scrub: d.scrub}).String()
+	found := d.summary().complaint
+	if found == "" && d.envelope != nil {
+		found = d.envelope.complaint
+	}
+	return quote(found, d.scrub)
 }
 
 // Message is like Complaint, for a text in a JSON member named message. Records
 // have those too, so it means something only in a document that has nothing else of use.
 func (d *Document) Message() string {
-	return (&excerpt{text: d.outline().message, scrub: d.scrub}).String()
-}
-
-func (d *Document) outline() outline {
-	if !d.Streamed && d.outlined.Load() == nil {
-		d.readAll()
-	}
-	return *cmp.Or(d.outlined.Load(), &outline{})
+	return quote(d.summary().message, d.scrub)
 }
 
 // noteMember keeps the first member of an object that is a complaint, and the first that is a message.

@@ -104,6 +104,9 @@ type recordList struct {
 
 // records is the source's own list.
 func (o Options) records() recordList {
+	if own := o.compiled(); own != nil {
+		return own.list
+	}
 	list := o.about().records(o.Records)
 	list.optional = o.RecordsOptional
 	return list

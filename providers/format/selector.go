@@ -34,14 +34,6 @@ type Selector struct {
 	tables  []projected
 }
 
-// pass is the tables that read one list of records.
-type pass struct {
-	list     recordList
-	rows     string // the path from the document, if these are not the source's records
-	selector *selector.Selector
-	outward  []*xmltree.Path // those that may leave the record
-}
-
 type projected struct {
 	pass     *pass
 	table    *selector.Table
@@ -138,7 +130,7 @@ func (t *projected) enterXML(rows *xmltree.Path) {
 func (s *Selector) pass(rows string, list recordList) *pass {
 	p := s.find(rows)
 	if p == nil {
-		p = &pass{list: list, rows: rows, selector: selector.New(list.depth)}
+		p = newPass(list, rows)
 		s.passes = append(s.passes, p)
 	}
 	return p

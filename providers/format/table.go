@@ -111,7 +111,7 @@ func (r *tableReader) explain(err error) error {
 	case lacks && r.file == nil:
 		return r.start.explain(err)
 	case lacks && lacking.Nearest != "":
-		return fmt.Errorf("%w. The nearest row is: %s", err, &excerpt{text: lacking.Nearest, scrub: r.start.scrub})
+		return fmt.Errorf("%w. The nearest row is: %s", err, quote(lacking.Nearest, r.start.scrub))
 	}
 	return err
 }
@@ -130,7 +130,7 @@ func (r *tableReader) walk(w *walk) error {
 	if w.list.whole {
 		return w.whole(r.text)
 	}
-	file, err := r.open(w.turn)
+	file, err := r.open(&w.turn)
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (r *tableReader) walk(w *walk) error {
 			return err
 		}
 		if flaw != nil {
-			if err := w.record(Record{fields: fields, table: file, flaw: flaw}); err != nil {
+			if err := w.record(Record{text: file.Written(), fields: fields, table: file, flaw: flaw}); err != nil {
 				return err
 			}
 			continue
@@ -172,11 +172,11 @@ func (r *tableReader) walk(w *walk) error {
 		if spot.Wanted() {
 			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
 		}
-		record := Record{fields: fields, table: file}
+		record := Record{text: file.Written(), fields: fields, table: file}
 		if err := w.record(record); err != nil {
 			return err
 		}
-		w.leave(spot, record.Size())
+		w.leave(spot, record.size())
 		clear(fields) // the parser would hold on to them while it reads the next line
 	}
 }

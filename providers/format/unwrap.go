@@ -25,27 +25,27 @@ type surroundings struct {
 
 // unwrap opens the document that is the text at Options.Unwrap of body.
 func (op *opener) unwrap(body io.Reader) (*Document, error) {
-	o := op.options
+	o := *op.options
 	outer := &opener{in: op.in, size: op.size}
-	outer.options = Options{Format: o.Unwrap.foreign, Encoding: o.Encoding, MaxSize: o.MaxSize}
+	outer.options = &Options{Format: o.Unwrap.foreign, Encoding: o.Encoding, MaxSize: o.MaxSize}
 	defer outer.shelf.Close()
 	if o.isBounded() && op.size.left > limit.RecordBytes {
-		body = &sizeLimit{r: body, left: limit.RecordBytes, err: errEnvelopeBytes}
+		body = &sizeLimit{r: body, left: limit.RecordBytes, err: func() error { return errEnvelopeBytes }}
 	}
 	envelope, err := outer.hold(body)
 	op.size = outer.size
 	if err != nil {
 		return nil, err
 	}
-	text, around, err := op.takeOut(envelope, outer.options)
+	text, around, err := op.takeOut(envelope, *outer.options)
 	if err != nil && !errors.Is(err, ErrEmpty) {
 		return nil, fmt.Errorf("`unwrap` = %q: %w", o.Unwrap, err)
 	}
 
 	// The text has been decoded with its envelope, whatever its own declaration says.
 	o.Unwrap, o.Encoding, o.Stream = nil, decode.UTF8, false
-	doc := &Document{options: o, scrub: op.in.Scrub, envelope: around}
-	err = (&opener{in: op.in, options: o, isArchive: op.isArchive}).parseWhole(doc, text)
+	doc := &Document{options: &o, scrub: op.in.Scrub, envelope: &around}
+	err = (&opener{in: op.in, options: &o, isArchive: op.isArchive}).parseWhole(doc, text)
 	switch {
 	case errors.Is(err, ErrEmpty) && o.RecordsOptional:
 		doc.reader = emptyReader{}
@@ -80,9 +80,9 @@ func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ sur
 		return hold.Body{}, surroundings{}, err
 	}
 	outer.Records = op.options.Unwrap
-	complaint := (&Document{options: outer, reader: parsed}).outline().complaint
+	complaint := (&Document{options: &outer, reader: parsed}).summary().complaint
 	// White space before an XML declaration is the envelope's layout.
-	text = strings.TrimPrefix(strings.TrimLeft(text, " \r\n"), "\uFEFF")
+	text = strings.TrimPrefix(strings.TrimLeft(text, " \r\n"), decode.Mark)
 	held, err := op.shelf.Read(strings.NewReader(text), int64(len(text)))
 	return held, surroundings{answered, strings.Clone(complaint)}, err
 }

@@ -129,7 +129,7 @@ func (s *xmlStream) walk(w *walk) error {
 	for _, q := range s.questions {
 		lookups = append(lookups, q.inXML())
 	}
-	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups, s.mostNodes, w.turn)
+	stream, err := xmltree.NewStream(s.stream, w.list.path.xml, w.outward, lookups, s.mostNodes, &w.turn)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 const orderTables = `
@@ -112,6 +114,33 @@ func BenchmarkCSV(b *testing.B) {
 	benchmarkPage(b, page, `format = "csv"`, table, "", 1)
 }
 
+// BenchmarkTinyDocument is what a control row with one record costs.
+func BenchmarkTinyDocument(b *testing.B) {
+	f := setUp(b, `cursor { path = "updated_at" }
+		query = { since = cursor.value }`, `table "t" {
+		source = source.s
+		key    = ["id"]
+		column "id" { type = "INT" }
+		column "name" {}
+		column "updated_at" { type = "DATETIME2" }
+	}`)
+	page := []byte(`[{"id":1,"name":"x","updated_at":"2026-03-01T10:15:00Z"}]`)
+	out := Output{Rows: func(int, []providers.Row) error { return nil }, Cursor: func(schema.Raw) (cursor.Standing, error) { return cursor.Due, nil }}
+	b.ReportAllocs()
+	for b.Loop() {
+		for doc, err := range format.Open(format.Input{Body: bytes.NewBuffer(page), ContentType: "application/json"}, f.source.Format) {
+			if err != nil {
+				b.Fatal(err)
+			}
+			extractor := f.program.Start(providers.Scope{}, 1, out)
+			err = extractor.Extract(providers.Document{Document: doc})
+			if count, _ := doc.Count(); err != nil || count != 1 || extractor.Seen()[0].Rows != 1 {
+				b.Fatalf("%d records, error %v", count, err)
+			}
+		}
+	}
+}
+
 // benchmarkLibrary only reads each token or record of a page, and keeps nothing.
 func benchmarkLibrary(b *testing.B, name string, page []byte, open func() (next func() error)) {
 	b.Run(name, func(b *testing.B) {
@@ -136,7 +165,7 @@ func benchmarkPage(b *testing.B, page []byte, source, tables, nextPath string, r
 	for _, stream := range []bool{false, true} {
 		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
 			f := setUp(b, fmt.Sprint(source, "\nstream = ", stream), tables)
-			options, rows := f.source.Format.ReadBy(f.program.selector), 0
+			options, rows := f.source.Format, 0
 			if nextPath != "" {
 				next, err := options.ParsePath(nextPath)
 				if err != nil {

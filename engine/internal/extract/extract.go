@@ -44,7 +44,7 @@ type Extractor struct {
 	scope   providers.Scope
 	out     Output
 	nextID  int64
-	matched []bool     // by column.number
+	matches []match    // by column.number
 	statics []constant // by expression.number
 	fields  fields.Row // the row in hand, for field()
 	absent  []byte     // its Absent so far
@@ -54,7 +54,6 @@ type Extractor struct {
 	scrub     func(string) string
 	batches   *batches
 	seen      []Seen // by table.index
-	found     []bool // by column.number
 	blanks    int64
 	complaint string
 	from1904  bool // it is a workbook in that date system
@@ -72,8 +71,8 @@ type Extractor struct {
 func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extractor {
 	return &Extractor{
 		program: p, scope: scope, out: out, nextID: firstID,
-		matched: make([]bool, p.columns), statics: make([]constant, p.expressions),
-		seen: make([]Seen, len(p.tables)), found: make([]bool, p.columns),
+		matches: make([]match, p.columns), statics: make([]constant, p.expressions),
+		seen: make([]Seen, len(p.tables)),
 	}
 }
 
@@ -89,7 +88,9 @@ func (e *Extractor) extract(doc providers.Document) error {
 	e.standing, e.badCursor = 0, nil
 	e.outgrown, e.recognised, e.blanks, e.complaint = false, false, 0, ""
 	clear(e.seen)
-	clear(e.found)
+	for i := range e.matches {
+		e.matches[i].inDocument = false
+	}
 	e.scrub = e.program.secrets.DataScrubber()
 	for i := range e.statics {
 		e.statics[i].known = e.statics[i].known && !e.statics[i].perDocument
@@ -175,7 +176,7 @@ func (e *Extractor) Unmatched() map[*config.Table][]*config.Column {
 	unmatched := map[*config.Table][]*config.Column{}
 	for _, t := range e.program.tables {
 		for _, c := range slices.Concat(t.columns, t.fields) {
-			if c.field >= 0 && !e.matched[c.number] {
+			if c.field >= 0 && !e.matches[c.number].ever {
 				unmatched[t.Table] = append(unmatched[t.Table], c.Column)
 			}
 		}

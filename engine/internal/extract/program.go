@@ -36,10 +36,12 @@ type table struct {
 	rejects      *table
 	children     []*table
 	columns      []column
-	fields       []column        // those that field() reads
-	checks       []*config.Check // those with a condition
-	parentKey    []int           // for each leading column, the parent's column that it repeats
-	deleteWhen   int             // a field, or -1
+	fields       []column         // those that field() reads
+	named        []*column        // those of columns and fields whose path names something
+	declared     []*config.Column // the same
+	checks       []*config.Check  // those with a condition
+	parentKey    []int            // for each leading column, the parent's column that it repeats
+	deleteWhen   int              // a field, or -1
 	usesRow      bool
 	declaresPath bool // some path of the table reads the record
 	rowHasKey    bool // some part of the key comes from the row itself, and not from around it
@@ -124,6 +126,13 @@ func (p *Program) layOut(t *table, fields []format.Field) {
 		p.columns++
 		t.declaresPath = t.declaresPath || field.readsRecord
 		t.fields = append(t.fields, field)
+	}
+	for _, columns := range [][]column{t.columns, t.fields} {
+		for i := range columns {
+			if c := &columns[i]; c.field >= 0 && !c.Path.IsWhole() {
+				t.named, t.declared = append(t.named, c), append(t.declared, c.Column)
+			}
+		}
 	}
 	t.checks = slices.DeleteFunc(slices.Clone(t.Checks), func(check *config.Check) bool { return check.Condition == nil })
 	t.usesRow = t.usesRow || t.Where != nil || len(t.checks) > 0

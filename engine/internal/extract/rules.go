@@ -9,7 +9,6 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
-	"github.com/decant/decant/providers/schema"
 )
 
 // This file applies what a table says of whole rows: where, checks and absent.
@@ -28,20 +27,6 @@ const (
 func (e *Extractor) readFields(t *table, found *format.Row) {
 	e.fields.Values, e.fields.Ambiguous = found.Values, found.Ambiguous
 	e.noteMatches(t.fields, found)
-}
-
-func (e *Extractor) noteMatches(columns []column, found *format.Row) {
-	for i := range columns {
-		if c := &columns[i]; c.field >= 0 && found.Values[c.field].Kind != schema.Missing {
-			e.noteMatch(c)
-			e.batches.texts += len(found.Values[c.field].Text)
-		}
-	}
-}
-
-func (e *Extractor) noteMatch(c *column) {
-	e.matched[c.number], e.found[c.number] = true, true
-	e.recognised = e.recognised || c.readsRecord
 }
 
 // sift tests where.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers/format"
+	"github.com/decant/decant/providers/schema"
 )
 
 // Seen is what documents held for one table. That of a rejects table is zero.
@@ -29,7 +30,7 @@ type Seen struct {
 	HasRowsPath bool
 	NullLists   int64 // records in which it was null
 	// Declared are the columns that read a field, and Matched those of them
-	// that some row had. A path like @, which always matches, is in neither.
+	// that some row had. A path like @, which always matches, is in neither. They are not to be changed.
 	Declared, Matched []*config.Column
 }
 
@@ -42,17 +43,38 @@ func (e *Extractor) Seen() []Seen {
 			parent := all[t.parent.index]
 			seen.Records = parent.Rows - parent.Deletions - parent.LeftOut
 		}
-		for _, c := range slices.Concat(t.columns, t.fields) {
-			if c.field < 0 || c.Path.IsWhole() {
-				continue
-			}
-			seen.Declared = append(seen.Declared, c.Column)
-			if e.found[c.number] {
-				seen.Matched = append(seen.Matched, c.Column)
-			}
-		}
+		seen.Declared, seen.Matched = slices.Clip(t.declared), e.matchedOf(t)
 	}
 	return all
+}
+
+func (e *Extractor) matchedOf(t *table) (matched []*config.Column) {
+	if !slices.ContainsFunc(t.named, func(c *column) bool { return !e.matches[c.number].inDocument }) {
+		return slices.Clip(t.declared)
+	}
+	for _, c := range t.named {
+		if e.matches[c.number].inDocument {
+			matched = append(matched, c.Column)
+		}
+	}
+	return matched
+}
+
+// match says where a column's path has had a value.
+type match struct{ ever, inDocument bool }
+
+func (e *Extractor) noteMatches(columns []column, found *format.Row) {
+	for i := range columns {
+		if c := &columns[i]; c.field >= 0 && found.Values[c.field].Kind != schema.Missing {
+			e.noteMatch(c)
+			e.batches.texts += len(found.Values[c.field].Text)
+		}
+	}
+}
+
+func (e *Extractor) noteMatch(c *column) {
+	e.matches[c.number] = match{true, true}
+	e.recognised = e.recognised || c.readsRecord
 }
 
 func (e *Extractor) noteRow(t *table, deletes bool) {

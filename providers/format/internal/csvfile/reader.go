@@ -176,3 +176,6 @@ func (r *Reader) Check(fields []string) error {
 	}
 	return nil
 }
+
+// Written is empty, since a sheet is no text.
+func (*Reader) Written() string { return "" }

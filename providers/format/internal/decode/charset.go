@@ -5,15 +5,14 @@ package decode
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"regexp"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -38,14 +37,11 @@ const (
 // byte order mark, else the one configured, declared in XML or in the content
 // type, else UTF-8.
 func Encoding(first []byte, configured, contentType string) (string, error) {
-	var declared string
-	found := declaration.FindSubmatch(first[:min(len(first), LongestDeclaration)])
-	// A declaration that can be read as ASCII is wrong about UTF-16, as .NET's often are.
-	if found != nil && !bytes.HasPrefix(bytes.ToLower(found[1]), []byte("utf-16")) {
-		declared = string(found[1])
+	label := cmp.Or(configured, declared(first), charsetOf(contentType), UTF8)
+	mayBeMarked := len(first) > 0 && first[0] >= 0xFE // as UTF-16
+	if !mayBeMarked && strings.EqualFold(label, UTF8) {
+		return UTF8, nil
 	}
-	_, parameters, _ := mime.ParseMediaType(contentType) // a malformed one names none
-	label := cmp.Or(configured, declared, parameters["charset"], UTF8)
 	labelled := mime.FormatMediaType("text/plain", map[string]string{"charset": label})
 	_, name, known := charset.DetermineEncoding(first, labelled)
 	if !known || name == "replacement" {
@@ -54,18 +50,46 @@ func Encoding(first []byte, configured, contentType string) (string, error) {
 	return name, nil
 }
 
+func declared(first []byte) string {
+	if !bytes.HasPrefix(first, []byte("<?xml")) {
+		return ""
+	}
+	found := declaration.FindSubmatch(first[:min(len(first), LongestDeclaration)])
+	// A declaration that can be read as ASCII is wrong about UTF-16, as .NET's often are.
+	if found == nil || bytes.HasPrefix(bytes.ToLower(found[1]), []byte("utf-16")) {
+		return ""
+	}
+	return string(found[1])
+}
+
+// charsetOf spares the usual types the parser, which takes longer than a small document does.
+func charsetOf(contentType string) string {
+	_, rest, _ := strings.Cut(contentType, ";")
+	if rest == "" || strings.EqualFold(strings.TrimSpace(rest), "charset="+UTF8) {
+		return ""
+	}
+	_, parameters, _ := mime.ParseMediaType(contentType) // a malformed one names none
+	return parameters["charset"]
+}
+
+// Mark is the byte order mark of UTF-8.
+const Mark = "\uFEFF"
+
 // UTF8 is the name that Encoding gives for text that needs no decoding.
 const UTF8 = "utf-8"
 
-// Stream returns r as UTF-8 without a byte order mark, given the name from
-// Encoding. Bytes that are not valid in that encoding are an error.
-func Stream(r io.Reader, name string) io.Reader {
-	decoder := unicode.BOMOverride(transform.Nop)
+// Stream returns first and then rest as UTF-8 without a byte order mark, given
+// the name from Encoding. Bytes that are not valid in that encoding are an error.
+func Stream(first []byte, rest io.Reader, name string) io.Reader {
+	if name == UTF8 {
+		first = bytes.TrimPrefix(first, []byte(Mark))
+	}
+	text := io.MultiReader(bytes.NewReader(first), rest)
 	if name != UTF8 {
 		found, _ := charset.Lookup(name)
-		decoder = strict{unicode.BOMOverride(found.NewDecoder())}
+		text = transform.NewReader(text, strict{unicode.BOMOverride(found.NewDecoder())})
 	}
-	return transform.NewReader(transform.NewReader(r, decoder), &validator{name: name})
+	return &validator{r: text, name: name}
 }
 
 // strict exists because x/text's decoders never fail: they put U+FFFD for bad
@@ -82,27 +106,66 @@ func (s strict) Transform(dst, src []byte, atEOF bool) (written, read int, err e
 	return written, read, err
 }
 
-// validator is x/text's, with errors that name the line and the way out.
+// validator passes on whole characters of UTF-8. Unlike x/text's, it checks them where they are read.
 type validator struct {
-	transform.NopResetter
+	r     io.Reader
 	name  string
 	lines int
+	ready []byte // checked, and too much for the latest read
+	cut   []byte // the start of a character
+	err   error
 }
 
-func (v *validator) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	check := encoding.UTF8Validator
-	if len(src) <= len(dst) && utf8.Valid(src) { // many times faster
-		check = transform.Nop
+func (v *validator) Read(p []byte) (int, error) {
+	for len(v.ready) == 0 && v.err == nil {
+		if len(p) < utf8.UTFMax {
+			v.ready = v.fill(make([]byte, utf8.UTFMax))
+		} else if valid := v.fill(p); len(valid) > 0 {
+			return len(valid), nil
+		}
 	}
-	written, read, err = check.Transform(dst, src, atEOF)
-	v.lines += bytes.Count(dst[:written], []byte("\n"))
-	switch {
-	case !errors.Is(err, encoding.ErrInvalidUTF8):
-	case !utf8.FullRune(src[read:]):
-		err = fmt.Errorf("the text ends inside a character, so it is cut off or needs another `encoding`: %w", io.ErrUnexpectedEOF)
-	default:
-		err = fmt.Errorf("line %d holds bytes that are not valid %s; set `encoding` to the one it was saved in, such as \"windows-1252\", "+
+	if len(v.ready) == 0 {
+		return 0, v.err
+	}
+	n := copy(p, v.ready)
+	v.ready = v.ready[n:]
+	return n, nil
+}
+
+// fill reads once into buffer, and returns what is valid of it.
+func (v *validator) fill(buffer []byte) (valid []byte) {
+	begun := copy(buffer, v.cut)
+	n, err := v.r.Read(buffer[begun:])
+	text := buffer[:begun+n]
+	valid = text[:validLength(text)]
+	v.lines += bytes.Count(valid, []byte("\n"))
+	switch rest := text[len(valid):]; {
+	case utf8.FullRune(rest):
+		v.err = fmt.Errorf("line %d holds bytes that are not valid %s; set `encoding` to the one it was saved in, such as \"windows-1252\", "+
 			"or `compression` if it is gzip or zip", v.lines+1, v.name)
+	case len(rest) > 0 && err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
+		v.err = fmt.Errorf("the text ends inside a character, so it is cut off or needs another `encoding`: %w", io.ErrUnexpectedEOF)
+	default:
+		v.cut, v.err = append(v.cut[:0], rest...), err
 	}
-	return written, read, err
+	return valid
+}
+
+func validLength(text []byte) (length int) {
+	// All before the last character is checked at once, which is many times faster.
+	last := max(0, len(text)-1)
+	for last > 0 && !utf8.RuneStart(text[last]) {
+		last--
+	}
+	if utf8.Valid(text[:last]) {
+		length = last
+	}
+	for length < len(text) {
+		c, size := utf8.DecodeRune(text[length:])
+		if c == utf8.RuneError && size == 1 {
+			break
+		}
+		length += size
+	}
+	return length
 }

@@ -28,7 +28,8 @@ func Lines(text io.Reader) *bufio.Reader {
 
 // HasCRLines reports whether Lines would change text.
 func HasCRLines(text string) bool {
-	return endsLinesWithCR(bufio.NewReaderSize(strings.NewReader(text), longestFirstLine))
+	first, _, _ := strings.Cut(text[:min(len(text), longestFirstLine)], "\n")
+	return strings.Contains(first[:max(0, len(first)-1)], "\r")
 }
 
 func endsLinesWithCR(r *bufio.Reader) bool {

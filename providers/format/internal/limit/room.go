@@ -100,8 +100,22 @@ type Turn struct {
 	// Streamed says that the reading is in no Place, and so takes the whole room.
 	Streamed bool
 
-	taken bool
-	place *Place
+	taken   bool
+	place   *Place
+	arrived int
+}
+
+// Arrive is told of the bytes that the reading has taken from a stream.
+func (t *Turn) Arrive(bytes int) {
+	if t != nil {
+		t.arrived += bytes
+	}
+}
+
+// Arrived returns how many those are since it was last asked.
+func (t *Turn) Arrived() (bytes int) {
+	bytes, t.arrived = t.arrived, 0
+	return bytes
 }
 
 // Take waits for the turn, unless it has it already. A nil Turn never waits.

@@ -239,3 +239,21 @@ func (m *Matcher) Forget() {
 	m.gathered, m.buffer = nil, nil
 	clear(m.lastXML)
 }
+
+// Reset readies m for another document, and lets go of the last. It reports
+// false if m has grown too large to be worth keeping.
+func (m *Matcher) Reset() bool {
+	const most = 4096
+	if max(cap(m.cells), cap(m.frames), cap(m.gathered), cap(m.buffer)) > most {
+		return false
+	}
+	clear(m.cells[:cap(m.cells)])
+	clear(m.frames[:cap(m.frames)])
+	clear(m.gathered[:cap(m.gathered)])
+	clear(m.row.Values[:cap(m.row.Values)])
+	clear(m.current)
+	clear(m.lastXML)
+	m.row.Key, m.row.OuterKey = schema.Raw{}, schema.Raw{}
+	m.cells, m.frames, m.err = m.cells[:0], m.frames[:1], nil
+	return true
+}

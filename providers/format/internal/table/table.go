@@ -24,6 +24,8 @@ type Rows interface {
 	WrongWidth(fields []string, width int) error
 	// Kinds has the kind of each field of the latest row, or is nil if all are text.
 	Kinds() []schema.RawKind
+	// Written is the latest row as it stands in a file of text, or else "".
+	Written() string
 	// Title names the table in messages.
 	Title() string
 }
@@ -97,6 +99,9 @@ func (t *Table) Next() ([]string, error) {
 
 // Kinds has the kind of each field of the latest record, or is nil if all are text.
 func (t *Table) Kinds() []schema.RawKind { return t.rows.Kinds() }
+
+// Written is the latest record as it stands in a file of text, or else "".
+func (t *Table) Written() string { return t.rows.Written() }
 
 // Title names the table in messages.
 func (t *Table) Title() string { return t.rows.Title() }

@@ -197,3 +197,6 @@ func (r *rows) WrongWidth([]string, int) error {
 
 // Title names the sheet.
 func (r *rows) Title() string { return fmt.Sprintf("the %q sheet", r.name) }
+
+// Written is empty, since a sheet is no text.
+func (*rows) Written() string { return "" }
