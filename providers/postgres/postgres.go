@@ -45,10 +45,7 @@ func Open(ctx context.Context, c providers.Connection) (providers.Database, erro
 	}
 	db := &database{Runner: sqlrun.New(dialect, c), settings: sessionSettings(c, config)}
 	db.Backend = backend{sqlrun.Standard{Bytewise: `"C"`}, db}
-	afterConnect := func(ctx context.Context, conn *pgx.Conn) error {
-		registerDecimal(conn)
-		return db.setUp(ctx, conn)
-	}
+	afterConnect := func(ctx context.Context, conn *pgx.Conn) error { return db.setUp(ctx, conn) }
 	db.Pool, db.Reset = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(afterConnect), stdlib.OptionShouldPing(db.shouldPing)), db.reset
 	db.Socket = func(conn any) io.Closer { return conn.(*stdlib.Conn).Conn().PgConn().Conn() }
 	db.Pool.SetMaxIdleConns(sqlrun.IdleConnections)

@@ -15,9 +15,11 @@ import (
 )
 
 type session struct {
-	db     *database
-	conn   *sql.Conn
-	stages *sqlrun.Stages
+	db      *database
+	conn    *sql.Conn
+	stages  *sqlrun.Stages
+	formats map[string]*copyFormat // by the query that describes the columns
+	buffer  []byte                 // of a COPY
 }
 
 // A connection's CustomData holds its staging tables, and when it was set up.
@@ -28,7 +30,7 @@ func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &session{db: b.db, conn: conn}
+	s := &session{db: b.db, conn: conn, formats: map[string]*copyFormat{}}
 	return conn, s, conn.Raw(func(conn any) error {
 		s.stages = conn.(*stdlib.Conn).Conn().PgConn().CustomData()[stagesKey].(*sqlrun.Stages)
 		return nil
@@ -88,17 +90,14 @@ func (s *session) Describe(ctx context.Context, table schema.Table) (sqlrun.Live
 
 func (s *session) Stages() *sqlrun.Stages { return s.stages }
 
-const tempSchema = "pg_temp"
-
 func (s *session) DefineStage(n int, stage sqlrun.Stage) (name, create string) {
-	name = fmt.Sprintf("%s.decant_stage_%d", tempSchema, n)
+	name = fmt.Sprintf("pg_temp.decant_stage_%d", n)
 	columns := sqlrun.Join(stage.Columns, func(c schema.Column) string { return c.Name + " " + typeName(c.Type) })
 	return name, "CREATE TABLE " + name + " (" + columns + ")"
 }
 
 func (s *session) Bulk(ctx context.Context, name string, stage sqlrun.Stage, rows sqlrun.Batches) ([]*sqlrun.Statement, error) {
-	table := schema.Table{Name: schema.Name{Schema: tempSchema, Table: strings.TrimPrefix(name, tempSchema+".")}, Columns: stage.Columns}
-	return []*sqlrun.Statement{analyze(name, stage)}, s.Copy(ctx, table, rows)
+	return []*sqlrun.Statement{analyze(name, stage)}, s.copy(ctx, name, stage.Columns, binaryFormat, rows)
 }
 
 // analyze is needed since nothing else gathers statistics for a temporary table.
