@@ -113,8 +113,9 @@ func readColumn(c columnDefinition) providers.LiveColumn {
 // definitions remembers every table's CREATE statement until the schema changes.
 // sqlite_schema has no index, so looking up each of many tables there is quadratic.
 type definitions struct {
-	version int64
-	byName  map[string]string // by foldCase
+	version   int64
+	byName    map[string]string // by foldCase
+	triggered map[string]bool   // likewise
 }
 
 // of is empty for a table that does not exist.
@@ -124,14 +125,20 @@ func (d *definitions) of(ctx context.Context, conn *sql.Conn, table string) (str
 		return "", err
 	}
 	if d.byName == nil || version != d.version {
-		const query = "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view')"
-		byName := map[string]string{}
-		var name, definition string
-		err := sqlrun.EachRow(ctx, conn.QueryContext, query, nil, []any{&name, &definition}, func() { byName[foldCase(name)] = definition })
+		const query = "SELECT type, tbl_name, sql FROM sqlite_schema WHERE type IN ('table', 'view', 'trigger')"
+		byName, triggered := map[string]string{}, map[string]bool{}
+		var kind, name, definition string
+		err := sqlrun.EachRow(ctx, conn.QueryContext, query, nil, []any{&kind, &name, &definition}, func() {
+			if kind == "trigger" {
+				triggered[foldCase(name)] = true
+			} else {
+				byName[foldCase(name)] = definition
+			}
+		})
 		if err != nil {
 			return "", err
 		}
-		d.version, d.byName = version, byName
+		d.version, d.byName, d.triggered = version, byName, triggered
 	}
 	return d.byName[foldCase(table)], nil
 }

@@ -121,7 +121,7 @@ func (s *session) Stage(ctx context.Context, stage sqlrun.Stage, rows sqlrun.Bat
 	if _, err := s.Exec(context.WithoutCancel(ctx), "BEGIN"); err != nil {
 		return "", err
 	}
-	if err := s.insert(ctx, name, stage.Columns, rows); err != nil {
+	if err := s.Copy(ctx, schema.Table{Name: schema.Name{Table: name}, Columns: stage.Columns}, rows); err != nil {
 		return "", err
 	}
 	_, err = s.Exec(context.WithoutCancel(ctx), "COMMIT")
