@@ -1,9 +1,11 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"net/http"
 	"sync"
 
 	"github.com/decant/decant/providers"
@@ -14,6 +16,7 @@ import (
 // as their rows wait in the temporary file.
 const (
 	commitsAheadPerWorker = 8
+	leastCommitsAhead     = 512 // of a source that only reads, so that many share a transaction
 	mostBytesAhead        = 4 << 20
 )
 
@@ -25,20 +28,56 @@ func (r *run) stopFor(cause error) { r.stopCause.CompareAndSwap(nil, &cause) }
 
 func (r *run) stopping() bool { return r.stopCause.Load() != nil }
 
+// commitsAhead is how many commits may be under way. What is sent or run for a
+// control row cannot be undone, so sources that do either run ahead less, or not at all.
+func (r *run) commitsAhead() int {
+	workers := max(1, r.Source.Parallelism)
+	switch {
+	case r.program == nil, len(r.pre.perRow) > 0:
+		return workers
+	case r.onlyGets() && r.sharesTransactions() && r.parts <= len(r.Layout.units):
+		return max(leastCommitsAhead, workers*commitsAheadPerWorker)
+	case workers > 1:
+		return workers * commitsAheadPerWorker
+	}
+	return 1
+}
+
+// onlyGets reports whether the source's requests change nothing at the API.
+func (r *run) onlyGets() bool {
+	spec := r.Source.HTTP
+	return spec != nil && spec.Start == nil && cmp.Or(spec.Method, http.MethodGet) == http.MethodGet
+}
+
+// crew keeps its goroutines until it is closed, since a new one would have to grow its stack again.
+type crew chan func()
+
+// start does not wait for work.
+func (c crew) start(work func()) {
+	select {
+	case c <- work:
+	default:
+		go func() {
+			work()
+			for work := range c {
+				work()
+			}
+		}()
+	}
+}
+
 func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
-	// What is sent or run for a control row cannot be undone, so such sources do not run ahead.
-	ahead := max(1, r.Source.Parallelism)
-	if ahead > 1 && r.program != nil && len(r.pre.perRow) == 0 {
-		ahead *= commitsAheadPerWorker
-	}
+	ahead := r.commitsAhead()
 	places := make(chan struct{}, ahead)
 	queue := make(chan *commit, ahead)
 	released := make(chan struct{}, 1)
 	r.workers = make(chan struct{}, max(1, r.Source.Parallelism))
 	go func() {
 		defer close(queue)
+		crew := make(crew)
+		defer close(crew)
 		for c := range r.commits(fetchCtx, groups) {
 			for len(places) > r.Source.Parallelism && r.waitingBytes.Load() > mostBytesAhead {
 				<-released
@@ -51,10 +90,10 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 			for _, p := range c.parts {
 				r.workers <- struct{}{}
 				started := !r.stopping()
-				go func() {
+				crew.start(func() {
 					defer func() { <-r.workers }()
 					r.runPart(fetchCtx, p, started)
-				}()
+				})
 			}
 		}
 	}()
