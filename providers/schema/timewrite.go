@@ -42,6 +42,9 @@ var (
 )
 
 func spellLike(example string, at time.Time) string {
+	if example == "" { // as on a first load, where trying every layout would be waste
+		return at.UTC().Format(time.RFC3339)
+	}
 	if parts := isoShape.FindStringSubmatch(example); parts != nil {
 		separator, seconds, fraction, offset := parts[1], parts[2], parts[3], parts[4]
 		layout := time.DateOnly + separator + "15:04"

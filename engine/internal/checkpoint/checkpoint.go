@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/advice"
@@ -237,31 +236,4 @@ func (s *Set) remove(ctx context.Context, ids []providers.Stream) error {
 		}
 	}
 	return nil
-}
-
-// Recorder returns a function that copies each commit's checkpoints to the state.
-// It saves the file along the way when the database does not keep them.
-// From here on s holds no checkpoints but those, and only Finish may follow.
-func (s *Set) Recorder(from map[string]string) func(committed map[string]string) error {
-	values := s.homes[s.ID].stateHandover.Beside(from)
-	s.committed = values
-	var nextSave time.Time
-	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
-	movesBack := len(from) == 0 && len(s.Values) > 0
-	s.Values, s.homes = nil, nil
-	return func(committed map[string]string) error {
-		s.project.Lock()
-		defer s.project.Unlock()
-		maps.Copy(values, committed)
-		s.project.State.Database(s.db.Identity()).Cursors[s.ID] = values
-		if s.source.Database.Checkpoints && !movesBack || time.Now().Before(nextSave) {
-			return nil
-		}
-		movesBack = false
-		// Pausing nine times as long as a save took keeps saving to a tenth of the load's time.
-		began := time.Now()
-		err := s.project.State.Save()
-		nextSave = time.Now().Add(9 * time.Since(began))
-		return err
-	}
 }

@@ -111,9 +111,9 @@ func (r *run) notesProgress() bool {
 // reached is the checkpoint that the windows in hand have come to, for the control row with key.
 func (r *run) reached(key string) string {
 	if !r.notesProgress() {
-		return r.stored[key]
+		return r.stored.at(key)
 	}
-	if progress := r.stored[ProgressKey(key)]; r.cursor.Continues(progress) {
+	if progress := r.stored.at(ProgressKey(key)); r.cursor.Continues(progress) {
 		return progress
 	}
 	return ""
@@ -132,7 +132,7 @@ func (r *run) noteProgress(p *part) {
 func (r *run) confineToRange(p *part) {
 	key := p.unit.key
 	p.checkpoints = map[string]string{}
-	if r.stored[key] == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
+	if r.stored.at(key) == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
 		p.checkpoints[key] = r.sweptAt(p.unit, "", time.Time{})
 	}
 }
@@ -140,7 +140,7 @@ func (r *run) confineToRange(p *part) {
 // addNotes adds the job's Notes to a commit that stores anything, until one has succeeded.
 // They speak of checkpoints, so a source that has none gets none.
 func (r *run) addNotes(arrival providers.Arrival) {
-	if len(r.Notes) == 0 || notes.Only(r.stored) {
+	if len(r.Notes) == 0 || !r.stored.hasAdvanced {
 		return
 	}
 	if len(arrival.Checkpoints) > 0 || slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows > 0 }) {

@@ -171,7 +171,7 @@ func (r *run) noteVersion(p *part) {
 	p.checkpoints[key] = version
 }
 
-func (r *run) isNews(key, version string) bool { return cmp.Or(r.stored[key], forgotten) != version }
+func (r *run) isNews(key, version string) bool { return cmp.Or(r.stored.at(key), forgotten) != version }
 
 // changedDuringRun reports whether u's change may lie past cursor.until, which is when the run began.
 func (r *run) changedDuringRun(u *unit) bool {
@@ -212,7 +212,7 @@ func (r *run) remember(ctx context.Context, units []*unit) error {
 	change := OnlyCheckpoints{Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
 	for _, u := range units {
 		if key := r.versionKey(u); r.isNews(key, u.version) {
-			change.Checkpoints[key], change.StartedFrom[key] = u.version, r.stored[key]
+			change.Checkpoints[key], change.StartedFrom[key] = u.version, r.stored.at(key)
 		}
 	}
 	return r.commitCheckpoints(ctx, change)

@@ -76,6 +76,15 @@ func (p *project) must(err error) {
 	}
 }
 
+type book map[string]string
+
+func (b book) Checkpoint(key string) string { return b[key] }
+
+func (b book) Commit(checkpoints map[string]string) error {
+	maps.Copy(b, checkpoints)
+	return nil
+}
+
 // load runs the source once, from the checkpoints that earlier runs committed.
 func (p *project) load() (warnings string, err error) {
 	secrets, run := &secret.Set{}, providers.Run{ID: "run", StartedAt: p.now}
@@ -92,11 +101,8 @@ func (p *project) load() (warnings string, err error) {
 	result := Run(p.Context(), Job{
 		Source: p.source, Reader: reader, Database: p.db, Layout: layout, Run: run, Secrets: secrets, Spool: store,
 		Checkpoints: maps.Clone(p.checkpoints),
-		Committed: func(checkpoints map[string]string) error {
-			maps.Copy(p.checkpoints, checkpoints)
-			return nil
-		},
-		Report: func(Progress) {},
+		Book:        book(p.checkpoints),
+		Report:      func(Progress) {},
 		Warn: func(text string) {
 			mu.Lock()
 			defer mu.Unlock()

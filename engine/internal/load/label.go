@@ -71,7 +71,7 @@ func (r *run) commitCheckpoints(ctx context.Context, change OnlyCheckpoints) err
 			return fmt.Errorf("cannot update the checkpoints: %w", err)
 		}
 	}
-	return r.Committed(change.Checkpoints)
+	return r.stored.commit(change.Checkpoints)
 }
 
 // withoutStoredCredential gives up a cursor whose value holds a credential,

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -48,10 +47,10 @@ type Job struct {
 	// Shared is set when another source may use the database meanwhile.
 	Shared bool
 	// Checkpoints is where the source resumes. New ones are committed to Stream,
-	// unless that is zero, and then handed to Committed.
+	// unless that is zero, and then to Book, which is nil without checkpoints.
 	Checkpoints map[string]string
 	Stream      providers.Stream
-	Committed   func(checkpoints map[string]string) error
+	Book        Book
 
 	Report func(Progress)
 	Warn   func(string)
@@ -105,7 +104,7 @@ type run struct {
 	// The publisher alone touches these.
 	counts  map[*Table]providers.Counts
 	written map[*config.Table]int64
-	stored  map[string]string // the checkpoints that the database should have by now
+	stored  ledger
 	losses  map[guarded]loss
 	lacks   map[lack]string  // why nothing counted as missing
 	doubts  map[*unit]string // why a control row's listings may lack keys
@@ -142,10 +141,10 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.stored = newLedger(r.Book, r.Checkpoints)
 	if err := r.maskStoredLabels(ctx); err != nil {
 		return err
 	}
-	r.stored = maps.Collect(maps.All(r.Checkpoints))
 	if err := r.forgetDisplaced(ctx); err != nil {
 		return err
 	}

@@ -122,7 +122,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	}
 	f.watchFields(&output)
 	f.extractor = r.program.Start(request.Scope, p.index<<partIDBits+1, output)
-	if err := readAhead(ctx, r.Reader, request, f.extract); err != nil {
+	if err := f.read(ctx, request); err != nil {
 		return outcome{}, f.explainExpiry(err)
 	}
 	if p.confirms() {
@@ -182,6 +182,14 @@ func (f *fetcher) observe(activity providers.Activity) {
 }
 
 func (f *fetcher) warn(text string) { f.warnInRow(f.part.unit, text) }
+
+// read extracts every document of the listing.
+func (f *fetcher) read(ctx context.Context, request providers.Fetch) error {
+	if f.Source.HTTP != nil && f.pagination() == nil { // no other page can be fetched meanwhile
+		return f.Reader.Read(ctx, request, f.extract)
+	}
+	return readAhead(ctx, f.Reader, request, f.extract)
+}
 
 // readAhead lets the source fetch the next page while handle works on this one.
 func readAhead(ctx context.Context, source providers.Source, request providers.Fetch, handle func(providers.Document) error) error {

@@ -159,7 +159,7 @@ func (r *run) record(c *commit, counts []providers.Counts) error {
 		r.counts[table] = r.counts[table].Plus(added)
 		r.written[table.Declared] += arrival.Rows[i]
 	}
-	return r.Committed(arrival.Checkpoints)
+	return r.stored.commit(arrival.Checkpoints)
 }
 
 // settle checks a commit whose parts have ended, and says what it stores.

@@ -158,7 +158,7 @@ func (r *run) settleSweep(p *part) {
 		return
 	}
 	key := p.unit.key
-	stored := r.stored[key]
+	stored := r.stored.at(key)
 	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.checkpoints[key]) {
 		delete(p.checkpoints, key)
 	}
@@ -211,7 +211,7 @@ func (r *run) finishSweeps(ctx context.Context) error {
 	for _, u := range r.Layout.units {
 		if u.sweep != nil && !u.sweep.unfinished && u.wasRead() {
 			key := u.key
-			change.Checkpoints[key], change.StartedFrom[key] = r.sweptAt(u, r.stored[key], r.Run.StartedAt), r.stored[key]
+			change.Checkpoints[key], change.StartedFrom[key] = r.sweptAt(u, r.stored.at(key), r.Run.StartedAt), r.stored.at(key)
 		}
 	}
 	return r.commitCheckpoints(ctx, change)

@@ -52,11 +52,11 @@ func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]
 		}
 		for _, key := range keys {
 			if _, known := startedFrom[key]; !known && !r.FullRefresh {
-				startedFrom[key] = r.stored[key]
+				startedFrom[key] = r.stored.at(key)
 			}
 		}
 		maps.Copy(checkpoints, p.checkpoints)
-		maps.Copy(r.stored, p.checkpoints)
+		r.stored.settle(p.checkpoints)
 	}
 	return checkpoints, startedFrom, nil
 }

@@ -128,11 +128,10 @@ func (r runner) prepare(ctx context.Context, source *planning.Source) (job load.
 		Source: source.Source, Database: source.DB, Layout: source.Layout, Run: r.Run, Secrets: r.Secrets, Spool: r.spool,
 		Backfill: source.Backfill, Owed: source.Debt.Rows,
 		FullRefresh: source.Refresh, AllowDelete: r.Options.AllowDelete, Shared: r.Parallelism > 1 && r.hasRival(source),
-		Committed: func(map[string]string) error { return nil },
-		Warn:      func(message string) { r.Warn(address, r.Secrets.Scrub(message)) },
-		Print:     func(hook, message string) { r.Printed(address, hook, r.Secrets.Scrub(message)) },
-		Retrying:  func(message string) { r.Retrying(address, r.Secrets.Scrub(message)) },
-		Report:    func(progress load.Progress) { r.Progressed(address, controlRows, progress) },
+		Warn:     func(message string) { r.Warn(address, r.Secrets.Scrub(message)) },
+		Print:    func(hook, message string) { r.Printed(address, hook, r.Secrets.Scrub(message)) },
+		Retrying: func(message string) { r.Retrying(address, r.Secrets.Scrub(message)) },
+		Report:   func(progress load.Progress) { r.Progressed(address, controlRows, progress) },
 	}
 	if filling := r.fillings[source]; filling != nil {
 		job.Unfilled = filling.Unfilled
@@ -141,7 +140,7 @@ func (r runner) prepare(ctx context.Context, source *planning.Source) (job load.
 		job.Checkpoints = source.StartsFrom()
 		job.Sweep, job.Notes = source.Backfill.IsWhole(), checkpoints.Notes(source.Refresh)
 		job.Behind, job.Unfilled = checkpoints.Columns()
-		job.Committed = checkpoints.Recorder(job.Checkpoints)
+		job.Book = checkpoints.Recorder(job.Checkpoints)
 		if source.Database.Checkpoints {
 			job.Stream = checkpoints.ID
 		}

@@ -22,7 +22,7 @@ const (
 	checkpointsAtOnce = 200
 	// An embedded database has no round trips to save. It prepares each length of
 	// statement once, and takes ever longer to bind each parameter of a long one.
-	checkpointsAtOnceEmbedded = 8
+	checkpointsAtOnceEmbedded = 4
 )
 
 func (j job) isEmbedded() bool {
