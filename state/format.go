@@ -22,9 +22,10 @@ import (
 // formatVersion rises with any change that an older decant would misread. The
 // stored types below are separate from State so that refactoring cannot change the file.
 //
-// Version 2 adds a table's marked rows and versions, and the moves, to a run. A state without
-// them is still written as version 1, which earlier releases can open.
-// It also adds what a table keeps as found, its descriptions, and an index's include and folded.
+// A state is written in the earliest version that holds it, so that earlier releases can open it.
+//
+// Version 2 adds a run's moves, marked rows and versions, what a table keeps as found, its
+// descriptions, and an index's include and folded.
 //
 // Version 3 adds a run's warnings, and a load's kind, shard and the control rows that it owes.
 const formatVersion = 3

@@ -54,3 +54,20 @@ type Cursor struct {
 	Path, Initial string
 	Param, Prefix string // the parameter's value is Prefix and the time
 }
+
+// Existing is the table of a database that a drafted block stands for.
+type Existing struct {
+	Schema, Name string
+	IsUnmanaged  bool
+}
+
+// TableBlock is where a table is declared, for columns to be added to it.
+type TableBlock struct {
+	File, Shown string // as the system opens it, and as messages name it
+	IsFetched   bool
+	// Line is that on which its last column ends, from 1, and Indent is what stands before that column.
+	Line   int
+	Indent string
+	// DecimalSeparator is its source's.
+	DecimalSeparator string
+}

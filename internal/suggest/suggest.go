@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agext/levenshtein"
+	"github.com/dustin/go-humanize/english"
 )
 
 const longestList = 12
@@ -52,10 +53,4 @@ func Hint(typed string, names []string) string {
 }
 
 // List joins names as a sentence does: "a, b and c".
-func List(names []string, conjunction string) string {
-	last := len(names) - 1
-	if last < 1 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
-}
+func List(names []string, conjunction string) string { return english.WordSeries(names, conjunction) }

@@ -1,4 +1,4 @@
-// Package words writes what plans and the state's listing both show.
+// Package words has the wording that plans, messages and the state's listing share.
 package words
 
 import (

@@ -141,10 +141,8 @@ func (a *app) closeAfter(result *error, closer func() error) {
 }
 
 func savedPlan(cmd *cli.Command) (*engine.Plan, error) {
-	for _, flag := range planningFlags() {
-		if flags := given(cmd, flag.Names()[0]); len(flags) > 0 {
-			return nil, usageError(cmd, "%s cannot change a saved plan. Give it to \"decant plan -out\" instead.", flags[0])
-		}
+	if flags := givenOf(cmd, planningFlags()); len(flags) > 0 {
+		return nil, usageError(cmd, "%s cannot change a saved plan. Give it to \"decant plan -out\" instead.", flags[0])
 	}
 	path := cmd.Args().First()
 	plan, err := engine.ReadPlan(path)

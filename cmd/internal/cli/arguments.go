@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/each"
 )
 
 // refuseEmptyValues catches a script's unset variable. The parser would read
@@ -66,6 +67,11 @@ func given(cmd *cli.Command, names ...string) []string {
 		}
 	}
 	return flags
+}
+
+// givenOf is given for a list of flags.
+func givenOf(cmd *cli.Command, flags []cli.Flag) []string {
+	return given(cmd, each.Map(flags, func(flag cli.Flag) string { return flag.Names()[0] })...)
 }
 
 // atMostOne refuses flags that exclude each other.

@@ -1,5 +1,4 @@
-// Package cli is the decant command: its flags, signals, prompts and exit
-// codes, and the only place that names concrete providers.
+// Package cli is the decant command: its flags, signals, prompts and exit codes.
 package cli
 
 import (

@@ -18,15 +18,6 @@ func (a *app) dbtFlags() []cli.Flag {
 	return slices.Concat([]cli.Flag{flag}, selectionFlags(), a.variableFlags())
 }
 
-func (a *app) refuseDBTFlags(cmd *cli.Command) error {
-	for _, flag := range a.dbtFlags() {
-		if flags := given(cmd, flag.Names()[0]); len(flags) > 0 {
-			return usageError(cmd, "%s needs -dbt.", flags[0])
-		}
-	}
-	return nil
-}
-
 // showDBT asks the databases, as only they know their default schemas, adopted types and control rows.
 func (a *app) showDBT(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Args().Present() {
@@ -36,7 +27,10 @@ func (a *app) showDBT(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	opts := engine.Options{Targets: cmd.StringSlice("target"), Tags: cmd.StringSlice("tag"), Exclude: cmd.StringSlice("exclude"), NoDeps: cmd.Bool("no-deps")}
+	opts, err := planOptions(cmd)
+	if err != nil {
+		return err
+	}
 	return a.withEngine(cfg, func(e *engine.Engine) error {
 		tables, plan, err := e.Inventory(ctx, opts)
 		if err != nil {

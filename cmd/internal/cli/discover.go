@@ -149,10 +149,22 @@ func withFlagAdvice(err error) error {
 
 func discoverOptions(cmd *cli.Command) (opts engine.DiscoverOptions, err error) {
 	opts = engine.DiscoverOptions{
-		Target: cmd.Args().First(), Dir: filepath.Dir(cmd.String("out")), Name: cmd.String("name"), Pages: cmd.Int("pages"),
-		Format: format.Name(strings.ToLower(cmd.String("format"))), Records: cmd.String("records"), Encoding: cmd.String("encoding"),
-		TokenEnv: cmd.String("token-env"), Environ: os.Environ(), AllowSend: cmd.Bool("allow-send"), NoHeader: cmd.Bool("no-header"), Sheet: cmd.String("sheet"), Auth: cmd.String("auth"), Spec: cmd.String("spec"),
-		Update: cmd.Bool("update"), Table: cmd.String("table"),
+		Target:    cmd.Args().First(),
+		Dir:       filepath.Dir(cmd.String("out")),
+		Name:      cmd.String("name"),
+		Pages:     cmd.Int("pages"),
+		Format:    format.Name(strings.ToLower(cmd.String("format"))),
+		Records:   cmd.String("records"),
+		Encoding:  cmd.String("encoding"),
+		TokenEnv:  cmd.String("token-env"),
+		Environ:   os.Environ(),
+		AllowSend: cmd.Bool("allow-send"),
+		NoHeader:  cmd.Bool("no-header"),
+		Sheet:     cmd.String("sheet"),
+		Auth:      cmd.String("auth"),
+		Spec:      cmd.String("spec"),
+		Update:    cmd.Bool("update"),
+		Table:     cmd.String("table"),
 	}
 	for _, header := range cmd.StringSlice("header") {
 		name, value, _ := strings.Cut(header, ":")
@@ -204,7 +216,7 @@ func checkDraftFile(cmd *cli.Command, out string) error {
 
 func (a *app) chooseFields(ctx context.Context, cmd *cli.Command, found *engine.Discovery) error {
 	if filters := cmd.StringSlice("filter"); len(filters) > 0 {
-		filter := filters[len(filters)-1]
+		filter := filters[len(filters)-1] // only -spec takes several
 		matches := func(f engine.DiscoveredField) bool { return view.FieldMatches(f, filter) }
 		if !slices.ContainsFunc(found.Fields, matches) {
 			return fmt.Errorf("none of the %s has %q in its path; leave -filter out to see them all", words.Count(len(found.Fields), "field"), filter)

@@ -26,12 +26,13 @@ import (
 
 // checkDeclaredFlags refuses what makes no sense beside -update or -table.
 func checkDeclaredFlags(cmd *cli.Command, opts engine.DiscoverOptions) error {
-	flags := given(cmd, "update", "table")
 	switch {
-	case len(flags) == 0:
+	case len(given(cmd, "update", "table")) == 0:
 		return nil
+	case opts.Source == "" && opts.Update:
+		return usageError(cmd, "-update needs a declared source, as in decant discover -update source.orders.")
 	case opts.Source == "":
-		return usageError(cmd, "%s needs a declared source, as in decant discover %s source.orders.", flags[0], map[string]string{"-update": "-update", "-table": "-table=dbo.Orders"}[flags[0]])
+		return usageError(cmd, "-table needs a declared source, as in decant discover -table=dbo.Orders source.orders.")
 	case opts.Update:
 		return cmp.Or(atMostOne(cmd, "update", "table"), atMostOne(cmd, "update", "out"), atMostOne(cmd, "update", "name"), atMostOne(cmd, "update", "no-header"))
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/decant/decant/cmd/internal/view"
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
-	"github.com/decant/decant/state"
 )
 
 func (a *app) planCommand() *cli.Command {
@@ -121,45 +120,4 @@ func (a *app) printPlan(cmd *cli.Command, plan *engine.Plan, samples []engine.Sa
 func changesTables(plan *engine.Plan) bool {
 	add, change, destroy := plan.Counts()
 	return add+change+destroy+len(plan.Moves()) > 0
-}
-
-func (a *app) showCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "show",
-		ArgsUsage:   "[PLAN]",
-		Usage:       "Show a saved plan, the state, or the tables for dbt",
-		Description: "Only -dbt needs the configuration and its databases, which it reads as plan does.",
-		UsageText:   "decant show\ndecant show decant.plan\ndecant show -markdown decant.plan > comment.md\ndecant show -dbt > models/sources.yml",
-		Flags:       append(a.planFormatFlags(), a.dbtFlags()...),
-		Action:      a.show,
-	}
-}
-
-func (a *app) show(ctx context.Context, cmd *cli.Command) error {
-	if err := atMostOne(cmd, "json", "markdown", "sql", "dbt"); err != nil {
-		return err
-	}
-	if cmd.Bool("dbt") {
-		return a.showDBT(ctx, cmd)
-	}
-	if err := a.refuseDBTFlags(cmd); err != nil {
-		return err
-	}
-	if cmd.Args().Present() {
-		plan, err := engine.ReadPlan(cmd.Args().First())
-		if err != nil {
-			return err
-		}
-		a.printPlan(cmd, plan, nil)
-		return nil
-	}
-	if flags := given(cmd, "markdown", "sql"); len(flags) > 0 {
-		return usageError(cmd, "%s needs a saved plan to show.", flags[0])
-	}
-	file, err := state.Read(a.statePath)
-	if err != nil {
-		return err
-	}
-	a.console.State(file.State)
-	return nil
 }

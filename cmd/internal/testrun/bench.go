@@ -18,6 +18,7 @@ import (
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/rest"
+	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
 )
 
@@ -164,4 +165,41 @@ func errorsOf(source state.SourceRun) (messages []string) {
 		}
 	}
 	return messages
+}
+
+// firstRows collects the rows of a query, up to a limit.
+type firstRows struct {
+	limit   int
+	columns []string
+	rows    [][]schema.Raw
+	more    bool
+}
+
+func (r *firstRows) takeHeader(columns []string) error {
+	r.columns = columns
+	return nil
+}
+
+func (r *firstRows) takeRow(values []schema.Raw) error {
+	r.more = len(r.rows) == r.limit
+	if r.more {
+		return errSampled
+	}
+	r.rows = append(r.rows, slices.Clone(values))
+	return nil
+}
+
+func (b *bench) query(ctx context.Context, query *testfile.SQL, limit int) (firstRows, error) {
+	r := firstRows{limit: limit}
+	err := b.withDatabase(ctx, query.Database, func(db providers.Database) error {
+		statement, err := query.Render(db, providers.Scope{})
+		if err != nil {
+			return err
+		}
+		return db.Query(ctx, statement, r.takeHeader, r.takeRow)
+	})
+	if errors.Is(err, errSampled) {
+		return r, nil
+	}
+	return r, err
 }

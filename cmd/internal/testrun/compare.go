@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/testfile"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -81,4 +83,23 @@ func align(expectedRows, actualRows [][]schema.Raw) (pairs []Pair) {
 
 func sameInAnyOrder(expected, actual [][]schema.Raw) bool {
 	return maps.Equal(newRowsLeft(expected).count, newRowsLeft(actual).count)
+}
+
+// compare returns nil if the rows are those of the assert.
+func compare(assert testfile.Assert, actual firstRows) *Failure {
+	failure := &Failure{Place: assert.Place, Summary: "The rows differ"}
+	if len(assert.Rows) > 0 && len(assert.Rows[0]) != len(actual.columns) {
+		failure.Detail = fmt.Sprintf("The query has %s %s, and each of rows has %s.",
+			words.Count(len(actual.columns), "column"), words.List(actual.columns), words.Count(len(assert.Rows[0]), "value"))
+		return failure
+	}
+	pairs := align(assert.Rows, actual.rows)
+	if !slices.ContainsFunc(pairs, func(pair Pair) bool { return !pair.Agrees() }) {
+		return nil
+	}
+	failure.Rows = &Comparison{Columns: actual.columns, Pairs: pairs, More: actual.more}
+	if sameInAnyOrder(assert.Rows, actual.rows) {
+		failure.Detail = "They differ only in their order. Check the query's ORDER BY."
+	}
+	return failure
 }

@@ -1,21 +1,20 @@
 package testrun
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"mime"
 	"net/http"
-	"net/url"
+	"os"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
-	"golang.org/x/text/unicode/norm"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/hcltext"
 	"github.com/decant/decant/providers"
@@ -90,23 +89,6 @@ func (rec *recording) learnStandIns(r *redactor) {
 		}
 	}
 }
-
-// learnKeysIn takes the parts of a sensitive URL that may be a key, as a webhook's or an export link's are.
-func (r *redactor) learnKeysIn(address string) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return
-	}
-	parts := slices.Concat(slices.Collect(maps.Values(u.Query()))...)
-	for _, part := range append(parts, strings.Split(u.Path, "/")...) {
-		if len(part) >= shortestKeyInURL && keyLike.MatchString(part) && !secret.IsCommonplace(part) {
-			r.placeholder(part)
-		}
-	}
-}
-
-// shortestKeyInURL is longer than a version such as v2.0.
-const shortestKeyInURL = 10
 
 func (rec *recording) givenHCL(r *redactor, block string, ofEnv bool) string {
 	var lines []string
@@ -199,33 +181,38 @@ func extensionOf(e exchange) string {
 	return ".txt"
 }
 
-// survivesHCL is false for text that HCL would refuse, or compose into other characters.
-func survivesHCL(text string) bool { return utf8.ValidString(text) && norm.NFC.IsNormalString(text) }
-
-var isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
-
-func hclRaw(value schema.Raw) string {
-	switch {
-	case value.IsNull():
-		return "null"
-	case value.Kind == schema.Bool, value.Kind == schema.Number && isPlainNumber.MatchString(value.Text):
-		return value.Text
+// write creates the draft's files in a folder, all or none, and returns the path of the test file.
+func (d *draft) write(folder string) (path string, err error) {
+	path = filepath.Join(folder, d.name+".hcl")
+	text, diagnostics := config.Format(path, []byte(d.text()))
+	if len(diagnostics) > 0 {
+		return "", notReplayable(File{Diagnostics: diagnostics})
 	}
-	return hcltext.Quote(value.Text)
-}
-
-func hclValue(value gjson.Result) string {
-	switch {
-	case value.IsArray():
-		return "[" + strings.Join(each.Map(value.Array(), hclValue), ", ") + "]"
-	case value.IsObject():
-		text := "{\n"
-		for name, member := range value.ForEach {
-			text += hcltext.Key(name.Str) + " = " + hclValue(member) + "\n"
+	var created []string
+	defer func() {
+		for i := len(created) - 1; i >= 0 && err != nil; i-- {
+			_ = os.Remove(created[i]) // the first error matters more
 		}
-		return text + "}"
-	case value.Type == gjson.String:
-		return hcltext.Quote(value.Str)
+	}()
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return "", err
 	}
-	return value.Raw
+	if len(d.bodies) > 0 {
+		if err := os.Mkdir(filepath.Join(folder, d.name), 0o750); err != nil {
+			return "", err
+		}
+		created = append(created, filepath.Join(folder, d.name))
+	}
+	for _, body := range append(slices.Clip(d.bodies), bodyFile{d.name + ".hcl", text}) {
+		file, err := os.OpenFile(filepath.Join(folder, body.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // it is for git, and holds no secret
+		if err != nil {
+			return "", err
+		}
+		created = append(created, file.Name())
+		_, err = file.Write(body.content)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+	}
+	return path, nil
 }

@@ -97,7 +97,7 @@ func quoteName(name string) string {
 	return "[" + name + "]"
 }
 
-func (t assertedTable) query(ctx context.Context, s selection) (result, error) {
+func (t assertedTable) query(ctx context.Context, s selection) (firstRows, error) {
 	render := func(providers.Dialect, providers.Scope) (providers.Statement, error) {
 		return providers.Statement{SQL: s.of(t.physical)}, nil
 	}

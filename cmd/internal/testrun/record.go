@@ -170,39 +170,3 @@ func notReplayable(file File) error {
 	}
 	return fmt.Errorf("nothing was recorded, because the test would not pass without the secrets. Record other sources with -target, or write this test by hand\n%s", strings.Join(reasons, "\n"))
 }
-
-// write creates the draft's files in a folder, all or none, and returns the path of the test file.
-func (d *draft) write(folder string) (path string, err error) {
-	path = filepath.Join(folder, d.name+".hcl")
-	text, diagnostics := config.Format(path, []byte(d.text()))
-	if len(diagnostics) > 0 {
-		return "", notReplayable(File{Diagnostics: diagnostics})
-	}
-	var created []string
-	defer func() {
-		for i := len(created) - 1; i >= 0 && err != nil; i-- {
-			_ = os.Remove(created[i]) // the first error matters more
-		}
-	}()
-	if err := os.MkdirAll(folder, 0o750); err != nil {
-		return "", err
-	}
-	if len(d.bodies) > 0 {
-		if err := os.Mkdir(filepath.Join(folder, d.name), 0o750); err != nil {
-			return "", err
-		}
-		created = append(created, filepath.Join(folder, d.name))
-	}
-	for _, body := range append(slices.Clip(d.bodies), bodyFile{d.name + ".hcl", text}) {
-		file, err := os.OpenFile(filepath.Join(folder, body.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // it is for git, and holds no secret
-		if err != nil {
-			return "", err
-		}
-		created = append(created, file.Name())
-		_, err = file.Write(body.content)
-		if err := errors.Join(err, file.Close()); err != nil {
-			return "", err
-		}
-	}
-	return path, nil
-}

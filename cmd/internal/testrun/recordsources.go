@@ -112,7 +112,7 @@ func (rec *recording) takeControlRows(ctx context.Context, b *bench, source *con
 	if err != nil || spy.sawTable {
 		return err
 	}
-	r := result{limit: recordedSample}
+	r := firstRows{limit: recordedSample}
 	if err := rec.ReadControl(ctx, source.Address(), r.limit, r.takeHeader, r.takeRow); err != nil {
 		return fmt.Errorf("%s: %w", source.Address(), err)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -315,4 +316,21 @@ func (r *redactor) encodesSecret(run string) bool {
 		}
 	}
 	return false
+}
+
+// shortestKeyInURL is longer than a version such as v2.0.
+const shortestKeyInURL = 10
+
+// learnKeysIn takes the parts of a sensitive URL that may be a key, as a webhook's or an export link's are.
+func (r *redactor) learnKeysIn(address string) {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return
+	}
+	parts := slices.Concat(slices.Collect(maps.Values(u.Query()))...)
+	for _, part := range append(parts, strings.Split(u.Path, "/")...) {
+		if len(part) >= shortestKeyInURL && keyLike.MatchString(part) && !secret.IsCommonplace(part) {
+			r.placeholder(part)
+		}
+	}
 }

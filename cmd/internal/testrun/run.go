@@ -2,7 +2,6 @@ package testrun
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/testfile"
-	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -117,62 +115,6 @@ func (b *bench) checkAsserts(ctx context.Context) (failures []Failure) {
 		}
 	}
 	return failures
-}
-
-// result collects the first rows of a query.
-type result struct {
-	limit   int
-	columns []string
-	rows    [][]schema.Raw
-	more    bool
-}
-
-func (r *result) takeHeader(columns []string) error {
-	r.columns = columns
-	return nil
-}
-
-func (r *result) takeRow(values []schema.Raw) error {
-	r.more = len(r.rows) == r.limit
-	if r.more {
-		return errSampled
-	}
-	r.rows = append(r.rows, slices.Clone(values))
-	return nil
-}
-
-func (b *bench) query(ctx context.Context, query *testfile.SQL, limit int) (result, error) {
-	r := result{limit: limit}
-	err := b.withDatabase(ctx, query.Database, func(db providers.Database) error {
-		statement, err := query.Render(db, providers.Scope{})
-		if err != nil {
-			return err
-		}
-		return db.Query(ctx, statement, r.takeHeader, r.takeRow)
-	})
-	if errors.Is(err, errSampled) {
-		return r, nil
-	}
-	return r, err
-}
-
-// compare returns nil if the rows are those of the assert.
-func compare(assert testfile.Assert, actual result) *Failure {
-	failure := &Failure{Place: assert.Place, Summary: "The rows differ"}
-	if len(assert.Rows) > 0 && len(assert.Rows[0]) != len(actual.columns) {
-		failure.Detail = fmt.Sprintf("The query has %s %s, and each of rows has %s.",
-			words.Count(len(actual.columns), "column"), words.List(actual.columns), words.Count(len(assert.Rows[0]), "value"))
-		return failure
-	}
-	pairs := align(assert.Rows, actual.rows)
-	if !slices.ContainsFunc(pairs, func(pair Pair) bool { return !pair.Agrees() }) {
-		return nil
-	}
-	failure.Rows = &Comparison{Columns: actual.columns, Pairs: pairs, More: actual.more}
-	if sameInAnyOrder(assert.Rows, actual.rows) {
-		failure.Detail = "They differ only in their order. Check the query's ORDER BY."
-	}
-	return failure
 }
 
 // mask takes the secrets out of a result, which outlives the set that knows them.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/state"
@@ -110,18 +109,6 @@ func (a *Apply) say(address string, colour style, text string) {
 func (a *Apply) emit(kind word, members object) {
 	if a.console.Mode == JSONLines {
 		a.console.printEvent(kind, members...)
-	}
-}
-
-// Warn prints an event if it is a warning, for a command that shows no progress.
-func (c *Console) Warn(event engine.Event) {
-	warning, ok := event.(engine.Warning)
-	if warning.IsRetry {
-		c.report(config.Diagnostic{Warning: true, Summary: warning.Source + ": " + warning.Message})
-	} else if ok && warning.Source == "" {
-		c.Warningf("%s", warning.Message)
-	} else if ok {
-		c.Warningf("%s: %s", warning.Source, warning.Message)
 	}
 }
 

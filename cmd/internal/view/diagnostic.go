@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/words"
 )
 
@@ -45,6 +46,19 @@ func (c *Console) Error(err error) {
 // Warningf reports something that does not fail the command.
 func (c *Console) Warningf(format string, args ...any) {
 	c.Diagnostics([]config.Diagnostic{{Warning: true, Summary: fmt.Sprintf(format, args...)}})
+}
+
+// Warn prints an event if it is a warning. That of a retry is not counted.
+func (c *Console) Warn(event engine.Event) {
+	switch warning, isWarning := event.(engine.Warning); {
+	case !isWarning:
+	case warning.IsRetry:
+		c.report(config.Diagnostic{Warning: true, Summary: warning.Source + ": " + warning.Message})
+	case warning.Source == "":
+		c.Warningf("%s", warning.Message)
+	default:
+		c.Warningf("%s: %s", warning.Source, warning.Message)
+	}
 }
 
 // Diagnostics reports mistakes and warnings, on standard error or as JSON.

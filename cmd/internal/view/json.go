@@ -46,6 +46,20 @@ func optional[T string | int | int64](name string, value T) member {
 	return field(name, value)
 }
 
+func optionalList[T []string | []object](name string, list T) member {
+	if len(list) == 0 {
+		return nil
+	}
+	return field(name, list)
+}
+
+func optionalTime(name string, at time.Time) member {
+	if at.IsZero() {
+		return nil
+	}
+	return field(name, at.UTC().Truncate(time.Millisecond))
+}
+
 // MarshalJSONTo implements json.MarshalerTo.
 func (o object) MarshalJSONTo(encoder *jsontext.Encoder) error {
 	err := encoder.WriteToken(jsontext.BeginObject)

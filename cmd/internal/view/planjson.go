@@ -10,41 +10,27 @@ import (
 func (c *Console) planJSON(plan *engine.Plan) object {
 	c.warnings.Add(int64(len(plan.Warnings)))
 	add, change, destroy := plan.Counts()
-	counts := object{field("add", add), field("change", change), field("destroy", destroy), field("forget", forgotten(plan))}
-	if moves := len(plan.Moves()); moves > 0 {
-		counts = append(counts, field("move", moves))
-	}
+	counts := object{field("add", add), field("change", change), field("destroy", destroy), field("forget", forgotten(plan)), optional("move", len(plan.Moves()))}
 	return object{
 		field("applicable", !plan.Failed() && len(plan.Refusals()) == 0),
 		field("summary", counts),
 		field("databases", each.Map(plan.Databases, databaseJSON)),
 		field("loads", each.Map(plan.Loads, loadJSON)),
-		ifAny("disabled", plan.Disabled),
+		optionalList("disabled", plan.Disabled),
 		field("warnings", plan.Warnings),
 		field("errors", ErrorsOf(plan)),
 		field("refusals", plan.Refusals()),
 	}
 }
 
-// ifAny leaves an empty list out.
-func ifAny(name string, items []string) (m member) {
-	if len(items) > 0 {
-		m = field(name, items)
-	}
-	return m
-}
-
 func databaseJSON(db engine.DatabasePlan) object {
-	var moves member
-	if len(db.Moves) > 0 {
-		moves = field("moves", each.Map(db.Moves, func(move engine.Move) object { return object{field("from", move.From), field("to", move.To)} }))
-	}
+	moves := each.Map(db.Moves, func(move engine.Move) object { return object{field("from", move.From), field("to", move.To)} })
 	return object{
 		field("label", db.Label),
 		field("provider", word(db.Provider)),
 		field("tables", each.Map(db.Tables, tableChangeJSON)),
 		field("deferred", db.Deferred),
-		moves,
+		optionalList("moves", moves),
 		field("sql", db.Script),
 		optional("setup_sql", db.Setup),
 	}
@@ -108,7 +94,7 @@ func loadJSON(load engine.LoadPlan) object {
 		field("control_rows", controlRows),
 		field("tables", tables),
 		field("after", load.After),
-		ifAny("without", load.Without),
+		optionalList("without", load.Without),
 		field("resume", load.Resume),
 		field("may_remove", each.Map(load.Removals, removalJSON)),
 		field("checks", load.Checks),

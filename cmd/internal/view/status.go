@@ -77,10 +77,3 @@ func statusJSON(s runs.Status) object {
 		field("run_log", s.FromLog),
 	}
 }
-
-func optionalTime(name string, at time.Time) member {
-	if at.IsZero() {
-		return nil
-	}
-	return field(name, at.UTC().Truncate(time.Millisecond))
-}
