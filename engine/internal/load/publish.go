@@ -149,6 +149,7 @@ func (r *run) record(c *commit, counts []providers.Counts) error {
 		r.Warn(warning)
 	}
 	r.warnOfIgnored(c, counts)
+	r.warnOfRejectedRows(c, counts)
 	r.noteCommitted(c, arrival, counts)
 	r.recordLosses(c)
 	for i, table := range c.tables {

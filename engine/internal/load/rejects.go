@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/providers"
 )
 
 // rejecting returns the table whose bad records go to rejects.
@@ -37,4 +38,22 @@ func (r *run) checkCommitRejects(c *commit) error {
 		}
 	}
 	return nil
+}
+
+// warnOfRejectedRows says so when a full refresh may have removed the rows of records that
+// it rejected. In the table's own mode those rows would have stayed.
+func (r *run) warnOfRejectedRows(c *commit, counts []providers.Counts) {
+	if !r.FullRefresh {
+		return
+	}
+	for i, table := range c.tables {
+		declared := table.Declared
+		if table.parent != nil || declared.Mode == providers.Replace || counts[i].Deleted+counts[i].Marked == 0 {
+			continue
+		}
+		if slices.ContainsFunc(c.parts, func(p *part) bool { return p.contents.rejects[declared.Rejects] != "" }) {
+			r.Warn(fmt.Sprintf("%s: the full refresh rejected records, so any rows that they had are %s. The records are in %s",
+				declared.Address(), removedOrMarked(table), declared.Rejects.Address()))
+		}
+	}
 }
