@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,13 +25,9 @@ type testFolder struct {
 }
 
 func newFolder(t *testing.T) testFolder {
-	server, err := url.Parse(os.Getenv("DECANT_TEST_SFTP_URL"))
-	if err != nil || server.Host == "" {
-		t.Skip("NOT TESTED against OpenSSH: DECANT_TEST_SFTP_URL is not set")
-	}
+	server := serverIn(t, "DECANT_TEST_SFTP_URL", "OpenSSH")
 	t.Parallel()
-	f := testFolder{t: t, host: server.Host, user: server.User.Username(), name: rand.Text()}
-	f.password, _ = server.User.Password()
+	f := testFolder{t: t, host: server.host, user: server.user, password: server.password, name: rand.Text()}
 	conn, err := ssh.Dial("tcp", f.host, &ssh.ClientConfig{
 		User: f.user, Auth: []ssh.AuthMethod{ssh.Password(f.password)},
 		HostKeyCallback: ssh.FixedHostKey(f.hostKey("ed25519")), HostKeyAlgorithms: []string{ssh.KeyAlgoED25519},
