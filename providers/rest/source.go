@@ -98,6 +98,9 @@ func (s *source) Read(ctx context.Context, fetch providers.Fetch, deliver func(p
 	if err != nil {
 		return err
 	}
+	if !web.NextLink(p.Header, "Link").IsEmpty() { // an API may begin to page long after its source was written
+		r.sender.Observe(providers.Activity{Unsteady: p.Name + ` links to a next page in its Link header; add pagination "next_link" {} to the source`})
+	}
 	return r.deliverPage(p)
 }
 
