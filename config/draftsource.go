@@ -47,7 +47,7 @@ func (s *DraftSource) urlExpression() string {
 }
 
 func (s *DraftSource) localsBlock() string {
-	return fmt.Sprintf("locals {\n%s = %s\n}\n", s.More.Base.Name, s.urlLiteral(s.More.Base.URL))
+	return fmt.Sprintf("locals { %s = %s }\n", s.More.Base.Name, s.urlLiteral(s.More.Base.URL))
 }
 
 func controlBlock(c *drafting.Control) string {

@@ -85,6 +85,7 @@ type Schema struct {
 	Length           int  // of a text; 0 if it is not stated
 	Precision, Scale int  // of a decimal; both 0 unless both are stated
 	IsFloat          bool // of a decimal: it is called a float or a double, which is said of money too
+	IsMap            bool // of an object: the names of its members are data
 
 	// What a schema contains is read on demand, as few of a large document's are needed.
 	item       func() *Schema

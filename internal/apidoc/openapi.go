@@ -229,6 +229,7 @@ func (o *openAPI) schema(n *node) *Schema {
 	case List:
 		s.item = func() *Schema { return o.schema(n.get("items")) }
 	case Object:
+		s.IsMap = cmp.Or(n.get("properties"), n.get("allOf")) == nil && kindOf(o.resolve(n.get("additionalProperties"))) != Unknown
 		s.properties = sync.OnceValue(func() []Property { return o.properties(n) })
 	}
 	return s

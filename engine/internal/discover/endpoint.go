@@ -292,6 +292,9 @@ func (e *endpoint) draft(ctx context.Context, taken []string) error {
 		table.Mode = providers.Replace
 	} else if table.Mode == providers.Merge && len(e.Warnings) == 0 { // else a record may only be on a page that is not read
 		table.OnMissing = "delete"
+		if e.listing.pagination == nil && e.IsList {
+			e.Draft.Comments = append(e.Draft.Comments, "No paging was found: should the API cut the list short one day, on_missing would delete the rest.")
+		}
 	}
 	// Until a sweep, a list under a cursor keeps its deleted records, whose details could not be fetched.
 	// Details that take one request each would save none.

@@ -45,11 +45,9 @@ type guesser struct {
 	// hinted are the ways that the response or the URL speaks of, the likeliest
 	// first. blind are the common ways that neither does.
 	hinted, blind []guess
-	more          bool // the response says that it is not the last
-	likely        bool // it only looks so
-	// elsewhere is the entry of trusted_hosts for a next link that leads to another origin.
-	elsewhere string
-	link      *url.URL // the first next link
+	more          bool     // the response says that it is not the last
+	likely        bool     // it only looks so
+	link          *url.URL // the first next link
 	// records and pages are the totals that the response gives, or 0.
 	records, pages int
 }
@@ -145,9 +143,6 @@ func (g *guesser) addLink(link string, path *format.Path, header string) {
 	next, err := web.ParseURL(link, g.url)
 	if err == nil && g.link == nil {
 		g.link = next
-	}
-	if err == nil && g.elsewhere == "" && !(web.Trust{}).WithOrigin(g.url).Allows(next) {
-		g.elsewhere = web.AsTrustedHost(next)
 	}
 	g.add(providers.Pagination{Kind: "next_link", Path: path, Header: header}, true)
 }

@@ -29,6 +29,7 @@ type shape struct {
 	slots           []*shape       // of an array's items, by position
 	values          profile        // of the scalars
 	stated          *apidoc.Schema // what the API's document says of them
+	staysWhole      bool           // an object that gets one column, and none for its members
 	inPaths         []string       // the sampled values, if they fill the paths of details
 	// The numbers of the last parents that had it at all, and had it filled.
 	lastParent, lastFilled int
@@ -196,7 +197,7 @@ func (r *Reading) spread(of *shape, at tree.Path, depth int) []field {
 			fields = append(fields, rows)
 		case len(here) < depth && member.isTuple():
 			fields = append(fields, member.positions(header{}, here)...)
-		case len(here) < depth && (r.hasOnlyAttributes(member) || member.isRecord() && !member.isMap()):
+		case len(here) < depth && (r.hasOnlyAttributes(member) || member.isRecord() && !member.isMap() && !member.staysWhole):
 			fields = append(fields, r.spread(member, here, depth)...)
 		default:
 			fields = append(fields, field{path: here, shape: member, whole: member.objects+member.arrays > 0})

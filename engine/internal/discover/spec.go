@@ -38,7 +38,6 @@ type survey struct {
 
 // fromSpec is Run for an OpenAPI or OData document.
 func (d *discovery) fromSpec(ctx context.Context) (*Result, error) {
-	ctx = web.Confine(ctx)
 	d.Draft.Label = "spec" // for the warnings of its request
 	doc, at, err := d.readSpec(ctx)
 	if err != nil {
@@ -276,6 +275,7 @@ func (s *survey) draft(ctx context.Context) error {
 		for _, table := range e.Draft.Tables {
 			tables = append(tables, table.Label)
 		}
+		omitDefaultTypes(e.Draft.Tables)
 		s.report(e, label)
 	}
 	if unread := s.doc.Unread; len(unread) > 0 {

@@ -21,6 +21,8 @@ func isScalar(s *apidoc.Schema) bool {
 type describer struct {
 	*endpoint
 	shortened []string // the records within them that keep only what names them
+	unspread  []string // the objects that are kept as JSON
+	unlinked  []string // the links that are left out
 	unsent    []string // the fields that only the document has
 }
 
@@ -39,7 +41,13 @@ func (e *endpoint) describe() {
 	d := &describer{endpoint: e}
 	d.describe(root, e.record, nil)
 	if len(d.shortened) > 0 {
-		e.Notes = append(e.Notes, "Only ids and names are kept of records that have a list of their own: "+someOf(d.shortened)+".")
+		e.noteInDraft("Only ids and names are kept of records that have a list of their own: " + someOf(d.shortened) + ".")
+	}
+	if len(d.unspread) > 0 {
+		e.noteInDraft("Kept as JSON: " + someOf(d.unspread) + ".")
+	}
+	if len(d.unlinked) > 0 {
+		e.noteInDraft("Left out, as links into the API: " + someOf(d.unlinked) + ".")
 	}
 	// A load warns of every column that no record has.
 	if len(d.unsent) > 0 {
@@ -56,7 +64,7 @@ func (d *describer) describe(s *shape, stated *apidoc.Schema, at tree.Path) {
 	if s.item != nil {
 		d.describe(s.item, stated.Item(), at.Then(tree.EveryItem))
 	}
-	if !s.isRecord() {
+	if !s.isRecord() || d.keepWhole(s, at) {
 		return
 	}
 	isReference := len(at) > 0 && d.survey.doc.IsListedApart(stated, d.Endpoint) && s.byName["id"] != nil
@@ -64,10 +72,11 @@ func (d *describer) describe(s *shape, stated *apidoc.Schema, at tree.Path) {
 		s.keepMembers(func(member *shape) bool { return slices.Contains(kept, member.name) })
 		d.shortened = append(d.shortened, strings.Join(at.Names(), "."))
 	}
+	links := d.dropLinks(s, at)
 	for _, p := range stated.Properties()[:min(len(stated.Properties()), maxMembers)] {
 		if member := s.memberLike(p.Name); member != nil {
 			d.describe(member, p.Schema, at.To(member.name))
-		} else if !isReference {
+		} else if !isReference && !slices.Contains(links, p.Name) {
 			d.unsent = append(d.unsent, strings.Join(at.To(p.Name).Names(), "."))
 		}
 	}

@@ -230,7 +230,7 @@ func (e *endpoint) odataPaging(ctx context.Context, says *guesser) (trial, error
 			says = inOrder
 		}
 	}
-	says.guesses, says.more, says.elsewhere = nil, true, ""
+	says.guesses, says.more = nil, true
 	says.add(says.offset("$skip", "$top", says.count), true)
 	says.hinted, says.blind = says.guesses, nil
 	return e.try(ctx, says)
