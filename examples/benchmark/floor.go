@@ -22,6 +22,8 @@ type bulkPath struct {
 	stage func(t table) (name, create string)
 	// alwaysStage is set where an open load would block readers.
 	alwaysStage bool
+	// warmsUp is set where a new connection's first statements may take seconds.
+	warmsUp bool
 
 	version string // a query for the database's name and version
 	begin   string

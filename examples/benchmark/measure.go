@@ -24,6 +24,7 @@ var configuration []byte
 const (
 	itemsPerOrder = 3
 	ordersPerPage = 1000
+	smallOrders   = 10
 )
 
 func rowCount(orders int) int64 { return int64(orders) * (1 + itemsPerOrder) }
@@ -44,6 +45,7 @@ func outdated(c shop.Catalog) shop.Catalog {
 type scenario struct {
 	name, mode          string
 	before, beforeFloor func(shop.Catalog) shop.Catalog // no beforeFloor, no floor
+	target, tdsTarget   string                          // the greatest ratio to the floor; over TDS, if that differs
 	orders              int                             // 0: as many as asked for
 	setting             string                          // of the table orders
 	split               bool                            // the source has two control rows
@@ -51,16 +53,16 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{name: "replace", mode: "replace", before: outdated, beforeFloor: outdated},
-	{name: "append", mode: "append", before: nothing, beforeFloor: nothing},
-	{name: "merge-changed", mode: "merge", before: outdated, beforeFloor: outdated},
-	{name: "merge-unchanged", mode: "merge", before: current, beforeFloor: outdated},
+	{name: "replace", mode: "replace", before: outdated, beforeFloor: outdated, target: "1.4"},
+	{name: "append", mode: "append", before: nothing, beforeFloor: nothing, target: "1.2"},
+	{name: "merge-changed", mode: "merge", before: outdated, beforeFloor: outdated, target: "1.3"},
+	{name: "merge-unchanged", mode: "merge", before: current, beforeFloor: outdated, target: "0.7", tdsTarget: "1"},
 	{name: "merge-missing", mode: "merge", before: current, setting: deletesMissing},
 	{name: "missing-split", mode: "merge", before: current, setting: deletesMissing, split: true},
 	{name: "merge-history", mode: "merge", before: current, setting: keepsHistory},
 	{name: "merge-100", mode: "merge", few: true},
 	{name: "history-100", mode: "merge", few: true, setting: keepsHistory},
-	{name: "small", mode: "replace", before: outdated, orders: 10},
+	{name: "small", mode: "replace", before: outdated, orders: smallOrders},
 }
 
 func scenarioNames() []string {

@@ -15,7 +15,7 @@ import (
 	"github.com/decant/decant/providers/databasetest"
 )
 
-const lineFormat = "%-16s %10s %10s %6s %11s %10s %12s\n"
+const lineFormat = "%-16s %10s %10s %6s %6s %11s %10s %12s\n"
 
 // report measures one database, and prints each line as soon as it is known.
 func (b bench) report(ctx context.Context, out io.Writer, db databasetest.Database, opts options) error {
@@ -25,35 +25,63 @@ func (b bench) report(ctx context.Context, out io.Writer, db databasetest.Databa
 	}
 	version, _, _ = strings.Cut(version, "\n")
 	fmt.Fprintf(out, "\n%s: %s\n", db.Provider, strings.TrimSpace(version))
-	fmt.Fprintf(out, lineFormat, "mode", "decant", "floor", "ratio", "rows/s", "CPU", "peak memory")
+	fmt.Fprintf(out, lineFormat, "mode", "decant", "floor", "ratio", "target", "rows/s", "CPU", "peak memory")
 	for _, s := range scenarios {
 		if !chosen(opts.modes, s.name) {
 			continue
 		}
-		catalog := served(cmp.Or(s.orders, opts.orders))
-		samples, err := b.measure(ctx, db, s, catalog, opts.repeats)
-		if err != nil {
+		if err := b.reportScenario(ctx, out, db, s, opts); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		if s.few {
-			catalog.Orders = fewOrders
-		}
-		printLine(out, s.name, rowCount(catalog.Orders), samples)
 	}
 	return nil
 }
 
-func printLine(out io.Writer, name string, rows int64, samples []sample) {
-	wall := median(samples, func(s sample) time.Duration { return s.Wall })
-	cpu := median(samples, func(s sample) time.Duration { return s.CPU })
-	floorText, ratio, memory := "-", "-", "-"
-	if floor := median(samples, func(s sample) time.Duration { return s.floor }); floor > 0 {
-		floorText, ratio = seconds(floor), fmt.Sprintf("%.2f", wall.Seconds()/floor.Seconds())
+func (b bench) reportScenario(ctx context.Context, out io.Writer, db databasetest.Database, s scenario, opts options) error {
+	catalog := served(cmp.Or(s.orders, opts.orders))
+	samples, err := b.measure(ctx, db, s, catalog, opts.repeats)
+	if err != nil {
+		return err
 	}
-	if peak := slices.MaxFunc(samples, func(a, b sample) int { return cmp.Compare(a.PeakMemory, b.PeakMemory) }).PeakMemory; peak > 0 {
-		memory = fmt.Sprintf("%.0f MB", megabytes(peak))
+	if s.few {
+		catalog.Orders = fewOrders
 	}
-	fmt.Fprintf(out, lineFormat, name, seconds(wall), floorText, ratio, humanize.Comma(int64(float64(rows)/wall.Seconds())), seconds(cpu), memory)
+	whole := summarize(samples)
+	if !bulkPaths[db.Provider].warmsUp || s.beforeFloor == nil || catalog.Orders < ordersPerPage {
+		printLine(out, s.name, s.target, rowCount(catalog.Orders), whole)
+		return nil
+	}
+	printLine(out, s.name, "", rowCount(catalog.Orders), whole)
+	// Each side is let off what it takes for next to no rows, on connections that are as new.
+	samples, err = b.measure(ctx, db, s, served(smallOrders), opts.repeats)
+	if err != nil {
+		return err
+	}
+	warmUp := summarize(samples)
+	whole.Wall, whole.CPU, whole.floor = whole.Wall-warmUp.Wall, whole.CPU-warmUp.CPU, whole.floor-warmUp.floor
+	printLine(out, "  less warm-up", cmp.Or(s.tdsTarget, s.target), rowCount(catalog.Orders), whole)
+	return nil
+}
+
+// summarize takes the median of each time, and the highest memory.
+func summarize(samples []sample) (summary sample) {
+	summary.Wall = median(samples, func(s sample) time.Duration { return s.Wall })
+	summary.CPU = median(samples, func(s sample) time.Duration { return s.CPU })
+	summary.floor = median(samples, func(s sample) time.Duration { return s.floor })
+	summary.PeakMemory = slices.Max(each.Map(samples, func(s sample) int64 { return s.PeakMemory }))
+	return summary
+}
+
+func printLine(out io.Writer, name, target string, rows int64, s sample) {
+	floor, ratio, memory := "-", "-", "-"
+	if s.floor > 0 {
+		floor, ratio = seconds(s.floor), fmt.Sprintf("%.2f", s.Wall.Seconds()/s.floor.Seconds())
+	}
+	if s.PeakMemory > 0 {
+		memory = fmt.Sprintf("%.0f MB", megabytes(s.PeakMemory))
+	}
+	speed := humanize.Comma(int64(float64(rows) / s.Wall.Seconds()))
+	fmt.Fprintf(out, lineFormat, name, seconds(s.Wall), floor, ratio, cmp.Or(target, "-"), speed, seconds(s.CPU), memory)
 }
 
 func median(samples []sample, of func(sample) time.Duration) time.Duration {

@@ -20,6 +20,7 @@ var sqlServerBulk = bulkPath{
 	ready:       readySQLServer,
 	stage:       stageSQLServer,
 	alwaysStage: true,
+	warmsUp:     true,
 	version:     "SELECT @@VERSION",
 	begin:       "BEGIN TRANSACTION",
 	empty:       "TRUNCATE TABLE %s",
