@@ -41,9 +41,10 @@ func (l *loader) stage(ctx context.Context) error {
 	if err := forEach(ctx, l.roots, inOrder(l.stagePartitions, l.numberPartitions, l.stageFamily, l.stageListing)); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(l.roots, func(root *table) bool { return root.direct }) {
-		// The staged rows must outlast the rollback that a repeated key brings.
-		if err := l.flush(ctx); err != nil || !l.Shared {
+	copies := slices.ContainsFunc(l.roots, func(root *table) bool { return root.direct })
+	if copies || slices.ContainsFunc(l.tables, (*table).sifted) {
+		// The staged rows must outlast the rollback after errNeedsStaging.
+		if err := l.flush(ctx); err != nil || copies && !l.Shared {
 			return err
 		}
 	}

@@ -17,6 +17,7 @@ type loader struct {
 	roots     []*table
 	written   []*table         // those whose families are published
 	small     bool             // known to have few rows
+	stagesAll bool             // an attempt that did not has failed
 	fallbacks map[int]fallback // by a root's number
 
 	committedAt time.Time // the time of its versions; zero until one needs it
@@ -97,8 +98,12 @@ func (l *loader) run(ctx context.Context) error {
 	}
 	err := l.commit(ctx)
 	if errors.Is(err, errNeedsStaging) {
+		l.stagesAll = true
 		for _, t := range l.tables {
-			t.direct, t.counts = false, providers.Counts{}
+			t.direct, t.counts, t.returned = false, providers.Counts{}, 0
+			if t.sifted() {
+				t.place, t.stage = "", nil
+			}
 		}
 		err = l.commit(ctx)
 	}

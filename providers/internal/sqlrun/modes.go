@@ -16,6 +16,8 @@ type strategy struct {
 	replaces bool
 	// rewrites is set when rows that come again are deleted and inserted.
 	rewrites bool
+	// mergesChildren is set when publish leaves the children that have not changed.
+	mergesChildren bool
 	// clear, if set, removes stored rows before any is written.
 	clear step
 	// publish writes the staged rows. It is skipped when they are copied straight into the tables.
@@ -40,13 +42,13 @@ func (l *loader) strategyFor(root *table) strategy {
 // appending adds the keys that are not stored yet.
 func (l *loader) appending(root *table) strategy {
 	addNew := inOrder(l.dropOutdated, l.removeDeleted, l.dropStoredParents, l.insertMissing)
-	return strategy{blind: len(root.children) == 0, publish: l.publishing(l.unlessEmpty(addNew), l.unlessEmpty(l.mergeChildren))}
+	return strategy{blind: len(root.children) == 0, mergesChildren: true, publish: l.publishing(l.unlessEmpty(addNew), l.unlessEmpty(l.mergeChildren))}
 }
 
 // merging gives each key, and its children, what its newest record holds.
 func (l *loader) merging() strategy {
 	merge := inOrder(l.dropOutdated, l.removeDeleted, l.upsert)
-	return strategy{clear: l.discardMissing, publish: l.publishing(l.unlessEmpty(merge), l.unlessEmpty(l.mergeChildren))}
+	return strategy{mergesChildren: true, clear: l.discardMissing, publish: l.publishing(l.unlessEmpty(merge), l.unlessEmpty(l.mergeChildren))}
 }
 
 // replacing deletes the stored rows first.
@@ -57,7 +59,7 @@ func (l *loader) replacing(root *table) strategy {
 	}
 	removePartitions := func(ctx context.Context, root *table) error { return l.remove(ctx, root, l.inPartitions(root)) }
 	// A key may come from a partition that stays, so the rows are merged.
-	return strategy{blind: len(root.children) == 0, replaces: true, rewrites: true, clear: removePartitions, publish: l.merging().publish}
+	return strategy{blind: len(root.children) == 0, replaces: true, rewrites: true, mergesChildren: true, clear: removePartitions, publish: l.merging().publish}
 }
 
 // inPartitions is the condition that a stored row lies in one of the Partitions.

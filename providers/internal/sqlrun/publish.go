@@ -54,6 +54,8 @@ func (l *loader) publishing(settleRoot, settleChild step) step {
 		case t.parent == nil && t.published == 0, t.parent != nil && t.parent.published == 0:
 			t.published = 0
 			return nil
+		case t.sifted():
+			return inOrder(l.sift, l.countUnchanged)(ctx, t)
 		case t.parent != nil:
 			return inOrder(l.dropOrphans, settleChild, l.countUnchanged)(ctx, t)
 		case t.keyed():

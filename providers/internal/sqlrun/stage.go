@@ -24,7 +24,7 @@ const rowsPerRange = 50_000
 
 // staged is a table's rows in the database, and what was seen of them on the way.
 type staged struct {
-	name     string
+	name     string // empty for rows that are sifted
 	rows     int64
 	repeats  int64   // the rows of a root that lost to another of their key
 	deletes  bool    // some row is to Delete
@@ -37,11 +37,12 @@ type staged struct {
 
 // stageFamily stages the rows of a family that is not copied, and leaves one for each key of root.
 func (l *loader) stageFamily(ctx context.Context, root *table) error {
-	if root.direct || root.stage != nil {
+	if root.direct {
 		return nil
 	}
-	err := forEach(ctx, root.family(), l.stageRows)
-	if err == nil && !root.KeepAbsent { // completeRows needs them all
+	first := root.stage == nil
+	err := forEach(ctx, root.family(), inOrder(l.chooseSifting, l.stageRows))
+	if err == nil && first && !root.KeepAbsent { // completeRows needs them all
 		root.stage.repeats, err = l.dropRepeats(ctx, root, root.stage.rows)
 	}
 	return err
@@ -78,6 +79,9 @@ func batchOf(rows ...[]schema.Value) Batches {
 }
 
 func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
+	if t.stage != nil {
+		return nil
+	}
 	stage := t.stageOf(t.number, t.all)
 	add := func(name string, kind schema.Kind) {
 		stage.Columns = append(stage.Columns, schema.Column{Name: name, Type: schema.Type{Kind: kind}})

@@ -34,6 +34,7 @@ type table struct {
 
 	strategy   strategy // of a root
 	direct     bool     // of a root: its family skips staging
+	place      string   // of a child that is sifted: where its stored row t lies
 	stage      *staged
 	listed     *listed // nil unless its missing keys go
 	partitions string  // the staging table of Partitions

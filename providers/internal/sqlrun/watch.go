@@ -28,6 +28,9 @@ var seed = maphash.MakeSeed()
 func hashOf(t *table, row providers.Row, positions []int) (hash uint64) {
 	for _, i := range positions {
 		value := coarse(t, row, i)
+		if !value.Valid {
+			hash++ // NULL is neither 0 nor empty
+		}
 		hash = maphash.Comparable(seed, [3]uint64{hash, uint64(value.Int), maphash.String(seed, value.Text)})
 	}
 	return hash
@@ -73,20 +76,22 @@ const fewSiblings = 200
 // siblings watches keyless children go by, to learn whether every parent's
 // are few and distinct, as they nearly always are.
 type siblings struct {
-	irregular bool
+	irregular bool // they are not
+	crowded   bool // some parent's are many, or do not come together
 	parent    int64
 	hashes    []uint64
 }
 
 func (s *siblings) add(t *table, row providers.Row) {
-	if s.irregular {
+	if s.crowded {
 		return
 	}
 	if row.Parent != s.parent {
-		s.irregular = row.Parent < s.parent
+		s.crowded = row.Parent < s.parent
 		s.parent, s.hashes = row.Parent, s.hashes[:0]
 	}
 	hash := hashOf(t, row, t.compared)
-	s.irregular = s.irregular || len(s.hashes) == fewSiblings || slices.Contains(s.hashes, hash)
+	s.crowded = s.crowded || len(s.hashes) == fewSiblings
+	s.irregular = s.irregular || s.crowded || slices.Contains(s.hashes, hash)
 	s.hashes = append(s.hashes, hash)
 }
