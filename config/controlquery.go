@@ -1,17 +1,16 @@
 package config
 
 import (
-	"regexp"
-
 	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
 var (
 	// beginsAsTSQL matches a query that no database but SQL Server could run.
-	beginsAsTSQL = regexp.MustCompile(`(?i)^(\s|;|--.*\n|/\*[^*]*\*/)*(EXEC|EXECUTE|DECLARE|SET)\b`)
+	beginsAsTSQL = lazy.Regexp(`(?i)^(\s|;|--.*\n|/\*[^*]*\*/)*(EXEC|EXECUTE|DECLARE|SET)\b`)
 	// laterValue stands for what only a load knows. It is taken for SELECT, which may stand anywhere.
-	laterValue = regexp.MustCompile(`\$\{[^}]*\}`)
+	laterValue = lazy.Regexp(`\$\{[^}]*\}`)
 )
 
 // checkControlQuery reads allow_exec, and refuses now what the database would refuse in a plan.

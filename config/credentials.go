@@ -2,11 +2,11 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -67,9 +67,9 @@ func judgeParameter(name string) secret.Suspicion {
 
 // bodyFields match a name and its value in a body that is written as text: an
 // XML element, and a JSON member, XML attribute or form field.
-var bodyFields = []*regexp.Regexp{
-	regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*[^<>/])?>\s*(?:<!\[CDATA\[)?([^<]*)`),
-	regexp.MustCompile(`([\w.-]+)[\]"]?\s*[:=]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s&;,<>"{\[][^\s&;,<>"]*)`),
+var bodyFields = []*lazy.Pattern{
+	lazy.Regexp(`<([\w:.-]+)(?:\s[^<>]*[^<>/])?>\s*(?:<!\[CDATA\[)?([^<]*)`),
+	lazy.Regexp(`([\w.-]+)[\]"]?\s*[:=]\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^\s&;,<>"{\[][^\s&;,<>"]*)`),
 }
 
 func inBody(text string, found func(name, value string)) {

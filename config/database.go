@@ -1,13 +1,13 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/schema"
 )
@@ -119,4 +119,4 @@ func (b *block) database() *Database {
 	return nil
 }
 
-var collationName = regexp.MustCompile(`^[A-Za-z0-9_.@-]+$`)
+var collationName = lazy.Regexp(`^[A-Za-z0-9_.@-]+$`)

@@ -3,14 +3,14 @@ package config
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/decant/decant/internal/drafting"
+	"github.com/decant/decant/internal/lazy"
 )
 
 // commentsInLine may run on over several lines.
-var commentsInLine = regexp.MustCompile(`^([ \t]|(?s:/\*.*?\*/))*`)
+var commentsInLine = lazy.Regexp(`^([ \t]|(?s:/\*.*?\*/))*`)
 
 // describeTables tells discover -update where the tables of every module are declared.
 func (l *loader) describeTables() map[string]drafting.TableBlock {

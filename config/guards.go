@@ -2,10 +2,11 @@ package config
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // DeleteLimit is max_deleted. A run is within it when it keeps to either Rows or Share.
@@ -35,7 +36,7 @@ func (t *tableBlock) readGuards() {
 	}
 }
 
-var percentage = regexp.MustCompile(`^(\d{1,3}(?:\.\d{1,6})?) ?%$`)
+var percentage = lazy.Regexp(`^(\d{1,3}(?:\.\d{1,6})?) ?%$`)
 
 func parseDeleteLimit(text string) (*DeleteLimit, bool) {
 	match := percentage.FindStringSubmatch(text)

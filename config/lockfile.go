@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/decant/decant/internal/gitmodule"
+	"github.com/decant/decant/internal/lazy"
 )
 
 const (
@@ -24,10 +24,10 @@ const (
 )
 
 var (
-	conflictMark = regexp.MustCompile(`(?m)^(<{7}|>{7}|={7}$)`)
+	conflictMark = lazy.Regexp(`(?m)^(<{7}|>{7}|={7}$)`)
 	// versionLine is found even in a later format that this one cannot parse.
-	versionLine = regexp.MustCompile(`(?m)^\s*version\s*=\s*(\d+)`)
-	contentHash = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	versionLine = lazy.Regexp(`(?m)^\s*version\s*=\s*(\d+)`)
+	contentHash = lazy.Regexp(`^sha256:[0-9a-f]{64}$`)
 )
 
 // pin is what the lock file says of one source.

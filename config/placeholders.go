@@ -11,6 +11,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 )
 
 // placeholder is a {Name} in a request or in SQL. Other tools put a control
@@ -24,13 +25,13 @@ type placeholder struct {
 }
 
 var (
-	braced = regexp.MustCompile(`\{(?:each\.)?([\pL_][\pL\pN_]*)\}`)
+	braced = lazy.Regexp(`\{(?:each\.)?([\pL_][\pL\pN_]*)\}`)
 	// afterField matches what a GraphQL selection follows: a field's name or its arguments.
-	afterField = regexp.MustCompile(`[\pL\pN_)]\s*$`)
+	afterField = lazy.Regexp(`[\pL\pN_)]\s*$`)
 	// arrayLiteral matches the ' before a {name} that PostgreSQL's operators take for a path or an array.
-	arrayLiteral = regexp.MustCompile(`(#>>?|#-|@>|<@|&&|\?[|&])\s*'$`)
+	arrayLiteral = lazy.Regexp(`(#>>?|#-|@>|<@|&&|\?[|&])\s*'$`)
 	// selectionBegun matches a brace that begins no JSON object.
-	selectionBegun = regexp.MustCompile(`\{\s*[\pL_][\pL\pN_]*\s*[^\pL\pN_.}]`)
+	selectionBegun = lazy.Regexp(`\{\s*[\pL_][\pL\pN_]*\s*[^\pL\pN_.}]`)
 )
 
 // notePlaceholders looks through an argument of a source that has control rows.

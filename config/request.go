@@ -2,13 +2,13 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/config/internal/render"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -174,7 +174,7 @@ func (r *request) carriesSecret() bool {
 	return r.namesCredential || slices.ContainsFunc([]part{r.query, r.headers, r.body}, func(p part) bool { return p.preview.Sensitive() })
 }
 
-var userInfo = regexp.MustCompile(`^([^/]*//)[^/?#]*@`)
+var userInfo = lazy.Regexp(`^([^/]*//)[^/?#]*@`)
 
 // summary writes a URL or path for a plan: as it will be where that is known,
 // and else as written.

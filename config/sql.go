@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/address"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
@@ -160,7 +160,7 @@ type tableUse struct {
 }
 
 // quotedOrRun matches what SQL does not read as code, or else a value of the run that begins a word.
-var quotedOrRun = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|\$\w*\$.*?\$\w*\$|\w\$\{[^}]*\}|(\$\{run\.\w+\})`)
+var quotedOrRun = lazy.Regexp(`(?s)'[^']*'|"[^"]*"|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|\$\w*\$.*?\$\w*\$|\w\$\{[^}]*\}|(\$\{run\.\w+\})`)
 
 // sqlVariants returns the text of SQL for each branch of its conditionals. Of
 // what only a load knows, ${run.X} and ${table.X} stay, also behind a local; the rest is ${}.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -10,13 +9,14 @@ import (
 	"github.com/decant/decant/config/internal/nesting"
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 )
 
 var (
 	lineEndings   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	heredocMarker = regexp.MustCompile(`(<<-?\w+)[ \t]+(\r?\n)`)
+	heredocMarker = lazy.Regexp(`(<<-?\w+)[ \t]+(\r?\n)`)
 	// blockHeader also matches comments, so as to pass over the headers in them.
-	blockHeader = regexp.MustCompile(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|(` + strings.Join(language.Names(kinds.Language), "|") + `)(?:[ \t]+"|[ \t]*\{))`)
+	blockHeader = lazy.Regexp(`(?m)^[ \t]*(?:/\*(?s:.*?)\*/|(` + strings.Join(language.Names(kinds.Language), "|") + `)(?:[ \t]+"|[ \t]*\{))`)
 )
 
 // trimHeredocMarkers removes the invisible spaces that HCL refuses after <<EOT.

@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,14 +15,15 @@ import (
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/testfile"
 )
 
 // This file gives a test what takes the place of secrets, and of the project's own files and databases.
 
 var (
-	namesURL  = regexp.MustCompile(`(?i)(url|uri|endpoint)($|-)`)
-	notInHost = regexp.MustCompile(`[^a-z0-9]+`)
+	namesURL  = lazy.Regexp(`(?i)(url|uri|endpoint)($|-)`)
+	notInHost = lazy.Regexp(`[^a-z0-9]+`)
 )
 
 // standIn is the text for the secret of that name.

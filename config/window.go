@@ -1,12 +1,12 @@
 package config
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/decant/decant/config/internal/expr"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 )
 
 // windowStep is the fields of a Cursor that window gives.
@@ -20,7 +20,7 @@ func (b *block) windowStep() windowStep {
 	return parsed(b, b.declared("window", language.Duration), wanted, parseWindow)
 }
 
-var calendarStep = regexp.MustCompile(`^([1-9]\d?)(mo|y)$`)
+var calendarStep = lazy.Regexp(`^([1-9]\d?)(mo|y)$`)
 
 func parseWindow(text string) (windowStep, bool) {
 	match := calendarStep.FindStringSubmatch(text)

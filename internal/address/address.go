@@ -3,10 +3,11 @@
 package address
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Kind is the sort of a declaration, as a reference spells it.
@@ -61,7 +62,7 @@ func (m Module) Child(call Call) Module {
 // Address returns the address of a declaration in m.
 func (m Module) Address(kind Kind, name string) Address { return Address{m, kind, name} }
 
-var leadingCall = regexp.MustCompile(`^module\.([^.\["\s]+)(?:\[("(?:[^"\\]|\\.)*")\])?\.`)
+var leadingCall = lazy.Regexp(`^module\.([^.\["\s]+)(?:\[("(?:[^"\\]|\\.)*")\])?\.`)
 
 // Calls returns the steps of m's path, outermost first.
 func (m Module) Calls() (calls []Call) {

@@ -1,10 +1,11 @@
 package address
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // This file has addresses as text: as they are stored, typed and advised.
@@ -25,8 +26,8 @@ func KeyOf(text string) string {
 }
 
 var (
-	writtenCall = regexp.MustCompile(`^(module\.[^.\["\s]+)(\["(?:[^"\\]|\\.)*"\])?(?:\.|$)`)
-	typedCall   = regexp.MustCompile(`^(module\.[^.\["\s]+)\[(.*?)\](\.|$)`)
+	writtenCall = lazy.Regexp(`^(module\.[^.\["\s]+)(\["(?:[^"\\]|\\.)*"\])?(?:\.|$)`)
+	typedCall   = lazy.Regexp(`^(module\.[^.\["\s]+)\[(.*?)\](\.|$)`)
 )
 
 // Modules lists the calls and instances that text lies in, outermost first. For
@@ -97,7 +98,7 @@ func unquoted(key string) string {
 	return key
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pN_.-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pN_.-]+$`)
 
 // Argument writes an address so that it can be pasted into a command.
 func Argument(text string) string {

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 )
 
@@ -16,8 +16,8 @@ import (
 type challenge struct{ scheme, params string }
 
 var (
-	listItem     = regexp.MustCompile(`(?:[^,"]|"(?:[^"\\]|\\.)*")+`)
-	beginsScheme = regexp.MustCompile(`^([\w-]+)(?:\s+([^=\s].*))?$`)
+	listItem     = lazy.Regexp(`(?:[^,"]|"(?:[^"\\]|\\.)*")+`)
+	beginsScheme = lazy.Regexp(`^([\w-]+)(?:\s+([^=\s].*))?$`)
 )
 
 // challenges reads WWW-Authenticate, where commas part both the challenges and their parameters.

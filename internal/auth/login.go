@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -163,7 +163,7 @@ func tokenAt(path *format.Path, answer Answer) (string, error) {
 }
 
 // bareToken is one word, and no JSON or XML document.
-var bareToken = regexp.MustCompile(`^[^\s{\[<]\S*$`)
+var bareToken = lazy.Regexp(`^[^\s{\[<]\S*$`)
 
 func tokenInText(answer Answer, prefix string) (string, error) {
 	text := strings.TrimSpace(strings.TrimPrefix(string(answer.Body), "\ufeff"))

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
@@ -34,14 +34,14 @@ type Command struct {
 
 var (
 	// A command may be copied with its prompt, the comments above it, or its Markdown fence.
-	opening = regexp.MustCompile("(?i)^(\\s|#.*\n|```.*\n)*(([$%>&]|(PS )?[A-Z]:\\\\[^>\n]*>)\\s*)*(curl(\\.exe)?)([\\s\\\\]|$)")
-	closing = regexp.MustCompile("\n```\\s*$")
-	cmdlet  = regexp.MustCompile(`(?im)^\s*(\$\w+ *= *)?(Invoke-(WebRequest|RestMethod)|iwr|irm)\s`)
+	opening = lazy.Regexp("(?i)^(\\s|#.*\n|```.*\n)*(([$%>&]|(PS )?[A-Z]:\\\\[^>\n]*>)\\s*)*(curl(\\.exe)?)([\\s\\\\]|$)")
+	closing = lazy.Regexp("\n```\\s*$")
+	cmdlet  = lazy.Regexp(`(?im)^\s*(\$\w+ *= *)?(Invoke-(WebRequest|RestMethod)|iwr|irm)\s`)
 
 	lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	// curl takes a backslash before the characters of its URL patterns.
 	globEscapes = strings.NewReplacer(`\[`, "[", `\]`, "]", `\{`, "{", `\}`, "}")
-	placeholder = regexp.MustCompile(`\{\{[\w$. -]+\}\}`)
+	placeholder = lazy.Regexp(`\{\{[\w$. -]+\}\}`)
 )
 
 // Is reports whether text is meant as a command, and is no URL or file.

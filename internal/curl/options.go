@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers"
 )
@@ -103,7 +103,7 @@ func (p *parser) next() error {
 	return nil
 }
 
-var optionName = regexp.MustCompile(`^(-[A-Za-z0-9]|--[a-z][a-z0-9.-]{1,28})$`)
+var optionName = lazy.Regexp(`^(-[A-Za-z0-9]|--[a-z][a-z0-9.-]{1,28})$`)
 
 func unknownOption(name string) error {
 	if !optionName.MatchString(name) {
@@ -119,7 +119,7 @@ func unknownOption(name string) error {
 	return fmt.Errorf("discover does not know curl's option %s; leave it out if the request does without it", name)
 }
 
-var methodName = regexp.MustCompile(`^[A-Za-z]{3,10}$`)
+var methodName = lazy.Regexp(`^[A-Za-z]{3,10}$`)
 
 func (p *parser) method(name string) error {
 	if !methodName.MatchString(name) {

@@ -2,11 +2,12 @@ package curl
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 var (
@@ -27,18 +28,18 @@ const (
 
 var (
 	// quotedOrTelling matches quoted text, to pass over it, and in a group what only one shell writes.
-	quotedOrTelling = regexp.MustCompile(`(\$'|\\ *\n)|(\^"|\^ *\n|--%)|` + "(` *\n|\"(?:[^\"\\\\`]|\\\\[^`])*\\\\?`[\"$])" + `|'[^']*'|"(?s:[^"\\]|\\.)*"`)
-	doubledQuotes   = regexp.MustCompile(`[{,]""\w[^"]*"":`)
+	quotedOrTelling = lazy.Regexp(`(\$'|\\ *\n)|(\^"|\^ *\n|--%)|` + "(` *\n|\"(?:[^\"\\\\`]|\\\\[^`])*\\\\?`[\"$])" + `|'[^']*'|"(?s:[^"\\]|\\.)*"`)
+	doubledQuotes   = lazy.Regexp(`[{,]""\w[^"]*"":`)
 
 	// A name in lower case is more likely OData's or GraphQL's, unless it is a header's whole value.
-	dollarExpansion  = regexp.MustCompile(`^\$([({]|(?i:env:)|[A-Z_][A-Z0-9_]+\b)`)
-	wholeValue       = regexp.MustCompile(`^\$[A-Za-z_]\w*"(\s|$)`)
-	percentExpansion = regexp.MustCompile(`^%[A-Z_][A-Z0-9_]{2,}%([^0-9A-Fa-f']|$)`)
+	dollarExpansion  = lazy.Regexp(`^\$([({]|(?i:env:)|[A-Z_][A-Z0-9_]+\b)`)
+	wholeValue       = lazy.Regexp(`^\$[A-Za-z_]\w*"(\s|$)`)
+	percentExpansion = lazy.Regexp(`^%[A-Z_][A-Z0-9_]{2,}%([^0-9A-Fa-f']|$)`)
 
 	// Chrome doubles every backslash for cmd, though only those before a quote need it.
-	caretBackslashes = regexp.MustCompile(`(\^\\)+(\^")?`)
-	ansiEscape       = regexp.MustCompile(`(?s)^\\(x[0-9A-Fa-f]{1,2}|u[dD][89abAB][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|u[0-9A-Fa-f]{1,4}|U[0-9A-Fa-f]{1,8}|[0-7]{1,3}|.)`)
-	operator         = regexp.MustCompile(`^([|;]|&&|&\s|&$|[12]?>|<<)`)
+	caretBackslashes = lazy.Regexp(`(\^\\)+(\^")?`)
+	ansiEscape       = lazy.Regexp(`(?s)^\\(x[0-9A-Fa-f]{1,2}|u[dD][89abAB][0-9A-Fa-f]{2}\\u[0-9A-Fa-f]{4}|u[0-9A-Fa-f]{1,4}|U[0-9A-Fa-f]{1,8}|[0-7]{1,3}|.)`)
+	operator         = lazy.Regexp(`^([|;]|&&|&\s|&$|[12]?>|<<)`)
 )
 
 // shellOf goes by the first thing that only one shell writes.

@@ -11,9 +11,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // A module's folder may hold this much. Every command reads all of it, to compare it with the lock file.
@@ -23,7 +24,7 @@ const (
 )
 
 // unsafeName matches what a file system could take for another file, or git for a repository with settings to obey.
-var unsafeName = regexp.MustCompile(`(?i)[\\\pC]|(^|/)(\.git|git~1)[. ]*(/|:|$)`)
+var unsafeName = lazy.Regexp(`(?i)[\\\pC]|(^|/)(\.git|git~1)[. ]*(/|:|$)`)
 
 // ErrNoFolder is in the error for a folder that the commit lacks.
 var ErrNoFolder = errors.New("has no folder")

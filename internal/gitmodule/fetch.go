@@ -6,16 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 )
 
 var (
-	wholeID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	shortID = regexp.MustCompile(`^[0-9a-f]{7,63}$`)
+	wholeID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	shortID = lazy.Regexp(`^[0-9a-f]{7,63}$`)
 )
 
 // IsCommit reports whether text is a commit's whole id.

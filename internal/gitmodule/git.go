@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Git runs the user's git, with the user's settings and credentials.
@@ -47,7 +48,7 @@ func (g Git) command(ctx context.Context, dir string, args ...string) *exec.Cmd 
 	return cmd
 }
 
-var credentialsInURL = regexp.MustCompile(`(https?://)[^/\s]*@`)
+var credentialsInURL = lazy.Regexp(`(https?://)[^/\s]*@`)
 
 // run returns what git printed, or an error in git's own words.
 func (g Git) run(ctx context.Context, dir string, args ...string) (string, error) {

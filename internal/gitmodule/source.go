@@ -10,11 +10,11 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -33,10 +33,10 @@ type Source struct {
 var (
 	schemes = []string{"https", "http", "ssh", "git", "file"}
 	// Neither a user nor a host begins with a dash, which ssh would take for an option.
-	scpLike  = regexp.MustCompile(`^(\w[\w.+-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:]+\]):[^:\\-][^@]*$`)
-	hostName = regexp.MustCompile(`^([\pL\w][\pL\w.-]*|[0-9a-fA-F:.]+)$`)
+	scpLike  = lazy.Regexp(`^(\w[\w.+-]*@)?(\w[\w.-]+|\[[0-9a-fA-F:]+\]):[^:\\-][^@]*$`)
+	hostName = lazy.Regexp(`^([\pL\w][\pL\w.-]*|[0-9a-fA-F:.]+)$`)
 	// notARef has what git forbids in a name, and what would make it an option or a refspec.
-	notARef = regexp.MustCompile(`^$|^[-+/.]|[/.]$|\.\.|//|@\{|[\s\pC~^:?*\[\\]`)
+	notARef = lazy.Regexp(`^$|^[-+/.]|[/.]$|\.\.|//|@\{|[\s\pC~^:?*\[\\]`)
 
 	errForm = errors.New("write a git source as git::URL//FOLDER?ref=TAG, with a URL such as https://HOST/REPO.git, ssh://git@HOST/REPO.git, git@HOST:REPO.git or file:///PATH")
 	errURL  = errors.New("this is not a valid URL. In a user name or password, write / as %2F, ? as %3F, # as %23, @ as %40 and % as %25")

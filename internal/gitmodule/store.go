@@ -10,11 +10,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // StoreDir is where the copies are, from the configuration's folder.
@@ -23,9 +24,9 @@ const StoreDir = ".decant/modules"
 const lockName = ".lock"
 
 var (
-	notInName = regexp.MustCompile(`[^\w-]+`)
+	notInName = lazy.Regexp(`[^\w-]+`)
 	// ownName matches a copy, or one that was being made.
-	ownName = regexp.MustCompile(`^([\w-]+-[0-9a-f]{12}|\.new-\d+)$`)
+	ownName = lazy.Regexp(`^([\w-]+-[0-9a-f]{12}|\.new-\d+)$`)
 )
 
 // CopyName names the copy of a source at a commit. Each commit has its own, so

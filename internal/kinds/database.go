@@ -2,9 +2,9 @@ package kinds
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/postgres"
 	"github.com/decant/decant/providers/sqlite"
@@ -19,9 +19,9 @@ type Database struct {
 	// CheckControlQuery is set where a query is judged by its words, and may have allow_exec.
 	CheckControlQuery func(providers.Statement) error
 
-	Scheme string         // how its URLs usually begin
-	Others *regexp.Regexp // matches the rest of them
-	InFile bool           // a URL is Scheme and the path of a file
+	Scheme string        // how its URLs usually begin
+	Others *lazy.Pattern // matches the rest of them
+	InFile bool          // a URL is Scheme and the path of a file
 
 	DefaultSchema  string // empty if it has no schemas, and joins schema and name with an underscore
 	ReservedPrefix string // of the names of its own tables
@@ -33,14 +33,14 @@ type Database struct {
 var sqlServerDatabase = &Database{
 	Name: "sqlserver", Title: "SQL Server", Open: sqlserver.Open, CheckControlQuery: sqlserver.CheckControlQuery,
 	Scheme:        "sqlserver://",
-	Others:        regexp.MustCompile(`(?i)(^|;)\s*(server|data source|address|addr|network address)\s*=`),
+	Others:        lazy.Regexp(`(?i)(^|;)\s*(server|data source|address|addr|network address)\s*=`),
 	DefaultSchema: "dbo", StagesRows: true,
 }
 
 var postgresDatabase = &Database{
 	Name: "postgres", Title: "PostgreSQL", Open: postgres.Open,
 	Scheme:        "postgres://",
-	Others:        regexp.MustCompile(`(?i)^postgresql://`),
+	Others:        lazy.Regexp(`(?i)^postgresql://`),
 	DefaultSchema: "public", NameBytes: 63, ArrayLiterals: true,
 }
 

@@ -2,10 +2,10 @@ package web
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -47,8 +47,8 @@ type Reporter interface {
 // The grammar of RFC 8288: a target, then parameters whose quoted values may hold
 // anything. The Go libraries for it split at commas and semicolons, even inside these.
 var (
-	linkValue = regexp.MustCompile(`<([^>]*)>((?:[^,"<]|"(?:[^"\\]|\\.)*")*)`)
-	linkParam = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
+	linkValue = lazy.Regexp(`<([^>]*)>((?:[^,"<]|"(?:[^"\\]|\\.)*")*)`)
+	linkParam = lazy.Regexp(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
 )
 
 // NextLink finds rel="next" in a Link header, or takes a header that is just a URL.

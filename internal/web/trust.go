@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
@@ -29,7 +30,7 @@ func OriginOf(u *url.URL) Origin {
 	return Origin{u.Scheme, strings.ToLower(u.Hostname()), cmp.Or(u.Port(), defaultPorts[u.Scheme])}
 }
 
-var hostPattern = regexp.MustCompile(`^(?:(https?)://)?((?:\*\.)?[\pL\pN_-]+(?:\.[\pL\pN_-]+)*\.?|\[[0-9a-f:.]+\])(?::([0-9]+))?/?$`)
+var hostPattern = lazy.Regexp(`^(?:(https?)://)?((?:\*\.)?[\pL\pN_-]+(?:\.[\pL\pN_-]+)*\.?|\[[0-9a-f:.]+\])(?::([0-9]+))?/?$`)
 
 // ParseTrustedHosts reads the entries of trusted_hosts.
 func ParseTrustedHosts(texts ...string) (hosts []Origin, err error) {

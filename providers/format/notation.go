@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/xmltree"
@@ -42,9 +42,9 @@ var notations = map[Syntax]tree.Notation{
 }
 
 var (
-	plainKey          = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	plainHeader       = regexp.MustCompile(`^\pL\PC*$`)
-	predicateOrPrefix = regexp.MustCompile(`\[[^\]]*\]|[\w.-]+:`)
+	plainKey          = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	plainHeader       = lazy.Regexp(`^\pL\PC*$`)
+	predicateOrPrefix = lazy.Regexp(`\[[^\]]*\]|[\w.-]+:`)
 )
 
 func readJSONPath(text string) (tree.Path, bool) {

@@ -1,9 +1,9 @@
 package format
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/selector"
@@ -33,7 +33,7 @@ func (r Record) IsOwn() bool { return r.pass == nil || r.pass.isOwn() }
 // Flaw is why a record gave no rows: it is a line that Options.KeepsRagged let through.
 func (r Record) Flaw() error { return r.flaw }
 
-var totalLabel = regexp.MustCompile(`(?i)^\s*((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totale|totaal|copyright|©|\(c\))($|[\s:])`)
+var totalLabel = lazy.Regexp(`(?i)^\s*((grand |sub-?)?totals?|sum|summe|gesamt(summe)?|totale|totaal|copyright|©|\(c\))($|[\s:])`)
 
 // FooterAdvice names skip_footer if the record is a row that begins as footers do, and is otherwise empty.
 func (r Record) FooterAdvice() string {

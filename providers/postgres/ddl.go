@@ -3,11 +3,11 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/collations"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
 	"github.com/decant/decant/providers/internal/sqlrun"
@@ -50,7 +50,7 @@ func literal(value schema.Value, t schema.Type) string {
 	return textLiteral(text)
 }
 
-var seventhDigit = regexp.MustCompile(`(\.\d{6})\d`)
+var seventhDigit = lazy.Regexp(`(\.\d{6})\d`)
 
 // textLiteral reads the same whatever standard_conforming_strings is.
 func textLiteral(text string) string {

@@ -2,12 +2,12 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -51,7 +51,7 @@ func typeName(t schema.Type) string {
 	return plainTypes[t.Kind]
 }
 
-var sqlServerCollation = regexp.MustCompile(`(?i)_(BIN2?|C[IS]_A[IS])(_|$)|^DATABASE_DEFAULT$`)
+var sqlServerCollation = lazy.Regexp(`(?i)_(BIN2?|C[IS]_A[IS])(_|$)|^DATABASE_DEFAULT$`)
 
 // collation is empty for one of SQL Server's, which gives way to the
 // database's own. That one tells keys apart by their bytes.
@@ -63,7 +63,7 @@ func collation(declared string) string {
 }
 
 // typeParts splits what format_type gives, as in timestamp(3) with time zone.
-var typeParts = regexp.MustCompile(`^([^(]*)(?:\((\d+)(?:,(\d+))?\))?(.*)$`)
+var typeParts = lazy.Regexp(`^([^(]*)(?:\((\d+)(?:,(\d+))?\))?(.*)$`)
 
 var liveKinds = map[string]schema.Kind{
 	"smallint": schema.SmallInt, "integer": schema.Int, "bigint": schema.BigInt, "double precision": schema.Float,

@@ -1,12 +1,12 @@
 package postgres
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/internal/sqltext"
@@ -50,7 +50,7 @@ func comparedWithValue(command sqltext.Command, token, side int) bool {
 	return other != token+side && (operand.Kind == sqltext.Variable || operand.Kind == sqltext.Literal && err == nil)
 }
 
-var takesAnyType = regexp.MustCompile(`^(CONCAT|CONCAT_WS|FORMAT|TO_JSONB?|JSONB?_BUILD_(OBJECT|ARRAY))$`)
+var takesAnyType = lazy.Regexp(`^(CONCAT|CONCAT_WS|FORMAT|TO_JSONB?|JSONB?_BUILD_(OBJECT|ARRAY))$`)
 
 // isUntypedArgument reports whether token is a whole argument of a function that takes any type.
 func isUntypedArgument(command sqltext.Command, token int) bool {

@@ -3,10 +3,10 @@ package rest
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/decant/decant/internal/clock"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
@@ -56,7 +56,7 @@ func (c wire) Now() time.Time {
 	return time.Now()
 }
 
-var mayBeProof = regexp.MustCompile(`[\w+/-]{24,}=*`)
+var mayBeProof = lazy.Regexp(`[\w+/-]{24,}=*`)
 
 // withoutProofs masks the signature or digest that auth made for the latest request, which a refusal
 // often quotes. The run's secrets cannot keep these: they would grow with every request.

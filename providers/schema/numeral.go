@@ -2,9 +2,10 @@ package schema
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // A numeral is a number as written, so nothing about it is rounded yet. Its
@@ -97,12 +98,12 @@ func scanExponent(s string) (exponent int, ok bool) {
 }
 
 // grouped matches thousands set apart by mark, a space or an apostrophe.
-func grouped(mark, point string) *regexp.Regexp {
+func grouped(mark, point string) *lazy.Pattern {
 	gap := `[` + mark + ` '’\x{a0}\x{202f}]`
-	return regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(` + gap + `\d{3})+([` + point + `]\d*)?$`)
+	return lazy.Regexp(`^[+-]?[1-9]\d{0,2}(` + gap + `\d{3})+([` + point + `]\d*)?$`)
 }
 
-var groupedBy = map[byte]*regexp.Regexp{'.': grouped(",", "."), ',': grouped(".", ",")}
+var groupedBy = map[byte]*lazy.Pattern{'.': grouped(",", "."), ',': grouped(".", ",")}
 
 func scanGrouped(s string, point byte) (numeral, bool) {
 	if n, ok := scanNumeral(s, point); ok || !groupedBy[point].MatchString(s) {

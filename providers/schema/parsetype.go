@@ -3,11 +3,11 @@ package schema
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 )
 
@@ -44,7 +44,7 @@ var substitutes = []struct {
 	{"UNIQUEIDENTIFIER", []string{"UUID", "GUID"}},
 }
 
-var typeSyntax = regexp.MustCompile(`^\[?([A-Z][A-Z0-9_ ]*?)\]? ?(?:\( ?(MAX|\d{1,9}) ?(?:, ?(\d{1,9}) ?)?\))?$`)
+var typeSyntax = lazy.Regexp(`^\[?([A-Z][A-Z0-9_ ]*?)\]? ?(?:\( ?(MAX|\d{1,9}) ?(?:, ?(\d{1,9}) ?)?\))?$`)
 
 // ParseType reads a type in any letter case and with SQL Server's synonyms.
 func ParseType(text string) (Type, error) {

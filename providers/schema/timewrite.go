@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/serialdate"
 )
 
@@ -35,7 +35,7 @@ func (s Spelling) Write(at time.Time, example string) Raw {
 const httpLayout = "Mon, 02 Jan 2006 15:04:05 GMT"
 
 var (
-	isoShape     = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)?$`)
+	isoShape     = lazy.Regexp(`^\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?(\.\d{1,9})?(Z|[+-]\d\d:?\d\d)?$`)
 	otherLayouts = []string{time.DateOnly, "02.01.2006", "02.01.2006 15:04:05", "2006/01/02", "2006/01/02 15:04:05", "2 Jan 2006"}
 	// The layouts of an offset, by its length.
 	offsetLayouts = map[int]string{len("Z"): "Z07:00", len("+0200"): "-0700", len("+02:00"): "-07:00"}

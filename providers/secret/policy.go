@@ -2,12 +2,12 @@ package secret
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 )
 
@@ -26,17 +26,17 @@ const (
 // names is the one list of credential names. It is matched against words in
 // lower case, joined by underscores, and the first match decides.
 var names = []struct {
-	pattern   *regexp.Regexp
+	pattern   *lazy.Pattern
 	suspicion Suspicion
 }{
-	{regexp.MustCompile(`(authorization|password|passwd|(^|_)pwd|.secret|(api|subscription|access|functions|secret|private)_?key|(access|auth|api|private|refresh|bearer)_?token)$`), Certain},
-	{regexp.MustCompile(`^sig$|(^|_)(signature|credentials?|secret|cookie2?|authentication_info|(security|session|csrf|xsrf)_?token)$`), Strong},
-	{regexp.MustCompile(`(^|_)(page|next|continuation|skip|sync|sort|order|group|partition|start|idempotency)_?(key|token)$`), Harmless},
-	{regexp.MustCompile(`token|secret|passw|authoriz|cookie|credential|signature|connection_?string|api_?key|(account|license)_?key|(^|_)(auth|jwt|pass|sas|session|session_?id)$|^x_auth`), Likely},
-	{regexp.MustCompile(`key$|^(code|app_?id)$`), Faint},
+	{lazy.Regexp(`(authorization|password|passwd|(^|_)pwd|.secret|(api|subscription|access|functions|secret|private)_?key|(access|auth|api|private|refresh|bearer)_?token)$`), Certain},
+	{lazy.Regexp(`^sig$|(^|_)(signature|credentials?|secret|cookie2?|authentication_info|(security|session|csrf|xsrf)_?token)$`), Strong},
+	{lazy.Regexp(`(^|_)(page|next|continuation|skip|sync|sort|order|group|partition|start|idempotency)_?(key|token)$`), Harmless},
+	{lazy.Regexp(`token|secret|passw|authoriz|cookie|credential|signature|connection_?string|api_?key|(account|license)_?key|(^|_)(auth|jwt|pass|sas|session|session_?id)$|^x_auth`), Likely},
+	{lazy.Regexp(`key$|^(code|app_?id)$`), Faint},
 }
 
-var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[^\pL\pN]+`)
+var wordBreak = lazy.Regexp(`([a-z0-9])([A-Z])|[^\pL\pN]+`)
 
 // Every response brings the same few names, so their ratings are kept. An API can make up any number.
 var (
@@ -75,11 +75,11 @@ func MayName(name string) bool {
 }
 
 var (
-	longWord = regexp.MustCompile(`[A-Za-z0-9+_=-]{20,}`)
-	mixed    = regexp.MustCompile(`[A-Za-z][0-9]+[A-Za-z].*[0-9]|[0-9][A-Za-z]+[0-9]`)
+	longWord = lazy.Regexp(`[A-Za-z0-9+_=-]{20,}`)
+	mixed    = lazy.Regexp(`[A-Za-z][0-9]+[A-Za-z].*[0-9]|[0-9][A-Za-z]+[0-9]`)
 
-	commonplace = regexp.MustCompile(`^(true|false|-?[0-9]{1,9}(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[-+][0-9:]+)?)?)$`)
-	mayBePIN    = regexp.MustCompile(`^[0-9]{6,}$`)
+	commonplace = lazy.Regexp(`^(true|false|-?[0-9]{1,9}(\.[0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z|[-+][0-9:]+)?)?)$`)
+	mayBePIN    = lazy.Regexp(`^[0-9]{6,}$`)
 )
 
 // MachineMade returns the start and end of each run of text that looks like a generated key.
@@ -119,8 +119,8 @@ func (s *Set) AddSent(name, value string, sensitive bool) bool {
 }
 
 var (
-	userInfo   = regexp.MustCompile(`^[^/]*//([^/?#:]*)(?::([^/?#]*))?@`)
-	queryField = regexp.MustCompile(`[?&]([^=&]+)=([^&#]+)`)
+	userInfo   = lazy.Regexp(`^[^/]*//([^/?#:]*)(?::([^/?#]*))?@`)
+	queryField = lazy.Regexp(`[?&]([^=&]+)=([^&#]+)`)
 )
 
 // InURL calls found for the password and each query parameter of a URL, as

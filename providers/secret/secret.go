@@ -12,10 +12,11 @@ import (
 	"encoding/json"
 	"html"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Mask stands in for a secret in output.
@@ -30,7 +31,7 @@ const (
 )
 
 // ordinary matches a weak password that data may hold by chance, such as "secret" or "123456".
-var ordinary = regexp.MustCompile(`^(\pL{1,15}|[0-9]{1,15})$`)
+var ordinary = lazy.Regexp(`^(\pL{1,15}|[0-9]{1,15})$`)
 
 // A level says what a value is kept out of, beside all that the lower levels name.
 type level int
@@ -134,7 +135,7 @@ func (s *Set) mask(text string, lowest level, mask string) string {
 
 // How other languages' libraries encode a key that a server echoes.
 var (
-	percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
+	percentEscape = lazy.Regexp(`%[0-9A-F]{2}`)
 	xmlEscapes    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&apos;")
 	dotNetEscapes = strings.NewReplacer("+", `\u002B`, "&", `\u0026`, "<", `\u003C`, ">", `\u003E`, "'", `\u0027`, `"`, `\u0022`, `\`, `\\`)
 	gsonEscapes   = strings.NewReplacer("=", `\u003d`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`, "'", `\u0027`, `"`, `\"`, `\`, `\\`)

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	mssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
@@ -61,7 +61,7 @@ const (
 )
 
 // placeholders matches quoted names too, so that nothing inside one is taken for a parameter.
-var placeholders = regexp.MustCompile(`\[(?:[^\]]|\]\])*\]|@p[0-9]+`)
+var placeholders = lazy.Regexp(`\[(?:[^\]]|\]\])*\]|@p[0-9]+`)
 
 // newBatch stops at any error: XACT_ABORT alone would go on after a trigger's RAISERROR.
 func newBatch(statements []*sqlrun.Statement) batch {

@@ -2,9 +2,9 @@ package sqlserver
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -47,7 +47,7 @@ func (db *database) Script(m providers.Migration) string {
 
 // clientCommand finds what sqlcmd would act on, even inside a name: a
 // variable, or a line that is not one of a CREATE TABLE's own.
-var clientCommand = regexp.MustCompile(`(?i)\$\(|[\r\n]\s*(:|!!|(go|exit|quit|reset|ed)\b)`)
+var clientCommand = lazy.Regexp(`(?i)\$\(|[\r\n]\s*(:|!!|(go|exit|quit|reset|ed)\b)`)
 
 // hideFromClient breaks such text up between literals that the server joins.
 func hideFromClient(statement string) string {

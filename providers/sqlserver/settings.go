@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/microsoft/go-mssqldb/msdsn"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
@@ -24,8 +24,8 @@ const (
 
 var (
 	portalPasswords = []string{"{your_password}", "{your_password_here}", "your_password_here"}
-	cutLogin        = regexp.MustCompile(`^sqlserver://[^@/#?]*[/#][^?]*@`)
-	likeDatabase    = regexp.MustCompile(`^(db|dat)|(base|catalog)$`)
+	cutLogin        = lazy.Regexp(`^sqlserver://[^@/#?]*[/#][^?]*@`)
+	likeDatabase    = lazy.Regexp(`^(db|dat)|(base|catalog)$`)
 )
 
 // configure reads a URL or connection string, and fills in decant's defaults.
@@ -103,11 +103,11 @@ func connectionString(settings map[string]string) string {
 }
 
 var (
-	adoSetting  = regexp.MustCompile(`([^=;]+)=\s*(?:("(?:[^"]|"")*"|'(?:[^']|'')*')\s*(?:;|$)|([^;]*))`)
-	odbcSetting = regexp.MustCompile(`([^=;]+)=\s*(?:(\{(?:[^}]|\}\})*\})\s*(?:;|$)|([^;]*))`)
-	odbcDriver  = regexp.MustCompile(`(?i)(^|;)\s*driver\s*=`)
-	serverName  = regexp.MustCompile(`(?i)^(server|data source|address|addr|network address)$`)
-	hostAndPort = regexp.MustCompile(`(?i)^(?:tcp:)?\s*([^,:]+?)\s*[,:]\s*([0-9]+)$`)
+	adoSetting  = lazy.Regexp(`([^=;]+)=\s*(?:("(?:[^"]|"")*"|'(?:[^']|'')*')\s*(?:;|$)|([^;]*))`)
+	odbcSetting = lazy.Regexp(`([^=;]+)=\s*(?:(\{(?:[^}]|\}\})*\})\s*(?:;|$)|([^;]*))`)
+	odbcDriver  = lazy.Regexp(`(?i)(^|;)\s*driver\s*=`)
+	serverName  = lazy.Regexp(`(?i)^(server|data source|address|addr|network address)$`)
+	hostAndPort = lazy.Regexp(`(?i)^(?:tcp:)?\s*([^,:]+?)\s*[,:]\s*([0-9]+)$`)
 )
 
 // normalADO rewrites a connection string for the driver, which knows neither

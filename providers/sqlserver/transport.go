@@ -3,13 +3,14 @@ package sqlserver
 import (
 	"errors"
 	"net"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/microsoft/go-mssqldb/msdsn"
 	_ "github.com/microsoft/go-mssqldb/namedpipe"    // np:, on Windows
 	_ "github.com/microsoft/go-mssqldb/sharedmemory" // lpc:, on Windows
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	sharedMemory = "lpc"
 )
 
-var protocolPrefix = regexp.MustCompile(`(?i)^(np|lpc):(.*)`)
+var protocolPrefix = lazy.Regexp(`(?i)^(np|lpc):(.*)`)
 
 // settleTransport chooses how the server is reached, and how its certificate is checked.
 func settleTransport(p map[string]string, onWindows bool) error {

@@ -3,13 +3,13 @@ package sqlserver
 import (
 	"database/sql"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	mssql "github.com/microsoft/go-mssqldb"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/internal/sqltext"
@@ -18,7 +18,7 @@ import (
 
 const maxPrecision = 38
 
-var plainDecimal = regexp.MustCompile(`^-?([0-9]+)\.?([0-9]*)$`)
+var plainDecimal = lazy.Regexp(`^-?([0-9]+)\.?([0-9]*)$`)
 
 // Bind sends a decimal as text into a variable of its type, since the driver has no such parameter.
 func (backend) Bind(command sqltext.Command, fields []providers.Field) (string, []any) {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/natefinch/atomic"
@@ -16,6 +15,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -135,4 +135,4 @@ func (a *app) formatFile(cmd *cli.Command, path string) error {
 }
 
 // passwordInURL matches the credentials of a git source, which a diff in a pipeline's log must not show.
-var passwordInURL = regexp.MustCompile(`(?i)(git::https?://)[^\s"]*@`)
+var passwordInURL = lazy.Regexp(`(?i)(git::https?://)[^\s"]*@`)

@@ -4,7 +4,6 @@ package dbt
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/inventory"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -120,7 +120,7 @@ func (w Writer) identifier(name string) text {
 	return text(strings.ReplaceAll(w.Secrets.Scrub(name), `"`, `""`))
 }
 
-var notPlain = regexp.MustCompile(`[^\pL\pM\pN_]+`)
+var notPlain = lazy.Regexp(`[^\pL\pM\pN_]+`)
 
 // plainNames makes distinct words that source() and dbt's selectors take. A name that is one already stays.
 func plainNames(names []text) []text {

@@ -1,16 +1,17 @@
 package dbt
 
 import (
-	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // text is a value that must reach dbt as it is. dbt reads it as YAML, and then renders it as a Jinja template.
 type text string
 
-var jinjaMarkup = regexp.MustCompile(`\{[{%#]|[}%#]\}`)
+var jinjaMarkup = lazy.Regexp(`\{[{%#]|[}%#]\}`)
 
 // MarshalYAML always quotes: dbt reads YAML 1.1, in which no, 1_000 and 12:30 are not text.
 func (t text) MarshalYAML() (any, error) {

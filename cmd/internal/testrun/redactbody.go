@@ -9,12 +9,12 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
@@ -148,7 +148,7 @@ func (r *redactor) copyEntry(to *zip.Writer, entry *zip.File, depth int) error {
 }
 
 // noise matches the headers of a response that say nothing about its records.
-var noise = regexp.MustCompile(`^(date|server|via|vary|age|expires|pragma|connection|keep-alive|alt-svc|nel|report-to|server-timing|accept-ranges|` +
+var noise = lazy.Regexp(`^(date|server|via|vary|age|expires|pragma|connection|keep-alive|alt-svc|nel|report-to|server-timing|accept-ranges|` +
 	`content-(length|security-policy.*)|cache-control|transfer-encoding|strict-transport-security|referrer-policy|permissions-policy|` +
 	`set-cookie2?|(www|proxy)-authenticate|(access-control|cross-origin|cf|x-amz-cf|x-envoy)-.*|.*-(request|trace|correlation)-?id|` +
 	`x-(cache.*|frame-options|content-type-options|xss-protection|powered-by|served-by|timer))$`)

@@ -3,13 +3,13 @@ package view
 import (
 	"encoding/csv"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
@@ -87,7 +87,7 @@ type csvRows struct {
 	writer *csv.Writer
 }
 
-var signedNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
+var signedNumber = lazy.Regexp(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
 
 func (r *csvRows) Header(columns []string) error { return r.print(slices.Clone(columns)) }
 

@@ -2,13 +2,13 @@ package expr
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -116,7 +116,7 @@ func (c call) abs() (Value, error) {
 	return extreme(1)(c)
 }
 
-var numberVerb = regexp.MustCompile(`%[-+# 0-9.\[\]]*[bdoxXeEfgG]`)
+var numberVerb = lazy.Regexp(`%[-+# 0-9.\[\]]*[bdoxXeEfgG]`)
 
 // takesHuge reports whether one of cty's functions would make a number of a
 // text such as "1e999999999", and then spend minutes on its digits.

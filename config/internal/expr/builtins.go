@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/decant/decant/config/internal/nesting"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -201,7 +201,7 @@ func (c call) merge() (Value, error) {
 	return merged, nil
 }
 
-var formatVerb = regexp.MustCompile(`%([-+# 0-9.]*)(?:\[([0-9]+)\])?(.)`)
+var formatVerb = lazy.Regexp(`%([-+# 0-9.]*)(?:\[([0-9]+)\])?(.)`)
 
 // format fills each verb by itself, so that the text around it stays authored.
 func (c call) format() (Value, error) {

@@ -3,7 +3,6 @@ package expr
 import (
 	"errors"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,11 +14,12 @@ import (
 
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
 // plainNumber matches the spellings that are kept as written.
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
+var plainNumber = lazy.Regexp(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?$`)
 
 // largestExponent is a power of two well past what any column holds.
 const largestExponent = 4096

@@ -6,9 +6,10 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // fraction is an exact number. Nearly all that records hold fit two machine
@@ -34,7 +35,7 @@ var (
 	errByZero    = errors.New("it is divided by zero")
 )
 
-var numeral = regexp.MustCompile(`^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?$`)
+var numeral = lazy.Regexp(`^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+))?$`)
 
 func (a fraction) isSet() bool { return a.den != 0 || a.large != nil }
 

@@ -1,12 +1,12 @@
 package expr
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
 )
@@ -126,7 +126,7 @@ func delegate(x hclsyntax.Expression, inputs ...Value) (Value, error) {
 }
 
 // cause is the part of a function's error that may quote its arguments.
-var cause = regexp.MustCompile(`(?s): .*`)
+var cause = lazy.Regexp(`(?s): .*`)
 
 func fromDiagnostic(d *hcl.Diagnostic, at hcl.Range, sensitive bool) error {
 	if d.Subject != nil {

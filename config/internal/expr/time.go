@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 var (
-	plainSeconds = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?$`)
-	leadingDays  = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
+	plainSeconds = lazy.Regexp(`^[0-9]+(\.[0-9]+)?$`)
+	leadingDays  = lazy.Regexp(`^([0-9]+(?:\.[0-9]+)?)d(.*)$`)
 )
 
 // ParseDuration reads Go's durations, days, and plain seconds. None is negative.

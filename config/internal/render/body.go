@@ -7,14 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
-var escaped = regexp.MustCompile(`(?i)json|xml|urlencoded`)
+var escaped = lazy.Regexp(`(?i)json|xml|urlencoded`)
 
 // Body renders a body of the kind "json", "form", "xml" or "text". Text is
 // escaped as its content type says. What is not yet known gives no body.

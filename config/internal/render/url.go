@@ -4,17 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
 var (
 	// hostEnded matches the start of a URL whose host could be complete.
-	hostEnded = regexp.MustCompile(`//.*[^.:@-]$`)
-	hostPart  = regexp.MustCompile(`^[\pL\pN._-]*(:[0-9]+)?$`)
+	hostEnded = lazy.Regexp(`//.*[^.:@-]$`)
+	hostPart  = lazy.Regexp(`^[\pL\pN._-]*(:[0-9]+)?$`)
 )
 
 // isInHost reports whether start is that of a URL whose host may yet go on.

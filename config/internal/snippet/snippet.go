@@ -3,7 +3,6 @@
 package snippet
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/decant/decant/internal/kinds"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/secret"
 )
@@ -27,16 +27,16 @@ type Line struct {
 }
 
 var (
-	header     = regexp.MustCompile(`^\s*([\w-]+)((?:\s+"[^"]*"|\s+[\w-]+)*)\s*\{`)
-	assignment = regexp.MustCompile(`^\s*("[^"]*"|[\w-]+)\s*(=[^=]|:\s|")`)
-	heredoc    = regexp.MustCompile(`([\w-]+)"?\s*=\s*<<-?(\w+)\s*$`)
+	header     = lazy.Regexp(`^\s*([\w-]+)((?:\s+"[^"]*"|\s+[\w-]+)*)\s*\{`)
+	assignment = lazy.Regexp(`^\s*("[^"]*"|[\w-]+)\s*(=[^=]|:\s|")`)
+	heredoc    = lazy.Regexp(`([\w-]+)"?\s*=\s*<<-?(\w+)\s*$`)
 
-	userInfo = regexp.MustCompile(`://(?:[^\s/:@"]*:([^\s"]*)|([^\s/:@"]+))@`)
+	userInfo = lazy.Regexp(`://(?:[^\s/:@"]*:([^\s"]*)|([^\s/:@"]+))@`)
 	// gitPassword also finds one in a source that lacks its scheme, or has a space in it.
-	gitPassword = regexp.MustCompile(`(?i)git::\s*(?:\w+://)?[^\s/:"]*:([^/"][^"]*)@`)
-	setting     = regexp.MustCompile(`([\w.-]+)=(\{[^}]*\}|'[^']*'|[^\s&;"]+)`)
+	gitPassword = lazy.Regexp(`(?i)git::\s*(?:\w+://)?[^\s/:"]*:([^/"][^"]*)@`)
+	setting     = lazy.Regexp(`([\w.-]+)=(\{[^}]*\}|'[^']*'|[^\s&;"]+)`)
 	// lookedUp begins a value that is not written in the line.
-	lookedUp = regexp.MustCompile(`^(\$\{|(env|file)\(")`)
+	lookedUp = lazy.Regexp(`^(\$\{|(env|file)\(")`)
 )
 
 // Pick returns the line of that number, from 1. In a file of variables every

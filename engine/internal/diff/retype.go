@@ -2,10 +2,10 @@ package diff
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -166,7 +166,7 @@ func lengthTrial(from, to schema.Type) func(string) fate {
 const guidLength = 36
 
 var (
-	guidSpelling = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	guidSpelling = lazy.Regexp(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	notGUID      = refusal("are not spelled like 6f9619ff-8b86-d011-b42d-00c04fc964ff")
 	afterGUID    = loss("would lose what follows the GUID")
 )

@@ -2,10 +2,10 @@ package diff
 
 import (
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
@@ -49,11 +49,11 @@ func holdsAllNumbers(from, to schema.Type) bool {
 
 // The spellings that SQL Server reads as each type.
 var (
-	integerSpelling = regexp.MustCompile(`^[+-]?\d+$`)
-	decimalSpelling = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)$`)
-	floatSpelling   = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
-	bitSpelling     = regexp.MustCompile(`^(?i:true|false|0|1)$`)
-	padding         = regexp.MustCompile(`^(\+|-?0\d)`)
+	integerSpelling = lazy.Regexp(`^[+-]?\d+$`)
+	decimalSpelling = lazy.Regexp(`^[+-]?(\d+\.?\d*|\.\d+)$`)
+	floatSpelling   = lazy.Regexp(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
+	bitSpelling     = lazy.Regexp(`^(?i:true|false|0|1)$`)
+	padding         = lazy.Regexp(`^(\+|-?0\d)`)
 )
 
 func numberTrial(from, to schema.Type) func(string) fate {

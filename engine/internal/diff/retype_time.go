@@ -1,10 +1,10 @@
 package diff
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/schema"
 )
@@ -29,8 +29,8 @@ func holdsAllTimes(from, to schema.Type) bool {
 
 // The spellings that mean the same to every database, whatever its language.
 var (
-	dateSpelling = regexp.MustCompile(`^\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?)?$`)
-	timeSpelling = regexp.MustCompile(`^\d\d:\d\d:\d\d(\.\d{1,9})?$`)
+	dateSpelling = lazy.Regexp(`^\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?)?$`)
+	timeSpelling = lazy.Regexp(`^\d\d:\d\d:\d\d(\.\d{1,9})?$`)
 )
 
 func timeTrial(to schema.Type) func(string) fate {

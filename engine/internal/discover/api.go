@@ -6,11 +6,11 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 )
@@ -119,7 +119,7 @@ func (r *request) unpaged(address string) *config.Source {
 var (
 	// Parts of a path that say nothing about the records.
 	fillerWords = vocabularyOf("api rest list search all export index json xml csv query data latest")
-	version     = regexp.MustCompile(`^[vV]?[\d.]+$`)
+	version     = lazy.Regexp(`^[vV]?[\d.]+$`)
 )
 
 // nameOfURL is the last part of u that names something, and is not an id or a key.

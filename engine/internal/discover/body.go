@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -22,7 +22,7 @@ const formType = "application/x-www-form-urlencoded"
 // A body is what a request sends, secrets included.
 type body struct{ drafting.Body }
 
-var formFields = regexp.MustCompile(`^[^=&\n<{]+=[^&]*(&[^=&]+=[^&]*)*&?$`)
+var formFields = lazy.Regexp(`^[^=&\n<{]+=[^&]*(&[^=&]+=[^&]*)*&?$`)
 
 // readBody goes by the text where curl would call it a form, as APIs that take such a request do.
 func readBody(text, contentType string) (*body, error) {
@@ -182,10 +182,10 @@ func (r *request) marked(name, value string) string {
 }
 
 var (
-	tokenChars = regexp.MustCompile(`^[\w+/=.~-]+$`)
+	tokenChars = lazy.Regexp(`^[\w+/=.~-]+$`)
 	pinWords   = vocabularyOf("pin otp passcode")
 	// A name and its value within a text: as an XML element, in either quotes, or bare after an equals sign. Last, a long word.
-	namedValue = regexp.MustCompile(`<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[(.*?)\]\]>|([^<]+))</` +
+	namedValue = lazy.Regexp(`<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[(.*?)\]\]>|([^<]+))</` +
 		`|([\w.-]+)["']?\s*[:=]\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)')` +
 		`|([\w.-]+)=([^\s&"',;<>]+)` +
 		`|([\w+-]{20,}=*)`)

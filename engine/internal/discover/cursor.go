@@ -5,13 +5,13 @@ import (
 	"context"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/drafting"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers"
 )
@@ -22,7 +22,7 @@ var (
 	// The rest of a name such as last_modified_date_time. Any other word makes it the time of something else.
 	whenWords  = vocabularyOf("at on last date time datetime timestamp utc system sys")
 	sinceWords = vocabularyOf("since after from min gte ge gt start")
-	rfc3339    = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d`)
+	rfc3339    = lazy.Regexp(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d`)
 )
 
 // mostKept bounds the bytes of the records that a Reading keeps.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/drafting"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -25,7 +25,7 @@ type existing struct {
 
 const namePart = `(?:\[((?:[^\]]|\]\])+)\]|"((?:[^"]|"")+)"|([^.\["]+))`
 
-var tableName = regexp.MustCompile(`^(?:` + namePart + `\.)?` + namePart + `$`)
+var tableName = lazy.Regexp(`^(?:` + namePart + `\.)?` + namePart + `$`)
 
 func parseTableName(text string) (schema.Name, error) {
 	parts := tableName.FindStringSubmatch(strings.TrimSpace(text))

@@ -5,19 +5,19 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/glob"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 )
 
 var (
-	extensions = regexp.MustCompile(`(?i)(\.(json|jsonl|ndjson|xml|csv|tsv|txt|xlsx|xlsm|gz|gzip|zip|php|aspx?|asmx|svc|list))+$`)
+	extensions = lazy.Regexp(`(?i)(\.(json|jsonl|ndjson|xml|csv|tsv|txt|xlsx|xlsm|gz|gzip|zip|php|aspx?|asmx|svc|list))+$`)
 	// A URL without its scheme.
-	hostLike = regexp.MustCompile(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?/`)
+	hostLike = lazy.Regexp(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?/`)
 )
 
 func (d *discovery) files(ctx context.Context) (*Reading, error) {

@@ -1,11 +1,11 @@
 package discover
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
@@ -22,7 +22,7 @@ const (
 const eitherNote = "The first line was taken for the header, though it could be a record. If it is one, draft again with -no-header."
 
 var (
-	year = regexp.MustCompile(`^(19|20)\d\d$`)
+	year = lazy.Regexp(`^(19|20)\d\d$`)
 	// Words that name a column, and are seldom its value.
 	columnWords = vocabularyOf("id name code key type status title description email country city category label value date")
 )

@@ -2,18 +2,18 @@ package discover
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/decant/decant/internal/lazy"
 	say "github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers/format"
 )
 
 var (
-	totalLabel = regexp.MustCompile(`(?i)^((grand|overall|sub) ?-?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|average|trailer)\b`)
-	notice     = regexp.MustCompile(`(?i)©|\(c\) |copyright|all rights|confidential|^[#*]|^(sources?|notes?)\b.*:|^(generated|exported|printed|end of)\b|\d (rows?|records?)\b`)
+	totalLabel = lazy.Regexp(`(?i)^((grand|overall|sub) ?-?)?(totals?|sum|summe|gesamt(summe)?|totale|totaal|average|trailer)\b`)
+	notice     = lazy.Regexp(`(?i)©|\(c\) |copyright|all rights|confidential|^[#*]|^(sources?|notes?)\b.*:|^(generated|exported|printed|end of)\b|\d (rows?|records?)\b`)
 )
 
 // draftFooter skips the last lines that are no records, and takes them off the top of a short table.

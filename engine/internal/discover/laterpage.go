@@ -3,9 +3,10 @@ package discover
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // openListing reads the first page of a listing, even if r was copied from a later one. Paging by link would never go back.
@@ -51,4 +52,4 @@ func (g *guesser) position() string {
 	return ""
 }
 
-var isoDate = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+var isoDate = lazy.Regexp(`^\d{4}-\d\d-\d\d`)

@@ -3,7 +3,6 @@ package discover
 import (
 	"hash/maphash"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -53,11 +53,11 @@ type dateReading struct {
 }
 
 var (
-	pointNumber    = regexp.MustCompile(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$`)
-	commaNumber    = regexp.MustCompile(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
-	exponentNumber = regexp.MustCompile(`^[-+]?(\d(\.\d+)?|\.\d+)[eE][-+]\d\d?$|^[-+]?\d\.\d+[eE]\d\d?$`)
-	clock          = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$`)
-	withClock      = regexp.MustCompile(`[:(]|\d[Tt ]\d`)
+	pointNumber    = lazy.Regexp(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d+))?$`)
+	commaNumber    = lazy.Regexp(`^-?(|0|[1-9]\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d+))?$`)
+	exponentNumber = lazy.Regexp(`^[-+]?(\d(\.\d+)?|\.\d+)[eE][-+]\d\d?$|^[-+]?\d\.\d+[eE]\d\d?$`)
+	clock          = lazy.Regexp(`^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?$`)
+	withClock      = lazy.Regexp(`[:(]|\d[Tt ]\d`)
 	dateReadings   = newDateReadings()
 	seed           = maphash.MakeSeed()
 )
@@ -145,7 +145,7 @@ func (p *profile) addNumber(text string, kind schema.RawKind) {
 	p.comma.add(text, commaNumber)
 }
 
-func (r *numberReading) add(text string, syntax *regexp.Regexp) {
+func (r *numberReading) add(text string, syntax *lazy.Pattern) {
 	if r.ruledOut {
 		return
 	}

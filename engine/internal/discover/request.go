@@ -3,22 +3,22 @@ package discover
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
 
 var (
 	plainHeaders = vocabularyOf("accept acceptlanguage contenttype useragent prefer consistencylevel origin xrequestedwith soapaction")
-	siteOnly     = regexp.MustCompile(`^https?://[^/@?#]+/?$`)
-	tokenLike    = regexp.MustCompile(`[\w+%-]{20,}`)
+	siteOnly     = lazy.Regexp(`^https?://[^/@?#]+/?$`)
+	tokenLike    = lazy.Regexp(`[\w+%-]{20,}`)
 	// Such as SalesOrderHeadersV2 and quarterly_report_2026.
-	wordsAndNumber = regexp.MustCompile(`^([A-Z]?[a-z]{2,}[_-]?)+[Vv]?[\d_-]{0,10}$`)
+	wordsAndNumber = lazy.Regexp(`^([A-Z]?[a-z]{2,}[_-]?)+[Vv]?[\d_-]{0,10}$`)
 )
 
 // unmistakable is the length from which a value does not match by chance.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,12 +12,13 @@ import (
 	"github.com/decant/decant/engine/internal/advice"
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
 
 // labelField matches a field of what Layout.describe wrote.
-var labelField = regexp.MustCompile(`(^|, )([^=]*?) = ("(?:[^"\\]|\\.)*"|[^,]*)`)
+var labelField = lazy.Regexp(`(^|, )([^=]*?) = ("(?:[^"\\]|\\.)*"|[^,]*)`)
 
 // withoutCredentials masks a stored label. It goes by the columns too, as the
 // label may hold a key that has since been changed.

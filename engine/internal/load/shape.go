@@ -1,11 +1,11 @@
 package load
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/extract"
+	"github.com/decant/decant/internal/lazy"
 )
 
 // shape is how well some records fit the declared tables.
@@ -22,7 +22,7 @@ type shape struct {
 	readsError bool // a table found the member that looks like a complaint, and wants it
 }
 
-var errorMember = regexp.MustCompile(`(?i)\berrors?\b`)
+var errorMember = lazy.Regexp(`(?i)\berrors?\b`)
 
 func shapeOf(tables []*config.Table, all []extract.Seen) shape {
 	var s shape

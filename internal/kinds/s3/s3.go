@@ -4,11 +4,11 @@ package s3
 import (
 	"context"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/decant/decant/internal/kinds/source"
 	"github.com/decant/decant/internal/language"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/stored"
 	"github.com/decant/decant/providers"
 )
@@ -34,8 +34,8 @@ var Kind = &source.Kind{
 
 // Old buckets, and those of other servers, need not keep to Amazon's present rules for names.
 var (
-	bucketName = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]*$`)
-	hostLabel  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
+	bucketName = lazy.Regexp(`^[A-Za-z0-9][\w.:-]*$`)
+	hostLabel  = lazy.Regexp(`^[a-z0-9][a-z0-9-]*$`)
 )
 
 func decode(d language.SourceDecoder) (source.Settings, string) {

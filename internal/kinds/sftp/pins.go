@@ -5,12 +5,13 @@ import (
 	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // pins are the host keys that host_key names.
@@ -22,10 +23,10 @@ type pins struct {
 
 var (
 	// WinSCP shows a fingerprint without its SHA256:, and some tools pad it.
-	fingerprintWord = regexp.MustCompile(`^(?i:SHA256:)?([A-Za-z0-9+/]{43})=?[.,]?$`)
-	md5Fingerprint  = regexp.MustCompile(`(?i)([0-9a-f]{2}:){15}`)
+	fingerprintWord = lazy.Regexp(`^(?i:SHA256:)?([A-Za-z0-9+/]{43})=?[.,]?$`)
+	md5Fingerprint  = lazy.Regexp(`(?i)([0-9a-f]{2}:){15}`)
 	// The format of RFC 4716 has headers, and then the key over several lines.
-	keyBlock = regexp.MustCompile(`(?s)---- BEGIN SSH2 PUBLIC KEY ----.*?\n\s*(AAAA[A-Za-z0-9+/=\s]*)---- END SSH2 PUBLIC KEY ----`)
+	keyBlock = lazy.Regexp(`(?s)---- BEGIN SSH2 PUBLIC KEY ----.*?\n\s*(AAAA[A-Za-z0-9+/=\s]*)---- END SSH2 PUBLIC KEY ----`)
 )
 
 // pin is one key or fingerprint.

@@ -3,9 +3,10 @@
 package sqltext
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Syntax is where a database's SQL departs from the standard's quotes, comments and statements.
@@ -46,8 +47,8 @@ func (t Token) Is(text string) bool { return t.Kind <= Word && t.Text == text }
 
 var (
 	// T-SQL needs no space after a number: 1COMMIT is two tokens, and so is 1eCOMMIT.
-	number    = regexp.MustCompile(`^(0[xX][0-9a-fA-F]*|[0-9]+\.?[0-9]*([eE][+-]?[0-9]*)?)`)
-	dollarTag = regexp.MustCompile(`^\$([\pL_][\pL\pN_]*)?\$`)
+	number    = lazy.Regexp(`^(0[xX][0-9a-fA-F]*|[0-9]+\.?[0-9]*([eE][+-]?[0-9]*)?)`)
+	dollarTag = lazy.Regexp(`^\$([\pL_][\pL\pN_]*)?\$`)
 )
 
 // Tokens splits sql. An unclosed string or comment runs to the end.

@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // CheckEncoding refuses a name that no encoding has.
@@ -25,7 +26,7 @@ func CheckEncoding(label string) error {
 	return nil
 }
 
-var declaration = regexp.MustCompile(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
+var declaration = lazy.Regexp(`^<\?xml[^>]*\sencoding\s*=\s*["']([^"']+)`)
 
 // How many bytes at the start of a text can name its encoding.
 const (

@@ -2,10 +2,11 @@ package table
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Settings are what a configuration says about the table in a file.
@@ -62,7 +63,7 @@ func (s Settings) CheckHeader(rows [][]string) error {
 	return nil
 }
 
-var numberOrDate = regexp.MustCompile(`^\s*[-+]?\d`)
+var numberOrDate = lazy.Regexp(`^\s*[-+]?\d`)
 
 // beginsWithHeader reports whether the first row holds only words, one of
 // them above a column of numbers or dates.

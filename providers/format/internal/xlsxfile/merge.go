@@ -7,8 +7,9 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // A merge is a cell that spans rows.
@@ -17,8 +18,8 @@ type merge struct{ column, top, bottom int }
 const mostMerges = 1_000_000
 
 var (
-	endOfData = regexp.MustCompile(`^/([\w.-]+:)?sheetData\s*>`)
-	mergeTag  = regexp.MustCompile(`^(?:[\w.-]+:)?mergeCell\s[^>]*?\bref\s*=\s*["'](\w+):(\w+)`)
+	endOfData = lazy.Regexp(`^/([\w.-]+:)?sheetData\s*>`)
+	mergeTag  = lazy.Regexp(`^(?:[\w.-]+:)?mergeCell\s[^>]*?\bref\s*=\s*["'](\w+):(\w+)`)
 )
 
 // readMerges lists a sheet's merges from the top down. They stand after the rows, which it

@@ -2,10 +2,10 @@ package xlsxfile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/table"
 	"github.com/decant/decant/providers/schema"
@@ -175,7 +175,7 @@ func (r *rows) Check([]string) error {
 	return nil
 }
 
-var total = regexp.MustCompile(`^(?:SUM\(|SUBTOTAL\(\d+, ?)\$?([A-Z]+)\$?\d+:\$?([A-Z]+)\$?\d+\)$|^SUBTOTAL\(\d+, ?[^\[]*\[[^@#\[]+\]\)$`)
+var total = lazy.Regexp(`^(?:SUM\(|SUBTOTAL\(\d+, ?)\$?([A-Z]+)\$?\d+:\$?([A-Z]+)\$?\d+\)$|^SUBTOTAL\(\d+, ?[^\[]*\[[^@#\[]+\]\)$`)
 
 // isTotal recognises the formulas of AutoSum, and of a table's row of totals.
 func (c cell) isTotal() bool {

@@ -1,9 +1,10 @@
 package xlsxfile
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // A style is what a cell's number format tells of its value.
@@ -47,11 +48,11 @@ func builtIn(id string) style {
 }
 
 var (
-	literals = regexp.MustCompile(`"[^"]*"|[\\_*].|am/pm|a/p`)
-	brackets = regexp.MustCompile(`\[[^\]]*\]`)
-	elapsed  = regexp.MustCompile(`\[(h+|m+|s+)\]`)
-	fraction = regexp.MustCompile(`s[.,]0+`)
-	zeros    = regexp.MustCompile(`^0{2,30}$`)
+	literals = lazy.Regexp(`"[^"]*"|[\\_*].|am/pm|a/p`)
+	brackets = lazy.Regexp(`\[[^\]]*\]`)
+	elapsed  = lazy.Regexp(`\[(h+|m+|s+)\]`)
+	fraction = lazy.Regexp(`s[.,]0+`)
+	zeros    = lazy.Regexp(`^0{2,30}$`)
 )
 
 func styleOf(code string) style {

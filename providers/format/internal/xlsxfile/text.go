@@ -3,11 +3,11 @@ package xlsxfile
 import (
 	"archive/zip"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/format/internal/limit"
 )
 
@@ -56,7 +56,7 @@ func (p *part) richText() string {
 	return unescape(string(text))
 }
 
-var escapes = regexp.MustCompile(`(_x[[:xdigit:]]{4}_)+`)
+var escapes = lazy.Regexp(`(_x[[:xdigit:]]{4}_)+`)
 
 // unescape restores the characters that XML cannot hold, which are written like _x000D_.
 func unescape(text string) string {

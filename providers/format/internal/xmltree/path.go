@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/antchfx/xpath"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // Path is a parsed XPath. Its leading plain steps are followed directly, and
@@ -42,13 +43,13 @@ const (
 )
 
 var (
-	literals     = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	names        = regexp.MustCompile(ncName)
-	plainTest    = regexp.MustCompile(`^(@?)(?:(?:(` + ncName + `):)?(` + ncName + `)|\*)$`)
-	segmentParts = regexp.MustCompile(`(/*)([^/\[]+)([^/]*)`)
-	locationPath = regexp.MustCompile(`^/{0,2}` + locationStep + `(//?` + locationStep + `)*$`)
-	outward      = regexp.MustCompile(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
-	longNumber   = regexp.MustCompile(`(^|[^\pL\pN_.])(\d\.?){16}`)
+	literals     = lazy.Regexp(`'[^']*'|"[^"]*"`)
+	names        = lazy.Regexp(ncName)
+	plainTest    = lazy.Regexp(`^(@?)(?:(?:(` + ncName + `):)?(` + ncName + `)|\*)$`)
+	segmentParts = lazy.Regexp(`(/*)([^/\[]+)([^/]*)`)
+	locationPath = lazy.Regexp(`^/{0,2}` + locationStep + `(//?` + locationStep + `)*$`)
+	outward      = lazy.Regexp(`\.\.|(ancestor|parent|preceding|following)[a-z-]*::|(^|[\s(\[,|=<>])/`)
+	longNumber   = lazy.Regexp(`(^|[^\pL\pN_.])(\d\.?){16}`)
 )
 
 // KeyPath is the path of the child element, or else attribute, with one name.

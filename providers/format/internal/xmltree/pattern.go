@@ -2,8 +2,9 @@ package xmltree
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // pattern recognises records by their start tags and those around them.
@@ -22,11 +23,11 @@ type states uint64
 
 var (
 	// A predicate that is not a comparison or a plain path may be a position.
-	positional   = regexp.MustCompile(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
-	asksForFirst = regexp.MustCompile(`\[\s*1\s*\]`)
-	wildcard     = regexp.MustCompile(`\*|node\(|//@`)
+	positional   = lazy.Regexp(`\[[\s\d(+*/-]*\]|\[[^=<>\]]*\b(count|number|sum|string-length)\(|\b(position|last)\(`)
+	asksForFirst = lazy.Regexp(`\[\s*1\s*\]`)
+	wildcard     = lazy.Regexp(`\*|node\(|//@`)
 	// A lookup may ask for the first or last of something, but count nothing.
-	counting = regexp.MustCompile(`\[\s*([2-9]|\d\d)|\b(position|count|sum)\(|last\(\)\s*[^\s\]]|(preceding|following)[a-z-]*::`)
+	counting = lazy.Regexp(`\[\s*([2-9]|\d\d)|\b(position|count|sum)\(|last\(\)\s*[^\s\]]|(preceding|following)[a-z-]*::`)
 )
 
 var errPattern = errors.New("a stream finds records by element names, with at most a test of the record's own content, like /orders/order[@status='open']")

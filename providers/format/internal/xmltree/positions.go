@@ -2,9 +2,10 @@ package xmltree
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // The XPath library works out position() and last() by counting the siblings that pass the
@@ -12,12 +13,12 @@ import (
 // predicate. This file rewrites the one common use elsewhere, and refuses the others.
 
 var (
-	stepEnd       = regexp.MustCompile(`(@|[a-z-]+\s*::)?\s*((` + ncName + `:)?(\*|` + ncName + `)|(text|node|comment)\(\s*\))\s*$`)
-	positionCall  = regexp.MustCompile(`\b(last|position)\s*\(`)
-	arithmetic    = regexp.MustCompile(`^([\d\s()+*<>=!-]|last|position|and|or|mod|div|not)*$`)
-	onlyLast      = regexp.MustCompile(`^\s*last\s*\(\s*\)\s*$`)
-	onlyNumber    = regexp.MustCompile(`^[\d\s+*-]+$`)
-	numberedIndex = regexp.MustCompile(`\[[\d\s+*-]+\]`)
+	stepEnd       = lazy.Regexp(`(@|[a-z-]+\s*::)?\s*((` + ncName + `:)?(\*|` + ncName + `)|(text|node|comment)\(\s*\))\s*$`)
+	positionCall  = lazy.Regexp(`\b(last|position)\s*\(`)
+	arithmetic    = lazy.Regexp(`^([\d\s()+*<>=!-]|last|position|and|or|mod|div|not)*$`)
+	onlyLast      = lazy.Regexp(`^\s*last\s*\(\s*\)\s*$`)
+	onlyNumber    = lazy.Regexp(`^[\d\s+*-]+$`)
+	numberedIndex = lazy.Regexp(`\[[\d\s+*-]+\]`)
 
 	errAttributeOrder = errors.New("attributes have no order in XML, so none can be picked by its position; name it, as in @id")
 	errPosition       = errors.New("the position cannot be worked out here. last() and position() can begin the first predicate of a child step, " +
