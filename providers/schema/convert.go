@@ -57,6 +57,16 @@ func (c *Converter) Convert(raw Raw) (Value, error) {
 	if raw.IsNull() {
 		return Value{}, nil
 	}
+	if raw.Kind != Nested {
+		if value, ok := c.usual(raw); ok {
+			return value, nil
+		}
+	}
+	return c.general(raw)
+}
+
+// general takes every spelling of a value that is not null.
+func (c *Converter) general(raw Raw) (Value, error) {
 	if c.typ.IsText() {
 		return toText(raw.Text, c.typ)
 	}

@@ -21,13 +21,9 @@ var (
 )
 
 func toText(text string, t Type) (Value, error) {
-	length := len(text)
-	if !isPlainASCII(text) {
-		var err error
-		length, err = measure(text, t.Kind)
-		if err != nil {
-			return Value{}, err
-		}
+	length, err := measure(text, t.Kind)
+	if err != nil {
+		return Value{}, err
 	}
 	if t.Length != Max && length > t.Length {
 		unit := "characters"
@@ -39,27 +35,12 @@ func toText(text string, t Type) (Value, error) {
 	return Value{Text: text, Valid: true}, nil
 }
 
-// isPlainASCII reports whether every byte is 1 to 127, taking eight at a time.
-func isPlainASCII(s string) bool {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
-	for ; len(s) >= 8; s = s[8:] {
-		word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		if (word|(word-ones))&highBits != 0 {
-			return false
-		}
-	}
-	for i := range len(s) {
-		if s[i] == 0 || s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
-
 // measure counts text as SQL Server does. VARCHAR is held to the code page of
 // the default collation, where any other character would silently become "?".
 func measure(text string, kind Kind) (length int, err error) {
+	if isPlainASCII(text) {
+		return len(text), nil
+	}
 	if !utf8.ValidString(text) {
 		return 0, errNotUTF8
 	}

@@ -21,6 +21,13 @@ var (
 
 // readKnown reads the spellings that mean the same everywhere.
 func readKnown(text string) (moment, error) {
+	if m, ok := readISO(text); ok {
+		return m, nil
+	}
+	return readSpelled(text)
+}
+
+func readSpelled(text string) (moment, error) {
 	if strings.HasPrefix(text, "/Date(") {
 		return readDotNet(text)
 	}

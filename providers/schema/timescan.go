@@ -152,7 +152,13 @@ func (s *timeScanner) clock() {
 }
 
 // nanosOf reads the digits after a second's point. Those past the ninth cannot change how it rounds.
-func nanosOf(fraction string) int64 { return int64(numeral{head: fraction}.span(0, 9)) }
+func nanosOf(fraction string) int64 {
+	fraction = fraction[:min(len(fraction), len(nanosPerDigit)-1)]
+	n, _ := shortNumber(fraction)
+	return n * nanosPerDigit[len(fraction)]
+}
+
+var nanosPerDigit = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // zone reads Z, a name, an offset such as +02:00, +0200 or +02, or GMT+2.
 func (s *timeScanner) zone() {

@@ -1,0 +1,133 @@
+package schema
+
+// Nearly every value is spelled in the one plainest way of its type. This file
+// converts those directly. What it declines is left to the general rules, which give the same.
+
+func (c *Converter) usual(raw Raw) (value Value, ok bool) {
+	text := raw.Text
+	switch c.typ.Kind {
+	case NVarChar, VarChar:
+		return Value{Text: text, Valid: true}, (len(text) <= c.typ.Length || c.typ.Length == Max) && isPlainASCII(text)
+	case TinyInt, SmallInt, Int, BigInt:
+		i, ok := shortNumber(text)
+		return Value{Int: i, Valid: true}, ok && holds(c.typ.Kind, i)
+	case Decimal:
+		return Value{Text: text, Valid: true}, c.isStored(raw, c.typ.Precision-c.typ.Scale, c.typ.Scale)
+	case Bit:
+		if text == "true" {
+			return Value{Int: 1, Valid: true}, true
+		}
+		return Value{Valid: true}, text == "false"
+	case UniqueIdentifier:
+		return Value{Text: text, Valid: true}, isStoredGUID(text)
+	}
+	return Value{}, false
+}
+
+// shortNumber reads digits that are too few to overflow.
+func shortNumber(digits string) (n int64, ok bool) {
+	for _, c := range []byte(digits) {
+		if !isDigit(c) {
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, digits != "" && len(digits) < bigIntDigits
+}
+
+const (
+	ones     = 0x0101010101010101
+	highBits = 0x8080808080808080
+)
+
+// word is the first eight bytes of s.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// isPlainASCII reports whether every byte is 1 to 127, taking eight at a time.
+func isPlainASCII(s string) bool {
+	var seen uint64 // subtracting one sets the high bit of a zero
+	if len(s) < 8 {
+		for _, c := range []byte(s) {
+			seen |= uint64(c | (c - 1))
+		}
+		return seen&highBits == 0
+	}
+	last := word(s[len(s)-8:])
+	for seen = last | (last - ones); len(s) > 8; s = s[8:] {
+		w := word(s)
+		seen |= w | (w - ones)
+	}
+	return seen&highBits == 0
+}
+
+// between keeps the high bit of each byte of w that is from low to high, if all are ASCII.
+func between(w, low, high uint64) uint64 {
+	return (w + ones*(0x80-low)) &^ (w + ones*(0x7f-high)) &^ w & highBits
+}
+
+func isStoredGUID(s string) bool {
+	if len(s) != 36 || s[8] != '-' || s[13] != '-' || s[18] != '-' || s[23] != '-' {
+		return false
+	}
+	const half = 1<<32 - 1
+	for _, w := range [...]uint64{word(s), word(s[9:])&half | word(s[14:])<<32, word(s[19:])&half | word(s[24:])<<32, word(s[28:])} {
+		if between(w, '0', '9')|between(w, 'a', 'f') != highBits {
+			return false
+		}
+	}
+	return true
+}
+
+// pair reads two digits, and gives more than 99 for anything else.
+func pair(s string, i int) int {
+	if tens, units := s[i]-'0', s[i+1]-'0'; tens <= 9 && units <= 9 {
+		return int(tens)*10 + int(units)
+	}
+	return 100
+}
+
+// daysBefore are the days before each month, and before the next year, unless it is a leap year.
+var daysBefore = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
+
+// readISO reads 2026-12-24, and that with a time such as T10:30:00.25+01:00, if there is such a moment.
+func readISO(s string) (m moment, ok bool) {
+	if len(s) < 10 || s[4] != '-' || s[7] != '-' {
+		return m, false
+	}
+	century, ofCentury, month, day := pair(s, 0), pair(s, 2), pair(s, 5), pair(s, 8)
+	years := century*100 + ofCentury - 1 // that have passed
+	if max(century, ofCentury) > 99 || years < 0 || month < 1 || month > 12 || day < 1 || day > daysBefore[month]-daysBefore[month-1] {
+		return m, false
+	}
+	leapsUntil := uint(years)
+	if month > 2 {
+		leapsUntil++
+	}
+	days := years*365 + int(leapsUntil/4-leapsUntil/100+leapsUntil/400) + daysBefore[month-1] + day - 1
+	m.seconds, m.hasDate = int64(days)*secondsPerDay, true
+	if len(s) < 19 || s[10] != 'T' && s[10] != ' ' || s[13] != ':' || s[16] != ':' {
+		return m, len(s) == 10
+	}
+	hour, minute, second := pair(s, 11), pair(s, 14), pair(s, 17)
+	m.seconds, m.hasClock = m.seconds+int64(hour*3600+minute*60+second), true
+	ok, s = hour < 24 && minute < 60 && second < 60, s[19:]
+	if len(s) > 1 && s[0] == '.' && isDigit(s[1]) {
+		var digits string
+		digits, s = cutDigits(s[1:])
+		m.nanos = nanosOf(digits)
+	}
+	m.hasOffset = s != ""
+	if len(s) != 6 || s[0] != '+' && s[0] != '-' || s[3] != ':' {
+		return m, ok && (s == "" || s == "Z")
+	}
+	hours, minutes := pair(s, 1), pair(s, 4)
+	m.offset = hours*3600 + minutes*60
+	if s[0] == '-' {
+		m.offset = -m.offset
+	}
+	return m, ok && hours < 24 && minutes < 60
+}
