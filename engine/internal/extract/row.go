@@ -69,14 +69,13 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	for i, source := range t.parentKey {
 		row.Values[i] = parent.Values[source]
 	}
-	earlierBad := len(e.bad)
+	earlierBad, isPlain := len(e.bad), len(found.Ambiguous) == 0 && !e.from1904
 	for i := len(t.parentKey); i < len(t.columns); i++ {
 		c := &t.columns[i]
 		switch {
 		case row.Delete && !c.identifiesDelete:
 			row.Values[i] = schema.Value{}
-		case c.isPlain && len(found.Ambiguous) == 0:
-			e.fillPlain(&row.Values[i], t, c, found.Values[c.field], row.Delete)
+		case c.isPlain && isPlain && e.fillPlain(&row.Values[i], c, found.Values[c.field]):
 		default:
 			if err := e.fill(&row.Values[i], t, i, found, row.Delete); err != nil {
 				return err
@@ -170,21 +169,19 @@ func (e *Extractor) fill(value *schema.Value, t *table, place int, found *format
 	return nil
 }
 
-// fillPlain is the short way through fill that most values take.
-func (e *Extractor) fillPlain(value *schema.Value, t *table, c *column, raw schema.Raw, deleting bool) {
-	if raw.Kind != schema.Missing {
-		e.noteMatch(c)
+// fillPlain is the short way through fill that most values take. It declines one that is missing, masked or bad.
+func (e *Extractor) fillPlain(value *schema.Value, c *column, raw schema.Raw) bool {
+	if raw.Kind == schema.Missing || c.isText && e.scrub != nil && e.scrub(raw.Text) != raw.Text {
+		return false
 	}
+	converted, unfit := c.Converter.Convert(raw)
+	if unfit != nil || (!converted.Valid || c.inKey) && c.admits(&converted, false) != nil {
+		return false
+	}
+	*value = converted
+	e.noteMatch(c)
 	e.batches.texts += len(raw.Text)
-	var unfit error
-	*value, unfit = e.convert(c, e.in1900(c, raw))
-	if unfit == nil {
-		unfit = c.admits(value, deleting)
-	}
-	if unfit != nil {
-		*value = schema.Value{}
-		e.noteBad(t, c, raw, unfit)
-	}
+	return true
 }
 
 // admits checks what a column asks of a value beyond its type.

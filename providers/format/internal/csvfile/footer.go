@@ -1,46 +1,57 @@
 package csvfile
 
 import (
-	"bufio"
-	"bytes"
+	"strings"
+
+	"github.com/decant/decant/providers/format/internal/window"
 )
 
 // withoutFooter reads all but the last lines that have content. They are
 // dropped before the parser sees them, since a footer need not be valid CSV.
 type withoutFooter struct {
-	text  *bufio.Reader
+	in    *window.Window
 	lines int
 
-	held  [][]byte // each is a line with content, and the empty ones after it
-	ready []byte
-	err   error // that ended the text
+	held    []string // from a line with content on
+	filled  int      // how many of those have content
+	pending string   // of the line that is being passed on
+	err     error    // that ended the text
 }
 
 func (w *withoutFooter) Read(p []byte) (int, error) {
-	for len(w.ready) == 0 {
-		if w.err != nil {
-			return 0, w.err
-		}
-		var line []byte
-		line, w.err = w.text.ReadBytes('\n')
+	for w.pending == "" {
 		switch {
-		case !isEmptyLine(line):
-			w.held = append(w.held, line)
-		case len(w.held) == 0:
-			w.ready = line
+		case len(w.held) > 0 && isEmptyLine(w.held[0]):
+			w.release()
+		case w.filled > w.lines:
+			w.filled--
+			w.release()
+		case w.err != nil:
+			return 0, w.err
 		default:
-			last := &w.held[len(w.held)-1]
-			*last = append(*last, line...)
-		}
-		if len(w.held) > w.lines {
-			w.ready, w.held[0] = w.held[0], nil
-			w.held = w.held[1:]
+			w.hold()
 		}
 	}
-	n := copy(p, w.ready)
-	w.ready = w.ready[n:]
+	n := copy(p, w.pending)
+	w.pending = w.pending[n:]
 	return n, nil
 }
 
+func (w *withoutFooter) hold() {
+	var end int
+	end, w.err = w.in.LineEnd(0)
+	line := w.in.Text[:end]
+	w.in.Drop(end)
+	w.held = append(w.held, line)
+	if !isEmptyLine(line) {
+		w.filled++
+	}
+}
+
+func (w *withoutFooter) release() {
+	w.pending, w.held[0] = w.held[0], ""
+	w.held = w.held[1:]
+}
+
 // isEmptyLine also takes the Ctrl-Z with which some programs end a file.
-func isEmptyLine(line []byte) bool { return len(bytes.Trim(line, " \r\n\x1a\""+Delimiters)) == 0 }
+func isEmptyLine(line string) bool { return strings.TrimLeft(line, " \r\n\x1a\""+Delimiters) == "" }

@@ -2,9 +2,7 @@ package csvfile
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/table"
+	"github.com/decant/decant/providers/format/internal/window"
 )
 
 // Settings are what a configuration says about a file.
@@ -31,13 +30,6 @@ type layout struct {
 
 	takesInner bool // a quote inside a field that is not quoted is text
 	unsure     bool // the configuration does not say how fields are quoted
-}
-
-func (l layout) reader(text io.Reader) (*csv.Reader, *feed) {
-	fed := &feed{r: text, layout: l}
-	r := csv.NewReader(fed)
-	r.Comma, r.TrimLeadingSpace, r.FieldsPerRecord, r.ReuseRecord = l.delimiter, l.padded, -1, true
-	return r, fed
 }
 
 func isPadded(line string, delimiter rune) bool {
@@ -122,12 +114,10 @@ func (s Settings) candidates(sample string, delimiter rune) (found []candidate) 
 		if strings.Trim(rest[:length], " \t\r\n"+string(delimiter)) != "" {
 			tried++
 			at.padded = isPadded(rest[:length], delimiter)
-			r, fed := at.reader(strings.NewReader(rest))
-			if fields, err := r.Read(); err == nil {
-				hasInner := slices.ContainsFunc(fields, func(field string) bool { return strings.IndexByte(field, innerQuote) >= 0 })
-				fed.restore(fields)
-				length = int(r.InputOffset())
-				found = append(found, candidate{at, fields, hasInner && at.quote != noQuote})
+			p := at.parser(window.Of(rest))
+			if fields, err := p.read(); err == nil {
+				length = p.end
+				found = append(found, candidate{at, fields, p.innerLine > 0})
 			}
 		}
 		at.offset += length

@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// quoting is the character that quotes fields. The parser knows only ", so
-// another one trades places with that on the way in, and back in each field.
+// quoting is the character that quotes fields.
 type quoting byte
 
 const (
@@ -22,30 +21,6 @@ func (s Settings) quoting() quoting {
 		return noQuote
 	}
 	return quoting(*s.Quote)
-}
-
-func (q quoting) swap(text []byte) {
-	for i, c := range text {
-		switch quoting(c) {
-		case q:
-			text[i] = byte(usualQuote)
-		case usualQuote:
-			text[i] = byte(q)
-		}
-	}
-}
-
-func (q quoting) restore(fields []string) {
-	if q == usualQuote {
-		return
-	}
-	for i, field := range fields {
-		if strings.IndexByte(field, byte(q)) >= 0 || strings.IndexByte(field, byte(usualQuote)) >= 0 {
-			text := []byte(field)
-			q.swap(text)
-			fields[i] = string(text)
-		}
-	}
 }
 
 const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"

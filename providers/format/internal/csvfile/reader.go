@@ -2,9 +2,7 @@
 package csvfile
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -14,21 +12,20 @@ import (
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/table"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
 // Reader reads the rows of one file.
-type Reader struct {
-	csv     *csv.Reader
-	guard   *limit.Reader
-	feed    *feed
-	skipped int // lines before those that csv reads
-}
+type Reader struct{ *parser }
 
 // Open finds the delimiter and the header of text, which is UTF-8.
 func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
-	r := &Reader{guard: &limit.Reader{R: text, Turn: turn}}
-	rest, sample, err := r.sample(&s)
+	in := window.New(decode.Lines(text), turn)
+	if s.FooterRows() > 0 {
+		in = window.New(&withoutFooter{in: in, lines: s.FooterRows()}, turn)
+	}
+	sample, skipped, err := s.sample(in)
 	if err != nil {
 		return nil, err
 	}
@@ -36,97 +33,67 @@ func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.skipped += found.line
-	found.line, found.takesInner, found.unsure = r.skipped, true, s.Quote == nil
-	r.csv, r.feed = found.reader(io.MultiReader(strings.NewReader(sample[found.offset:]), rest))
-	return table.New(r, s.HasHeader())
+	in.Drop(found.offset)
+	found.line, found.takesInner, found.unsure = skipped+found.line, true, s.Quote == nil
+	return table.New(&Reader{found.parser(in)}, s.HasHeader())
 }
 
-// sample reads the lines to study, after a sep= line and the rows to skip.
-func (r *Reader) sample(s *Settings) (rest *bufio.Reader, sample string, err error) {
-	rest = decode.Lines(r.guard)
-	if s.FooterRows() > 0 {
-		rest = bufio.NewReader(&withoutFooter{text: rest, lines: s.FooterRows()})
-	}
-	var lines strings.Builder
-	for toSkip, kept := s.SkipRows, 0; kept < table.RowsSearched; {
-		line, err := startOfLine(rest)
-		atEnd := err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure
-		if err != nil && !atEnd {
-			return nil, "", err
+// sample returns the lines to study, which stay in the window. Before those it drops a sep= line and the rows to skip.
+func (s *Settings) sample(in *window.Window) (sample string, skipped int, err error) {
+	const longest = 1 << 20
+	for toSkip, kept := s.SkipRows, 0; kept < table.RowsSearched && len(sample) <= longest && err == nil; {
+		var end int
+		end, err = in.LineEnd(len(sample))
+		if err != nil && err != io.EOF && !errors.Is(err, limit.ErrRecordBytes) { //nolint:errorlint // a reader's wrapped EOF is a failure
+			return "", 0, err
 		}
-		r.guard.Mark()
+		line := in.Text[len(sample):min(end, len(sample)+2*longest)]
 		switch named := separatorLine.FindStringSubmatch(line); {
-		case named != nil && r.skipped+kept == 0:
+		case named != nil && skipped+kept == 0:
 			s.Delimiter = cmp.Or(s.Delimiter, []rune(named[1])[0])
-			r.skipped++
-		case toSkip > 0:
-			if strings.HasSuffix(line, "\n") {
-				toSkip--
-				r.skipped++
-			}
-		case kept == 0 && strings.Trim(line, " \r\n"+Delimiters) == "":
-			r.skipped++
-		default:
-			lines.WriteString(line)
+		case toSkip > 0 && (err == nil || err == io.EOF): //nolint:errorlint // as above
+			toSkip--
+		case kept > 0 || strings.Trim(line, " \r\n"+Delimiters) != "" || len(line) < end:
+			sample = in.Text[:len(sample)+len(line)]
 			kept++
+			if s.isHeader(line) {
+				return sample, skipped, nil
+			}
+			continue
 		}
-		if atEnd || lines.Len() > longestSample || kept > 0 && s.isHeader(line) {
-			break
-		}
+		in.Drop(end)
+		skipped++
 	}
-	return rest, lines.String(), nil
-}
-
-const longestSample = 1 << 20
-
-// startOfLine reads a line, or of a huge one no more than is worth studying.
-func startOfLine(r *bufio.Reader) (string, error) {
-	var line strings.Builder
-	for {
-		piece, err := r.ReadSlice('\n')
-		line.Write(piece)
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line.String(), err
-		}
-		if line.Len() > 2*longestSample {
-			return line.String(), nil
-		}
-	}
+	return sample, skipped, nil
 }
 
 // Next returns the next row with content, or nil at the end.
 func (r *Reader) Next() ([]string, error) {
 	for {
-		r.guard.Mark()
-		fields, err := r.csv.Read()
-		var syntax *csv.ParseError
-		switch {
-		case err == nil && table.HasContent(fields):
-			r.feed.restore(fields)
-			return fields, nil
-		case err == nil:
-		case err == io.EOF:
+		switch fields, err := r.read(); {
+		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
 			return nil, nil
-		case !errors.As(err, &syntax):
-			return nil, err
-		default:
-			return nil, r.explain(syntax)
+		case err != nil:
+			return nil, r.explain(err)
+		case table.HasContent(fields):
+			return fields, nil
 		}
 	}
 }
 
-func (r *Reader) explain(syntax *csv.ParseError) error {
-	line := r.skipped + syntax.StartLine
-	if errors.Is(syntax, csv.ErrQuote) {
-		switch _, err := r.csv.Read(); {
-		case err == io.EOF:
+func (r *Reader) explain(err error) error {
+	line := r.firstLine
+	if errors.Is(err, errUnclosed) {
+		switch _, err := r.beginRecord(); {
+		case err == io.EOF: //nolint:errorlint // a reader's wrapped EOF is a failure
 			return fmt.Errorf("CSV line %d ends the file with a quote that is not closed properly: %w. %s", line, io.ErrUnexpectedEOF, quoteAdvice)
-		case err != nil && !errors.As(err, &syntax):
+		case err != nil:
 			return err
 		}
+	} else if !errors.Is(err, errBareQuote) {
+		return err
 	}
-	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.feed.quote, quoteAdvice)
+	return fmt.Errorf("CSV line %d has a stray quote; a field that holds %c must be in quotes, with the %[2]c doubled. %s", line, r.quote, quoteAdvice)
 }
 
 const title = "the CSV"
@@ -137,45 +104,42 @@ func (*Reader) Title() string { return title }
 // Kinds is nil, as every field is text.
 func (*Reader) Kinds() []schema.RawKind { return nil }
 
-// line is where the latest record began.
-func (r *Reader) line() int {
-	line, _ := r.csv.FieldPos(0)
-	return r.skipped + line
-}
+// Written is the latest row without its line end.
+func (r *Reader) Written() string { return r.in.Text[:r.stop] }
 
 // WrongWidth names the line, and the likely cause.
 func (r *Reader) WrongWidth(fields []string, width int) error {
-	if len(fields) < width && r.csv.InputOffset() == r.feed.given && r.feed.previous != '\n' {
-		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.line(), len(fields), width, table.ErrCutOff, table.FooterAdvice)
+	if len(fields) < width && r.ended != nil {
+		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.firstLine, len(fields), width, table.ErrCutOff, table.FooterAdvice)
 	}
-	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.csv.Comma)
+	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.delimiter)
 	switch {
-	case r.feed.quote == noQuote:
-		advice = fmt.Sprintf("; with `quote = \"\"`, no field can hold %q or a line break", r.csv.Comma)
-	case slices.ContainsFunc(fields, func(field string) bool { return strings.ContainsAny(field, "\n"+string(r.csv.Comma)) }):
+	case r.quote == noQuote:
+		advice = fmt.Sprintf("; with `quote = \"\"`, no field can hold %q or a line break", r.delimiter)
+	case slices.ContainsFunc(fields, func(field string) bool { return strings.ContainsAny(field, "\n"+string(r.delimiter)) }):
 		advice += ". " + quoteAdvice
 	case len(fields) < width:
 		advice = "; `on_bad_row = \"reject\"` sets such lines aside"
 	}
 	advice += ". " + table.FooterAdvice
-	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.line(), len(fields), width, advice)
+	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.firstLine, len(fields), width, advice)
 }
 
 // Check refuses a record that may be several, or part of one, unless the configuration says how fields are quoted.
 func (r *Reader) Check(fields []string) error {
-	if !r.feed.unsure {
+	if !r.unsure {
 		return nil
 	}
-	if r.feed.innerLine > 0 && r.csv.Comma != '\t' && slices.ContainsFunc(fields, leavesQuoteOpen) {
+	if r.innerLine > 0 && r.delimiter != '\t' && slices.ContainsFunc(fields, leavesQuoteOpen) {
 		return fmt.Errorf("CSV line %d has a stray quote, which opens inside a field and does not close there; "+
-			"check the delimiter, and that quotes go around whole fields. %s", r.line(), quoteAdvice)
+			"check the delimiter, and that quotes go around whole fields. %s", r.firstLine, quoteAdvice)
 	}
-	if lines := swallowedLines(fields, r.csv.Comma); lines > 0 {
+	if r.line == r.firstLine {
+		return nil
+	}
+	if lines := swallowedLines(fields, r.delimiter); lines > 0 {
 		return fmt.Errorf("CSV lines %d to %d are one record if \" quotes a field, and a record each if it is ordinary text. "+
-			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.line(), r.line()+lines-1)
+			"In a `csv` block, set `quote = \"\"` to read a record from each line, or `quote = \"\\\"\"` to read one", r.firstLine, r.firstLine+lines-1)
 	}
 	return nil
 }
-
-// Written is empty, since a sheet is no text.
-func (*Reader) Written() string { return "" }

@@ -4,7 +4,6 @@ package limit
 import (
 	"errors"
 	"fmt"
-	"io"
 	"runtime/debug"
 )
 
@@ -34,32 +33,6 @@ var (
 
 // ErrNeedsWhole is a path that reads what a stream has dropped or not yet seen.
 var ErrNeedsWhole = errors.New("this path needs the whole document, which a stream never holds; remove `stream = true`")
-
-// Reader stops a parser that is buffering one record without end. It allows
-// for reading ahead, so the record's own size is still to be checked.
-type Reader struct {
-	R         io.Reader
-	Turn      *Turn
-	sinceMark int
-}
-
-const readAhead = 64 << 10
-
-func (r *Reader) Read(p []byte) (int, error) {
-	if r.sinceMark > RecordBytes+readAhead {
-		return 0, ErrRecordBytes
-	}
-	if r.sinceMark > LargeRecord {
-		r.Turn.Take()
-	}
-	n, err := r.R.Read(p[:min(len(p), readAhead)])
-	Grow(int64(r.sinceMark), n)
-	r.sinceMark += n
-	return n, err
-}
-
-// Mark says that a record is over.
-func (r *Reader) Mark() { r.sinceMark = 0 }
 
 // Grow is told that a record of some size has become longer. Parsers outgrow
 // one buffer after another on a huge record, and those left behind would add up
