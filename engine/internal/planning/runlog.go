@@ -2,7 +2,6 @@ package planning
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -60,16 +59,15 @@ func (p *Work) Recall(ctx context.Context) (errs []error) {
 	}
 	remembered := runs.FromState(past, p.Config.Moves.Current)
 	for _, work := range p.Databases {
-		sources := slices.DeleteFunc(slices.Clone(p.Sources), func(s *Source) bool { return s.Into != work })
 		var logged map[string][]runs.Record
 		if work.Log != nil {
 			var err error
-			logged, err = work.Log.Marked(ctx, p.Project, p.declared(sources), p.Shard.Index, p.Shard.Count)
+			logged, err = work.Log.Marked(ctx, p.Project, p.declared(work.sources), p.Shard.Index, p.Shard.Count)
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", work.Address(), err))
 			}
 		}
-		for _, source := range sources {
+		for _, source := range work.sources {
 			source.Logged = logged[source.Address()]
 			// Another shard may have replaced the record of a run that this shard's state never saw.
 			if _, count := p.ShardOf(source); count > 0 && work.Log != nil && len(source.Logged) == 0 {
@@ -98,39 +96,6 @@ func (p *Work) ShardOf(source *Source) (index, count int) {
 	return p.Shard.Index, p.Shard.Count
 }
 
-func (o Options) isSpecial() bool {
-	return o.FullRefresh || o.Backfill || o.hasRange() || o.AcceptChanges || len(o.Replace) > 0 || !o.loads()
-}
-
-// IsOrdinary reports whether o loads the selected sources as a schedule does.
-func (o Options) IsOrdinary() bool { return !o.RetryFailed && !o.isSpecial() }
-
-// checkRetry refuses the options with which a retry would be more than one.
-func (o Options) checkRetry() error {
-	if o.RetryFailed && o.isSpecial() {
-		return errors.New("-retry-failed only runs what failed, so it goes with none of -backfill, -from, -to, -full-refresh, -accept-changes, -replace, -schema-only and -destroy")
-	}
-	return nil
-}
-
-// planRetry follows planRereading. It reports whether source loads under -retry-failed, and gives it its Debt.
-func (p *Work) planRetry(source *Source) (loads bool) {
-	isAltered := slices.ContainsFunc(source.Into.Changes.Tables, func(change schema.TableChange) bool {
-		return change.Action != schema.NoChange && slices.ContainsFunc(source.Tables, func(t *config.Table) bool { return t.Address() == change.Address })
-	})
-	debt := source.Latest.Debt(p.ShardOf(source))
-	if debt == nil {
-		return isAltered // or the run would end well with a new table still empty
-	}
-	if flags := rereadingFlags[debt.Kind]; flags != "" {
-		p.warn("%s: the load that failed had %s, which -retry-failed does not repeat. To finish that load, run it again.", source.Address(), flags)
-	}
-	if source.Backfill == nil && !isAltered { // else every control row has something to fill
-		source.Debt = *debt
-	}
-	return true
-}
-
 // EmptiedTable returns the address of a table of s that the plan drops or makes anew, or nothing.
 func (s *Source) EmptiedTable() string {
 	for _, change := range s.Into.Changes.Tables {
@@ -145,14 +110,12 @@ func (s *Source) EmptiedTable() string {
 	return ""
 }
 
-var rereadingFlags = map[string]string{runs.Backfill: "-backfill", runs.FullRefresh: "-full-refresh", runs.Range: "-from or -to"}
-
 // Kind is state.SourceRun.Kind, but for a retry, which only the load can tell.
 func (p *Work) Kind(source *Source) string {
 	switch {
 	case source.Backfill.IsRange():
 		return runs.Range
-	case len(source.Tables) > 0 && len(source.Tables) < len(source.Configured.Tables[0].Source.Tables):
+	case len(source.Tables) > 0 && len(source.Tables) < len(source.Configured.Tables[0].Source.Tables): // which -target has not narrowed
 		return runs.SomeTables
 	case source.Refresh:
 		return runs.FullRefresh
