@@ -105,9 +105,7 @@ func describeAbsent(absent []string, shards int) string {
 	if len(absent) > 1 {
 		noun = "shards"
 	}
-	if more := len(absent) - shardsNamed; more > 1 {
-		absent = append(absent[:shardsNamed], fmt.Sprintf("%d more", more))
-	}
+	absent = words.Abridge(absent, shardsNamed, "%d more")
 	return fmt.Sprintf("it last ran in %d shards, and there is no record of %s %s", shards, noun, suggest.List(absent, "and"))
 }
 

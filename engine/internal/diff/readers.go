@@ -1,11 +1,11 @@
 package diff
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/suggest"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -23,9 +23,7 @@ func (p *planner) breaks(table *providers.LiveTable, column string) schema.Hazar
 	}
 	hazard := schema.Hazard{Risk: schema.BreaksReaders, Detail: "queries that name " + name + " will fail"}
 	readers := p.readersOf(table, column)
-	if more := len(readers) - mostReaders; more > 1 {
-		readers = append(readers[:mostReaders], fmt.Sprintf("%d more", more))
-	}
+	readers = words.Abridge(readers, mostReaders, "%d more")
 	if len(readers) > 0 {
 		hazard.Detail += "; it is used by " + suggest.List(readers, "and")
 	}

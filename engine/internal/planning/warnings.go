@@ -15,6 +15,7 @@ import (
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/words"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/state"
@@ -75,9 +76,7 @@ func (p *Work) foresee(ctx context.Context, work *Database, block *config.Table)
 			lines = append(lines, fmt.Sprintf("%s: %s", table.Name, inBrief(table)))
 		}
 	}
-	if more := len(lines) - mostForeseen; more > 1 {
-		lines = append(lines[:mostForeseen], fmt.Sprintf("and %d more", more))
-	}
+	lines = words.Abridge(lines, mostForeseen, "and %d more")
 	if len(lines) > 0 && !p.Options.LoadOnly { // with -load-only they would be refused
 		p.warn("%s: apply will change these tables, if the control rows name them again:\n%s",
 			block.Address(), strings.Join(lines, "\n"))

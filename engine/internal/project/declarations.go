@@ -9,6 +9,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/suggest"
+	"github.com/decant/decant/internal/words"
 )
 
 // Source returns the source at an address.
@@ -81,9 +82,7 @@ func UnknownAddress(typed string, known []string) error {
 		return fmt.Errorf("%s is not in the configuration. Did you mean %s?", typed, meant)
 	}
 	listed := slices.Compact(slices.Sorted(slices.Values(known)))
-	if more := len(listed) - mostListed; more > 1 {
-		listed = append(listed[:mostListed], fmt.Sprintf("and %d more", more))
-	}
+	listed = words.Abridge(listed, mostListed, "and %d more")
 	return fmt.Errorf("%s is not in the configuration, which has: %s", typed, strings.Join(listed, ", "))
 }
 

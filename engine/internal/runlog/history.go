@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/project"
+	"github.com/decant/decant/internal/address"
 	"github.com/decant/decant/internal/runs"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/state"
@@ -95,7 +96,7 @@ func eachLog(ctx context.Context, p *project.Project, databases []*config.Databa
 			err = read(log)
 		}
 		if err != nil {
-			p.Warn("", fmt.Sprintf("the runs of database.%s are only those in the state file: %v", declared.Label, err))
+			p.Warn("", fmt.Sprintf("the runs of %s are only those in the state file: %v", address.Database.Named(declared.Label), err))
 		}
 	}
 }
