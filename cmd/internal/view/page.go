@@ -2,12 +2,7 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
-
-	"github.com/decant/decant/internal/each"
 )
 
 // style is the parameters of an ANSI colour sequence.
@@ -94,46 +89,4 @@ func (p *page) gap() {
 func (p *page) flush() {
 	p.console.write(p.to, p.text.String())
 	p.text.Reset()
-}
-
-// widestCell keeps a stored document from filling the screen.
-const widestCell = 100
-
-// Table is text in aligned columns.
-type Table struct {
-	Header []string
-	Rows   [][]string
-	Right  []int // the columns that hold numbers
-}
-
-// table adds t, with each cell on one line and cut at widestCell.
-func (p *page) table(t Table) {
-	widths := make([]int, len(t.Header))
-	measure := func(row []string) []string {
-		cells := make([]string, len(widths))
-		for i, cell := range row {
-			cells[i] = p.console.Cut(cell, widestCell)
-			widths[i] = max(widths[i], ansi.StringWidth(cells[i]))
-		}
-		return cells
-	}
-	header := measure(t.Header)
-	rows := each.Map(t.Rows, measure)
-	align := func(cells []string) string {
-		for i, cell := range cells {
-			if slices.Contains(t.Right, i) {
-				cells[i] = padding(cell, widths[i]) + cell
-			} else {
-				cells[i] = cell + padding(cell, widths[i])
-			}
-		}
-		return strings.TrimRight(strings.Join(cells, "  "), " ")
-	}
-
-	rule := each.Map(widths, func(width int) string { return strings.Repeat("-", width) })
-	p.line(bold, align(header))
-	p.line(faint, align(rule))
-	for _, row := range rows {
-		p.line(plain, align(row))
-	}
 }

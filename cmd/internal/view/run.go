@@ -87,22 +87,6 @@ func rowCounts(run state.Run) Table {
 	return withoutZeros(table, "Marked", "Versions")
 }
 
-// blank is a cell that has no value.
-const blank = "-"
-
-// withoutZeros drops those of the named columns that hold only zeros and blanks. They, and all after them, are aligned right.
-func withoutZeros(table Table, columns ...string) Table {
-	for _, name := range columns {
-		at := slices.Index(table.Header, name)
-		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[at] != "0" && row[at] != blank }) {
-			continue
-		}
-		without := func(row []string) []string { return slices.Delete(row, at, at+1) }
-		table = Table{Header: without(table.Header), Rows: each.Map(table.Rows, without), Right: table.Right[:len(table.Right)-1]}
-	}
-	return table
-}
-
 func loadOutcomes(run state.Run) string {
 	counts := map[state.Outcome]int{}
 	for _, source := range run.Sources {
