@@ -113,7 +113,7 @@ func (b *block) Text(name string) string {
 	case a.Type == language.Connection:
 		b.hideConnection(text)
 	case a.Sensitive:
-		eachSecret(value, b.secrets.Add)
+		eachSecret(value, b.hideInMessages)
 	}
 	switch {
 	case text == "":

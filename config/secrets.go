@@ -50,9 +50,17 @@ func (l *loader) hideSent(v expr.Value) {
 		case declared:
 			l.secrets.AddCredential(text)
 		default:
-			l.secrets.Add(text)
+			l.hideInMessages(text)
 		}
 	})
+}
+
+// hideInMessages is for a value that is no credential. Users are often named like the
+// program, and a mask in each command that a message advises would only give that away.
+func (l *loader) hideInMessages(text string) {
+	if text != "decant" {
+		l.secrets.Add(text)
+	}
 }
 
 // hideNamed is hideSent for headers, a query or a body, where a name such as
