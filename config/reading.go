@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/decant/decant/internal/language"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers/format"
 )
@@ -17,10 +18,10 @@ func (s *sourceBlock) readFormat() {
 		Encoding:        s.Text("encoding"),
 		Compression:     s.Text("compression"),
 		Entries:         s.Text("entries"),
-		Sheet:           s.Text("sheet"),
 		Stream:          s.Flag("stream"),
 		MaxSize:         s.size("max_response_size"),
-	}
+	}.WithOwn(s.Own(language.OwnNames...))
+	isText := !o.Format.Traits().IsBinary
 	if namespaces := s.Pairs("namespaces"); namespaces != nil {
 		o.Namespaces = map[string]string{}
 		for _, namespace := range namespaces {
@@ -29,26 +30,16 @@ func (s *sourceBlock) readFormat() {
 	}
 	if b := s.nested("csv"); b != nil {
 		b.readCSV(o)
-		b.OnlyWith(o.Format != format.XLSX, `with format = "csv"`, "delimiter", "quote")
+		b.OnlyWith(isText, `with format = "csv"`, "delimiter", "quote")
 	}
 	s.readUnwrap()
 	if s.Sure("format") {
-		// Refuse the arguments that only another format takes.
 		for _, name := range format.Names() {
-			own := format.Name(name).Traits().Argument
-			isBlock := s.schema.Argument(own) == nil
-			// A job's steps have formats of their own, and share the source's arguments.
-			applies := own == o.Format.Traits().Argument || !isBlock && (s.Has("start") || s.Has("poll"))
-			applies = applies || own == "csv" && o.Format.Traits().Paths == format.Headers // the layout of any table
-			applies = applies || o.Unwrap != nil && o.Unwrap.Foreign() == format.Name(name)
-			s.OnlyWith(applies, fmt.Sprintf("with format = %q", name), own)
-			if !applies && isBlock && s.Has(own) {
-				s.unsure["format"] = true // likely forgotten, and then no path would parse
-			}
+			s.refuseArgumentsOf(format.Name(name))
 		}
 	}
 	s.OnlyWith(o.Compression != "gzip", `to a zip archive, and compression is "gzip"`, "entries")
-	s.OnlyWith(o.Format != format.XLSX, "to text, and a workbook is none", "encoding")
+	s.OnlyWith(isText, fmt.Sprintf("to text, and format %q is none", o.Format), "encoding")
 	s.check("encoding", format.Options{Format: format.JSON, Encoding: o.Encoding}.Check())
 	s.check("entries", format.Options{Format: format.JSON, Entries: o.Entries}.Check())
 	if s.Sure("format", "namespaces") {
@@ -56,6 +47,22 @@ func (s *sourceBlock) readFormat() {
 	}
 	o.Records = s.Path("records")
 	s.foreign = s.envelopeFormat()
+}
+
+// refuseArgumentsOf reports those that only another format takes.
+func (s *sourceBlock) refuseArgumentsOf(other format.Name) {
+	o := s.Format
+	for _, own := range other.Arguments() {
+		isBlock := s.schema.Argument(own) == nil
+		// A job's steps have formats of their own, and share the source's arguments.
+		applies := slices.Contains(o.Format.Arguments(), own) || !isBlock && (s.Has("start") || s.Has("poll"))
+		applies = applies || own == "csv" && o.Format.Traits().Paths == format.Headers // the layout of any table
+		applies = applies || o.Unwrap != nil && o.Unwrap.Foreign() == other
+		s.OnlyWith(applies, fmt.Sprintf("with format = %q", other), own)
+		if !applies && isBlock && s.Has(own) {
+			s.unsure["format"] = true // likely forgotten, and then no path would parse
+		}
+	}
 }
 
 func (b *block) readCSV(o *format.Options) {

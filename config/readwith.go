@@ -30,7 +30,7 @@ type ReadWith struct {
 var (
 	urlSettings     = []string{"url", "query"}
 	requestSettings = []string{"url", "query", "method", "headers", "body", "start", "poll", "capture", "json", "form", "xml", "text"}
-	recordSettings  = []string{"format", "records", "unwrap", "encoding", "entries", "namespaces", "csv", "delimiter", "header", "skip_rows", "skip_footer", "quote", "sheet"}
+	recordSettings  = append([]string{"format", "records", "unwrap", "encoding", "entries", "namespaces", "csv", "delimiter", "header", "skip_rows", "skip_footer", "quote"}, language.OwnNames...)
 	tableSettings   = []string{"rows", "where", "absent", "delete_when", "path", "equals", "check", "condition"}
 	columnSettings  = []string{"value", "default", "collect", "null_if"}
 )

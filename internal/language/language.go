@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/own"
 )
 
 // Block describes a block, or what one kind adds to it.
@@ -63,8 +64,8 @@ const (
 
 // Each of these has a method of its name in a Decoder or SourceDecoder.
 const (
-	Flag        Type = "true or false"
-	Integer     Type = "whole number"
+	Flag        Type = own.Flag
+	Integer     Type = own.Integer
 	Duration    Type = "duration"
 	Texts       Type = "list"
 	Pairs       Type = "object of texts"

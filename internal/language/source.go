@@ -1,6 +1,12 @@
 package language
 
-import "github.com/decant/decant/providers/format"
+import (
+	"slices"
+
+	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/own"
+	"github.com/decant/decant/providers/format"
+)
 
 // The scopes of what a source fills in during a load.
 const (
@@ -13,11 +19,19 @@ var (
 	formatArgument = Argument{Name: "format", Default: format.Names()[0], Choices: format.Names(), Doc: "How the responses or files are written."}
 )
 
+// ownArguments are those that the formats declare themselves.
+var ownArguments = each.Map(format.OwnArguments(), func(a own.Declaration) Argument {
+	return Argument{Name: a.Name, Type: Type(a.Type), Default: a.Default, Doc: a.Doc}
+})
+
+// OwnNames are the names of the arguments that the formats declare.
+var OwnNames = each.Map(ownArguments, func(a Argument) string { return a.Name })
+
 // Source is what all kinds of source share.
 var Source = Block{
 	Name: "source", Labels: []string{"KIND", "NAME"},
 	Doc: "Where records come from. A source is read once for all its tables.",
-	Arguments: []Argument{
+	Arguments: slices.Concat([]Argument{
 		formatArgument,
 		{Name: "records", Type: Path, Doc: "Where the records are in a document, such as `\"$.data[*]\"`."},
 		{Name: "records_optional", Type: Flag, Default: "false", Doc: "Takes a document that lacks `records` as empty, not as an error."},
@@ -25,7 +39,7 @@ var Source = Block{
 		{Name: "encoding", Doc: "The character set of the documents, such as `\"windows-1252\"`. Only a byte order mark overrides it."},
 		{Name: "compression", Choices: []string{"gzip", "zip"}, Doc: "How the documents are packed."},
 		{Name: "entries", Doc: "A glob that picks the files to read in a zip archive."},
-		{Name: "sheet", Doc: "The name of the sheet to read in a workbook; without it, the one visible sheet that has the declared headers."},
+	}, ownArguments, []Argument{
 		{Name: "namespaces", Type: Pairs, Doc: "The XML namespace of each prefix that paths use."},
 		{Name: "stream", Type: Flag, Default: "false", Doc: "Reads records as they arrive, in little memory. Files do so by default where their paths allow."},
 		{Name: "max_response_size", Type: Size, Default: "256MiB", Doc: "The largest document to read whole, after unpacking."},
@@ -49,7 +63,7 @@ var Source = Block{
 		{Name: "timezone", Type: Zone, Doc: "The zone of the records' times that name none, such as `\"Europe/Berlin\"`."},
 		{Name: "decimal_separator", Choices: separators, Doc: "What begins the fraction in the records' numbers."},
 		{Name: "null_if", Type: Texts, Doc: "Values that count as null in every column and `field()`, such as `[\"NULL\", \"n/a\"]`."},
-	},
+	}),
 	Blocks: []*Block{csv, control, cursor, freshness},
 }
 

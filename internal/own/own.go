@@ -1,5 +1,5 @@
-// Package own holds the arguments of a kind for which providers.Pagination and
-// providers.Auth have no field.
+// Package own holds the arguments of a kind for which providers.Pagination,
+// providers.Auth and format.Options have no field.
 package own
 
 import (
@@ -16,6 +16,18 @@ type Arguments struct {
 	// Headers evaluates the kind's Object, if it has one.
 	Headers func(Attempt) (http.Header, error)
 }
+
+// Declaration is the language.Argument of a format, which cannot import that package.
+type Declaration struct {
+	Name, Doc, Default string
+	Type               string // Flag, Integer, or empty for a text
+}
+
+// These are the language's types of the same names.
+const (
+	Flag    = "true or false"
+	Integer = "whole number"
+)
 
 // Attempt is a request that is about to be sent, as request.NAME gives it.
 type Attempt struct {

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/own"
 )
 
 // Name is a format as a configuration writes it. The empty name is JSON.
@@ -39,8 +40,10 @@ type description struct {
 	syntax
 	resembles        func(head, label string) bool // see tree.Notation
 	declaresEncoding bool                          // in its first bytes
-	isBinary         bool                          // it is opened as a file, and not as text
 	growth           int64                         // if it is parsed into a tree: up to how many times its text that takes
+
+	arguments []own.Declaration // that it adds to a source, and finds in Options.own
+	decode    func(*Options)    // for those that also have a field in Options
 }
 
 // Traits are what other packages need to know of a format.
@@ -51,6 +54,7 @@ type Traits struct {
 	IsTree     bool // the records lie somewhere inside one value
 	RootIsLine bool // to a path, $ is each line
 	MayBeEmpty bool // a page can only say that it has no records by being empty
+	IsBinary   bool // it is opened as a file, and not as text
 }
 
 // content is a document in UTF-8, either held as text or arriving as a stream, or else the file of a binary format.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/internal/suggest"
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
@@ -43,6 +44,7 @@ type Options struct {
 	// Conditions are those that Document.Find will be asked for, likewise.
 	Conditions []Condition
 
+	own    own.Arguments // see description.arguments
 	readBy *Selector
 }
 

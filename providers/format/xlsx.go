@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/table"
 	"github.com/decant/decant/providers/format/internal/xlsxfile"
@@ -18,10 +19,16 @@ type SheetsError = xlsxfile.SheetsError
 
 type xlsxFormat struct{}
 
+var sheetArguments = []own.Declaration{
+	{Name: "sheet", Doc: "The name of the sheet to read in a workbook; without it, the one visible sheet that has the declared headers."},
+}
+
 func (xlsxFormat) describe() description {
 	return description{
-		name: XLSX, syntax: sheetPaths{}, isBinary: true,
-		Traits: Traits{Paths: Headers, Argument: "sheet", Streams: true, MayBeEmpty: true},
+		name: XLSX, syntax: sheetPaths{},
+		Traits:    Traits{Paths: Headers, Argument: "sheet", Streams: true, MayBeEmpty: true, IsBinary: true},
+		arguments: sheetArguments,
+		decode:    func(o *Options) { o.Sheet = o.own.Text["sheet"] },
 	}
 }
 
