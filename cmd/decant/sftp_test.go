@@ -230,12 +230,6 @@ func TestSFTPNeverListsOnlySomeFiles(t *testing.T) {
 	}
 	check(t, f.client.Remove(f.name+"/a/up"))
 
-	check(t, f.client.Symlink("unmounted", f.name+"/c"))
-	for _, pattern := range []string{"*/1.csv", "**/1.csv", "{a,c}/1.csv"} {
-		p.declare(f.source(pattern, ""))
-		p.apply(0, "/c on sftp://", "is a link to nothing")
-	}
-
 	for i := range 150 {
 		f.put(fmt.Sprintf("a/%0200d.txt", i), "")
 	}
@@ -243,6 +237,12 @@ func TestSFTPNeverListsOnlySomeFiles(t *testing.T) {
 	p.declare(cut.source("a/*.csv", ""))
 	p.apply(1, "cannot list", "connection to the server was lost")
 	p.holds(countAndSum, "0 of 0")
+
+	check(t, f.client.Symlink("unmounted", f.name+"/c"))
+	for _, pattern := range []string{"*/1.csv", "**/1.csv", "{a,c}/1.csv"} {
+		p.declare(f.source(pattern, ""))
+		p.apply(0, "/c on sftp://", "is a link to nothing")
+	}
 }
 
 func TestSFTPLoadsAFileWholeOrNotAtAll(t *testing.T) {
