@@ -2,11 +2,13 @@ package format
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/decant/decant/providers/format/internal/csvfile"
+	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/table"
 )
 
@@ -28,7 +30,8 @@ func (csvFormat) contradicts(head string) bool {
 
 func (csvFormat) open(in content, o Options) (reader, error) {
 	settings := csvfile.Settings{Settings: o.tableSettings(), Delimiter: o.Delimiter, Quote: o.Quote}
-	return &tableReader{in, settings.Open, o.KeepsRagged}, nil
+	read := func(_ io.Reader, turn *limit.Turn) (*table.Table, error) { return settings.Open(in.lines(turn), turn) }
+	return &tableReader{in, read, o.KeepsRagged}, nil
 }
 
 func (o Options) checkCSV() error {

@@ -6,12 +6,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
-	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -44,8 +42,7 @@ func (linePaths) streamAnswers(_ recordList, lookup *Path) bool {
 
 type ndjsonReader struct {
 	content
-	hasCRLines bool // of a text
-	checked    bool
+	checked bool
 }
 
 // open checks a text at once, and a stream as it is read.
@@ -54,20 +51,9 @@ func (ndjsonFormat) open(in content, _ Options) (reader, error) {
 	if in.stream != nil {
 		return r, nil
 	}
-	r.hasCRLines = decode.HasCRLines(in.text)
 	err := r.values(nil, func(string, int) error { return nil })
 	r.checked = true
 	return r, err
-}
-
-func (r *ndjsonReader) lines(turn *limit.Turn) *window.Window {
-	switch {
-	case r.stream != nil:
-		return window.New(decode.Lines(r.stream), turn)
-	case r.hasCRLines:
-		return window.New(decode.Lines(strings.NewReader(r.text)), turn)
-	}
-	return window.Of(r.text)
 }
 
 func (r *ndjsonReader) check(line string, number int) error {

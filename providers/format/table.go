@@ -9,11 +9,13 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/complaint"
+	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/selector"
 	"github.com/decant/decant/providers/format/internal/table"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -21,7 +23,7 @@ import (
 // record, and a condition all of them.
 type tableReader struct {
 	content
-	read func(text io.Reader, turn *limit.Turn) (*table.Table, error)
+	read func(_ io.Reader, turn *limit.Turn) (*table.Table, error)
 
 	keepsRagged bool
 }
@@ -97,12 +99,19 @@ func headersOf(paths []*Path) (names []string) {
 }
 
 func (r *tableReader) open(turn *limit.Turn) (*table.Table, error) {
-	text := r.stream
-	if text == nil {
-		text = strings.NewReader(r.text)
-	}
-	file, err := r.read(text, turn)
+	file, err := r.read(nil, turn)
 	return file, r.explain(err)
+}
+
+// lines shows the content with LF at the end of each line.
+func (c content) lines(turn *limit.Turn) *window.Window {
+	switch {
+	case c.stream != nil:
+		return window.New(decode.Lines(c.stream), turn)
+	case decode.HasCRLines(c.text):
+		return window.New(decode.Lines(strings.NewReader(c.text)), turn)
+	}
+	return window.Of(c.text)
 }
 
 func (r *tableReader) explain(err error) error {
@@ -134,7 +143,8 @@ func (r *tableReader) walk(w *walk) error {
 	if err != nil {
 		return err
 	}
-	columns, err := w.matcher.Columns(func(step *jsonpath.Step) (int, error) { return locate(file, step) })
+	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
+	spot, err := w.matcher.EnterLines(func(step *jsonpath.Step) (int, error) { return locate(file, step) })
 	if err != nil {
 		return r.explain(err)
 	}
@@ -142,7 +152,6 @@ func (r *tableReader) walk(w *walk) error {
 	if err != nil {
 		return r.explain(err)
 	}
-	w.matcher.Enter(0, selector.Position{}).Set(schema.Raw{Kind: schema.Text, Text: r.text})
 	w.found, w.outline.listed = true, true
 	asked := each.Map(r.questions, func(q question) int { return placeOf(file, q) })
 	for index := 0; ; index++ {
@@ -167,8 +176,7 @@ func (r *tableReader) walk(w *walk) error {
 		if !passes(fields) {
 			continue
 		}
-		spot := w.matcher.Enter(1, selector.Position{Index: index})
-		spot.Fields(columns, fields, file.Kinds())
+		spot.Line(index, fields, file.Kinds())
 		if spot.Wanted() {
 			spot.Set(schema.Raw{Kind: schema.Nested, Text: file.Object(fields)})
 		}
@@ -176,8 +184,11 @@ func (r *tableReader) walk(w *walk) error {
 		if err := w.record(record); err != nil {
 			return err
 		}
-		w.leave(spot, record.size())
-		clear(fields) // the parser would hold on to them while it reads the next line
+		if record.size() > largeRecord {
+			spot.Set(schema.Raw{})
+			w.matcher.Forget()
+			clear(fields) // the parser would hold on to them while it reads the next line
+		}
 	}
 }
 

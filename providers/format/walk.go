@@ -176,11 +176,13 @@ func (w *walk) addToDigest(r *Record) {
 	}
 }
 
-// leave ends a record. A large one is let go before the next is read.
+// A record of more bytes than this is let go before the next is read.
+const largeRecord = 256 << 10
+
+// leave ends a record.
 func (w *walk) leave(record selector.Spot, size int) {
-	const large = 256 << 10
 	record.Leave()
-	if size > large {
+	if size > largeRecord {
 		w.matcher.Forget()
 	}
 }

@@ -25,6 +25,7 @@ type Converter struct {
 	read      func(text string) (moment, error) // dates and times only
 	exact     bool
 	ofDays    bool
+	readsISO  bool
 }
 
 // NewConverter refuses a Spelling that cannot be read. The parts of it that
@@ -41,6 +42,7 @@ func NewConverter(t Type, s Spelling) (*Converter, error) {
 		c.zone = time.UTC
 	}
 	if t.Kind == Date || t.Kind == DateTime || t.hasTimeScale() {
+		c.readsISO = s.Format == ""
 		c.ofDays = s.Format == serialdate.Format
 		var err error
 		c.read, err = momentReader(s.Format, t.Kind != Time)
@@ -57,8 +59,37 @@ func (c *Converter) Convert(raw Raw) (Value, error) {
 	if raw.IsNull() {
 		return Value{}, nil
 	}
-	if raw.Kind != Nested {
-		if value, ok := c.usual(raw); ok {
+	if raw.Kind == Nested {
+		return c.general(raw)
+	}
+	// The plainest spelling of each type takes a short way.
+	text := raw.Text
+	switch c.typ.Kind {
+	case NVarChar, VarChar:
+		if (len(text) <= c.typ.Length || c.typ.Length == Max) && isPlainASCII(text) {
+			return Value{Text: text, Valid: true}, nil
+		}
+	case TinyInt, SmallInt, Int, BigInt:
+		if i, ok := shortNumber(text); ok && holds(c.typ.Kind, i) {
+			return Value{Int: i, Valid: true}, nil
+		}
+	case Decimal:
+		if c.isStored(raw, c.typ.Precision-c.typ.Scale, c.typ.Scale) {
+			return Value{Text: text, Valid: true}, nil
+		}
+	case Bit:
+		switch text {
+		case "true":
+			return Value{Int: 1, Valid: true}, nil
+		case "false":
+			return Value{Valid: true}, nil
+		}
+	case UniqueIdentifier:
+		if isStoredGUID(text) {
+			return Value{Text: text, Valid: true}, nil
+		}
+	case DateTime2, DateTimeOffset:
+		if value, ok := c.usualInstant(text); ok {
 			return value, nil
 		}
 	}

@@ -21,7 +21,7 @@ var (
 
 // readKnown reads the spellings that mean the same everywhere.
 func readKnown(text string) (moment, error) {
-	if m, ok := readISO(text); ok {
+	if m := (moment{}); m.readISO(text) {
 		return m, nil
 	}
 	return readSpelled(text)

@@ -1,28 +1,9 @@
 package schema
 
-// Nearly every value is spelled in the one plainest way of its type. This file
-// converts those directly. What it declines is left to the general rules, which give the same.
+import "time"
 
-func (c *Converter) usual(raw Raw) (value Value, ok bool) {
-	text := raw.Text
-	switch c.typ.Kind {
-	case NVarChar, VarChar:
-		return Value{Text: text, Valid: true}, (len(text) <= c.typ.Length || c.typ.Length == Max) && isPlainASCII(text)
-	case TinyInt, SmallInt, Int, BigInt:
-		i, ok := shortNumber(text)
-		return Value{Int: i, Valid: true}, ok && holds(c.typ.Kind, i)
-	case Decimal:
-		return Value{Text: text, Valid: true}, c.isStored(raw, c.typ.Precision-c.typ.Scale, c.typ.Scale)
-	case Bit:
-		if text == "true" {
-			return Value{Int: 1, Valid: true}, true
-		}
-		return Value{Valid: true}, text == "false"
-	case UniqueIdentifier:
-		return Value{Text: text, Valid: true}, isStoredGUID(text)
-	}
-	return Value{}, false
-}
+// Nearly every value is spelled in the one plainest way of its type. This file
+// recognises those. What it declines is left to the general rules, which give the same.
 
 // shortNumber reads digits that are too few to overflow.
 func shortNumber(digits string) (n int64, ok bool) {
@@ -94,14 +75,14 @@ func pair(s string, i int) int {
 var daysBefore = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
 
 // readISO reads 2026-12-24, and that with a time such as T10:30:00.25+01:00, if there is such a moment.
-func readISO(s string) (m moment, ok bool) {
+func (m *moment) readISO(s string) (ok bool) {
 	if len(s) < 10 || s[4] != '-' || s[7] != '-' {
-		return m, false
+		return false
 	}
 	century, ofCentury, month, day := pair(s, 0), pair(s, 2), pair(s, 5), pair(s, 8)
 	years := century*100 + ofCentury - 1 // that have passed
 	if max(century, ofCentury) > 99 || years < 0 || month < 1 || month > 12 || day < 1 || day > daysBefore[month]-daysBefore[month-1] {
-		return m, false
+		return false
 	}
 	leapsUntil := uint(years)
 	if month > 2 {
@@ -110,7 +91,7 @@ func readISO(s string) (m moment, ok bool) {
 	days := years*365 + int(leapsUntil/4-leapsUntil/100+leapsUntil/400) + daysBefore[month-1] + day - 1
 	m.seconds, m.hasDate = int64(days)*secondsPerDay, true
 	if len(s) < 19 || s[10] != 'T' && s[10] != ' ' || s[13] != ':' || s[16] != ':' {
-		return m, len(s) == 10
+		return len(s) == 10
 	}
 	hour, minute, second := pair(s, 11), pair(s, 14), pair(s, 17)
 	m.seconds, m.hasClock = m.seconds+int64(hour*3600+minute*60+second), true
@@ -122,12 +103,29 @@ func readISO(s string) (m moment, ok bool) {
 	}
 	m.hasOffset = s != ""
 	if len(s) != 6 || s[0] != '+' && s[0] != '-' || s[3] != ':' {
-		return m, ok && (s == "" || s == "Z")
+		return ok && (s == "" || s == "Z")
 	}
 	hours, minutes := pair(s, 1), pair(s, 4)
 	m.offset = hours*3600 + minutes*60
 	if s[0] == '-' {
 		m.offset = -m.offset
 	}
-	return m, ok && hours < 24 && minutes < 60
+	return ok && hours < 24 && minutes < 60
+}
+
+// usualInstant converts a time in ISO's spelling that needs no rounding and no zone, and is far from the calendar's ends.
+func (c *Converter) usualInstant(text string) (Value, bool) {
+	if !c.readsISO || c.typ.Scale != fullTimeScale {
+		return Value{}, false
+	}
+	var m moment
+	if !m.readISO(text) || m.nanos%nanosPerTick != 0 || !m.hasOffset && c.zone != time.UTC || max(m.offset, -m.offset) > maxOffset ||
+		m.seconds < secondsPerDay || m.seconds > endOfSeconds-secondsPerDay {
+		return Value{}, false
+	}
+	value := Value{Int: (m.seconds-int64(m.offset))*ticksPerSecond + m.nanos/nanosPerTick, Valid: true}
+	if c.typ.Kind == DateTimeOffset {
+		value.Offset = int16(m.offset / 60)
+	}
+	return value, true
 }

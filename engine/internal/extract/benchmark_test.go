@@ -51,11 +51,14 @@ table "items" {
 const ordersInPage = 1000
 
 // notation writes an order. Its verbs are those of orders, and an item's are its sku, title, quantity and price.
-type notation struct{ start, order, item, between, end string }
+type notation struct {
+	count, rowsOfEach                int
+	start, order, item, between, end string
+}
 
 func (n notation) orders() []byte {
 	var orders []string
-	for id := range ordersInPage {
+	for id := range n.count {
 		var items []string
 		for i := range 3 {
 			items = append(items, fmt.Sprintf(n.item, fmt.Sprintf("SKU-%05d", id*7+i), fmt.Sprint("Article ", id%97), i+1, fmt.Sprintf("%d.%02d", id%300, id%100)))
@@ -68,12 +71,14 @@ func (n notation) orders() []byte {
 
 var (
 	jsonOrders = notation{
+		count: ordersInPage, rowsOfEach: 4,
 		start: `{"data":[`, between: ",", end: `],"next":"page2"}`,
 		order: `{"id":%d,"reference":"%s","status":"shipped","paid":%t,"total":%s,"currency":"EUR","created_at":"%s","updated_at":"%s","note":"Leave it at the side door, please",` +
 			`"customer":{"id":%d,"name":"Customer %[7]d","email":"customer%[7]d@shop.example","address":{"city":"Zürich","country":"CH"}},"items":[%s]}`,
 		item: `{"sku":"%s","title":"%s","qty":%d,"price":%s}`,
 	}
 	xmlOrders = notation{
+		count: ordersInPage, rowsOfEach: 4,
 		start: `<?xml version="1.0"?><page xmlns="urn:shop"><data>`, between: "\n", end: `</data><next>page2</next></page>`,
 		order: `<order id="%d"><reference>%s</reference><status>shipped</status><paid>%t</paid><total>%s</total><currency>EUR</currency>` +
 			`<created_at>%s</created_at><updated_at>%s</updated_at><note>Side door &amp; ring, please</note><customer><id>%d</id><name>Customer %[7]d</name>` +
@@ -81,13 +86,14 @@ var (
 		item: `<item sku="%s"><title>%s</title><qty>%d</qty><price>%s</price></item>`,
 	}
 	csvOrders = notation{
+		count: 10 * ordersInPage, rowsOfEach: 1,
 		start: "id,reference,status,paid,total,currency,created_at,updated_at,note,customer.id,customer.name,customer.email,customer.address.city,customer.address.country\n",
 		order: `%d,%s,shipped,%t,%s,EUR,%s,%s,"Leave it at the side door, please",%d,Customer %[7]d,customer%[7]d@shop.example,Zürich,CH%.0[8]s`, between: "\n", end: "\n",
 	}
 )
 
 func BenchmarkOrders(b *testing.B) {
-	benchmarkPage(b, jsonOrders.orders(), `records = "$.data[*]"`, orderTables, "next", 4)
+	benchmarkPage(b, jsonOrders, `records = "$.data[*]"`, orderTables, "next")
 }
 
 func BenchmarkXML(b *testing.B) {
@@ -97,7 +103,7 @@ func BenchmarkXML(b *testing.B) {
 		return func() error { _, err := decoder.Token(); return err }
 	})
 	tables := strings.NewReplacer("customer.address.", "customer/address/", "customer.", "customer/", "items[*]", "items/item").Replace(orderTables)
-	benchmarkPage(b, page, "format = \"xml\"\nrecords = \"/page/data/order\"", tables, "/page/next", 4)
+	benchmarkPage(b, xmlOrders, "format = \"xml\"\nrecords = \"/page/data/order\"", tables, "/page/next")
 }
 
 // A line of CSV has an order's 14 columns, without its items.
@@ -111,7 +117,7 @@ func BenchmarkCSV(b *testing.B) {
 		})
 	}
 	table, _, _ := strings.Cut(orderTables, `table "items"`)
-	benchmarkPage(b, page, `format = "csv"`, table, "", 1)
+	benchmarkPage(b, csvOrders, `format = "csv"`, table, "")
 }
 
 // BenchmarkTinyDocument is what a control row with one record costs.
@@ -160,8 +166,9 @@ func benchmarkLibrary(b *testing.B, name string, page []byte, open func() (next 
 }
 
 // benchmarkPage does all that happens to a page between the network and the database, streamed and not:
-// checking its encoding and syntax, extraction, conversion, and what pagination asks of it.
-func benchmarkPage(b *testing.B, page []byte, source, tables, nextPath string, rowsOfOrder int) {
+// reading it into memory, checking its encoding and syntax, extraction, conversion, and what pagination asks of it.
+func benchmarkPage(b *testing.B, in notation, source, tables, nextPath string) {
+	page := in.orders()
 	for _, stream := range []bool{false, true} {
 		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
 			f := setUp(b, fmt.Sprint(source, "\nstream = ", stream), tables)
@@ -181,12 +188,16 @@ func benchmarkPage(b *testing.B, page []byte, source, tables, nextPath string, r
 			b.ReportAllocs()
 			for b.Loop() {
 				rows = 0
-				for doc, err := range format.Open(format.Input{Body: bytes.NewBuffer(page)}, options) {
+				var body io.Reader = bytes.NewReader(page)
+				if !stream {
+					body = bytes.NewBuffer(bytes.Clone(page)) // as it is received: Open takes a buffer over
+				}
+				for doc, err := range format.Open(format.Input{Body: body}, options) {
 					if err != nil {
 						b.Fatal(err)
 					}
 					err = extractor.Extract(providers.Document{Document: doc})
-					if count, _ := doc.Count(); err != nil || count != ordersInPage || rows != rowsOfOrder*ordersInPage || doc.Digest() == 0 {
+					if count, _ := doc.Count(); err != nil || count != in.count || rows != in.rowsOfEach*in.count || doc.Digest() == 0 {
 						b.Fatalf("%d records, %d rows, error %v", count, rows, err)
 					}
 					for _, next := range options.Lookups {

@@ -69,18 +69,9 @@ func (e *Extractor) addRow(t *table, found *format.Row) error {
 	for i, source := range t.parentKey {
 		row.Values[i] = parent.Values[source]
 	}
-	earlierBad, isPlain := len(e.bad), len(found.Ambiguous) == 0 && !e.from1904
-	for i := len(t.parentKey); i < len(t.columns); i++ {
-		c := &t.columns[i]
-		switch {
-		case row.Delete && !c.identifiesDelete:
-			row.Values[i] = schema.Value{}
-		case c.isPlain && isPlain && e.fillPlain(&row.Values[i], c, found.Values[c.field]):
-		default:
-			if err := e.fill(&row.Values[i], t, i, found, row.Delete); err != nil {
-				return err
-			}
-		}
+	earlierBad := len(e.bad)
+	if err := e.fillColumns(row.Values, t, found, row.Delete); err != nil {
+		return err
 	}
 	if t.KeepAbsent {
 		row.Absent = e.takeAbsent(t, found)
@@ -113,6 +104,34 @@ var zero = regexp.MustCompile(`^[+-]?0+([.,]0+)?([eE][+-]?\d+)?$`)
 func isOff(flag string) bool {
 	flag = strings.ToLower(strings.TrimSpace(flag))
 	return slices.Contains([]string{"", "false", "f", "no", "n"}, flag) || zero.MatchString(flag)
+}
+
+// fillColumns fills those after the parent's key. Most values take a short way
+// here, which leaves to fill any that is missing, masked or bad.
+func (e *Extractor) fillColumns(values []schema.Value, t *table, found *format.Row, deleting bool) error {
+	isUsual := !deleting && len(found.Ambiguous) == 0 && !e.from1904
+	texts := 0
+	for i := len(t.parentKey); i < len(values); i++ {
+		c := &t.columns[i]
+		if isUsual && c.isPlain {
+			raw := found.Values[c.field]
+			value, unfit := c.Converter.Convert(raw)
+			isAdmitted := value.Valid && !c.inKey || raw.Kind != schema.Missing && c.admits(value, false) == nil
+			if unfit == nil && isAdmitted && (e.scrub == nil || !c.isText || e.scrub(raw.Text) == raw.Text) {
+				values[i] = value
+				e.noteMatch(c)
+				texts += len(raw.Text)
+				continue
+			}
+		}
+		if deleting && !c.identifiesDelete {
+			values[i] = schema.Value{}
+		} else if err := e.fill(&values[i], t, i, found, deleting); err != nil {
+			return err
+		}
+	}
+	e.batches.texts += texts
+	return nil
 }
 
 // fill gives a column its value. One that does not fit is noted for the end of the record.
@@ -160,7 +179,7 @@ func (e *Extractor) fill(value *schema.Value, t *table, place int, found *format
 		*value, unfit = e.convert(c, e.in1900(c, raw))
 	}
 	if unfit == nil {
-		unfit = c.admits(value, deleting || absent)
+		unfit = c.admits(*value, deleting || absent)
 	}
 	if unfit != nil {
 		*value = schema.Value{}
@@ -169,23 +188,8 @@ func (e *Extractor) fill(value *schema.Value, t *table, place int, found *format
 	return nil
 }
 
-// fillPlain is the short way through fill that most values take. It declines one that is missing, masked or bad.
-func (e *Extractor) fillPlain(value *schema.Value, c *column, raw schema.Raw) bool {
-	if raw.Kind == schema.Missing || c.isText && e.scrub != nil && e.scrub(raw.Text) != raw.Text {
-		return false
-	}
-	converted, unfit := c.Converter.Convert(raw)
-	if unfit != nil || (!converted.Valid || c.inKey) && c.admits(&converted, false) != nil {
-		return false
-	}
-	*value = converted
-	e.noteMatch(c)
-	e.batches.texts += len(raw.Text)
-	return true
-}
-
 // admits checks what a column asks of a value beyond its type.
-func (c *column) admits(value *schema.Value, mayLack bool) error {
+func (c *column) admits(value schema.Value, mayLack bool) error {
 	switch {
 	case !value.Valid && c.inKey:
 		return errNullKey

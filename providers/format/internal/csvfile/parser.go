@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"unicode"
 
@@ -71,11 +72,13 @@ func (p *parser) read() ([]string, error) {
 	fields, separator := p.fields[:0], p.separator
 	quoteAt := p.quoteIn(rest)
 	for more := true; more; {
-		if len(fields) == mostFields {
-			return nil, errTooWide
-		}
 		if p.padded {
 			rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		} else if len(separator) == 1 {
+			fields, rest = appendPlain(fields, rest, min(len(rest)-max(quoteAt, 0), mostFields), separator[0])
+		}
+		if len(fields) >= mostFields {
+			return nil, errTooWide
 		}
 		var field string
 		if len(rest) == quoteAt {
@@ -86,7 +89,7 @@ func (p *parser) read() ([]string, error) {
 			}
 			quoteAt = p.quoteIn(rest)
 		} else {
-			field, rest, more = cut(rest, separator)
+			field, rest, more = strings.Cut(rest, separator)
 			if len(rest) < quoteAt {
 				err, quoteAt = p.noteInner(field), p.quoteIn(rest)
 			}
@@ -111,15 +114,22 @@ func (p *parser) quoteIn(rest string) int {
 	return -1
 }
 
-// cut is strings.Cut, by a shorter way for the usual separators.
-func cut(line, separator string) (field, rest string, found bool) {
-	if len(separator) > 1 {
-		return strings.Cut(line, separator)
+// appendPlain takes fields that end within the first n bytes of line, which hold
+// no quote. It looks at eight bytes at a time, and may leave some fields in the rest.
+func appendPlain(fields []string, line string, n int, separator byte) (_ []string, rest string) {
+	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, separators := 0, ones*uint64(separator)
+	for i := 0; i+8 <= n; i += 8 {
+		b := line[i : i+8]
+		w := separators ^ (uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56)
+		// The sum carries into the high bit of every byte but a zero.
+		for found := ^(w&lowBits + lowBits | w | lowBits); found != 0; found &= found - 1 {
+			end := i + bits.TrailingZeros64(found)/8
+			fields, start = append(fields, line[start:end]), end+1
+		}
 	}
-	if i := strings.IndexByte(line, separator[0]); i >= 0 {
-		return line[:i], line[i+1:], true
-	}
-	return line, "", false
+	return fields, line[start:]
 }
 
 // quoted reads a field from after its opening quote, and returns the rest of the line on which it closes.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/limit"
 	"github.com/decant/decant/providers/format/internal/table"
 	"github.com/decant/decant/providers/format/internal/window"
@@ -19,9 +18,8 @@ import (
 // Reader reads the rows of one file.
 type Reader struct{ *parser }
 
-// Open finds the delimiter and the header of text, which is UTF-8.
-func (s Settings) Open(text io.Reader, turn *limit.Turn) (*table.Table, error) {
-	in := window.New(decode.Lines(text), turn)
+// Open finds the delimiter and the header of a text whose lines end in LF.
+func (s Settings) Open(in *window.Window, turn *limit.Turn) (*table.Table, error) {
 	if s.FooterRows() > 0 {
 		in = window.New(&withoutFooter{in: in, lines: s.FooterRows()}, turn)
 	}

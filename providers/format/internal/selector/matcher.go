@@ -27,6 +27,8 @@ type Matcher struct {
 	gathered []cell
 	buffer   []byte
 	lastXML  map[*node]*selection
+	unfolder xmltree.Unfolder
+	line     line
 }
 
 // cell is a value, or with the kind list the head of a list of frames.
@@ -236,7 +238,7 @@ func (m *Matcher) close(before opened) {
 func (m *Matcher) Forget() {
 	m.cells, m.frames = slices.Clone(m.cells), slices.Clone(m.frames)
 	clear(m.row.Values[:cap(m.row.Values)])
-	m.gathered, m.buffer = nil, nil
+	m.gathered, m.buffer, m.unfolder = nil, nil, xmltree.Unfolder{}
 	clear(m.lastXML)
 }
 
@@ -255,5 +257,6 @@ func (m *Matcher) Reset() bool {
 	clear(m.lastXML)
 	m.row.Key, m.row.OuterKey = schema.Raw{}, schema.Raw{}
 	m.cells, m.frames, m.err = m.cells[:0], m.frames[:1], nil
+	m.unfolder, m.line = xmltree.Unfolder{}, line{}
 	return true
 }

@@ -1,7 +1,6 @@
 package selector
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
@@ -37,7 +36,10 @@ func (m *Matcher) Rows(emit func(*Row) error) error {
 		}
 	}
 	m.emitted = 0
-	return cmp.Or(m.tables(m.selector.roots, emit), m.err)
+	if err := m.tables(m.selector.roots, emit); err != nil {
+		return err
+	}
+	return m.err
 }
 
 func (m *Matcher) tables(tables []*Table, emit func(*Row) error) error {
@@ -119,12 +121,10 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 	row.Table, row.Index, row.Key = t.id, at.index, at.memberName()
 	row.OuterKey = m.frames[m.current[t.levels[max(0, len(t.levels)-2)].variable]].memberName()
 	row.Values, row.Ambiguous = row.Values[:len(t.fields)], row.Ambiguous[:0]
-	for i := range t.fields {
-		if f := &t.fields[i]; len(f.lists) == 0 && f.pick != Collect {
-			row.Values[i] = m.cell(m.current[f.variable], f.cell).raw()
-		} else {
-			row.Values[i] = m.pick(f, i)
-		}
+	if m.line.places != nil {
+		m.lineValues(t)
+	} else {
+		m.values(t)
 	}
 	row.Lacks = row.Lacks[:0]
 	if t.partial {
@@ -137,6 +137,17 @@ func (m *Matcher) emit(t *Table, emit func(*Row) error) error {
 		return err
 	}
 	return m.tables(t.children, emit)
+}
+
+func (m *Matcher) values(t *Table) {
+	values := m.row.Values
+	for i := range t.fields {
+		if f := &t.fields[i]; len(f.lists) == 0 && f.pick != Collect {
+			values[i] = m.cell(m.current[f.variable], f.cell).raw()
+		} else {
+			values[i] = m.pick(f, i)
+		}
+	}
 }
 
 func (f *frame) memberName() schema.Raw {

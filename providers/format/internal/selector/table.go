@@ -7,33 +7,45 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Column ties a path to its field in each line of one table.
-type Column struct {
-	cell  int32
-	field int
+// line is a record of a table. Its fields need no cells, and go straight into rows.
+type line struct {
+	places []int // for each cell of the record's level, the field that it stands for
+	fields []string
+	kinds  []schema.RawKind // nil if all are text
 }
 
-// Columns asks locate where each name or position of the record's paths is.
-func (m *Matcher) Columns(locate func(*jsonpath.Step) (int, error)) ([]Column, error) {
-	record := m.selector.outer[len(m.selector.outer)-1].node
-	var columns []Column
-	for _, n := range slices.Concat(record.names, record.others) {
-		field, err := locate(&n.step.JSON)
-		if err != nil {
-			return nil, err
+// EnterLines begins the records of a table. It asks locate where each name or position of their paths is.
+func (m *Matcher) EnterLines(locate func(*jsonpath.Step) (int, error)) (Spot, error) {
+	spot := m.Enter(len(m.selector.outer)-1, Position{})
+	m.line.places = make([]int, spot.node.width)
+	for _, n := range slices.Concat(spot.node.names, spot.node.others) {
+		var err error
+		if m.line.places[n.cell], err = locate(&n.step.JSON); err != nil {
+			return Spot{}, err
 		}
-		columns = append(columns, Column{n.cell, field})
 	}
-	return columns, nil
+	return spot, nil
 }
 
-// Fields matches one line's fields, which without kinds are text.
-func (s Spot) Fields(columns []Column, fields []string, kinds []schema.RawKind) {
-	cells := s.m.cells[s.base():]
-	for _, c := range columns {
-		cells[c.cell] = cell{kind: schema.Text, text: fields[c.field]}
-		if kinds != nil {
-			cells[c.cell].kind = kinds[c.field]
+// Line matches the next of those records, whose fields without kinds are text.
+func (s Spot) Line(index int, fields []string, kinds []schema.RawKind) {
+	s.m.frames[s.frame].index = index
+	s.m.line.fields, s.m.line.kinds = fields, kinds
+}
+
+// lineValues fills the row from a line. A path into a table has one step at most.
+func (m *Matcher) lineValues(t *Table) {
+	values, l := m.row.Values, m.line
+	for i := range t.fields {
+		f := &t.fields[i]
+		if f.cell == 0 { // the line or the document itself
+			values[i] = m.cell(m.current[f.variable], 0).raw()
+			continue
+		}
+		place := l.places[f.cell]
+		values[i].Kind, values[i].Text = schema.Text, l.fields[place]
+		if l.kinds != nil {
+			values[i].Kind = l.kinds[place]
 		}
 	}
 }

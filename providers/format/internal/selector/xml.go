@@ -11,6 +11,7 @@ import (
 // element around it, which would otherwise be searched once for each.
 type selection struct {
 	from  *xmltree.Node
+	id    uint32
 	nodes []*xmltree.Node
 }
 
@@ -18,6 +19,9 @@ type selection struct {
 func (s Spot) XML(element *xmltree.Node) {
 	if s.m.lastXML == nil {
 		s.m.lastXML = map[*node]*selection{}
+	}
+	if len(s.node.others) > 0 {
+		element = s.m.unfolder.Unfold(element)
 	}
 	s.m.xml(s.node, s.base(), element)
 }
@@ -64,13 +68,13 @@ func (m *Matcher) selectXML(level *node, from *xmltree.Node) []*xmltree.Node {
 		last = &selection{}
 		m.lastXML[level] = last
 	}
-	if last.from != from {
+	if last.from != from || last.id != from.ID() {
 		var err error
 		last.nodes, err = level.step.XML.Select(last.nodes[:0], from)
 		if err != nil {
 			m.err = fmt.Errorf("%s: %w", level.path, err)
 		}
-		last.from = from
+		last.from, last.id = from, from.ID()
 	}
 	return last.nodes
 }

@@ -35,15 +35,15 @@ func (l *listener) start(element *Node, depth int, records pattern, state states
 			l.heard = a.Name.Local + ": " + a.text[:min(len(a.text), longestComplaint)]
 		}
 		if a.Name.Space == "" {
-			l.text([]byte(a.text))
+			l.text(a.text)
 		}
 	}
 }
 
 func (l *listener) isWaiting() bool { return l.open == nil && l.heard == "" }
 
-func (l *listener) text(text []byte) {
-	if l.open != nil && len(l.words) < longestComplaint && complaint.IsValue(string(text)) {
+func (l *listener) text(text string) {
+	if l.open != nil && len(l.words) < longestComplaint && complaint.IsValue(text) {
 		l.words = append(append(l.words, ' '), text[:min(len(text), longestComplaint)]...)
 	}
 }

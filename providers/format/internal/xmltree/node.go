@@ -46,6 +46,9 @@ func (n *Node) isPartial() bool { return n.partial != nil && !n.partial.stream.a
 // Markup is the element as it was written.
 func (n *Node) Markup() string { return n.text }
 
+// ID tells n from the other nodes of its document, even from one that had its memory before.
+func (n *Node) ID() uint32 { return n.order }
+
 // ParentID identifies the element or document that holds n, if any does.
 func (n *Node) ParentID() uint32 {
 	if n.parent == nil {

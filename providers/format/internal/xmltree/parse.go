@@ -10,6 +10,7 @@ import (
 	"github.com/antchfx/xpath"
 
 	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/window"
 )
 
 // ErrInvalid is wrapped by errors of syntax.
@@ -17,43 +18,40 @@ var ErrInvalid = errors.New("invalid XML")
 
 // builder grows a tree from tokens.
 type builder struct {
-	decoder  *xml.Decoder
+	scanner
+	prefixes prefixes
 	document *Node
 	current  *Node
 	records  pattern // finds none if their tags do not give them away
 	levels   []level // of the document, and then of each open element
-	text     []byte  // text and CDATA since the last tag
-	lead     string  // the beginning of that, sharing the markup's memory where it can
+	lead     string  // the first text or CDATA since the last tag
+	later    []byte  // the others
 	nodes    uint32
-	guard    tokenGuard
+	spare    spareNodes
+	copies   bool // new nodes are not to hold on to the window
 
-	mostNodes int    // held at once; 0 is no limit
-	released  uint32 // those of nodes that are no longer held
-	peak      int
-	turn      *limit.Turn
+	mostNodes      int    // held at once; 0 is no limit
+	released       uint32 // those of nodes that are no longer held
+	peak           int
+	attributesSeen int // of a long tag
+	turn           *limit.Turn
 
 	listener listener
-	// markup returns the input between two offsets, or "" if it is gone.
-	markup func(start, end int64) string
 }
 
 type level struct {
-	start  int64 // where its markup begins
-	states states
+	start    int64 // where its markup begins
+	states   states
+	name     xml.Name // as it is written
+	declared int      // how many prefixes have been declared around it
 }
 
-func (b *builder) depth() int       { return len(b.levels) - 1 }
-func (b *builder) innermost() level { return b.levels[b.depth()] }
+func (b *builder) depth() int        { return len(b.levels) - 1 }
+func (b *builder) innermost() *level { return &b.levels[b.depth()] }
 
-func newBuilder(r io.Reader, markup func(start, end int64) string) *builder {
-	b := &builder{document: &Node{kind: xpath.RootNode}, levels: []level{{states: 1}}, markup: markup}
-	if short, isText := r.(*strings.Reader); !isText || short.Len() > longToken {
-		b.guard = tokenGuard{r: r, builder: b}
-		r = &b.guard
-	}
-	b.decoder = xml.NewDecoder(r)
-	b.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	b.current = b.document
+func newBuilder(in *window.Window) *builder {
+	b := &builder{document: &Node{kind: xpath.RootNode}, levels: []level{{states: 1}}}
+	b.in, b.vet, b.current = in, b.vetToken, b.document
 	return b
 }
 
@@ -64,25 +62,21 @@ func (b *builder) next() (element *Node, started bool, err error) {
 		if err := b.checkHeld(); err != nil {
 			return nil, false, err
 		}
-		offset := b.decoder.InputOffset()
-		b.guard.begin(offset)
-		token, err := b.decoder.Token()
-		if err != nil {
+		offset := b.offset()
+		switch kind, err := b.token(); {
+		case err != nil:
 			return nil, false, b.explain(err)
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			element, err := b.start(token, offset)
+		case kind == startTag:
+			element, err := b.start(offset)
 			return element, true, err
-		case xml.EndElement:
-			return b.end(), false, nil
-		case xml.CharData:
-			b.listener.text(token)
-			if b.current != b.document {
-				b.gather(token, offset)
-			} else if strings.TrimSpace(string(token)) != "" {
-				return nil, false, b.invalid("text outside the root element")
-			}
+		case kind == endTag:
+			element, err := b.end()
+			return element, false, err
+		case kind != charData:
+		case b.current != b.document:
+			b.gather()
+		case strings.TrimSpace(b.text) != "":
+			return nil, false, b.invalid("text outside the root element")
 		}
 	}
 }
@@ -100,19 +94,41 @@ func (b *builder) checkHeld() error {
 	return nil
 }
 
-func (b *builder) gather(text xml.CharData, offset int64) {
-	// A stream's markup holds on to more than itself, which only a long text is worth.
-	if len(text) < longToken && b.document.partial != nil || len(b.text) > 0 || b.lead != "" {
-		b.text = append(b.text, text...)
-		return
+// vetToken is shown a long token each time that it has grown by longToken.
+func (b *builder) vetToken(soFar string) error {
+	const copies = 3 // that the decoder makes
+	limit.Grow(int64(len(soFar)-longToken), longToken)
+	switch {
+	case len(soFar) > limit.RecordBytes:
+		return limit.ErrRecordBytes
+	case b.mostNodes == 0:
+	case b.document.partial == nil && int(b.nodes-b.released)+copies*len(soFar)/nodeBytes > b.mostNodes:
+		return limit.ErrNodes // a document that is held whole has too little memory left
+	case soFar[0] == '<' && soFar[1] != '!' && soFar[1] != '?':
+		// The decoder holds each attribute too, so they count twice.
+		if len(soFar) == longToken {
+			b.attributesSeen = 0
+		}
+		b.attributesSeen += strings.Count(soFar[len(soFar)-longToken:], "=")
+		if b.attributesSeen > b.mostNodes/2 {
+			return limit.ErrNodes
+		}
+		b.turn.Take()
 	}
-	b.lead = b.markup(offset, b.decoder.InputOffset())
-	if b.lead != string(text) {
-		b.lead = string(text)
-	}
+	return nil
 }
 
-func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
+func (b *builder) gather() {
+	b.listener.text(b.text)
+	if b.lead == "" {
+		b.lead = b.text
+	} else {
+		b.later = append(b.later, b.text...)
+	}
+	b.text = ""
+}
+
+func (b *builder) start(offset int64) (*Node, error) {
 	if b.depth() == limit.Depth {
 		return nil, limit.ErrDepth
 	}
@@ -121,57 +137,95 @@ func (b *builder) start(tag xml.StartElement, offset int64) (*Node, error) {
 	}
 	b.current.hasElements = true
 	b.addText()
-	element := &Node{kind: xpath.ElementNode, Name: tag.Name, order: b.nextOrder()}
-	attributes, last := make([]Node, len(tag.Attr)), element
-	for i, a := range tag.Attr {
-		if a.Name.Space != "xmlns" && a.Name != (xml.Name{Local: "xmlns"}) {
-			attributes[i] = Node{kind: xpath.AttributeNode, Name: a.Name, text: a.Value, parent: element, order: b.nextOrder()}
-			last.nextAttribute, last = &attributes[i], &attributes[i]
-		}
+	if b.copies {
+		b.copyTag()
 	}
+	opened := level{start: offset, name: b.name, declared: len(b.prefixes.hidden)}
+	b.prefixes.declare(b.attributes)
+	element := b.newNode(xpath.ElementNode)
+	element.Name = b.prefixes.resolve(b.name)
+	b.addAttributes(element)
 	b.current.add(element)
-	state := b.records.enter(b.innermost().states, element)
-	b.current, b.levels = element, append(b.levels, level{offset, state})
-	b.listener.start(element, b.depth(), b.records, state)
+	opened.states = b.records.enter(b.innermost().states, element)
+	b.current, b.levels = element, append(b.levels, opened)
+	b.listener.start(element, b.depth(), b.records, opened.states)
 	return element, nil
 }
 
-func (b *builder) nextOrder() uint32 {
-	b.nodes++
-	return b.nodes
+func (b *builder) copyTag() {
+	copied := func(name xml.Name) xml.Name {
+		return xml.Name{Space: strings.Clone(name.Space), Local: strings.Clone(name.Local)}
+	}
+	b.name = copied(b.name)
+	for i, a := range b.attributes {
+		b.attributes[i] = xml.Attr{Name: copied(a.Name), Value: strings.Clone(a.Value)}
+	}
 }
 
-func (b *builder) end() *Node {
+func (b *builder) addAttributes(element *Node) {
+	last := element
+	for _, a := range b.attributes {
+		if a.Name.Space == "xmlns" || a.Name == (xml.Name{Local: "xmlns"}) {
+			continue
+		}
+		added := b.newNode(xpath.AttributeNode)
+		added.Name, added.text, added.parent = a.Name, a.Value, element
+		if a.Name.Space != "" {
+			added.Name = b.prefixes.resolve(a.Name)
+		}
+		last.nextAttribute, last = added, added
+	}
+}
+
+func (b *builder) newNode(kind xpath.NodeType) *Node {
+	n := b.spare.get()
+	b.nodes++
+	n.kind, n.order = kind, b.nodes
+	return n
+}
+
+func (b *builder) end() (*Node, error) {
+	element, opened := b.current, b.innermost()
+	if opened.name != b.name {
+		return nil, b.invalid(mismatch(opened.name, b.name))
+	}
 	b.addText()
-	element := b.current
-	element.text = b.markup(b.innermost().start, b.decoder.InputOffset())
+	b.prefixes.keep(opened.declared)
+	element.text = b.since(opened.start)
 	b.current, b.levels = element.parent, b.levels[:b.depth()]
 	b.listener.end(element)
-	return element
+	return element, nil
 }
 
 // addText leaves out the line breaks and indentation between elements.
 func (b *builder) addText() {
-	text := b.lead + string(b.text)
-	b.lead, b.text = "", b.text[:0]
-	if text == "" || b.current.hasElements && strings.Contains(text, "\n") && strings.TrimSpace(text) == "" {
+	if b.lead == "" {
+		return
+	}
+	text := b.lead + string(b.later)
+	b.lead, b.later = "", b.later[:0]
+	if b.current.hasElements && strings.Contains(text, "\n") && strings.TrimSpace(text) == "" {
 		return
 	}
 	if b.current.hasElements && b.current.partial != nil && !b.current.partial.keepsAll {
 		return // it would pile up between the records of a stream
 	}
-	b.current.add(&Node{kind: xpath.TextNode, text: text, order: b.nextOrder()})
+	if b.copies {
+		text = strings.Clone(text)
+	}
+	added := b.newNode(xpath.TextNode)
+	added.text = text
+	b.current.add(added)
 }
 
 func (b *builder) invalid(what string) error {
-	line, _ := b.decoder.InputPos()
-	return fmt.Errorf("%w at line %d: %s", ErrInvalid, line, what)
+	return fmt.Errorf("%w at line %d: %s", ErrInvalid, b.line(), what)
 }
 
 func (b *builder) explain(err error) error {
 	var syntax *xml.SyntaxError
 	switch isSyntax := errors.As(err, &syntax); {
-	case err == io.EOF && b.document.hasElements: //nolint:errorlint // a reader's wrapped EOF is a failure
+	case err == io.EOF && b.document.hasElements && b.depth() == 0: //nolint:errorlint // a reader's wrapped EOF is a failure
 		return nil
 	case err == io.EOF, isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF"): //nolint:errorlint // a reader's wrapped EOF is a failure
 		return fmt.Errorf("the XML is cut off: %w", io.ErrUnexpectedEOF)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/limit"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -46,7 +47,6 @@ type Stream struct {
 	SawParent bool
 
 	*builder
-	tape      *tape
 	lookups   []Lookup
 	settled   []bool   // by lookup
 	answering bool     // what is held passes for the whole document
@@ -68,9 +68,9 @@ func NewStream(r io.Reader, records *Path, fields []*Path, lookups []Lookup, mos
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{tape: &tape{r: r, turn: turn}, lookups: lookups, readsOutside: len(fields) > 0, SawParent: records.needsNoParent()}
+	s := &Stream{lookups: lookups, readsOutside: len(fields) > 0, SawParent: records.needsNoParent()}
 	s.Answers, s.settled = make([]schema.Raw, len(lookups)), make([]bool, len(lookups))
-	s.builder = newBuilder(s.tape, s.tape.between)
+	s.builder = newBuilder(window.New(r, turn))
 	s.records, s.mostNodes, s.turn = pattern, mostNodes, turn
 	s.document.partial = &partial{stream: s, open: true}
 	// A SOAP fault is kept to tell it from a response without records.
@@ -91,6 +91,7 @@ func (s *Stream) Document() *Node { return s.document }
 // Read hands over each record with its index among its parent's.
 func (s *Stream) Read(record func(element *Node, index int) error) error {
 	for {
+		s.copies = len(s.pending) == 0
 		element, started, err := s.next()
 		switch {
 		case err != nil:
@@ -135,9 +136,9 @@ func (s *Stream) started(element *Node) error {
 	switch {
 	case around.keepsAll:
 	case isRecord || element.partial.keepsAll:
-		s.tape.keepFrom(s.innermost().start)
+		s.keepFrom(s.innermost().start)
 	default:
-		s.tape.keepFrom(s.decoder.InputOffset())
+		s.keepFrom(s.offset())
 	}
 	return nil
 }
@@ -154,7 +155,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	}
 	state, around := element.partial, element.parent.partial
 	if !around.keepsAll {
-		s.tape.keepFrom(s.decoder.InputOffset())
+		s.keepFrom(s.offset())
 	}
 	state.open = false
 	state.isMentioned = state.isMentioned || s.lookedUp.include(element)
@@ -173,7 +174,7 @@ func (s *Stream) ended(element *Node, record func(*Node, int) error) error {
 	s.kept += nodeBytes
 	if !element.hasElements {
 		s.kept += int64(len(element.text))
-		element.text = "" // not needed, and it would hold on to the tape
+		element.text = "" // not needed, and it would hold on to the window
 	}
 	if s.kept > limit.RecordBytes {
 		return errors.New("the elements outside the records that paths name take more than the limit of 64 MiB")
@@ -215,7 +216,7 @@ func (s *Stream) deliver(record func(*Node, int) error) error {
 	}
 	around.records = before[s.pending[0].parent]
 	s.pending = s.pending[:0]
-	s.tape.keepFrom(s.decoder.InputOffset())
+	s.keepFrom(s.offset())
 	return nil
 }
 
@@ -233,6 +234,10 @@ func (s *Stream) replaceLatest(element *Node, isMentioned bool) error {
 		const mostNames = 1000
 		if len(around.dropped) < mostNames && !slices.Contains(around.dropped, previous.Name.Local) {
 			around.dropped = append(around.dropped, previous.Name.Local)
+		}
+		// A path that leads outside may have found it, and rows go on reading that.
+		if previous.partial == nil && !s.readsOutside {
+			s.spare.put(previous)
 		}
 	}
 	around.latest = element

@@ -5,18 +5,13 @@ import (
 	"sync"
 
 	"github.com/decant/decant/internal/tree"
+	"github.com/decant/decant/providers/format/internal/window"
 	"github.com/decant/decant/providers/schema"
 )
 
 // A tree takes some fifteen times the memory of its text. In a larger document
 // than this, records are folded: kept as text, and parsed again when read.
 const largestTree = 8 << 20
-
-// fold is what it takes to parse a record again.
-type fold struct {
-	scope string       // the start tags around it that declare namespaces
-	root  func() *Node // set if it is the root, which every path would unfold for itself
-}
 
 // Whole is a document that has been read to its end.
 type Whole struct {
@@ -44,7 +39,7 @@ func Parse(text string, records *Path, budget Budget) (Whole, error) {
 }
 
 func newTextBuilder(text string) *builder {
-	b := newBuilder(strings.NewReader(text), func(start, end int64) string { return text[start:end] })
+	b := newBuilder(window.Of(text))
 	b.document.text = text
 	return b
 }
@@ -64,17 +59,18 @@ func (b *builder) parse(folds bool, budget Budget) (Whole, error) {
 		case element == record:
 			record = nil
 			if element.hasElements {
-				element.first, element.last, element.fold = nil, nil, outer
+				b.spare.putContent(element)
+				element.fold = outer
 				if !budget.Unfolded {
 					b.released += b.nodes - beforeContent
 				}
 				if element.parent == b.document {
-					element.fold.root = sync.OnceValue(element.unfold)
+					element.fold.root = sync.OnceValue(func() *Node { return new(Unfolder).parse(element) })
 				}
 			}
 		case record != nil:
 			if !started {
-				element.parent.first, element.parent.last = nil, nil
+				b.spare.putContent(element.parent)
 			}
 		case !started:
 			around = around[:len(around)-1]
@@ -82,38 +78,12 @@ func (b *builder) parse(folds bool, budget Budget) (Whole, error) {
 			record, beforeContent = element, b.nodes
 		default:
 			inner := outer
-			if tag := text[b.innermost().start:b.decoder.InputOffset()]; strings.Contains(tag, "xmlns") {
+			if tag := b.since(b.innermost().start); strings.Contains(tag, "xmlns") {
 				inner = &fold{scope: outer.scope + tag}
 			}
 			around = append(around, inner)
 		}
 	}
-}
-
-// Unfolded returns n with its content. For a folded record that is a copy, to
-// which the tree does not lead, so it is soon freed.
-func (n *Node) Unfolded() *Node {
-	switch {
-	case n.fold == nil:
-		return n
-	case n.fold.root != nil:
-		return n.fold.root()
-	}
-	return n.unfold()
-}
-
-func (n *Node) unfold() *Node {
-	b := newTextBuilder(n.fold.scope + n.text)
-	for b.decoder.InputOffset() < int64(len(n.fold.scope)) {
-		_, _, _ = b.next() // all of this text has been parsed before
-	}
-	b.nodes = n.order - 1
-	copied, _, _ := b.next()
-	for element := (*Node)(nil); element != copied; {
-		element, _, _ = b.next()
-	}
-	copied.parent, copied.prev, copied.next = n.parent, n.prev, n.next
-	return copied
 }
 
 // Tree returns the root element, with all that precedes a mistake or the end of text.
@@ -129,7 +99,7 @@ func (b *builder) nextTree() (tree.Node, bool) {
 		return tree.Node{}, false
 	}
 	defer element.detach() // so that its parent holds only its own text
-	n, from := tree.Node{Name: element.Name.Local}, b.decoder.InputOffset()
+	n, from := tree.Node{Name: element.Name.Local}, b.offset()
 	for a := element.firstAttribute(); a != nil; a = a.nextAttribute {
 		if !strings.HasSuffix(a.Name.Space, "/XMLSchema-instance") {
 			n.Members = append(n.Members, tree.Node{Name: "@" + a.Name.Local, Value: schema.Raw{Kind: schema.Text, Text: a.text}})
@@ -142,7 +112,7 @@ func (b *builder) nextTree() (tree.Node, bool) {
 		}
 	}
 	n.Value = schema.Raw{Kind: schema.Text, Text: strings.TrimSpace(element.innerText())}
-	n.Size += int(b.decoder.InputOffset() - from)
+	n.Size += int(b.offset() - from)
 	if len(n.Members) > 0 {
 		n.Kind = tree.Object
 	}

@@ -7,7 +7,7 @@ import (
 
 func TestFoldedRecordsReadLikeOthers(t *testing.T) {
 	const text = `<r xmlns="urn:r" xmlns:x="urn:x"><h>top</h>
-<g xmlns:y="urn:y"><o id="1">a<x:n>1</x:n><y:n k="2">2</y:n><o id="2"><n>3</n></o></o><o id="3">leaf</o></g>
+<g xmlns:y="urn:y"><o id="1">a<x:n>1</x:n><y:n k="2">2</y:n><o id="2"><n>3</n></o></o><o id="3">leaf</o><o><y:n k="5">&#53;</y:n></o></g>
 <g xmlns:x="urn:y"><o id="4"><x:n>4</x:n></o></g></r>`
 	path := func(text string) *Path {
 		p, err := ParsePath(text, map[string]string{"r": "urn:r", "x": "urn:x", "y": "urn:y"})
@@ -24,8 +24,9 @@ func TestFoldedRecordsReadLikeOthers(t *testing.T) {
 		return nodes
 	}
 	read := func(document *Node, records, field string) (values []string) {
+		var unfolder Unfolder
 		for _, record := range find(document, records) {
-			from := record.Unfolded()
+			from := unfolder.Unfold(record)
 			if path(field).Absolute {
 				from = document
 			}
