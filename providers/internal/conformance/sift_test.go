@@ -228,3 +228,27 @@ func TestAChildThatIsEditedWhileManyAreSiftedStillGoes(t *testing.T) {
 	f.equal(fmt.Sprint(f.read("SELECT n FROM edited_children WHERE owner_id = 7")), "[2]")
 	f.sifted(siftings, 1)
 }
+
+func TestManyChildrenOfParentsThatHaveAllChanged(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := family(f, "counted_children", "n INT")
+		orderLines, itemLines := plainOrders("1")
+		load := func(version int) string {
+			for i := range orderLines {
+				orderLines[i] = fmt.Sprintf("%d|%d", i+1, version)
+			}
+			return f.load(targets, orderLines, itemLines)
+		}
+		load(1)
+		f.equal(load(2), "+0 ~1000 =0 -0, +0 ~0 =1000 -0")
+		itemLines = append(itemLines, "1000>1000|5")
+		f.equal(load(3), "+0 ~1000 =0 -0, +1 ~0 =1000 -0")
+		itemLines[0] = "1>1|5"
+		f.equal(load(4), "+0 ~1000 =0 -0, +1 ~0 =1000 -1")
+		f.exec("INSERT INTO counted_children VALUES (2, 1), (1001, 1)")
+		f.equal(load(5), "+0 ~1000 =0 -0, +1 ~0 =1000 -2")
+		_, itemLines = plainOrders("7")
+		f.equal(load(6), "+0 ~1000 =0 -0, +1000 ~0 =0 -1001")
+		f.equal(fmt.Sprint(f.read("SELECT n, COUNT(*) FROM counted_children GROUP BY n")), "[1|1 7|1000]")
+	})
+}

@@ -46,10 +46,8 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 		}
 	}
 	deletedBefore := t.counts.Deleted
-	if stored > 0 {
-		if err := l.removeFormerChildren(ctx, t, t.parentKey, same...); err != nil {
-			return false, err
-		}
+	if err := l.removeUnmatched(ctx, t, stored); err != nil {
+		return false, err
 	}
 	if err := l.flush(ctx); err != nil {
 		return false, err
@@ -63,6 +61,28 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	}
 	err = l.flush(ctx)
 	return stored+t.counts.Inserted == t.published, err
+}
+
+// removeUnmatched removes those of the staged parents' stored children that are not staged.
+// Where every parent has changed, often all children have or none, and a join tells so faster than a DELETE compares.
+func (l *loader) removeUnmatched(ctx context.Context, t *table, stored int64) error {
+	if stored == 0 {
+		return nil
+	}
+	same := l.same(t, t.compared)
+	if !l.OneWriter && stored >= manyRows && t.parent.counts.Inserted+t.parent.counts.Updated == t.parent.published {
+		if err := l.indexStage(ctx, t, t.parentKey); err != nil {
+			return err
+		}
+		matched, err := l.count(ctx, t.name+" AS t JOIN "+t.stage.name+" AS s ON "+All(append([]string{l.findsStored(t, t.parentKey)}, same...)))
+		if err != nil || matched == stored {
+			return err
+		}
+		if matched == 0 {
+			return l.remove(ctx, t, l.underParents(t, ""))
+		}
+	}
+	return l.removeFormerChildren(ctx, t, t.parentKey, same...)
 }
 
 // changedParents is a query for the staged parents that have some child more
