@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"modernc.org/libc"
+
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -23,6 +25,8 @@ func (s *session) Copy(ctx context.Context, table schema.Table, batches sqlrun.B
 	into := " INTO " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") VALUES "
 	row := "(?" + strings.Repeat(", ?", len(table.Columns)-1) + ")"
 	s.db.Trace("INSERT" + into + row + ", ...")
+	tls := libc.NewTLS()
+	defer tls.Close()
 	verb, asked := "INSERT", false
 	for rows, err := range batches {
 		if err == nil && !asked && len(rows) >= rowsAtOnce {
@@ -32,8 +36,7 @@ func (s *session) Copy(ctx context.Context, table schema.Table, batches sqlrun.B
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		// database/sql would copy every argument, so these statements are the driver's own.
-		err = s.conn.Raw(func(conn any) error { return s.insert(conn.(driver.Conn), verb+into, row, table.Columns, rows) })
+		err = s.conn.Raw(func(conn any) error { return s.insert(tls, conn.(driver.Conn), verb+into, row, table.Columns, rows) })
 		if err != nil {
 			return err
 		}
@@ -56,7 +59,7 @@ func (s *session) insertVerb(ctx context.Context, table string) (string, error) 
 	return "INSERT OR FAIL", err
 }
 
-func (s *session) insert(conn driver.Conn, start, row string, columns []schema.Column, rows []providers.Row) error {
+func (s *session) insert(tls *libc.TLS, conn driver.Conn, start, row string, columns []schema.Column, rows []providers.Row) error {
 	for len(rows) > 0 {
 		// Powers of two, so that a few statements serve batches of any size.
 		n := 1 << (bits.Len(uint(min(len(rows), rowsAtOnce, valuesAtOnce/len(columns)))) - 1)
@@ -66,38 +69,10 @@ func (s *session) insert(conn driver.Conn, start, row string, columns []schema.C
 		if err != nil {
 			return err
 		}
-		if err := s.send(statement, columns, rows[:n]); err != nil {
+		if err := insertRows(tls, handleOf(statement), columns, rows[:n]); err != nil {
 			return err
 		}
 		rows = rows[n:]
 	}
 	return nil
-}
-
-func (s *session) send(statement driver.Stmt, columns []schema.Column, rows []providers.Row) error {
-	args := s.args[:0]
-	for _, row := range rows {
-		for i := range row.Values {
-			args = append(args, driver.NamedValue{Ordinal: len(args) + 1, Value: stored(&row.Values[i], &columns[i].Type)})
-		}
-	}
-	s.args = args
-	// The statement is brief, and the driver starts a goroutine for each that can be cancelled.
-	_, err := statement.(driver.StmtExecContext).ExecContext(context.Background(), args)
-	return err
-}
-
-func stored(value *schema.Value, t *schema.Type) driver.Value {
-	if !value.Valid {
-		return nil
-	}
-	switch t.Kind {
-	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Bit:
-		return value.Int
-	case schema.Float:
-		return value.Float()
-	case schema.VarBinary:
-		return []byte(value.Text)
-	}
-	return value.Format(*t)
 }

@@ -21,7 +21,6 @@ type session struct {
 	conn       *sql.Conn
 	statements prepared[*sql.Stmt]
 	inserts    prepared[driver.Stmt]
-	args       []driver.NamedValue
 	stages     map[string]string // names, by definition
 	filled     []string
 	catalog    definitions

@@ -146,8 +146,11 @@ func (b backend) Explain(err error) error {
 }
 
 func resultCode(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code()
+	if fromDriver, ok := errors.AsType[*sqlite.Error](err); ok {
+		return fromDriver.Code()
+	}
+	if own, ok := errors.AsType[failure](err); ok {
+		return own.code
 	}
 	return sqlite3.SQLITE_OK
 }
