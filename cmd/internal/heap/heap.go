@@ -27,6 +27,11 @@ func Limit() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		adjust(struct{}{})
 	}
+	if os.Getenv("GOGC") == "" {
+		// The first collection then comes at 16 MB rather than 4, so a small run has none.
+		usual := debug.SetGCPercent(400)
+		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
 }
 
 // Lasting marks what is allocated until done is called, such as a configuration, as
