@@ -2,11 +2,11 @@ package config
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config/internal/expr"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -116,7 +116,7 @@ func (l *loader) hideURL(v expr.Value) {
 	}
 }
 
-var connectionSecret = regexp.MustCompile(`(?i)(?:^|[;?&:])\s*(?:password|pwd|accountkey|sharedaccesssignature|sig|client ?secret)\s*=\s*(?:\{((?:[^}]|\}\})*)\}|"([^"]*)"|'([^']*)'|([^;]*))|^[a-z]+://[^:/]*:(.*)@`)
+var connectionSecret = lazy.Regexp(`(?i)(?:^|[;?&:])\s*(?:password|pwd|accountkey|sharedaccesssignature|sig|client ?secret)\s*=\s*(?:\{((?:[^}]|\}\})*)\}|"([^"]*)"|'([^']*)'|([^;]*))|^[a-z]+://[^:/]*:(.*)@`)
 
 // hideConnection registers the secrets in a connection string or SAS URL,
 // which no API is sent.

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // MostBytes is the size of the largest document.
@@ -167,7 +168,7 @@ func (d *Document) IsListedApart(record *Schema, owner *Endpoint) bool {
 	return slices.ContainsFunc(d.lists[record], func(list *Endpoint) bool { return !strings.HasPrefix(outline(list.Path), below) })
 }
 
-var placeholder = regexp.MustCompile(`\{[^{}/]+\}`)
+var placeholder = lazy.Regexp(`\{[^{}/]+\}`)
 
 // outline is the same for paths that differ only in what they call their parameters.
 func outline(path string) string {

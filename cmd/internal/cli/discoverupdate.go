@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +21,7 @@ import (
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/drafting"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 )
 
 // checkDeclaredFlags refuses what makes no sense beside -update or -table.
@@ -123,7 +123,7 @@ func (a *app) addColumns(byFile map[string][]addition) (err error) {
 	return nil
 }
 
-var fileLine = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)?`)
+var fileLine = lazy.Regexp(`[^\r\n]*(\r\n|\r|\n)?`)
 
 // withAdditions only inserts lines, with the file's own encoding, line breaks and indentation.
 func withAdditions(file []byte, additions []addition) ([]byte, error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/decant/decant/engine"
 	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/internal/kinds"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
@@ -153,7 +153,7 @@ func (b *bench) apply(ctx context.Context) (o outcome) {
 	return o
 }
 
-var onlyCounts = regexp.MustCompile(`^and \d+ more$`)
+var onlyCounts = lazy.Regexp(`^and \d+ more$`)
 
 // errorsOf keeps a source's errors apart, so that an expected one does not hide that of another control row.
 func errorsOf(source state.SourceRun) (messages []string) {

@@ -1,7 +1,6 @@
 package testrun
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -10,13 +9,14 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/internal/hcltext"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/schema"
 )
 
 // survivesHCL is false for text that HCL would refuse, or compose into other characters.
 func survivesHCL(text string) bool { return utf8.ValidString(text) && norm.NFC.IsNormalString(text) }
 
-var isPlainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var isPlainNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
 func hclRaw(value schema.Raw) string {
 	switch {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/clock"
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers/schema"
 )
@@ -21,7 +21,7 @@ import (
 // recordedSample is the sample of a recording: enough for a first, a middle and a last page.
 const recordedSample = 3
 
-var recordingName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+var recordingName = lazy.Regexp(`^[A-Za-z_][\w-]*$`)
 
 // Recorder writes a first test from the real API.
 type Recorder struct {

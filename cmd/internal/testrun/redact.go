@@ -8,7 +8,6 @@ import (
 	"html"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers/secret"
 )
@@ -91,10 +91,10 @@ func (r *redactor) mask() string {
 }
 
 var (
-	isDigits = regexp.MustCompile(`^\d+$`)
-	isWord   = regexp.MustCompile(`^\pL{1,15}$`)
+	isDigits = lazy.Regexp(`^\d+$`)
+	isWord   = lazy.Regexp(`^\pL{1,15}$`)
 	// keyLike has no spaces, and a digit or more letters than a word has.
-	keyLike = regexp.MustCompile(`^(\S*\d\S*|\S{16,})$`)
+	keyLike = lazy.Regexp(`^(\S*\d\S*|\S{16,})$`)
 )
 
 // isSecret judges a value by the name that it stands under.
@@ -148,7 +148,7 @@ func (r *redactor) text(text string) string {
 	return r.plain(text)
 }
 
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|[\[\]{}]`)
+var jsonToken = lazy.Regexp(`"(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|[\[\]{}]`)
 
 func (r *redactor) json(text string) string {
 	var name string    // of the member that is being read
@@ -207,17 +207,17 @@ func (r *redactor) number(name, digits string) string {
 }
 
 // namedInText match a name, and as their second group its value.
-var namedInText = []*regexp.Regexp{
-	regexp.MustCompile(`(?:^|;)\s*(\w+)\s*=\s*(\{(?:[^}\n]|\}\})*\}|[^;&="'<>\n]* [^;&="'<>\n]*);`), // in a connection string
-	regexp.MustCompile(`(?:^|[?&;#\s])([\w.%\[\]-]+)=([^&;#\s"'<>]+)`),                              // in a URL, form or cookie
-	regexp.MustCompile(`([\w:.-]+)["']?\s*[=:]\s*["']([^"'<>]+)`),                                   // an attribute, or a member of broken JSON
+var namedInText = []*lazy.Pattern{
+	lazy.Regexp(`(?:^|;)\s*(\w+)\s*=\s*(\{(?:[^}\n]|\}\})*\}|[^;&="'<>\n]* [^;&="'<>\n]*);`), // in a connection string
+	lazy.Regexp(`(?:^|[?&;#\s])([\w.%\[\]-]+)=([^&;#\s"'<>]+)`),                              // in a URL, form or cookie
+	lazy.Regexp(`([\w:.-]+)["']?\s*[=:]\s*["']([^"'<>]+)`),                                   // an attribute, or a member of broken JSON
 }
 
 var (
 	// shapedAsSecret matches a URL's password, a JSON Web Token and a private key.
-	shapedAsSecret = regexp.MustCompile(`://[^/\s:@"]*:([^/\s@"]+)@|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|(-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]*PRIVATE KEY-----)`)
-	encodedRun     = regexp.MustCompile(`[\w+/-]{12,}={0,2}`)
-	escapedRun     = regexp.MustCompile(`(?:[\w.~+-]*(?:%[0-9A-Fa-f]{2}|&#\w+;))+[\w.~+-]*`)
+	shapedAsSecret = lazy.Regexp(`://[^/\s:@"]*:([^/\s@"]+)@|\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)|(-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]*PRIVATE KEY-----)`)
+	encodedRun     = lazy.Regexp(`[\w+/-]{12,}={0,2}`)
+	escapedRun     = lazy.Regexp(`(?:[\w.~+-]*(?:%[0-9A-Fa-f]{2}|&#\w+;))+[\w.~+-]*`)
 )
 
 func (r *redactor) plain(text string) string {
@@ -261,7 +261,7 @@ func (r *redactor) written(name, text string) string {
 }
 
 // xmlTag matches a tag, with its slashes and name as groups, and the text after it.
-var xmlTag = regexp.MustCompile(`<(/?)([\w:.-]+)(?:\s[^<>]*?)?(/?)>\s*(?:<!\[CDATA\[((?s:.*?))\]\]>|((?:[^<]*[^<\s])?))`)
+var xmlTag = lazy.Regexp(`<(/?)([\w:.-]+)(?:\s[^<>]*?)?(/?)>\s*(?:<!\[CDATA\[((?s:.*?))\]\]>|((?:[^<]*[^<\s])?))`)
 
 // deepestGroup is how many elements around a value are looked at. HTML leaves many open.
 const deepestGroup = 8
@@ -286,7 +286,7 @@ func (r *redactor) elements(text string) string {
 }
 
 // replaceGroups replaces the last group that took part in each match. change is given the groups up to that one.
-func replaceGroups(pattern *regexp.Regexp, text string, change func(groups []string) string) string {
+func replaceGroups(pattern *lazy.Pattern, text string, change func(groups []string) string) string {
 	var changed strings.Builder
 	done := 0
 	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {

@@ -3,11 +3,11 @@ package testrun
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/testfile"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -76,7 +76,7 @@ func judgeErrors(run *testfile.Run, errs []string, unanswered []Failure) (failur
 }
 
 // notForSQLite matches the errors that SQL for another database, or for its tables, meets.
-var notForSQLite = regexp.MustCompile(`SQL logic error|no such (table|function|column)|syntax error|unrecognized token|has no value: only the columns|a query is (read-only|one statement)`)
+var notForSQLite = lazy.Regexp(`SQL logic error|no such (table|function|column)|syntax error|unrecognized token|has no value: only the columns|a query is (read-only|one statement)`)
 
 func adviceOnSQL(message string) string {
 	const opening = "\n\nTests run on SQLite, whatever the configuration's database is. "

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/internal/web"
 	"github.com/decant/decant/providers"
@@ -217,7 +217,7 @@ func (h hint) isToken(isNext bool) bool {
 	return tokenWords.ends(name) || squash(name) == "scrollid" || isNext && (notNumber == nil || squash(name) == "next" || pageNames.ends(name))
 }
 
-var nextPrefix = regexp.MustCompile(`(?i)^(next|end)[_-]?`)
+var nextPrefix = lazy.Regexp(`(?i)^(next|end)[_-]?`)
 
 // tokenParams lists the parameters that may take back a token: nextPageToken goes to pageToken.
 func (g *guesser) tokenParams(name, token string) []string {

@@ -3,12 +3,12 @@ package discover
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/apidoc"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/internal/tree"
 	"github.com/decant/decant/providers/schema"
 )
@@ -227,7 +227,7 @@ func (s *shape) statedDecimal(sampled config.DraftColumn) config.DraftColumn {
 	return column
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z]\w*$`)
+var plainName = lazy.Regexp(`^[A-Za-z]\w*$`)
 
 // keepSpelling calls columns as an OData service calls its properties, so that they need no path.
 func keepSpelling(table *config.DraftTable, fields []Field) {

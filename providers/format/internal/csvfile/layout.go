@@ -3,12 +3,12 @@ package csvfile
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers/format/internal/table"
 	"github.com/decant/decant/providers/format/internal/window"
 )
@@ -43,7 +43,7 @@ const Delimiters = ",;\t|"
 // A file of one column has no delimiter, so 1,5 in it is one field.
 const noDelimiter = '\x1f'
 
-var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
+var separatorLine = lazy.Regexp(`(?i)^"?sep=([^"\r\n])"?[,;\t]*\r?\n`)
 
 // candidate is one line under one delimiter.
 type candidate struct {

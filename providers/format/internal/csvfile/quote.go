@@ -1,8 +1,9 @@
 package csvfile
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // quoting is the character that quotes fields.
@@ -25,7 +26,7 @@ func (s Settings) quoting() quoting {
 
 const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"
 
-var openingQuote = regexp.MustCompile(`[ ` + Delimiters + `]"[^"\s][^"]*$`)
+var openingQuote = lazy.Regexp(`[ ` + Delimiters + `]"[^"\s][^"]*$`)
 
 // leavesQuoteOpen tells the start of a quotation, which a delimiter or a line break has cut in two, from an inch sign.
 func leavesQuoteOpen(field string) bool {
