@@ -155,7 +155,21 @@ func (b *block) Nested(name string) language.Decoder {
 
 func (b *block) Secrets() *secret.Set { return b.secrets }
 
-func (b *block) attribute(name string) *hclsyntax.Attribute { return b.syntax.Body.Attributes[name] }
+// attribute is nil for an argument that is left out. So it is for a reference
+// that is written as null, since references are read by how they are written.
+func (b *block) attribute(name string) *hclsyntax.Attribute {
+	attr := b.syntax.Body.Attributes[name]
+	if attr == nil {
+		return nil
+	}
+	literal, isLiteral := attr.Expr.(*hclsyntax.LiteralValueExpr)
+	if isLiteral && literal.Val.IsNull() {
+		if declared := b.schema.Argument(name); declared != nil && declared.Type == language.Reference {
+			return nil
+		}
+	}
+	return attr
+}
 
 func (b *block) firstBlock(name string) *hclsyntax.Block {
 	for _, nested := range b.syntax.Body.Blocks {
