@@ -24,31 +24,6 @@ type Settings struct {
 	open opener
 }
 
-// Find lists the test files, also those in folders of their own.
-func Find() (paths []string, err error) { return findIn(testfile.Folder) }
-
-func findIn(folder string) (paths []string, err error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil && !os.IsNotExist(err) {
-		return nil, err
-	}
-	for _, entry := range entries {
-		name, path := strings.ToLower(entry.Name()), filepath.Join(folder, entry.Name())
-		switch {
-		case strings.HasPrefix(name, "."):
-		case entry.IsDir():
-			below, err := findIn(path)
-			if err != nil {
-				return nil, err
-			}
-			paths = append(paths, below...)
-		case strings.HasSuffix(name, ".hcl") && !strings.HasSuffix(name, ".vars.hcl"):
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
-}
-
 // step is a run, and the configuration as it sees it.
 type step struct {
 	*testfile.Run
