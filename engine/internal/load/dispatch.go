@@ -35,12 +35,18 @@ func (r *run) commitsAhead() int {
 	switch {
 	case r.program == nil, len(r.pre.perRow) > 0:
 		return workers
-	case r.onlyGets() && r.sharesTransactions() && r.parts <= len(r.Layout.units):
+	case r.onlyGets() && r.sharesTransactions() && !r.hasSeveralWindows():
 		return max(leastCommitsAhead, workers*commitsAheadPerWorker)
 	case workers > 1:
 		return workers * commitsAheadPerWorker
 	}
 	return 1
+}
+
+// hasSeveralWindows reports whether some control row is requested in more than one.
+// Without parallelism, askAgain counts on each being fetched after the one before is published.
+func (r *run) hasSeveralWindows() bool {
+	return r.parts > len(r.Layout.units)-int(r.Layout.unchangedRows())
 }
 
 // onlyGets reports whether the source's requests change nothing at the API.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/decant/decant/providers"
 )
@@ -57,6 +58,40 @@ func TestOtherRequestsWaitForTheCommitBefore(t *testing.T) {
 	_, err := p.load()
 	p.must(err)
 	if got := fmt.Sprint(asked); got != "[1 2 3 4 5 6]" {
+		t.Errorf("the requests before each transaction were %s", got)
+	}
+}
+
+func TestWindowsWaitForTheCommitBeforeAmongUnchangedRows(t *testing.T) {
+	var requests atomic.Int64
+	now := time.Now()
+	p := newProject(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"data": [{"id": %d}]}`, requests.Add(1))
+	}, fmt.Sprintf(`
+  query = { n = each.n, from = cursor.value, to = cursor.until }
+  control {
+    query   = "SELECT n, version FROM shops"
+    key     = ["n"]
+    changed = "version"
+  }
+  cursor {
+    path    = "at"
+    initial = %q
+    window  = "1d"
+  }`, now.Add(-60*time.Hour).UTC().Format(time.RFC3339)), `key = ["id"]`)
+	_, err := p.direct.DB.Exec("CREATE TABLE shops (n INT, version INT); INSERT INTO shops VALUES (1, 0), (2, 0), (3, 0), (4, 0)")
+	p.must(err)
+	p.now = now.Add(-59 * time.Hour)
+	_, err = p.load()
+	p.must(err)
+
+	_, err = p.direct.DB.Exec("UPDATE shops SET version = 1 WHERE n = 2")
+	p.must(err)
+	var asked []int64
+	p.now, p.db = now, watched{p.db, func() { asked = append(asked, requests.Load()) }}
+	_, err = p.load()
+	p.must(err)
+	if got := fmt.Sprint(asked); got != "[5 6 7]" {
 		t.Errorf("the requests before each transaction were %s", got)
 	}
 }

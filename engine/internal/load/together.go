@@ -150,8 +150,9 @@ func looseKey(table *Table, row providers.Row) string {
 	key := make([]byte, 0, 64)
 	for _, name := range table.Declared.Key {
 		value := row.Values[columnIndex(table.Declared, name)]
+		text := strings.Map(withoutCaseOrAccent, norm.NFKD.String(value.Text))
 		key = strconv.AppendInt(key, value.Int, 10)
-		key = strconv.AppendQuote(key, strings.Map(withoutCaseOrAccent, norm.NFKD.String(value.Text)))
+		key = strconv.AppendQuote(key, strings.TrimRight(text, " ")) // as SQL Server compares
 	}
 	return string(key)
 }

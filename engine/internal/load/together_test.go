@@ -9,7 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
 )
 
 const sixControlRows = `
@@ -114,5 +116,17 @@ func TestAnUnconfirmedJointTransactionIsNotRepeated(t *testing.T) {
 	_, err := p.load()
 	if got := p.ids(); got != "1 2 3 4 5 6" || err == nil {
 		t.Errorf("loaded %s with the error %v, want each row once and an error", got, err)
+	}
+}
+
+func TestKeysThatSQLServerTakesForOneShareNoTransaction(t *testing.T) {
+	table := &Table{Declared: &config.Table{Key: []string{"code"}, Columns: []*config.Column{{Column: schema.Column{Name: "code"}}}}}
+	keyOf := func(text string) string {
+		return looseKey(table, providers.Row{Values: []schema.Value{{Text: text, Valid: true}}})
+	}
+	for text, isSame := range map[string]bool{"CAFE": true, "café": true, "cafe  ": true, " cafe": false, "cafes": false} {
+		if got := keyOf(text) == keyOf("cafe"); got != isSame {
+			t.Errorf("%q counts as cafe: %t", text, got)
+		}
 	}
 }
