@@ -2,7 +2,6 @@ package format
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,7 +29,7 @@ func (csvFormat) contradicts(head string) bool {
 
 func (csvFormat) open(in content, o Options) (reader, error) {
 	settings := csvfile.Settings{Settings: o.tableSettings(), Delimiter: o.Delimiter, Quote: o.Quote}
-	read := func(_ io.Reader, turn *limit.Turn) (*table.Table, error) { return settings.Open(in.lines(turn), turn) }
+	read := func(turn *limit.Turn) (*table.Table, error) { return settings.Open(in.lines(turn), turn) }
 	return &tableReader{in, read, o.KeepsRagged}, nil
 }
 

@@ -58,16 +58,6 @@ func (d *Document) HadList(s *Selector, projection int) bool {
 	return s.tables[projection].isRoot && slices.Contains(d.lists, s.tables[projection].pass)
 }
 
-// Use runs do, during which a large document stays in memory. Texts that Select
-// gives hold on to all of it, so they are best let go before do returns. It
-// must not read another document.
-func (d *Document) Use(do func() error) error {
-	if large, ok := d.reader.(*largeReader); ok && !large.asStream && !large.streamsRecords {
-		return large.use(func(reader) error { return do() })
-	}
-	return do()
-}
-
 // Records yields the text of each record, as Record.Text gives it.
 func (d *Document) Records() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {

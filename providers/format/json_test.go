@@ -175,6 +175,10 @@ func TestStreamable(t *testing.T) {
 		{query{rows: "$", columns: columns("@")}, false},
 		{query{Options: xml, records: "/a/b", columns: columns("c/d", "@e")}, true},
 		{query{Options: xml, records: "/a/b", rows: "c/d", columns: columns("../../@e")}, true},
+		{query{Options: xml, records: "/a/b", columns: columns("../@v", "../../@*")}, true},
+		{query{Options: xml, records: "/a/b", columns: columns("../c/@v")}, false},
+		{query{Options: xml, records: "/a/b", columns: columns("../@v[../c]")}, false},
+		{query{Options: xml, records: "/a/b", rows: "..", columns: columns("@v")}, false},
 		{query{Options: xml, records: "/a/b", rows: "c", columns: columns("../../e")}, false},
 		{query{Options: xml, records: "/a/b", columns: columns("c[. = /a/d]")}, false},
 	} {

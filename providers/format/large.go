@@ -87,6 +87,16 @@ func (r *largeReader) isCrowded(doc *Document) bool {
 		r.body.Size+copies*int64(read.largest) > limit.RoomBytes
 }
 
+// Use runs do, during which a large document stays in memory. Texts that Select
+// gives hold on to all of it, so they are best let go before do returns. It
+// must not read another document.
+func (d *Document) Use(do func() error) error {
+	if large, ok := d.reader.(*largeReader); ok && !large.asStream && !large.streamsRecords {
+		return large.use(func(reader) error { return do() })
+	}
+	return do()
+}
+
 func (r *largeReader) use(do func(reader) error) error {
 	r.place.Enter()
 	defer r.place.Leave()

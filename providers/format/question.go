@@ -3,7 +3,6 @@ package format
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -81,28 +80,4 @@ func (a answers) lookup(q question) (schema.Raw, error) {
 		return q.keeps(a.values[i]), nil
 	}
 	return schema.Raw{}, fmt.Errorf("%s was not named before the stream began", q)
-}
-
-// Condition tests a value in a document or record, or a response header.
-type Condition struct {
-	Path   *Path
-	Header string
-	Equals []string // none: any value that is not null or empty
-}
-
-// Holds reports whether the value found at c's path or header satisfies it.
-// An array or object with nothing in it is empty, and null equals "null".
-func (c Condition) Holds(found schema.Raw) bool {
-	switch {
-	case len(c.Equals) == 0:
-		return !found.IsEmpty() && (found.Kind != schema.Nested || !isHollow(found.Text))
-	case found.Kind == schema.Null:
-		return slices.Contains(c.Equals, "null")
-	}
-	return found.Kind != schema.Missing && slices.Contains(c.Equals, found.Text)
-}
-
-func isHollow(nested string) bool {
-	inside := strings.TrimSpace(nested)
-	return len(inside) >= 2 && strings.TrimSpace(inside[1:len(inside)-1]) == ""
 }

@@ -79,7 +79,7 @@ func TestStreamEqualsWhole(t *testing.T) {
 			return query{
 				records: randomXPath(t, "/r/a", "/r/*", "//a", "/r"), lookups: columns(randomXPath(t, "/r/c", "//c", "/r/b") + oneOf(t, "/@k", "[@k=2]/@k")),
 				conditions: columns(randomXPath(t, "/r/c", "//c", "/r/b") + "/@k is 2"),
-				columns:    columns("@", randomXPath(t, ".", "../b", "/r/b", "../../c")+oneOf(t, "", "/@k")),
+				columns:    columns("@", randomXPath(t, ".", "../b", "/r/b", "../../c")+oneOf(t, "", "/@k"), oneOf(t, "../@k", "../../@k", "*/@k")),
 			}, "<r>" + some(t, 4, "\n", func() string { return randomXML(t, 2) }) + "</r>"
 		},
 		format.CSV: func(t *rapid.T) (query, string) {

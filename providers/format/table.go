@@ -3,7 +3,6 @@ package format
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ import (
 // record, and a condition all of them.
 type tableReader struct {
 	content
-	read func(_ io.Reader, turn *limit.Turn) (*table.Table, error)
+	read func(turn *limit.Turn) (*table.Table, error)
 
 	keepsRagged bool
 }
@@ -99,7 +98,7 @@ func headersOf(paths []*Path) (names []string) {
 }
 
 func (r *tableReader) open(turn *limit.Turn) (*table.Table, error) {
-	file, err := r.read(nil, turn)
+	file, err := r.read(turn)
 	return file, r.explain(err)
 }
 

@@ -2,7 +2,6 @@ package format
 
 import (
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/decant/decant/internal/own"
@@ -54,7 +53,7 @@ func (f xlsxFormat) open(in content, o Options) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := func(_ io.Reader, turn *limit.Turn) (*table.Table, error) {
+	read := func(turn *limit.Turn) (*table.Table, error) {
 		return book.Table(o.Sheet, o.tableSettings(), turn)
 	}
 	return sheetReader{&tableReader{content: in, read: read}, o.RecordsOptional, book.CountsFrom1904()}, nil

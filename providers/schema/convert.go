@@ -66,7 +66,8 @@ func (c *Converter) Convert(raw Raw) (Value, error) {
 	text := raw.Text
 	switch c.typ.Kind {
 	case NVarChar, VarChar:
-		if (len(text) <= c.typ.Length || c.typ.Length == Max) && isPlainASCII(text) {
+		fits := len(text) <= c.typ.Length || c.typ.Length == Max // no character has more units than bytes
+		if fits && (isPlainASCII(text) || c.typ.Kind == NVarChar && isUnicode(text)) {
 			return Value{Text: text, Valid: true}, nil
 		}
 	case TinyInt, SmallInt, Int, BigInt:

@@ -1,6 +1,11 @@
 package schema
 
-import "time"
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
 
 // Nearly every value is spelled in the one plainest way of its type. This file
 // recognises those. What it declines is left to the general rules, which give the same.
@@ -22,11 +27,7 @@ const (
 )
 
 // word is the first eight bytes of s.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
+func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 
 // isPlainASCII reports whether every byte is 1 to 127, taking eight at a time.
 func isPlainASCII(s string) bool {
@@ -44,6 +45,9 @@ func isPlainASCII(s string) bool {
 	}
 	return seen&highBits == 0
 }
+
+// isUnicode reports whether NVARCHAR takes every character of s.
+func isUnicode(s string) bool { return utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 }
 
 // between keeps the high bit of each byte of w that is from low to high, if all are ASCII.
 func between(w, low, high uint64) uint64 {

@@ -22,7 +22,7 @@ func TestUsualAgreesWithGeneral(t *testing.T) {
 		typ  Type
 		text string
 	}{
-		{Type{Kind: NVarChar, Length: 7}, "shipped"}, {Type{Kind: VarChar, Length: Max}, "more than sixteen bytes"},
+		{Type{Kind: NVarChar, Length: 7}, "Zürich"}, {Type{Kind: VarChar, Length: Max}, "more than sixteen bytes"},
 		{Type{Kind: TinyInt}, "255"}, {Type{Kind: BigInt}, "922337203685477580"}, {Type{Kind: Decimal, Precision: 5, Scale: 2}, "-120.50"},
 		{Type{Kind: Bit}, "true"}, {Type{Kind: Bit}, "false"}, {Type{Kind: UniqueIdentifier}, "6f9619ff-8b86-d011-b42d-00c04fc964fa"},
 		{Type{Kind: DateTime2, Scale: 7}, "2026-02-28 10:15:00"}, {Type{Kind: DateTime2, Scale: 7}, "2026-02-28T10:15:00"},

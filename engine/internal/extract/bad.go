@@ -110,10 +110,7 @@ func (e *Extractor) endRagged(record format.Record) error {
 	if err := e.setAside(record); err != nil {
 		return err
 	}
-	if e.batches.endRecord(record.Size()) {
-		return e.flush()
-	}
-	return nil
+	return e.settle(record)
 }
 
 // setAside applies on_bad_row to a record with bad values. It is taken out of

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	fields "github.com/decant/decant/internal/record"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
@@ -20,6 +21,9 @@ type batches struct {
 	count  int            // of values in all rows
 	texts  int            // bytes that those values were read from
 	bytes  int
+
+	fields fields.Row // the row in hand, for field()
+	absent []byte     // its Absent so far
 }
 
 type batch struct {
@@ -62,14 +66,18 @@ func (b *batches) discardRecord() {
 	b.values, b.count, b.texts = nil, 0, 0 // earlier rows, and each latest one, still use the old values
 }
 
-// endRecord reports whether it is time to flush.
-func (b *batches) endRecord(size int) bool {
+// settle keeps the rows of a record for good, and hands all over if they are enough.
+func (e *Extractor) settle(record format.Record) error {
+	b := e.batches
 	for i := range b.tables {
 		t := &b.tables[i]
 		t.settled, t.dropped, t.keptRow, t.leftRow = len(t.rows), false, false, false
 	}
-	b.bytes += size
-	return b.count >= batchValues || max(b.bytes, b.texts) >= batchBytes
+	b.bytes += record.Size()
+	if b.count >= batchValues || max(b.bytes, b.texts) >= batchBytes {
+		return e.flush()
+	}
+	return nil
 }
 
 func (e *Extractor) flush() error {
@@ -102,6 +110,7 @@ func (b *batches) reset() {
 // forget lets go of the document that the values point into.
 func (b *batches) forget() {
 	clear(b.values[:cap(b.values)])
+	b.fields.NearMiss = ""
 	for i := range b.tables {
 		clear(b.tables[i].rows[:cap(b.tables[i].rows)])
 	}

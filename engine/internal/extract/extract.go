@@ -8,7 +8,6 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/cursor"
-	fields "github.com/decant/decant/internal/record"
 	"github.com/decant/decant/internal/serialdate"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
@@ -46,8 +45,6 @@ type Extractor struct {
 	nextID  int64
 	matches []match    // by column.number
 	statics []constant // by expression.number
-	fields  fields.Row // the row in hand, for field()
-	absent  []byte     // its Absent so far
 
 	// These last for one document.
 	origin    string
@@ -72,7 +69,6 @@ func (p *Program) Start(scope providers.Scope, firstID int64, out Output) *Extra
 	return &Extractor{
 		program: p, scope: scope, out: out, nextID: firstID,
 		matches: make([]match, p.columns), statics: make([]constant, p.expressions),
-		seen: make([]Seen, len(p.tables)),
 	}
 }
 
@@ -87,7 +83,7 @@ func (e *Extractor) extract(doc providers.Document) error {
 	e.from1904 = doc.CountsFrom1904()
 	e.standing, e.badCursor = 0, nil
 	e.outgrown, e.recognised, e.blanks, e.complaint = false, false, 0, ""
-	clear(e.seen)
+	e.seen = make([]Seen, len(e.program.tables)) // the last document's may have been handed out
 	for i := range e.matches {
 		e.matches[i].inDocument = false
 	}
@@ -99,8 +95,9 @@ func (e *Extractor) extract(doc providers.Document) error {
 	defer func() {
 		e.batches.reset()
 		e.batches.forget()
+		e.batches.fields.Values, e.batches.absent = nil, e.batches.absent[:0]
 		e.program.spare.Put(e.batches)
-		e.batches, e.fields.Values = nil, nil
+		e.batches = nil
 	}()
 	if err := doc.Select(e.program.selector, e.row, e.endRecord); err != nil {
 		return err
@@ -165,10 +162,7 @@ func (e *Extractor) endRecord(record format.Record) error {
 			return err
 		}
 	}
-	if e.batches.endRecord(record.Size()) {
-		return e.flush()
-	}
-	return nil
+	return e.settle(record)
 }
 
 // Unmatched lists the columns, and the Fields, whose path no record so far has had.

@@ -229,9 +229,9 @@ func (e *Extractor) evaluate(c *column, x *expression) *constant {
 	}
 	result.perRow, result.perDocument = x.UsesRow, x.UsesResponse
 	if x.UsesRow {
-		e.fields.ReadAbsent = false
-		result.raw, result.failure = x.EvalRow(&e.scope, &e.fields)
-		result.readAbsent = e.fields.ReadAbsent
+		e.batches.fields.ReadAbsent = false
+		result.raw, result.failure = x.EvalRow(&e.scope, &e.batches.fields)
+		result.readAbsent = e.batches.fields.ReadAbsent
 		e.batches.texts += len(result.raw.Text)
 	} else {
 		result.raw, result.failure = x.Eval(&e.scope)

@@ -25,23 +25,23 @@ const (
 
 // readFields hands the row to the table's expressions.
 func (e *Extractor) readFields(t *table, found *format.Row) {
-	e.fields.Values, e.fields.Ambiguous = found.Values, found.Ambiguous
+	e.batches.fields.Values, e.batches.fields.Ambiguous = found.Values, found.Ambiguous
 	e.noteMatches(t.fields, found)
 }
 
 // sift tests where.
 func (e *Extractor) sift(t *table, found *format.Row) verdict {
-	e.fields.ReadAbsent, e.fields.NearMiss = false, ""
-	result, err := t.Where.EvalRow(&e.scope, &e.fields)
-	if e.fields.NearMiss != "" && result.Text != "true" {
-		e.noteFailure(t, nil, fmt.Errorf("%q", e.shown(e.fields.NearMiss)))
+	e.batches.fields.ReadAbsent, e.batches.fields.NearMiss = false, ""
+	result, err := t.Where.EvalRow(&e.scope, &e.batches.fields)
+	if e.batches.fields.NearMiss != "" && result.Text != "true" {
+		e.noteFailure(t, nil, fmt.Errorf("%q", e.shown(e.batches.fields.NearMiss)))
 	}
 	batch := &e.batches.tables[t.index]
 	switch {
 	case err != nil:
 		e.noteBroken(t, "", "where", err) // the row is made all the same, for its key
 	case result.Text == "true":
-	case t.KeepAbsent && e.fields.ReadAbsent:
+	case t.KeepAbsent && e.batches.fields.ReadAbsent:
 		batch.keptRow = true
 		e.noteLeftOut(t, false)
 		return undecided
@@ -91,7 +91,7 @@ func (t *table) hasPicked(b *batch, row providers.Row) bool {
 
 func (e *Extractor) testChecks(t *table) {
 	for _, check := range t.checks {
-		result, err := check.Condition.EvalRow(&e.scope, &e.fields)
+		result, err := check.Condition.EvalRow(&e.scope, &e.batches.fields)
 		if err == nil && result.Text != "false" {
 			continue
 		}
@@ -152,10 +152,10 @@ func addFailures(earlier, later []Failure) []Failure {
 
 // noteAbsent marks a column, or after those a child, in the row's Absent.
 func (e *Extractor) noteAbsent(t *table, place int) {
-	for len(e.absent) < len(t.columns)+len(t.children) {
-		e.absent = append(e.absent, '0')
+	for len(e.batches.absent) < len(t.columns)+len(t.children) {
+		e.batches.absent = append(e.batches.absent, '0')
 	}
-	e.absent[place] = '1'
+	e.batches.absent[place] = '1'
 }
 
 // takeAbsent returns the Absent of the row just filled.
@@ -165,8 +165,8 @@ func (e *Extractor) takeAbsent(t *table, found *format.Row) string {
 			e.noteAbsent(t, len(t.columns)+i)
 		}
 	}
-	absent := e.fields.Keep(e.absent)
-	e.absent = e.absent[:0]
+	absent := e.batches.fields.Keep(e.batches.absent)
+	e.batches.absent = e.batches.absent[:0]
 	return absent
 }
 

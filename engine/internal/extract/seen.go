@@ -36,7 +36,10 @@ type Seen struct {
 
 // Seen describes the latest document, for each of the source's tables in order.
 func (e *Extractor) Seen() []Seen {
-	all := slices.Clone(e.seen)
+	all := e.seen
+	if all == nil {
+		all = make([]Seen, len(e.program.tables))
+	}
 	for _, t := range e.program.tables {
 		seen := &all[t.index]
 		if t.parent != nil {

@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -120,9 +121,7 @@ func appendPlain(fields []string, line string, n int, separator byte) (_ []strin
 	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	start, separators := 0, ones*uint64(separator)
 	for i := 0; i+8 <= n; i += 8 {
-		b := line[i : i+8]
-		w := separators ^ (uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56)
+		w := separators ^ binary.LittleEndian.Uint64([]byte(line[i:i+8]))
 		// The sum carries into the high bit of every byte but a zero.
 		for found := ^(w&lowBits + lowBits | w | lowBits); found != 0; found &= found - 1 {
 			end := i + bits.TrailingZeros64(found)/8

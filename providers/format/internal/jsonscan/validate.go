@@ -69,7 +69,7 @@ func (v *validator) value(i, depth int) (int, bool) {
 			v.tooDeep = true
 			return i, false
 		}
-		if depth > v.spanDepth {
+		if depth > v.spanDepth || len(s)-i < smallestSpan {
 			return v.container(i, depth+1)
 		}
 		place := len(v.spans)

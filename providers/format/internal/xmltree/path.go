@@ -60,7 +60,7 @@ func KeyPath(name string) *Path {
 // ParsePath reads XPath 1.0. Beyond it, $ is the document, @ is the row, and
 // [*] after a step marks it as one that flattens, as a final * does.
 func ParsePath(text string, namespaces map[string]string) (*Path, error) {
-	p := &Path{namespaces: map[string]string{"xml": "http://www.w3.org/XML/1998/namespace", "xsi": schemaInstance}}
+	p := &Path{namespaces: map[string]string{"xml": xmlNamespace, "xsi": schemaInstance}}
 	maps.Copy(p.namespaces, namespaces)
 	text = strings.TrimSpace(text)
 	switch {

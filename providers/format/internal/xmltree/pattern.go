@@ -103,6 +103,16 @@ func (p *Path) StreamsAsField() bool {
 	return !p.Absolute || len(p.Steps) > 0 && !p.Steps[0].isExpression
 }
 
+// IsAttributeAround reports whether p only steps out, and then reads an attribute. Every
+// stream serves that, since the start tags around a record come before it and stay open.
+func (p *Path) IsAttributeAround() bool {
+	rest := p.segments
+	for len(rest) > 0 && rest[0] == (segment{test: ".."}) {
+		rest = rest[1:]
+	}
+	return !p.Absolute && len(rest) == 1 && rest[0].isNamed() && rest[0].test[0] == '@' && rest[0].predicates == ""
+}
+
 // mentions are the names that paths may look for outside a record. The name
 // "*" stands for all.
 type mentions map[string]bool
