@@ -40,14 +40,14 @@ func (s *session) Place(ctx context.Context, table schema.Table) (string, error)
 const rowBits = 16
 
 // AtPlaces hides from the planner how many they are, or it would scan the whole table for each list.
-func (*session) AtPlaces(places []int64) (condition, parameter string) {
+func (*session) AtPlaces(places []int64) (condition string, parameters []any) {
 	var list []byte
 	for _, place := range places {
 		list = strconv.AppendInt(append(list, `,"(`...), place>>rowBits, 10)
 		list = strconv.AppendInt(append(list, ','), place%(1<<rowBits), 10)
 		list = append(list, `)"`...)
 	}
-	return "t.ctid = ANY ((SELECT $1::tid[])::tid[])", "{" + string(list[1:]) + "}"
+	return "t.ctid = ANY ((SELECT $1::tid[])::tid[])", []any{"{" + string(list[1:]) + "}"}
 }
 
 const cursorName = "decant_stored"

@@ -1,13 +1,15 @@
 package sqlite
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
+
+	"modernc.org/libc"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -46,76 +48,101 @@ func keepsValues(written string, t schema.Type) bool {
 }
 
 // AtPlaces prefers a range, which SQLite deletes in one pass.
-func (*session) AtPlaces(places []int64) (condition, parameter string) {
+func (*session) AtPlaces(places []int64) (condition string, parameters []any) {
 	if first, last := slices.Min(places), slices.Max(places); last-first == int64(len(places)-1) {
-		return "t." + rowID + " BETWEEN ?1 ->> 0 AND ?1 ->> 1", fmt.Sprintf("[%d,%d]", first, last)
+		return "t." + rowID + " BETWEEN ?1 AND ?2", []any{first, last}
 	}
 	list, _ := json.Marshal(places) // numbers always encode
-	return "t." + rowID + " IN (SELECT value FROM json_each(?1))", string(list)
+	return "t." + rowID + " IN (SELECT value FROM json_each(?1))", []any{string(list)}
 }
 
-// cursor is its own current row.
+// cursor is its own current row. It compares the values where SQLite has them: the driver would allocate for each.
 type cursor struct {
-	rows    *sql.Rows
-	columns []schema.Column
-	cells   []any // the parent, the place and the columns
-	targets []any
+	conn      *sql.Conn
+	prepared  driver.Stmt
+	tls       *libc.TLS
+	statement uintptr
+	columns   []schema.Column
 }
 
-func (s *session) Open(ctx context.Context, query string, columns []schema.Column) (sqlrun.Cursor, error) {
+// The columns of a cursor's query.
+const (
+	parentCell int32 = iota
+	placeCell
+	firstValueCell
+)
+
+func (s *session) Open(_ context.Context, query string, columns []schema.Column) (sqlrun.Cursor, error) {
 	s.db.Trace(query)
-	// The driver would watch for a cancellation anew at each row.
-	rows, err := s.conn.QueryContext(context.WithoutCancel(ctx), query) //nolint:rowserrcheck // Fetch does
-	c := &cursor{rows: rows, columns: columns, cells: make([]any, 2+len(columns))}
-	for i := range c.cells {
-		c.targets = append(c.targets, &c.cells[i])
+	c := &cursor{conn: s.conn, columns: columns}
+	err := s.conn.Raw(func(conn any) (err error) {
+		c.prepared, err = conn.(driver.Conn).Prepare(query)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	c.tls, c.statement = libc.NewTLS(), handleOf(c.prepared)
+	return c, nil
 }
 
 func (c *cursor) Fetch(_ context.Context, n int, visit func(sqlrun.StoredRow) error) (visited int, err error) {
-	for ; visited < n && c.rows.Next(); visited++ {
-		if err := c.rows.Scan(c.targets...); err != nil {
-			return visited, err
+	err = c.conn.Raw(func(any) error {
+		for ; visited < n; visited++ {
+			code := sqlite3.Xsqlite3_step(c.tls, c.statement)
+			if code == sqlite3.SQLITE_DONE {
+				return nil
+			}
+			if code != sqlite3.SQLITE_ROW {
+				return failureOf(c.tls, c.statement, code)
+			}
+			if err := visit(c); err != nil {
+				return err
+			}
 		}
-		if err := visit(c); err != nil {
-			return visited, err
-		}
-	}
-	return visited, c.rows.Err()
+		return nil
+	})
+	return visited, err
 }
 
-func (c *cursor) Close(context.Context) error { return c.rows.Close() }
+func (c *cursor) Close(context.Context) error {
+	c.tls.Close()
+	return c.conn.Raw(func(any) error { return c.prepared.Close() })
+}
 
-func (c *cursor) Parent() int64 { return c.cells[0].(int64) }
+func (c *cursor) Parent() int64 { return sqlite3.Xsqlite3_column_int64(c.tls, c.statement, parentCell) }
 
 func (c *cursor) Place() (int64, bool) {
-	place, found := c.cells[1].(int64)
-	return place, found
+	found := sqlite3.Xsqlite3_column_type(c.tls, c.statement, placeCell) != sqlite3.SQLITE_NULL
+	return sqlite3.Xsqlite3_column_int64(c.tls, c.statement, placeCell), found
 }
 
 func (c *cursor) Holds(values []schema.Value) bool {
-	for i, cell := range c.cells[2:] {
-		if !isStored(cell, &values[i], &c.columns[i].Type) {
+	for i := range values {
+		if !c.isStored(firstValueCell+int32(i), &values[i], &c.columns[i].Type) {
 			return false
 		}
 	}
 	return true
 }
 
-// isStored reports whether cell is what stored makes of value.
-func isStored(cell any, value *schema.Value, t *schema.Type) bool {
+// isStored reports whether a cell has what bind makes of value.
+func (c *cursor) isStored(cell int32, value *schema.Value, t *schema.Type) bool {
+	class := sqlite3.Xsqlite3_column_type(c.tls, c.statement, cell)
 	if !value.Valid {
-		return cell == nil
+		return class == sqlite3.SQLITE_NULL
 	}
 	switch t.Kind {
 	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Bit:
-		return cell == value.Int
+		return class == sqlite3.SQLITE_INTEGER && sqlite3.Xsqlite3_column_int64(c.tls, c.statement, cell) == value.Int
 	case schema.Float:
-		return cell == value.Float()
+		return class == sqlite3.SQLITE_FLOAT && sqlite3.Xsqlite3_column_double(c.tls, c.statement, cell) == value.Float()
 	case schema.VarBinary:
-		blob, isBlob := cell.([]byte)
-		return isBlob && bytes.Equal(blob, []byte(value.Text))
+		return class == sqlite3.SQLITE_BLOB && c.hasBytes(cell, sqlite3.Xsqlite3_column_blob(c.tls, c.statement, cell), value.Text)
 	}
-	return cell == value.Format(*t)
+	return class == sqlite3.SQLITE_TEXT && c.hasBytes(cell, sqlite3.Xsqlite3_column_text(c.tls, c.statement, cell), value.Format(*t))
+}
+
+func (c *cursor) hasBytes(cell int32, address uintptr, want string) bool {
+	return string(libc.GoBytes(address, int(sqlite3.Xsqlite3_column_bytes(c.tls, c.statement, cell)))) == want
 }

@@ -21,15 +21,15 @@ type Sifter interface {
 	// Place is an expression for where the row t lies in table. It is empty unless
 	// every row has a place, and the table keeps each value just as Copy gives it.
 	Place(ctx context.Context, table schema.Table) (string, error)
-	// AtPlaces is the condition that t lies at one of places, and its only parameter.
-	AtPlaces(places []int64) (condition, parameter string)
+	// AtPlaces is the condition that t lies at one of places.
+	AtPlaces(places []int64) (condition string, parameters []any)
 	// Open begins to read a query for a parent's ID, a Place, and then columns.
 	Open(ctx context.Context, query string, columns []schema.Column) (Cursor, error)
 }
 
 // Cursor reads a query's rows. Those it has visited may be removed between its calls.
 type Cursor interface {
-	// Fetch visits up to n further rows, and says how many there were.
+	// Fetch visits up to n further rows, and says how many there were. Fewer are the last.
 	Fetch(ctx context.Context, n int, visit func(StoredRow) error) (int, error)
 	Close(ctx context.Context) error
 }
@@ -143,8 +143,8 @@ func (l *loader) removeAt(ctx context.Context, t *table, places []int64) error {
 		return nil
 	}
 	before := t.counts.Deleted
-	condition, parameter := l.session.(Sifter).AtPlaces(places)
-	if err := l.change(ctx, &t.counts.Deleted, fmt.Sprintf(l.Delete, t.name, "t", condition), parameter); err != nil {
+	condition, parameters := l.session.(Sifter).AtPlaces(places)
+	if err := l.change(ctx, &t.counts.Deleted, fmt.Sprintf(l.Delete, t.name, "t", condition), parameters...); err != nil {
 		return err
 	}
 	if err := l.flush(ctx); err != nil {
