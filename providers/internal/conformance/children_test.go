@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/decant/decant/providers"
 )
@@ -111,7 +112,11 @@ func TestNoRowOfALargeFamilyPrecedesItsParent(t *testing.T) {
 				tails = append(tails, fmt.Sprintf("%d>%[1]d", n))
 			}
 		}
-		f.equal(f.load(targets, heads, middles, tails), "+18000 ~0 =0 -0, +18000 ~0 =0 -0, +6000 ~0 =0 -0")
+		load := f.loadOf(targets, heads, middles, tails)
+		load.Rows.(*memoryRows).pause = 2 * time.Millisecond // a round ends only when parents are awaited
+		counts, err := f.db.Load(f.Context(), load)
+		f.must(err)
+		f.equal(fmt.Sprint(counts[0].Inserted, counts[1].Inserted, counts[2].Inserted), "18000 18000 6000")
 		f.equal(fmt.Sprint(f.read("SELECT COUNT(*), MAX(middle_id) FROM tails")), "[6000|18000]")
 	})
 }

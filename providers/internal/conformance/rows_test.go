@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
@@ -20,11 +21,13 @@ type memoryRows struct {
 	// arrive, when set, is called once all rows of a target have been read,
 	// and by Wait. It stands for the network.
 	arrive func() error
+	pause  time.Duration // before each batch
 }
 
 func (m *memoryRows) Of(target int) iter.Seq2[[]providers.Row, error] {
 	return func(yield func([]providers.Row, error) bool) {
 		for batch := range slices.Chunk(m.rows[target], 500) {
+			time.Sleep(m.pause)
 			if !yield(batch, nil) {
 				return
 			}

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/decant/decant/providers"
 )
@@ -13,8 +14,12 @@ import (
 // errNeedsStaging ends an attempt to copy rows straight into their tables.
 var errNeedsStaging = errors.New("the rows need staging")
 
-// parentsPerRound is about how many rows of a parent table are copied before their children.
-const parentsPerRound = 8192
+// Children get their turn once this many parents are copied, and were awaited for this long.
+// A server idles between two copies, so a round goes on while parents are at hand.
+const (
+	parentsPerRound = 4096
+	waitPerRound    = 10 * time.Millisecond
+)
 
 // chooseCopying lets root's family do without staging where that gives the
 // same rows, provided that no key repeats.
@@ -67,10 +72,14 @@ func (l *loader) copy(ctx context.Context, t *table, f *feed) error {
 		return err
 	}
 	before := t.counts.Inserted
+	f.waited = 0
 	err = l.session.(Copier).Copy(ctx, t.Table, func(yield func([]providers.Row, error) bool) {
 		for err := error(nil); len(rows) > 0 || err != nil; rows, err = f.take() {
 			t.counts.Inserted += int64(len(rows))
-			if !yield(rows, err) || err != nil || t.counts.Inserted-before >= f.round {
+			if !yield(rows, err) || err != nil {
+				return
+			}
+			if t.counts.Inserted-before >= f.round && f.waited >= waitPerRound {
 				return
 			}
 		}
@@ -85,7 +94,8 @@ func (l *loader) copy(ctx context.Context, t *table, f *feed) error {
 type feed struct {
 	next    func() ([]providers.Row, error, bool)
 	parent  *feed
-	round   int64 // the most rows in one
+	round   int64         // the fewest rows in one
+	waited  time.Duration // for rows, in this round
 	pending []providers.Row
 	lastID  int64
 	ended   bool
@@ -94,7 +104,9 @@ type feed struct {
 // take returns no rows when the rest must wait for their parents, or there are none.
 func (f *feed) take() ([]providers.Row, error) {
 	for len(f.pending) == 0 && !f.ended {
+		asked := time.Now()
 		rows, err, more := f.next()
+		f.waited += time.Since(asked)
 		if err != nil {
 			return nil, err
 		}
