@@ -30,6 +30,7 @@ type options struct {
 	trips            bool
 	delay            time.Duration
 	shards, accounts int
+	profiles         string
 }
 
 func main() {
@@ -40,6 +41,7 @@ func main() {
 	flag.DurationVar(&opts.delay, "delay", 30*time.Millisecond, "what -trips adds to each round trip")
 	flag.IntVar(&opts.shards, "shards", 0, "time a load that waits for its API, in one process and in this many shards, in place of large runs")
 	flag.IntVar(&opts.accounts, "accounts", 2000, "the control rows of -shards")
+	flag.StringVar(&opts.profiles, "profile", "", "leave a CPU profile of each of decant's runs in this `folder`")
 	listFlag(&opts.databases, "database", databasetest.Providers)
 	listFlag(&opts.modes, "mode", scenarioNames())
 	flag.Parse()
@@ -68,6 +70,13 @@ func listFlag(list *[]string, name string, choices []string) {
 
 func chosen(list []string, name string) bool { return list == nil || slices.Contains(list, name) }
 
+func (opts options) build(ctx context.Context, dir string) (binary.Decant, error) {
+	if opts.profiles != "" {
+		return binary.BuildProfiled(ctx, dir, opts.profiles)
+	}
+	return binary.Build(ctx, dir)
+}
+
 func run(ctx context.Context, out io.Writer, opts options) error {
 	if opts.orders < 1 || opts.repeats < 1 {
 		return errors.New("-orders and -repeats must be at least 1")
@@ -77,7 +86,7 @@ func run(ctx context.Context, out io.Writer, opts options) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	decant, err := binary.Build(ctx, dir)
+	decant, err := opts.build(ctx, dir)
 	if err != nil {
 		return err
 	}

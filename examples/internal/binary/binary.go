@@ -4,6 +4,7 @@ package binary
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,12 +33,26 @@ func Checkout(ctx context.Context) (string, error) {
 }
 
 // Build compiles the checkout's command into dir.
-func Build(ctx context.Context, dir string) (Decant, error) {
+func Build(ctx context.Context, dir string) (Decant, error) { return build(ctx, dir, "/cmd/decant") }
+
+// BuildProfiled is Build for a command that leaves a CPU profile of each run in the folder profiles.
+func BuildProfiled(ctx context.Context, dir, profiles string) (Decant, error) {
+	profiles, err := filepath.Abs(profiles)
+	if err == nil {
+		err = errors.Join(os.MkdirAll(profiles, 0o750), os.Setenv("PROFILE_FOLDER", profiles))
+	}
+	if err != nil {
+		return Decant{}, err
+	}
+	return build(ctx, dir, "/cmd/internal/profiled")
+}
+
+func build(ctx context.Context, dir, command string) (Decant, error) {
 	path := filepath.Join(dir, "decant")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path, module+"/cmd/decant").CombinedOutput()
+	out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s", "-o", path, module+command).CombinedOutput()
 	if err != nil {
 		return Decant{}, fmt.Errorf("building decant (run this inside its checkout): %w\n%s", err, out)
 	}
