@@ -19,9 +19,3 @@ type ElsewhereError struct{ Host string } // as trusted_hosts would have it
 func (e *ElsewhereError) Error() string {
 	return fmt.Sprintf("it leads on to %s, which is not the server that you named, and was not called", e.Host)
 }
-
-// StatusError is the failure of a request. Its status is 0 if no response came.
-type StatusError interface {
-	error
-	Status() int
-}

@@ -68,3 +68,9 @@ func NextLink(header http.Header, name string) schema.Raw {
 	}
 	return schema.Raw{}
 }
+
+// StatusError is the failure of a request. Its status is 0 if no response came.
+type StatusError interface {
+	error
+	Status() int
+}

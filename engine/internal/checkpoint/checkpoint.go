@@ -117,10 +117,11 @@ func (s *Set) Advanced() bool { return !notes.Only(s.Values) }
 // inherit finds the checkpoints of earlier sets of tables, and takes the first unless s has its own.
 func (s *Set) inherit(names map[*config.Table][]string) {
 	for _, id := range slices.SortedFunc(maps.Keys(s.homes), func(a, b providers.Stream) int { return strings.Compare(a.Tables, b.Tables) }) {
-		var theirs, lacking []string
-		if id == s.ID || json.Unmarshal([]byte(id.Tables), &theirs) != nil {
+		if id == s.ID {
 			continue
 		}
+		theirs := tablesIn(id)
+		var lacking []string
 		for table, own := range names {
 			if !slices.ContainsFunc(own, func(name string) bool { return slices.Contains(theirs, name) }) {
 				lacking = append(lacking, table.Address())

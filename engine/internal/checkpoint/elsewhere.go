@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -111,10 +110,7 @@ func (s *Set) isAnothers(id providers.Stream, values map[string]string, names ma
 }
 
 func sharesTable(id providers.Stream, names map[*config.Table][]string) bool {
-	var theirs []string
-	if json.Unmarshal([]byte(id.Tables), &theirs) != nil {
-		return false
-	}
+	theirs := tablesIn(id)
 	isTheirs := func(name string) bool { return slices.Contains(theirs, name) }
 	return slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(names))...), isTheirs)
 }

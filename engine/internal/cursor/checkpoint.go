@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/decant/decant/providers/schema"
 )
 
 // Checkpoint is a stored cursor. Its JSON is part of the state and checkpoint formats.
@@ -30,6 +32,13 @@ type Checkpoint struct {
 	// Of a file: what changes when it is written, and what changes with its content.
 	Stamp  string `json:"stamp,omitempty"`
 	Digest string `json:"digest,omitempty"`
+}
+
+func (c Checkpoint) raw() schema.Raw {
+	if c.IsNumber {
+		return schema.Raw{Kind: schema.Number, Text: c.Value}
+	}
+	return schema.Raw{Kind: schema.Text, Text: c.Value}
 }
 
 // spelling is that of encoding/json, in which checkpoints have always been stored.

@@ -141,10 +141,7 @@ func (c *Cursor) restore(checkpoint Checkpoint) (Position, error) {
 		return Position{}, fmt.Errorf("the stored cursor is a %s, and the configuration now asks for a %s",
 			cmp.Or(checkpoint.Type, "value of no type"), c.spec.Type)
 	}
-	raw := schema.Raw{Kind: schema.Text, Text: checkpoint.Value}
-	if checkpoint.IsNumber {
-		raw.Kind = schema.Number
-	}
+	raw := checkpoint.raw()
 	if c.spec.Type == Timestamp {
 		return Position{Value: raw, at: checkpoint.At, ties: checkpoint.Ties}, nil
 	}

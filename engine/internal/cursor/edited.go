@@ -5,7 +5,6 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/web"
-	"github.com/decant/decant/providers/schema"
 )
 
 // This file has what becomes of a stored cursor when its block is edited.
@@ -44,11 +43,7 @@ func Retyped(spec *config.Cursor, stored string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	raw := schema.Raw{Kind: schema.Text, Text: old.Value}
-	if old.IsNumber {
-		raw.Kind = schema.Number
-	}
-	position, err := c.read(raw)
+	position, err := c.read(old.raw())
 	if err != nil {
 		return "", fmt.Errorf("the stored cursor is a %s that cannot be read as a %s", old.Type, spec.Type)
 	}

@@ -2,12 +2,10 @@ package load
 
 import (
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
 	"github.com/decant/decant/config"
-	"github.com/decant/decant/engine/internal/advice"
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/internal/notes"
 	"github.com/decant/decant/providers"
@@ -134,61 +132,6 @@ func (r *run) confineToRange(p *part) {
 	p.checkpoints = map[string]string{}
 	if r.stored.at(key) == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
 		p.checkpoints[key] = r.sweptAt(p.unit, "", time.Time{})
-	}
-}
-
-// addNotes adds the job's Notes to a commit that stores anything, until one has succeeded.
-// They speak of checkpoints, so a source that has none gets none.
-func (r *run) addNotes(arrival providers.Arrival) {
-	if len(r.Notes) == 0 || !r.stored.hasAdvanced {
-		return
-	}
-	if len(arrival.Checkpoints) > 0 || slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows > 0 }) {
-		maps.Copy(arrival.Checkpoints, r.Notes)
-	}
-}
-
-// coverage is whether a run has read all that it asked for. The publisher alone touches it.
-type coverage struct {
-	answered bool // some listing was, rather than ignored
-	hasGap   bool
-	resumed  bool // it goes on with an earlier backfill
-	// repeats counts, by the table's address, the unchanged rows of a sweep's second reading.
-	repeats map[string]int64
-}
-
-// noteCommitted takes note of what a commit has stored, beside its rows.
-func (r *run) noteCommitted(c *commit, arrival providers.Arrival, counts []providers.Counts) {
-	for i, table := range c.tables {
-		if r.isReadingAgain {
-			r.coverage.repeats[table.Declared.Address()] += counts[i].Unchanged
-		}
-	}
-	for key := range r.Notes {
-		if _, stored := arrival.Checkpoints[key]; stored {
-			r.Notes = nil
-		}
-	}
-	for _, p := range c.parts {
-		r.coverage.answered = r.coverage.answered || p.ignoredStatus == 0
-		r.coverage.hasGap = r.coverage.hasGap || p.inDoubt || p.ignoredStatus == http.StatusNotModified && !r.isReadingAgain
-	}
-}
-
-// readAll reports whether every stored row has had its chance to be brought up to date.
-func (r *run) readAll() bool {
-	keepsStored := func(t *config.Table) bool { return !t.IsRejects && r.Backfill.Mode(t, false) == providers.Append }
-	if r.FullRefresh || !r.Sweep && !r.sweeps || slices.ContainsFunc(r.Source.Tables, keepsStored) {
-		return false
-	}
-	fellShort := func(u *unit) bool { return u.halted.Load() || r.cursor != nil && u.sweep == nil }
-	return len(r.errors) == 0 && r.coverage.answered && !r.coverage.hasGap && !slices.ContainsFunc(r.Layout.units, fellShort)
-}
-
-// warnOfUnfinished is for a backfill that has not failed, and yet left records unread.
-func (r *run) warnOfUnfinished() {
-	if r.Sweep && len(r.Layout.units) > 0 && !r.readAll() {
-		r.Warn("the backfill did not get an answer for every record, so it does not count as done. To finish it, run again with " + advice.Reread(r.Source, advice.Fill))
 	}
 }
 

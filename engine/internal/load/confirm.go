@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/decant/decant/engine/internal/cursor"
-	"github.com/decant/decant/providers"
 )
 
 // Where pages are counted, a record that leaves a page already read pulls another across that
@@ -79,18 +78,6 @@ func (r *run) confirm(ctx context.Context, units []*unit, seen *seenKeys) error 
 		if doubt, found := doubts.Load(u); found {
 			r.distrust(u, fmt.Sprint("in the second reading, ", doubt))
 		}
-	}
-	return nil
-}
-
-// confirmKeys takes the place of spooling, in a listing that is read for its keys.
-func (f *fetcher) confirmKeys(block int, rows []providers.Row) error {
-	table := f.part.unit.tables[block]
-	switch {
-	case f.settlesLast(table.Declared):
-		return f.seen.add(f.Spool, table, rows)
-	case f.findsMissing(table.Declared):
-		return f.part.keysInto.add(f.Spool, table, rows)
 	}
 	return nil
 }

@@ -104,16 +104,12 @@ func (c *Control) sendsAsCredential(column string) bool {
 func (l *Layout) describe(u *unit) string {
 	var parts []string
 	for _, field := range u.each {
-		switch value := l.secrets.Scrub(field.Value.Text); {
+		switch {
 		case !slices.Contains(l.control.key, strings.ToLower(field.Name)):
-		case field.Value.IsNull():
-			parts = append(parts, field.Name+" = null")
-		case l.control.sendsAsCredential(field.Name):
+		case !field.Value.IsNull() && l.control.sendsAsCredential(field.Name):
 			parts = append(parts, fmt.Sprintf("%s = %q", field.Name, secret.Mask))
-		case field.Value.Kind == schema.Text:
-			parts = append(parts, fmt.Sprintf("%s = %.100q", field.Name, value))
 		default:
-			parts = append(parts, fmt.Sprintf("%s = %.100s", field.Name, value))
+			parts = append(parts, field.Name+" = "+spell(field.Value, l.secrets.Scrub(field.Value.Text)))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -9,20 +9,15 @@ import (
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/advice"
 	"github.com/decant/decant/engine/internal/cursor"
+	"github.com/decant/decant/internal/web"
 )
 
 // An API forgets its delta links and sync tokens after a while. Every later run
 // then fails alike, until one starts without the stored value.
 
-// refusal is the error of a request that was answered.
-type refusal interface {
-	error
-	Status() int
-}
-
 // explainExpiry adds the way out to an error that a stored token may have caused.
 func (f *fetcher) explainExpiry(err error) error {
-	refused, wasAnswered := errors.AsType[refusal](err)
+	refused, wasAnswered := errors.AsType[web.StatusError](err)
 	if !wasAnswered || !f.resumesFromToken() {
 		return err
 	}

@@ -2,8 +2,6 @@ package load
 
 import (
 	"context"
-	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 	"github.com/decant/decant/engine/internal/cursor"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/internal/lazy"
-	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/secret"
 )
 
@@ -61,19 +58,6 @@ func (r *run) maskStoredLabels(ctx context.Context) error {
 	return r.findSpans()
 }
 
-// commitCheckpoints stores change in a commit of its own.
-func (r *run) commitCheckpoints(ctx context.Context, change OnlyCheckpoints) error {
-	if len(change.Checkpoints) == 0 {
-		return nil
-	}
-	if r.Stream != (providers.Stream{}) {
-		if _, err := r.Database.Load(ctx, providers.Load{Stream: r.Stream, Rows: change, Shared: r.Shared}); err != nil {
-			return fmt.Errorf("cannot update the checkpoints: %w", err)
-		}
-	}
-	return r.stored.commit(change.Checkpoints)
-}
-
 // withoutStoredCredential gives up a cursor whose value holds a credential,
 // unless starting again could repeat rows or miss deletions.
 func (r *run) withoutStoredCredential(c cursor.Checkpoint) cursor.Checkpoint {
@@ -89,12 +73,3 @@ func (r *run) withoutStoredCredential(c cursor.Checkpoint) cursor.Checkpoint {
 	r.Warn(found + "The cursor is dropped, and starts again from its initial value")
 	return cursor.Checkpoint{Type: c.Type, Unmoved: true, SweptAt: c.SweptAt}
 }
-
-// OnlyCheckpoints is the providers.Rows of a commit without tables.
-type OnlyCheckpoints providers.Arrival
-
-func (OnlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
-	return func(func([]providers.Row, error) bool) {}
-}
-
-func (c OnlyCheckpoints) Wait() (providers.Arrival, error) { return providers.Arrival(c), nil }

@@ -91,18 +91,17 @@ func (r *run) settlesLast(table *config.Table) bool {
 	return r.findsMissing(table) && !r.commitsOnce && !r.settlesByPartition(table)
 }
 
-// noteUnloaded keeps the keys of a rejected record, which count as seen.
-func (f *fetcher) noteUnloaded(block int, rows []providers.Row) error {
+// keepKeys counts the keys of rows as seen, though the rows are not loaded: their record was
+// rejected, or the listing is read only for its keys. Nil stands for a key that cannot be read.
+func (f *fetcher) keepKeys(block int, rows []providers.Row) error {
 	table := f.part.unit.tables[block]
 	switch {
 	case rows == nil:
 		f.lostKey = true
-	case f.part.confirms():
-		return f.confirmKeys(block, rows)
 	case f.settlesLast(table.Declared):
 		return f.seen.add(f.Spool, table, rows)
 	case f.findsMissing(table.Declared):
-		return f.part.commit.seen.add(f.Spool, table, rows)
+		return cmp.Or(f.part.keysInto, &f.part.commit.seen).add(f.Spool, table, rows)
 	}
 	return nil
 }

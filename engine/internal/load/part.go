@@ -105,7 +105,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 		err := r.Reader.Read(ctx, request, func(providers.Document) error { return nil })
 		return outcome{owesNothing: f.leavesNothingOwed()}, err
 	}
-	output := extract.Output{Rows: f.spool, Unloaded: f.noteUnloaded}
+	output := extract.Output{Rows: f.spool, Unloaded: f.keepKeys}
 	if r.cursor != nil {
 		f.tracker = r.cursor.Track(p.slice, cursor.Reading{
 			Keyless:     slices.ContainsFunc(r.Source.Tables, r.isSifted),

@@ -87,10 +87,8 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 		// An action outlives an interrupt: long enough for a hook, but not for ever
 		// if the database has stopped answering.
 		const grace = 5 * time.Second
-		longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		longer, cancel := WithGrace(ctx, grace)
 		defer cancel()
-		stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-		defer stop()
 		ctx = longer
 	}
 	load := providers.Load{
@@ -150,7 +148,8 @@ func (r *run) record(c *commit, counts []providers.Counts) error {
 	}
 	r.warnOfIgnored(c, counts)
 	r.warnOfRejectedRows(c, counts)
-	r.noteCommitted(c, arrival, counts)
+	r.noteCoverage(c, counts)
+	r.dropStoredNotes(arrival)
 	r.recordLosses(c)
 	for i, table := range c.tables {
 		added := counts[i]

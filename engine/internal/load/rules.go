@@ -37,7 +37,7 @@ func (r *run) warnOfWhere(table *config.Table, seen extract.Seen) {
 // readsEverything reports whether the run sees all records, rather than the few that are new.
 func (r *run) readsEverything() bool {
 	resumed := slices.ContainsFunc(r.spans, func(span cursor.Span) bool { return span.Resumed })
-	isSelective := r.Source.OnlyNew || r.Source.Control != nil && r.Source.Control.Changed != ""
+	isSelective := r.Source.OnlyNew || r.Source.ChangedColumn() != ""
 	return r.FullRefresh || !resumed && !isSelective
 }
 

@@ -17,7 +17,7 @@ type snapshot struct {
 
 func (f *fetcher) spool(block int, rows []providers.Row) error {
 	if f.part.confirms() {
-		return f.confirmKeys(block, rows)
+		return f.keepKeys(block, rows)
 	}
 	table := f.Source.Tables[block]
 	if table.IsRejects {

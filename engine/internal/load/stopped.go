@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // LostLock is why a run was stopped that nobody interrupted.
@@ -17,4 +18,14 @@ func WhyStopped(ctx context.Context) string {
 		return "stopped by the loss of a lock"
 	}
 	return "interrupted"
+}
+
+// WithGrace returns a context that ends so long after ctx.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, func()) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
 }

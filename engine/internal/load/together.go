@@ -20,8 +20,8 @@ import (
 )
 
 // A transaction costs several round trips, however few its rows. So small
-// commits that are waiting share one, wherever that gives the tables and counts
-// that they would give one by one.
+// commits that are waiting share one, wherever that gives the tables that they
+// would give one by one. Only a key that changes its partition may be counted otherwise.
 
 const (
 	mostBytesTogether = 1 << 20

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/decant/decant/engine/internal/load"
 	"github.com/decant/decant/engine/internal/planning"
 	"github.com/decant/decant/engine/internal/reconcile"
 	"github.com/decant/decant/engine/internal/runlog"
@@ -327,7 +328,7 @@ func (j *journal) saveState() error {
 
 // writeLogs writes what has changed. It warns of a failure if that has a consequence, and outlives an interrupt.
 func (j *journal) writeLogs(ctx context.Context, consequence string) {
-	longer, cancel := withGrace(ctx, logGrace)
+	longer, cancel := load.WithGrace(ctx, logGrace)
 	defer cancel()
 	for _, work := range j.Databases {
 		if work.Log == nil || !work.Log.Exists || j.unwritable[work] {
@@ -369,15 +370,5 @@ func (j *journal) unlogged(work *planning.Database) (entries []runlog.Entry, wri
 		for e, outcome := range outcomes {
 			e.isLogged = e.Outcome == outcome
 		}
-	}
-}
-
-// withGrace returns a context that ends so long after ctx.
-func withGrace(ctx context.Context, grace time.Duration) (context.Context, func()) {
-	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return longer, func() {
-		stop()
-		cancel()
 	}
 }
