@@ -35,6 +35,16 @@ func (l *loader) settleKeyless(ctx context.Context, t *table) error {
 func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	theirs, same := l.underParents(t, ""), l.same(t, t.compared)
 	missing := " WHERE NOT " + exists(t.name, "t", All(append([]string{l.findsStored(t, t.parentKey)}, same...)))
+	found, err := l.findOverlap(ctx, t)
+	if err != nil {
+		return false, err
+	}
+	if found.disjoint {
+		if err := l.remove(ctx, t, theirs); err != nil {
+			return false, err
+		}
+		return true, l.insert(ctx, t, "")
+	}
 	stored, err := l.count(ctx, t.name+" AS t WHERE "+theirs)
 	if err != nil {
 		return false, err
@@ -46,8 +56,10 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 		}
 	}
 	deletedBefore := t.counts.Deleted
-	if err := l.removeUnmatched(ctx, t, stored); err != nil {
-		return false, err
+	if stored > found.matched {
+		if err := l.removeFormerChildren(ctx, t, t.parentKey, same...); err != nil {
+			return false, err
+		}
 	}
 	if err := l.flush(ctx); err != nil {
 		return false, err
@@ -63,26 +75,27 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	return stored+t.counts.Inserted == t.published, err
 }
 
-// removeUnmatched removes those of the staged parents' stored children that are not staged.
-// Where every parent has changed, often all children have or none, and a join tells so faster than a DELETE compares.
-func (l *loader) removeUnmatched(ctx context.Context, t *table, stored int64) error {
-	if stored == 0 {
-		return nil
+// overlap is how the staged children meet the stored ones. The zero value says nothing.
+type overlap struct {
+	matched  int64 // the stored rows that are staged
+	disjoint bool  // none is, though some of their parents have stored rows
+}
+
+// findOverlap asks only where every parent has changed. Often all their children have then,
+// or none, and a server's join tells so in less time than its DELETE takes to compare them.
+func (l *loader) findOverlap(ctx context.Context, t *table) (found overlap, err error) {
+	if l.OneWriter || t.published < manyRows || t.parent.counts.Updated == 0 || t.parent.counts.Unchanged > 0 {
+		return found, nil
 	}
-	same := l.same(t, t.compared)
-	if !l.OneWriter && stored >= manyRows && t.parent.counts.Inserted+t.parent.counts.Updated == t.parent.published {
-		if err := l.indexStage(ctx, t, t.parentKey); err != nil {
-			return err
-		}
-		matched, err := l.count(ctx, t.name+" AS t JOIN "+t.stage.name+" AS s ON "+All(append([]string{l.findsStored(t, t.parentKey)}, same...)))
-		if err != nil || matched == stored {
-			return err
-		}
-		if matched == 0 {
-			return l.remove(ctx, t, l.underParents(t, ""))
-		}
+	if err := l.indexStage(ctx, t, t.parentKey); err != nil {
+		return found, err
 	}
-	return l.removeFormerChildren(ctx, t, t.parentKey, same...)
+	pairs, byParent := t.name+" AS t JOIN "+t.stage.name+" AS s ON ", l.findsStored(t, t.parentKey)
+	found.matched, err = l.count(ctx, pairs+All(append([]string{byParent}, l.same(t, t.compared)...)))
+	if err == nil && found.matched == 0 {
+		found.disjoint, err = l.finds(ctx, pairs+byParent) // even a DELETE of nothing needs the permission
+	}
+	return found, err
 }
 
 // changedParents is a query for the staged parents that have some child more
