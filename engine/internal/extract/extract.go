@@ -132,7 +132,7 @@ func (e *Extractor) endRecord(record format.Record) error {
 	if record.Flaw() != nil {
 		return e.endRagged(record)
 	}
-	e.noteRecord(record)
+	e.noteRecord(&record)
 	if e.out.Record != nil && record.IsOwn() {
 		e.out.Record(record)
 	}
@@ -145,7 +145,7 @@ func (e *Extractor) endRecord(record format.Record) error {
 	if e.outgrown {
 		e.batches.discardRecord()
 	}
-	e.noteBlank(record)
+	e.noteBlank(&record)
 	if e.standing == cursor.Loaded || e.standing == cursor.Early {
 		// Tables without a key would hold the record twice.
 		e.dropRecord(func(t *table) bool { return IsKeyless(t.Table) })

@@ -90,7 +90,7 @@ func (e *Extractor) noteRow(t *table, deletes bool) {
 	}
 }
 
-func (e *Extractor) noteRecord(record format.Record) {
+func (e *Extractor) noteRecord(record *format.Record) {
 	for _, t := range e.program.projected {
 		if serves, present, null := record.RowsPath(t.projection); serves {
 			seen := &e.seen[t.index]
@@ -152,7 +152,7 @@ func (p *Program) readsRecord(path *format.Path) bool {
 	return !outside && !path.IsWhole()
 }
 
-func (e *Extractor) noteBlank(record format.Record) {
+func (e *Extractor) noteBlank(record *format.Record) {
 	recognised := e.recognised
 	e.recognised = false
 	if recognised || !record.IsOwn() || !e.lacksDeclaredPaths(record) {
@@ -169,7 +169,7 @@ func (e *Extractor) noteBlank(record format.Record) {
 }
 
 // lacksDeclaredPaths is for a record in which no column matched.
-func (e *Extractor) lacksDeclaredPaths(record format.Record) bool {
+func (e *Extractor) lacksDeclaredPaths(record *format.Record) bool {
 	declared := false
 	for _, t := range e.program.projected {
 		serves, present, _ := record.RowsPath(t.projection)

@@ -115,17 +115,22 @@ func (p *parser) quoteIn(rest string) int {
 	return -1
 }
 
-// appendPlain takes fields that end within the first n bytes of line, which hold
-// no quote. It looks at eight bytes at a time, and may leave some fields in the rest.
+// appendPlain takes the fields that end within the first n bytes of line, which
+// hold no quote. It looks at eight bytes at a time.
 func appendPlain(fields []string, line string, n int, separator byte) (_ []string, rest string) {
 	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	start, separators := 0, ones*uint64(separator)
-	for i := 0; i+8 <= n; i += 8 {
+	start, i, separators := 0, 0, ones*uint64(separator)
+	for ; i+8 <= n; i += 8 {
 		w := separators ^ binary.LittleEndian.Uint64([]byte(line[i:i+8]))
 		// The sum carries into the high bit of every byte but a zero.
 		for found := ^(w&lowBits + lowBits | w | lowBits); found != 0; found &= found - 1 {
 			end := i + bits.TrailingZeros64(found)/8
 			fields, start = append(fields, line[start:end]), end+1
+		}
+	}
+	for ; i < n; i++ {
+		if line[i] == separator {
+			fields, start = append(fields, line[start:i]), i+1
 		}
 	}
 	return fields, line[start:]

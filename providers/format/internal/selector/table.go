@@ -35,17 +35,15 @@ func (s Spot) Line(index int, fields []string, kinds []schema.RawKind) {
 
 // lineValues fills the row from a line. A path into a table has one step at most.
 func (m *Matcher) lineValues(t *Table) {
-	values, l := m.row.Values, m.line
-	for i := range t.fields {
-		f := &t.fields[i]
-		if f.cell == 0 { // the line or the document itself
+	values, places, fields := m.row.Values[:len(t.fields)], m.line.places, m.line.fields
+	for i := range values {
+		switch f := &t.fields[i]; {
+		case f.cell == 0: // the line or the document itself
 			values[i] = m.cell(m.current[f.variable], 0).raw()
-			continue
-		}
-		place := l.places[f.cell]
-		values[i].Kind, values[i].Text = schema.Text, l.fields[place]
-		if l.kinds != nil {
-			values[i].Kind = l.kinds[place]
+		case m.line.kinds == nil:
+			values[i] = schema.Raw{Kind: schema.Text, Text: fields[places[f.cell]]}
+		default:
+			values[i] = schema.Raw{Kind: m.line.kinds[places[f.cell]], Text: fields[places[f.cell]]}
 		}
 	}
 }

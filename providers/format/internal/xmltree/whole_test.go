@@ -55,3 +55,23 @@ func TestFoldedRecordsReadLikeOthers(t *testing.T) {
 		}
 	}
 }
+
+// Garbage from each record would have the collector walk a large tree without pause.
+func TestUnfoldingLeavesNoGarbage(t *testing.T) {
+	records, _ := ParsePath("/r/o", nil)
+	b := newTextBuilder(`<r xmlns="urn:r"><o k="1"><a k="2">1</a><b>2</b></o></r>`)
+	b.records, _ = records.pattern()
+	parsed, err := b.parse(true, Budget{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var unfolder Unfolder
+	allocations := testing.AllocsPerRun(10, func() {
+		if text := unfolder.Unfold(parsed.Document.first.first).last.innerText(); text != "2" {
+			t.Fatalf("got %q", text)
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations for each record", allocations)
+	}
+}
