@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 // excerpt is the start of a document, for errors to quote.
@@ -84,7 +85,7 @@ func (e *excerpt) missing(list recordList) error {
 	return &missingError{e.explain(fmt.Errorf("the document has no list of records at %s; correct `records`, or set `records_optional = true` if it may be absent", list.path))}
 }
 
-var htmlStart = regexp.MustCompile(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
+var htmlStart = lazy.Regexp(`(?is)^(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html[\s>])`)
 
 // check refuses a document that is plainly not of its format.
 func (e *excerpt) check(f format) error {
