@@ -78,6 +78,10 @@ func (c *Converter) Convert(raw Raw) (Value, error) {
 		if c.isStored(raw, c.typ.Precision-c.typ.Scale, c.typ.Scale) {
 			return Value{Text: text, Valid: true}, nil
 		}
+	case Money:
+		if c.isStored(raw, moneyDigits-1, moneyScale) {
+			return Value{Text: text, Valid: true}, nil
+		}
 	case Bit:
 		switch text {
 		case "true":

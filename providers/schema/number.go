@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -71,25 +70,8 @@ func typeFor(whole, decimals int) string {
 	return Type{Kind: Decimal, Precision: precision, Scale: decimals}.String()
 }
 
-// isStored reports whether raw is already spelled as a decimal is stored.
-func (c *Converter) isStored(raw Raw, room, scale int) bool {
-	unsigned := strings.TrimPrefix(raw.Text, "-")
-	whole, rest := cutDigits(unsigned)
-	if whole == "" || len(whole) > room || whole[0] == '0' && (len(whole) > 1 || unsigned != raw.Text) {
-		return false
-	}
-	if scale == 0 || len(rest) != 1+scale {
-		return scale == 0 && rest == ""
-	}
-	decimals, _ := cutDigits(rest[1:])
-	return rest[0] == '.' && len(decimals) == scale && (c.separator != "," || raw.Kind == Number)
-}
-
 func (c *Converter) toDecimal(raw Raw) (Value, error) {
 	room := c.typ.Precision - c.typ.Scale
-	if c.isStored(raw, room, c.typ.Scale) {
-		return Value{Text: raw.Text, Valid: true}, nil
-	}
 	n, err := c.numeral(raw)
 	if err != nil {
 		return Value{}, err
@@ -103,9 +85,6 @@ func (c *Converter) toDecimal(raw Raw) (Value, error) {
 }
 
 func (c *Converter) toMoney(raw Raw) (Value, error) {
-	if c.isStored(raw, moneyDigits-1, moneyScale) {
-		return Value{Text: raw.Text, Valid: true}, nil
-	}
 	n, err := c.numeral(raw)
 	if err != nil {
 		return Value{}, err

@@ -3,10 +3,11 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 var (
@@ -55,10 +56,10 @@ func readSpelled(text string) (moment, error) {
 }
 
 var (
-	yearLast   = regexp.MustCompile(`^\d\d?[/-]\d\d?[/-]\d{4}\b`)
-	yearShort  = regexp.MustCompile(`^\d\d?[/.-]\w{1,3}[/.-]\d\d\b`)
-	serialLike = regexp.MustCompile(`^\d{1,5}([.,]\d+)?$`)
-	dotNet     = regexp.MustCompile(`^/Date\((-?\d{1,18})([+-]\d{4})?\)/$`)
+	yearLast   = lazy.Regexp(`^\d\d?[/-]\d\d?[/-]\d{4}\b`)
+	yearShort  = lazy.Regexp(`^\d\d?[/.-]\w{1,3}[/.-]\d\d\b`)
+	serialLike = lazy.Regexp(`^\d{1,5}([.,]\d+)?$`)
+	dotNet     = lazy.Regexp(`^/Date\((-?\d{1,18})([+-]\d{4})?\)/$`)
 )
 
 func isEpoch(text string) bool {

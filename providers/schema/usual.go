@@ -21,6 +21,20 @@ func shortNumber(digits string) (n int64, ok bool) {
 	return n, digits != "" && len(digits) < bigIntDigits
 }
 
+// isStored reports whether raw is already spelled as a decimal is stored.
+func (c *Converter) isStored(raw Raw, room, scale int) bool {
+	unsigned := strings.TrimPrefix(raw.Text, "-")
+	whole, rest := cutDigits(unsigned)
+	if whole == "" || len(whole) > room || whole[0] == '0' && (len(whole) > 1 || unsigned != raw.Text) {
+		return false
+	}
+	if scale == 0 || len(rest) != 1+scale {
+		return scale == 0 && rest == ""
+	}
+	decimals, _ := cutDigits(rest[1:])
+	return rest[0] == '.' && len(decimals) == scale && (c.separator != "," || raw.Kind == Number)
+}
+
 const (
 	ones     = 0x0101010101010101
 	highBits = 0x8080808080808080

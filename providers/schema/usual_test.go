@@ -27,7 +27,7 @@ func TestUsualAgreesWithGeneral(t *testing.T) {
 		{Type{Kind: Bit}, "true"}, {Type{Kind: Bit}, "false"}, {Type{Kind: UniqueIdentifier}, "6f9619ff-8b86-d011-b42d-00c04fc964fa"},
 		{Type{Kind: DateTime2, Scale: 7}, "2026-02-28 10:15:00"}, {Type{Kind: DateTime2, Scale: 7}, "2026-02-28T10:15:00"},
 		{Type{Kind: DateTimeOffset, Scale: 7}, "9999-12-30T23:59:59.9999999-13:30"}, {Type{Kind: DateTimeOffset, Scale: 7}, "0001-01-02T00:00:00.25+14:00"},
-		{Type{Kind: DateTime2, Scale: 2}, "2026-02-28T10:15:00.25Z"},
+		{Type{Kind: DateTime2, Scale: 2}, "2026-02-28T10:15:00.25Z"}, {Type{Kind: Money}, "-92233720368547.5808"},
 	} {
 		converter, err := NewConverter(c.typ, Spelling{Zone: []*time.Location{time.UTC, time.FixedZone("", 3600)}[i%2]})
 		if err != nil {
