@@ -21,7 +21,7 @@ func (s *sourceBlock) readFormat() {
 		Stream:          s.Flag("stream"),
 		MaxSize:         s.size("max_response_size"),
 	}.WithOwn(s.Own(language.OwnNames...))
-	isText := !o.Format.Traits().IsBinary
+	isText := !o.Format.Notation().Binary
 	if namespaces := s.Pairs("namespaces"); namespaces != nil {
 		o.Namespaces = map[string]string{}
 		for _, namespace := range namespaces {
@@ -52,10 +52,10 @@ func (s *sourceBlock) readFormat() {
 // refuseArgumentsOf reports those that only another format takes.
 func (s *sourceBlock) refuseArgumentsOf(other format.Name) {
 	o := s.Format
-	for _, own := range other.Arguments() {
+	for _, own := range language.OnlyIn(other) {
 		isBlock := s.schema.Argument(own) == nil
 		// A job's steps have formats of their own, and share the source's arguments.
-		applies := slices.Contains(o.Format.Arguments(), own) || !isBlock && (s.Has("start") || s.Has("poll"))
+		applies := slices.Contains(language.OnlyIn(o.Format), own) || !isBlock && (s.Has("start") || s.Has("poll"))
 		applies = applies || own == "csv" && o.Format.Traits().Paths == format.Headers // the layout of any table
 		applies = applies || o.Unwrap != nil && o.Unwrap.Foreign() == other
 		s.OnlyWith(applies, fmt.Sprintf("with format = %q", other), own)

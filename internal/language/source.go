@@ -20,9 +20,27 @@ var (
 )
 
 // ownArguments are those that the formats declare themselves.
-var ownArguments = each.Map(format.OwnArguments(), func(a own.Declaration) Argument {
-	return Argument{Name: a.Name, Type: Type(a.Type), Default: a.Default, Doc: a.Doc}
-})
+var ownArguments = declaredByFormats()
+
+func declaredByFormats() (all []Argument) {
+	for _, name := range format.Names() {
+		for _, a := range format.Name(name).Notation().Arguments {
+			if !slices.ContainsFunc(all, func(known Argument) bool { return known.Name == a.Name }) { // formats may share one
+				all = append(all, Argument{Name: a.Name, Type: Type(a.Type), Default: a.Default, Doc: a.Doc})
+			}
+		}
+	}
+	return all
+}
+
+// OnlyIn names the arguments and blocks of a source that a format takes, and some other does not.
+func OnlyIn(f format.Name) []string {
+	names := each.Map(f.Notation().Arguments, func(a own.Declaration) string { return a.Name })
+	if name := f.Traits().Argument; name != "" && !slices.Contains(names, name) {
+		names = append(names, name)
+	}
+	return names
+}
 
 // OwnNames are the names of the arguments that the formats declare.
 var OwnNames = each.Map(ownArguments, func(a Argument) string { return a.Name })

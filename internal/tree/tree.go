@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/decant/decant/internal/own"
 	"github.com/decant/decant/providers/schema"
 )
 
@@ -90,6 +91,9 @@ type Notation struct {
 	Tabular   bool // records are flat, and their fields have a header or a position
 	Untyped   bool // numbers are written as text is
 	Verbatim  bool // a document is one text without fields
+	Binary    bool // a document is no text
+
+	Arguments []own.Declaration // that the format adds to a source
 }
 
 // A Step goes to the member called Name, or to what a JSONPath Selector selects.

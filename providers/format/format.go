@@ -40,6 +40,7 @@ type description struct {
 	syntax
 	resembles        func(head, label string) bool // see tree.Notation
 	declaresEncoding bool                          // in its first bytes
+	isBinary         bool                          // it is opened as a file, and not as text
 	growth           int64                         // if it is parsed into a tree: up to how many times its text that takes
 
 	arguments []own.Declaration // that it adds to a source, and finds in Options.own
@@ -54,7 +55,6 @@ type Traits struct {
 	IsTree     bool // the records lie somewhere inside one value
 	RootIsLine bool // to a path, $ is each line
 	MayBeEmpty bool // a page can only say that it has no records by being empty
-	IsBinary   bool // it is opened as a file, and not as text
 }
 
 // content is a document in UTF-8, either held as text or arriving as a stream, or else the file of a binary format.

@@ -18,11 +18,12 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// Notation describes the format to discover. It is of no use outside this module.
+// Notation describes the format to discover and to the configuration. It is of no use outside this module.
 func (n Name) Notation() *tree.Notation {
 	described := n.format().describe()
 	notation := notations[described.Paths]
 	notation.Enveloped, notation.Resembles = described.IsTree, described.resembles
+	notation.Binary, notation.Arguments = described.isBinary, described.arguments
 	return &notation
 }
 

@@ -111,7 +111,7 @@ func (op *opener) open(body io.Reader) (*Document, error) {
 	doc := &Document{options: o, scrub: op.in.Scrub, Streamed: o.Stream && o.about().Streams}
 	var err error
 	switch {
-	case o.about().IsBinary:
+	case o.about().isBinary:
 		doc.reader, err = op.binary(body, doc.Streamed)
 	case doc.Streamed || o.Head > 0:
 		doc.reader, err = op.stream(body)

@@ -55,6 +55,18 @@ func (o Options) ReadBy(s *Selector) Options {
 	return o
 }
 
+// WithOwn returns o with the values of the arguments that the formats declare. It is of no use outside this module.
+// Every format decodes them, because the steps of a job may be in any.
+func (o Options) WithOwn(values *own.Arguments) Options {
+	o.own = *values
+	for _, about := range descriptions {
+		if about.decode != nil {
+			about.decode(&o)
+		}
+	}
+	return o
+}
+
 func (o Options) about() *description { return o.Format.about() }
 
 // Check refuses an unknown encoding, a bad glob, and a Records or Lookups path

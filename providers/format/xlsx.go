@@ -24,8 +24,8 @@ var sheetArguments = []own.Declaration{
 
 func (xlsxFormat) describe() description {
 	return description{
-		name: XLSX, syntax: sheetPaths{},
-		Traits:    Traits{Paths: Headers, Argument: "sheet", Streams: true, MayBeEmpty: true, IsBinary: true},
+		name: XLSX, syntax: sheetPaths{}, isBinary: true,
+		Traits:    Traits{Paths: Headers, Argument: "sheet", Streams: true, MayBeEmpty: true},
 		arguments: sheetArguments,
 		decode:    func(o *Options) { o.Sheet = o.own.Text["sheet"] },
 	}
