@@ -30,16 +30,24 @@ func (d *describer) keepWhole(s *shape, at tree.Path) bool {
 	return s.staysWhole
 }
 
-// dropLinks leaves out where in the API a record and its relatives are. Without an id, that may be all that names it.
+// dropLinks leaves out a record's own address in the API, and those below it. Without an id, that may be all
+// that names it. Any other link stays, as it may be all that names a related record.
 func (d *describer) dropLinks(record *shape, at tree.Path) (dropped []string) {
 	server := d.survey.server.url
 	if record.byName["id"] == nil || server.Path == "" { // at a server's root, its pages and files would look the same
 		return nil
 	}
 	base, _, _ := strings.Cut(server.String(), "?")
+	i := slices.IndexFunc(record.members, func(member *shape) bool {
+		return linkWords.names(member.name) && strings.HasPrefix(member.example, base+"/")
+	})
+	if i < 0 {
+		return nil
+	}
+	own := strings.TrimSuffix(record.members[i].example, "/")
 	record.keepMembers(func(member *shape) bool {
 		path := at.To(member.name)
-		if !linkWords.ends(member.name) || !strings.HasPrefix(member.example, base+"/") || d.isNeeded(path) {
+		if !linkWords.ends(member.name) || !strings.HasPrefix(member.example+"/", own+"/") || d.isNeeded(path) {
 			return true
 		}
 		dropped, d.unlinked = append(dropped, member.name), append(d.unlinked, strings.Join(path.Names(), "."))
