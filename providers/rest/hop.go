@@ -51,7 +51,7 @@ func (c *call) send(req *http.Request) (_ *http.Response, err error) {
 		if c.exchange != nil && web.SameOrigin(c.request.URL, req.URL) {
 			web.SetCookies(req.Header, each.Map(web.CookiesFrom(c.request.URL, req.Response), web.Pair))
 		}
-	case web.IsConfined(ctx):
+	case !web.MayLeave(req):
 		return nil, &failure{
 			cause: &web.ElsewhereError{Host: web.AsTrustedHost(req.URL)},
 			hint:  "If the API has moved, give its new address. To follow the link as a load does, declare the source, and run decant discover source.NAME",

@@ -86,8 +86,12 @@ func Run(ctx context.Context, p *project.Project, opts Options) (*Result, error)
 		return nil, fmt.Errorf("cannot read the folder for the draft: %w", err)
 	}
 	d := &discovery{project: p, opts: opts, declared: declared, Result: Result{Draft: &config.Draft{}}}
-	if opts.Source == "" { // a declared source goes where its loads do
+	switch {
+	case opts.Source != "": // a declared source goes where its loads do
+	case opts.Spec != "", opts.Curl != nil:
 		ctx = web.Confine(ctx)
+	default: // a URL may have moved, or be that of a download
+		ctx = web.ConfineLinks(ctx)
 	}
 	if opts.Spec != "" {
 		return d.fromSpec(ctx)
