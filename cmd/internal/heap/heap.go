@@ -17,6 +17,8 @@ import (
 const (
 	target        = 96 << 20
 	leastHeadroom = 32 << 20
+	// A heap that is slow to walk gets more, but not so much that the largest documents pass 512 MB.
+	mostForWalking = 64 << 20
 )
 
 // lasting is how much of the heap stays for the whole run. Every collection walks it again.
@@ -55,7 +57,7 @@ func measure(names ...string) (bytes int64) {
 func adjust(struct{}) {
 	live := measure("/gc/heap/live:bytes")
 	walked := measure("/gc/scan/heap:bytes") // what a collection costs
-	headroom := max(leastHeadroom, live/8, walked/2, min(live, lasting.Load()))
+	headroom := max(leastHeadroom, live/8, min(walked/2, mostForWalking), min(live, lasting.Load()))
 	// The limit counts the runtime's own memory too, which must not eat up the headroom.
 	own := measure("/memory/classes/heap/stacks:bytes", "/memory/classes/metadata/other:bytes", "/memory/classes/metadata/mspan/inuse:bytes")
 	debug.SetMemoryLimit(max(target, live+own+headroom))
