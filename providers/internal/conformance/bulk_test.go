@@ -8,9 +8,9 @@ import (
 	"github.com/decant/decant/providers"
 )
 
-// counted is count rows, each a number from 1 and then rest.
-func counted(count int, rest string) (rows []string) {
-	for id := 1; id <= count; id++ {
+// counted is enough rows for a bulk path, each a number from 1 and then rest.
+func counted(rest string) (rows []string) {
+	for id := 1; id <= 300; id++ {
 		rows = append(rows, fmt.Sprint(id, rest))
 	}
 	return rows
@@ -40,15 +40,15 @@ func TestATableOfWiderTypesTakesEveryValue(t *testing.T) {
 func TestManyRowsKeepSQLitesConflictClauses(t *testing.T) {
 	f := newFixture(t, "sqlite")
 	filled := f.table("filled", "id INT", "n INT+NOT NULL ON CONFLICT REPLACE DEFAULT 7")
-	f.load(into(filled, providers.Append), counted(300, "|NULL"))
-	f.holds(filled, counted(300, "|7")...)
+	f.load(into(filled, providers.Append), counted("|NULL"))
+	f.holds(filled, counted("|7")...)
 
 	for _, kind := range lines("", "TEMP") {
 		noted, notes := f.table("noted"+kind, "id INT"), f.table("notes"+kind, "id INT+CHECK (id = 1)")
-		f.load(into(noted, providers.Append), counted(300, ""))
+		f.load(into(noted, providers.Append), counted(""))
 		trigger := "CREATE ? TRIGGER noting? AFTER INSERT ON noted? BEGIN INSERT OR IGNORE INTO notes? VALUES (new.id); END"
 		f.must(f.db.Exec(f.Context(), providers.Statement{SQL: strings.ReplaceAll(trigger, "?", kind)}))
-		f.load(into(noted, providers.Append), counted(300, ""))
+		f.load(into(noted, providers.Append), counted(""))
 		f.holds(notes, "1")
 		f.must(f.db.Exec(f.Context(), providers.Statement{SQL: "DROP TRIGGER noting" + kind}))
 	}
