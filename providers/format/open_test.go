@@ -148,6 +148,8 @@ func TestLimits(t *testing.T) {
 		{"NDJSON record", query{Options: in(format.NDJSON, true)}, repeated(`"`, "x", endless, `"`), "64 MiB"},
 		{"CSV record", query{Options: in(format.CSV, true), columns: columns("a")}, repeated("a\n\"", strings.Repeat("x", 999)+"\n", endless/1000, ""), "64 MiB"},
 		{"CSV fields", query{Options: in(format.CSV, true), columns: columns("a")}, repeated("a,b\n1", ",", endless, ""), "100,000 fields"},
+		{"CSV footer", query{Options: format.Options{Format: format.CSV, Stream: true, SkipFooter: new(1)}, columns: columns("a")},
+			repeated("a,b\n1,2\n", strings.Repeat(",", 99)+"\n", 1<<20, "End"), "64 MiB"},
 		{"CSV commas in quotes", query{Options: in(format.CSV, true), columns: columns("a")}, repeated(`a,b`+"\n"+`1,"`, ",", 200_000, `"`), ""},
 		{"XML record", query{Options: in(format.XML, true)}, repeated("<a>", "<b/>", endless, "</a>"), "64 MiB"},
 		{"large XML record", query{Options: in(format.XML, true), records: "/r/a"}, repeated("<r><a>", "x", 2<<20, "</a><a/></r>"), ""},

@@ -8,49 +8,46 @@ import (
 
 // withoutFooter reads all but the last lines that have content. They are
 // dropped before the parser sees them, since a footer need not be valid CSV.
+// Until then they stay in the window, which bounds their size.
 type withoutFooter struct {
 	in    *window.Window
 	lines int
 
-	held    []string // from a line with content on
-	filled  int      // how many of those have content
-	pending string   // of the line that is being passed on
-	err     error    // that ended the text
+	held []int64 // where the latest lines with content begin
+	seen int64   // where the next line begins
+	err  error   // that ended the text
 }
 
 func (w *withoutFooter) Read(p []byte) (int, error) {
-	for w.pending == "" {
-		switch {
-		case len(w.held) > 0 && isEmptyLine(w.held[0]):
-			w.release()
-		case w.filled > w.lines:
-			w.filled--
-			w.release()
-		case w.err != nil:
+	for w.free() == 0 {
+		if w.err != nil {
 			return 0, w.err
-		default:
-			w.hold()
 		}
+		w.holdLine()
 	}
-	n := copy(p, w.pending)
-	w.pending = w.pending[n:]
+	n := copy(p, w.in.Text[:w.free()])
+	w.in.Drop(n)
 	return n, nil
 }
 
-func (w *withoutFooter) hold() {
-	var end int
-	end, w.err = w.in.LineEnd(0)
-	line := w.in.Text[:end]
-	w.in.Drop(end)
-	w.held = append(w.held, line)
-	if !isEmptyLine(line) {
-		w.filled++
+// free is how much of the window cannot be part of the footer.
+func (w *withoutFooter) free() int {
+	if len(w.held) == 0 {
+		return int(w.seen - w.in.Offset)
 	}
+	return int(w.held[0] - w.in.Offset)
 }
 
-func (w *withoutFooter) release() {
-	w.pending, w.held[0] = w.held[0], ""
-	w.held = w.held[1:]
+func (w *withoutFooter) holdLine() {
+	start := int(w.seen - w.in.Offset)
+	end, err := w.in.LineEnd(start)
+	if !isEmptyLine(w.in.Text[start:end]) {
+		w.held = append(w.held, w.seen)
+	}
+	if len(w.held) > w.lines {
+		w.held = w.held[1:]
+	}
+	w.seen, w.err = w.in.Offset+int64(end), err
 }
 
 // isEmptyLine also takes the Ctrl-Z with which some programs end a file.
