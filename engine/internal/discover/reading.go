@@ -3,6 +3,7 @@ package discover
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/maphash"
 	"iter"
 	"slices"
@@ -62,7 +63,7 @@ func (r *Reading) Add(ctx context.Context, document providers.Document) error {
 	r.previous, r.page = r.page, map[uint64]bool{}
 	for text, err := range r.recordsOf(document) {
 		if err != nil {
-			return err
+			return fmt.Errorf("%s: %w", document.Origin, err)
 		}
 		r.addRecord(text)
 		if r.Records() >= peek.MostRecords {

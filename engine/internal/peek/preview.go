@@ -144,7 +144,7 @@ func (t *Trial) note(bad *extract.BadValue) error {
 // ExtractOnly extracts a document, and ends the read with it.
 func (t *Trial) ExtractOnly(document providers.Document) error {
 	if err := t.Extract(document); err != nil && !errors.Is(err, ErrEnough) {
-		return err
+		return fmt.Errorf("%s: %w", document.Origin, err)
 	}
 	for i, seen := range t.Seen() {
 		for _, f := range seen.Failures {
