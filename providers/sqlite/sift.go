@@ -86,8 +86,12 @@ func (s *session) Open(_ context.Context, query string, columns []schema.Column)
 	return c, nil
 }
 
-func (c *cursor) Fetch(_ context.Context, n int, visit func(sqlrun.StoredRow) error) (visited int, err error) {
+func (c *cursor) Fetch(ctx context.Context, n int, visit func(sqlrun.StoredRow) error) (visited int, err error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
 	err = c.conn.Raw(func(any) error {
+		defer c.interruptAfter(ctx)()
 		for ; visited < n; visited++ {
 			code := sqlite3.Xsqlite3_step(c.tls, c.statement)
 			if code == sqlite3.SQLITE_DONE {
@@ -103,6 +107,23 @@ func (c *cursor) Fetch(_ context.Context, n int, visit func(sqlrun.StoredRow) er
 		return nil
 	})
 	return visited, err
+}
+
+// interruptAfter ends the step that is running when ctx ends. One step can take minutes, as when
+// it indexes a large table. Once stop has returned, the connection is no longer touched.
+func (c *cursor) interruptAfter(ctx context.Context) (stop func()) {
+	connection, done := sqlite3.Xsqlite3_db_handle(c.tls, c.statement), make(chan struct{})
+	detach := context.AfterFunc(ctx, func() {
+		defer close(done)
+		tls := libc.NewTLS() // the cursor's is in use
+		defer tls.Close()
+		sqlite3.Xsqlite3_interrupt(tls, connection)
+	})
+	return func() {
+		if !detach() {
+			<-done
+		}
+	}
 }
 
 func (c *cursor) Close(context.Context) error {

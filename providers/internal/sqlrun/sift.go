@@ -123,7 +123,7 @@ func (l *loader) removeSifted(ctx context.Context, t *table, s *sieve) (err erro
 	defer func() { err = cmp.Or(err, cursor.Close(ctx)) }()
 	for ended := false; !ended; {
 		n, err := cursor.Fetch(ctx, rowsPerRange, s.pass)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		ended = n < rowsPerRange
