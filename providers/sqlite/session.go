@@ -135,7 +135,7 @@ func (s *session) stagingTable(ctx context.Context, stage sqlrun.Stage) (string,
 		}
 		return column.Name
 	})
-	definition := fmt.Sprint(stage.Number, columns)
+	definition := fmt.Sprint(len(s.filled), columns) // a job may fill several with the same columns
 	if name, ok := s.stages[definition]; ok {
 		return name, nil
 	}

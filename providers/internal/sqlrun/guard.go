@@ -17,9 +17,6 @@ import (
 // to a table, or to its only partition. Stored rows are counted when the Guard
 // asks, and where those counts cannot be told apart by partition.
 
-// guardStages, times the number of tables, lies past the numbers of all other stages.
-const guardStages = 10
-
 // byPartition is a number for each of a family's Partitions.
 type byPartition []int64
 
@@ -45,7 +42,7 @@ func (l *loader) numberPartitions(ctx context.Context, root *table) (err error) 
 		rows[i].Values = append(slices.Clip(values), schema.Value{Int: int64(i), Valid: true})
 	}
 	positions := root.positions(root.Partition)
-	stage := root.stageOf(guardStages*len(l.tables)+root.number, positions)
+	stage := root.stageOf(positions)
 	stage.Columns = append(stage.Columns, schema.Column{Name: Sequence, Type: schema.Type{Kind: schema.BigInt}})
 	stage.Joined = each.Map(positions, stagedName)
 	root.numbered, err = l.fillStage(ctx, stage, func(yield func([]providers.Row, error) bool) { yield(rows, nil) })

@@ -158,9 +158,6 @@ func (l *loader) isUnfilled(h *history, position int) string {
 	return "(" + stored.SQL + " IS NULL OR " + exists(h.of.defaults, "d", isDefault) + ")"
 }
 
-// defaultStages, times the number of tables, lies past the numbers of the listings' stages.
-const defaultStages = 5
-
 // stageDefaults stages one row with the Defaults of t's history, if it has any.
 func (l *loader) stageDefaults(ctx context.Context, t *table) (err error) {
 	if t.History == nil || len(t.History.Defaults) == 0 || t.defaults != "" {
@@ -168,7 +165,7 @@ func (l *loader) stageDefaults(ctx context.Context, t *table) (err error) {
 	}
 	names := slices.Sorted(maps.Keys(t.History.Defaults))
 	values := each.Map(names, func(name string) schema.Value { return t.History.Defaults[name] })
-	t.defaults, err = l.stageColumns(ctx, t, defaultStages*len(l.tables)+t.number, t.positions(names), batchOf(values))
+	t.defaults, err = l.stageColumns(ctx, t, t.positions(names), batchOf(values))
 	return err
 }
 

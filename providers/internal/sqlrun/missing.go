@@ -26,17 +26,15 @@ func (l *loader) stageListing(ctx context.Context, root *table) error {
 	if err != nil || !isListed {
 		return err
 	}
-	// The numbers follow those that the tables' rows and partitions take.
-	number := 2*len(l.tables) + 3*root.number
 	staged := &listed{Listing: listing}
 	if listing.Seen != nil {
-		staged.seen, err = l.stageColumns(ctx, root, number, root.key, listing.Seen)
+		staged.seen, err = l.stageColumns(ctx, root, root.key, listing.Seen)
 	}
 	if err == nil && len(root.Partition) > 0 {
-		staged.partitions, err = l.stageColumns(ctx, root, number+1, root.positions(root.Partition), batchOf(listing.Partitions...))
+		staged.partitions, err = l.stageColumns(ctx, root, root.positions(root.Partition), batchOf(listing.Partitions...))
 	}
 	if err == nil && listing.Column != "" {
-		staged.after, err = l.stageColumns(ctx, root, number+2, []int{root.position(listing.Column)}, batchOf([]schema.Value{listing.After}))
+		staged.after, err = l.stageColumns(ctx, root, []int{root.position(listing.Column)}, batchOf([]schema.Value{listing.After}))
 	}
 	root.listed = staged
 	return err

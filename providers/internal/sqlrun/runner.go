@@ -132,7 +132,6 @@ type Batches = iter.Seq2[[]providers.Row, error]
 
 // Stage describes a staging table, all of whose columns are nullable.
 type Stage struct {
-	Number  int             // differs between the stages of one Session
 	Columns []schema.Column // with the Collation of the live column that each is bound for
 	Titles  []string        // the declared names of the first Columns, for messages
 	Joined  []string        // the columns that will be joined on

@@ -48,8 +48,8 @@ func (l *loader) stageFamily(ctx context.Context, root *table) error {
 	return err
 }
 
-func (t *table) stageOf(number int, positions []int) Stage {
-	stage := Stage{Number: number}
+func (t *table) stageOf(positions []int) Stage {
+	var stage Stage
 	for _, position := range positions {
 		column := t.Table.Columns[position]
 		stage.Titles = append(stage.Titles, column.Name)
@@ -62,13 +62,13 @@ func (l *loader) stagePartitions(ctx context.Context, root *table) (err error) {
 	if !root.strategy.replaces || len(root.Partition) == 0 || root.partitions != "" {
 		return nil
 	}
-	root.partitions, err = l.stageColumns(ctx, root, len(l.tables)+root.number, root.positions(root.Partition), batchOf(root.Partitions...))
+	root.partitions, err = l.stageColumns(ctx, root, root.positions(root.Partition), batchOf(root.Partitions...))
 	return err
 }
 
 // stageColumns stages rows that have only t's columns at positions.
-func (l *loader) stageColumns(ctx context.Context, t *table, number int, positions []int, rows Batches) (string, error) {
-	stage := t.stageOf(number, positions)
+func (l *loader) stageColumns(ctx context.Context, t *table, positions []int, rows Batches) (string, error) {
+	stage := t.stageOf(positions)
 	stage.Joined = each.Map(positions, stagedName)
 	return l.fillStage(ctx, stage, rows)
 }
@@ -82,7 +82,7 @@ func (l *loader) stageRows(ctx context.Context, t *table) (err error) {
 	if t.stage != nil {
 		return nil
 	}
-	stage := t.stageOf(t.number, t.all)
+	stage := t.stageOf(t.all)
 	add := func(name string, kind schema.Kind) {
 		stage.Columns = append(stage.Columns, schema.Column{Name: name, Type: schema.Type{Kind: kind}})
 		stage.Joined = append(stage.Joined, name)
@@ -152,11 +152,8 @@ func (t *table) appendStaged(values []schema.Value, row providers.Row) []schema.
 	}
 	if t.keyed() {
 		t.stage.order.add(t, row)
-		removes := schema.Value{Valid: true}
-		if row.Delete {
-			removes.Int, t.stage.deletes = 1, true
-		}
-		values = append(values, removes)
+		t.stage.deletes = t.stage.deletes || row.Delete
+		values = append(values, flagValue(row.Delete))
 	}
 	if t.parent != nil {
 		values = append(values, schema.Value{Int: row.Parent, Valid: true})
