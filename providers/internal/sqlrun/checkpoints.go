@@ -83,17 +83,22 @@ func (r *Runner) readStreams(ctx context.Context, conn *sql.Conn, sources []stri
 		r.Trace(query)
 		var hash, tables, key, value string
 		err := EachRow(ctx, conn.QueryContext, query, slices.Concat(r.QueryOptions, args), []any{&hash, &tables, &key, &value}, func() {
-			stream := providers.Stream{Source: byHash[hash], Tables: unescape(tables)}
-			if streams[stream] == nil {
-				streams[stream] = map[string]string{}
-			}
-			streams[stream][unescape(key)] = unescape(value)
+			addCheckpoint(streams, byHash[hash], tables, key, value)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addCheckpoint takes tables, key and value as they are stored.
+func addCheckpoint(streams map[providers.Stream]map[string]string, source, tables, key, value string) {
+	stream := providers.Stream{Source: source, Tables: unescape(tables)}
+	if streams[stream] == nil {
+		streams[stream] = map[string]string{}
+	}
+	streams[stream][unescape(key)] = unescape(value)
 }
 
 // findCheckpoints reports whether the table exists, and refuses one that a

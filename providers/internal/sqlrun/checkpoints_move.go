@@ -27,11 +27,7 @@ func (r *Runner) CheckpointsIn(ctx context.Context, table schema.Name, sources [
 	query := fmt.Sprintf("SELECT format_version, source_name, table_names, control_key, cursor_value FROM %s WHERE source_hash IN (%s)",
 		r.QuoteTable(table), Join(sources, hashLiteral))
 	err := r.Each(ctx, query, r.QueryOptions, []any{&format, &source, &tables, &key, &value}, func() {
-		stream := providers.Stream{Source: unescape(source), Tables: unescape(tables)}
-		if streams[stream] == nil {
-			streams[stream] = map[string]string{}
-		}
-		streams[stream][unescape(key)] = unescape(value)
+		addCheckpoint(streams, unescape(source), tables, key, value)
 		newest = max(newest, format)
 	})
 	if err == nil && newest > checkpointFormat {

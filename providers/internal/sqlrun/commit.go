@@ -13,7 +13,7 @@ func (l *loader) commit(ctx context.Context) error {
 	}
 	// The hooks come last, since they may change the settings that decant's own SQL relies on.
 	stages := func() error {
-		return RunAll(ctx, l.awaitShards, l.beginHistories, l.countBefore, l.publish, l.recordHistories, l.check, l.guard, l.checkpoint, l.runHooks, l.verify)
+		return runAll(ctx, l.awaitShards, l.beginHistories, l.countBefore, l.publish, l.recordHistories, l.check, l.guard, l.checkpoint, l.runHooks, l.verify)
 	}
 	transact := l.transactQueued
 	if l.OneWriter || len(l.PostSQL) > 0 || l.Verify != nil || l.isShard() {
@@ -22,8 +22,8 @@ func (l *loader) commit(ctx context.Context) error {
 	return l.inTurn(ctx, func() error { return transact(ctx, stages) })
 }
 
-// RunAll runs stages until one fails.
-func RunAll(ctx context.Context, stages ...func(context.Context) error) error {
+// runAll runs stages until one fails.
+func runAll(ctx context.Context, stages ...func(context.Context) error) error {
 	for _, run := range stages {
 		if err := run(ctx); err != nil {
 			return err

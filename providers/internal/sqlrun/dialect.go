@@ -78,11 +78,11 @@ func (d Dialect) QuoteTable(name schema.Name) string {
 
 // SelectFirst is the query for a table's first rows.
 func (d Dialect) SelectFirst(table schema.Name, rows int) string {
-	return d.first(rows, "* FROM "+d.QuoteTable(table))
+	return d.First(rows, "* FROM "+d.QuoteTable(table))
 }
 
-// first limits a query, given without its SELECT.
-func (d Dialect) first(rows int, query string) string {
+// First limits a query, given without its SELECT, to its first rows.
+func (d Dialect) First(rows int, query string) string {
 	if d.Top {
 		return fmt.Sprintf("SELECT TOP (%d) %s", rows, query)
 	}

@@ -175,7 +175,7 @@ func (l *loader) counter(ctx context.Context, t *table, from string) func(enough
 	return func(enough int64) (int64, error) {
 		query := "SELECT 1 AS one FROM " + from
 		if enough < math.MaxInt32 {
-			query = l.first(int(enough), "1 AS one FROM "+from)
+			query = l.First(int(enough), "1 AS one FROM "+from)
 		}
 		rows, err := l.number(ctx, fmt.Sprintf("SELECT %s(*) FROM (%s) AS counted", l.Count, query))
 		if err != nil {

@@ -26,7 +26,6 @@ type strategy struct {
 	warning string
 }
 
-// strategyFor is the only place that looks at a mode.
 func (l *loader) strategyFor(root *table) strategy {
 	switch {
 	case root.Mode == providers.Append:

@@ -11,7 +11,7 @@ import (
 // it out of the staging table, which ends up with just the rows whose children
 // are to be written. To remove one is to delete it from the live table.
 
-// manyRows is where it pays to ask whether a table is empty before comparing with it.
+// manyRows is where a further question, such as whether a table is empty, costs less than it may spare.
 const manyRows = 1000
 
 // unstage removes staged rows that are not to be published, and says how many.

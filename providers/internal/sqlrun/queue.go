@@ -173,7 +173,7 @@ func (j job) number(ctx context.Context, query string) (n int64, err error) {
 
 // finds reports whether there is any row in what follows FROM.
 func (j job) finds(ctx context.Context, from string) (bool, error) {
-	n, err := j.number(ctx, j.first(1, "1 FROM "+from))
+	n, err := j.number(ctx, j.First(1, "1 FROM "+from))
 	return n > 0, err
 }
 

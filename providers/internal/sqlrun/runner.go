@@ -59,6 +59,9 @@ func (r *Runner) Identity() string { return r.ID }
 // DatabaseName is Name, for those who know only an interface.
 func (r *Runner) DatabaseName() string { return r.Name }
 
+// Mirrors makes a Runner a providers.Mirror.
+func (r *Runner) Mirrors() {}
+
 // Close closes the Pool.
 func (r *Runner) Close() error { return r.Pool.Close() }
 

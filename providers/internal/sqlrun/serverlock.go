@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/decant/decant/internal/locks"
+	"github.com/decant/decant/providers"
+	"github.com/decant/decant/providers/schema"
 )
 
 const (
@@ -140,4 +142,16 @@ func (l *serverLock) Release() error {
 		return fmt.Errorf("the lock on the database may have ended early: %w", l.runner.Explain(err))
 	}
 	return nil
+}
+
+// FindsLock reports whether a query for the holder of a lock has a row.
+func (r *Runner) FindsLock(ctx context.Context, query string) (found bool, err error) {
+	err = r.Query(ctx, providers.Statement{SQL: query}, func([]string) error { return nil }, func([]schema.Raw) error {
+		found = true
+		return nil
+	})
+	if err != nil {
+		return false, fmt.Errorf("cannot tell whether an apply is running: %w", err)
+	}
+	return found, nil
 }

@@ -1,4 +1,0 @@
-package sqlrun
-
-// Mirrors makes a Runner a providers.Mirror.
-func (r *Runner) Mirrors() {}
