@@ -18,14 +18,14 @@ type outline struct {
 // Listed reports whether the records came from a real list, even an empty one,
 // rather than from a null, a missing list or a lone object. A streamed document
 // answers once its records have been read.
-func (d *Document) Listed() bool { return d.summary().listed }
+func (d *Document) Listed() bool { return d.summary().outline.listed }
 
 // Complaint is a short excerpt of an error that the document reports in place
 // of its records or beside them, without secrets; or "". That is a member,
 // element or field named error or errors which is not empty, nor a word like OK.
 // A streamed document answers once its records have been read.
 func (d *Document) Complaint() string {
-	found := d.summary().complaint
+	found := d.summary().outline.complaint
 	if found == "" && d.envelope != nil {
 		found = d.envelope.complaint
 	}
@@ -35,7 +35,7 @@ func (d *Document) Complaint() string {
 // Message is like Complaint, for a text in a JSON member named message. Records
 // have those too, so it means something only in a document that has nothing else of use.
 func (d *Document) Message() string {
-	return quote(d.summary().message, d.scrub)
+	return quote(d.summary().outline.message, d.scrub)
 }
 
 // noteMember keeps the first member of an object that is a complaint, and the first that is a message.

@@ -80,7 +80,7 @@ func (op *opener) takeOut(envelope hold.Body, outer Options) (_ hold.Body, _ sur
 		return hold.Body{}, surroundings{}, err
 	}
 	outer.Records = op.options.Unwrap
-	complaint := (&Document{options: &outer, reader: parsed}).summary().complaint
+	complaint := (&Document{options: &outer, reader: parsed}).summary().outline.complaint
 	// White space before an XML declaration is the envelope's layout.
 	text = strings.TrimPrefix(strings.TrimLeft(text, " \r\n"), decode.Mark)
 	held, err := op.shelf.Read(strings.NewReader(text), int64(len(text)))

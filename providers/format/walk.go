@@ -62,7 +62,7 @@ func (o *Options) plainPass() *pass {
 
 // summary is what a walk of the source's records learns about a document.
 type summary struct {
-	outline
+	outline outline
 	tally
 }
 
@@ -141,7 +141,7 @@ func (w *walk) handRows(r *Record, size int) error {
 		return fmt.Errorf("record %d: %w", r.Number, limit.ErrRecordBytes)
 	}
 	if r.flaw != nil {
-		return nil
+		return nil //nolint:nilerr // the record has no rows, and takes its flaw to done
 	}
 	err := w.matcher.Rows(w.handRow)
 	if err != nil && (errors.Is(err, limit.ErrRows) || errors.Is(err, limit.ErrRowBytes)) {

@@ -38,7 +38,7 @@ func less(a, b string) bool {
 // children are keyed by name or by index.
 func children(container string) map[Child]string {
 	found := map[Child]string{}
-	everything.Each(&jsonscan.Text{S: container}, 0, func(c Child) bool {
+	Members(&jsonscan.Text{S: container}, 0, func(c Child) bool {
 		place := Child{Key: c.Key}
 		if !c.InObject {
 			place.Index = c.Index
