@@ -39,15 +39,20 @@ func TestCheckNoticesWrongRows(t *testing.T) {
 		"DELETE FROM orders WHERE id = 20",
 		"UPDATE orders SET total = '0.01' WHERE id = 1",
 		"UPDATE order_items SET order_id = 2 WHERE order_id = 1",
+		"UPDATE orders SET status = 'lost' WHERE id = 2",
+		"UPDATE orders SET updated_at = created_at WHERE id = 2",
+		"UPDATE orders SET note = '' WHERE note IS NULL",
+		"UPDATE order_items SET price = '0.00' WHERE order_id = 3",
+		"UPDATE order_items SET order_id = 3 - order_id WHERE order_id < 3",
 		"UPDATE order_items SET quantity = quantity + 1 WHERE order_id = 3",
 	} {
-		if err := errors.Join(reset(t.Context(), db, catalog), catalog.Check(t.Context(), db.DB)); err != nil {
+		if err := errors.Join(reset(t.Context(), db, catalog), checkValues(t.Context(), db.DB, catalog)); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := db.DB.Exec(damage); err != nil {
 			t.Fatal(err)
 		}
-		if catalog.Check(t.Context(), db.DB) == nil {
+		if checkValues(t.Context(), db.DB, catalog) == nil {
 			t.Errorf("the check passed after %s", damage)
 		}
 	}

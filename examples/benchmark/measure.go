@@ -149,7 +149,7 @@ func (s scenario) timeDecant(ctx context.Context, decant binary.Decant, db datab
 	if err != nil {
 		return result, err
 	}
-	return result, catalog.Check(ctx, db.DB)
+	return result, checkValues(ctx, db.DB, catalog)
 }
 
 func (s scenario) timeFloor(ctx context.Context, db databasetest.Database, catalog shop.Catalog) (time.Duration, error) {
@@ -160,7 +160,7 @@ func (s scenario) timeFloor(ctx context.Context, db databasetest.Database, catal
 	if err != nil {
 		return 0, err
 	}
-	if err := catalog.Check(ctx, db.DB); err != nil {
+	if err := checkValues(ctx, db.DB, catalog); err != nil {
 		return 0, fmt.Errorf("the floor: %w", err)
 	}
 	return took, nil

@@ -65,6 +65,9 @@ func (s scenario) measureFew(ctx context.Context, decant binary.Decant, db datab
 		if written != fewOrders || s.setting == keepsHistory && versions != fewOrders {
 			return nil, fmt.Errorf("a merge of %d changed orders wrote %d, and %d versions", fewOrders, written, versions)
 		}
+		if err := checkValuesUpTo(ctx, db.DB, few, fewOrders); err != nil {
+			return nil, err
+		}
 		samples[i].Result = result
 	}
 	return samples, nil

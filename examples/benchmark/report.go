@@ -53,11 +53,16 @@ func (b bench) reportScenario(ctx context.Context, out io.Writer, db databasetes
 	}
 	printLine(out, s.name, "", rowCount(catalog.Orders), whole)
 	// Each side is let off what it takes for next to no rows, on connections that are as new.
+	// For decant that is also its start and its plan.
 	samples, err = b.measure(ctx, db, s, served(smallOrders), opts.repeats)
 	if err != nil {
 		return err
 	}
 	warmUp := summarize(samples)
+	if warmUp.Wall >= whole.Wall || warmUp.floor >= whole.floor {
+		fmt.Fprintln(out, "  too few orders to tell their time from the warm-up")
+		return nil
+	}
 	whole.Wall, whole.CPU, whole.floor = whole.Wall-warmUp.Wall, whole.CPU-warmUp.CPU, whole.floor-warmUp.floor
 	printLine(out, "  less warm-up", cmp.Or(s.tdsTarget, s.target), rowCount(catalog.Orders), whole)
 	return nil
