@@ -79,6 +79,11 @@ func parameter(v schema.Value, t schema.Type) any {
 	if !v.Valid {
 		return nil
 	}
+	return asText(v, t)
+}
+
+// asText spells a value that is not NULL for the server to read.
+func asText(v schema.Value, t schema.Type) string {
 	switch t.Kind {
 	case schema.VarBinary:
 		return `\x` + hex.EncodeToString([]byte(v.Text))

@@ -129,8 +129,8 @@ func appendTextRow(buffer []byte, columns []schema.Column, values []schema.Value
 		if i > 0 {
 			buffer = append(buffer, '\t')
 		}
-		if text, ok := parameter(value, columns[i].Type).(string); ok {
-			buffer = append(buffer, textEscapes.Replace(text)...)
+		if value.Valid {
+			buffer = append(buffer, textEscapes.Replace(asText(value, columns[i].Type))...)
 		} else {
 			buffer = append(buffer, `\N`...)
 		}

@@ -2,12 +2,10 @@ package postgres
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/decant/decant/internal/collations"
-	"github.com/decant/decant/internal/lazy"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/ddl"
 	"github.com/decant/decant/providers/internal/sqlrun"
@@ -39,18 +37,7 @@ type migrationSteps struct{ ddl.Grammar }
 var grammar = migrationSteps{ddl.Grammar{Dialect: dialect, Literal: literal, Folded: "lower(%s)"}}
 
 // literal is the value as a load stores it.
-func literal(value schema.Value, t schema.Type) string {
-	text := value.Format(t)
-	switch {
-	case t.Kind == schema.VarBinary:
-		text = fmt.Sprintf(`\x%x`, value.Text)
-	case slices.Contains(scaledTimes, t.Kind):
-		text = seventhDigit.ReplaceAllString(text, "$1") // the server would round it
-	}
-	return textLiteral(text)
-}
-
-var seventhDigit = lazy.Regexp(`(\.\d{6})\d`)
+func literal(value schema.Value, t schema.Type) string { return textLiteral(asText(value, t)) }
 
 // textLiteral reads the same whatever standard_conforming_strings is.
 func textLiteral(text string) string {

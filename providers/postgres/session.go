@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/decant/decant/providers/internal/sqlrun"
@@ -31,8 +32,8 @@ func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error)
 		return nil, nil, err
 	}
 	s := &session{db: b.db, conn: conn, formats: map[string]*copyFormat{}}
-	return conn, s, conn.Raw(func(conn any) error {
-		s.stages = conn.(*stdlib.Conn).Conn().PgConn().CustomData()[stagesKey].(*sqlrun.Stages)
+	return conn, s, s.withPgConn(func(conn *pgconn.PgConn) error {
+		s.stages = conn.CustomData()[stagesKey].(*sqlrun.Stages)
 		return nil
 	})
 }
