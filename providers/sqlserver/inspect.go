@@ -59,6 +59,9 @@ func onlyIf(condition, query string) string {
 	return "\nIF " + condition + " BEGIN" + query + "\nEND ELSE SELECT 1 WHERE 1 = 0"
 }
 
+// hidden stands for a name or definition that the catalog withholds.
+const hidden = "hidden from this login"
+
 // inspection is a Snapshot in the making.
 type inspection struct {
 	*sqlrun.Runner
@@ -170,7 +173,7 @@ func (in *inspection) readColumns() sqlrun.ResultSet {
 		case stored.name == "TIMESTAMP" || stored.name == "ROWVERSION":
 			column.Generated = "rowversion"
 		case defaultsTo.Int64 != 0:
-			column.Default = "hidden from this login"
+			column.Default = hidden
 		}
 		in.columns[id] = len(table.Columns)
 		table.Columns = append(table.Columns, column)

@@ -198,7 +198,7 @@ func (in *inspection) readBlockers(query string) sqlrun.ResultSet {
 	)
 	return in.each(query, []any{&id.table, &id.part, &row.Kind, &name, &ownerSchema, &ownerTable, &column, &row.OnDelete}, func() {
 		table := in.tables[id.table]
-		row.Name = cmp.Or(name.String, "hidden from this login")
+		row.Name = cmp.Or(name.String, hidden)
 		row.Owner = schema.Name{Schema: ownerSchema.String, Table: ownerTable.String}
 		if id != lastID || row.Owner != lastOwner {
 			const dropping = providers.DropTable | providers.ReplaceTable

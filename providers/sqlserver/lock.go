@@ -1,6 +1,7 @@
 package sqlserver
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -10,10 +11,12 @@ import (
 	"github.com/decant/decant/providers/internal/sqlrun"
 )
 
+const databaseLock = "N'decant:' + DB_NAME()"
+
 // lockVariables names two application locks. Every release of decant asks for
 // @database exclusively. A session cannot turn an exclusive lock into a shared
 // one, so a run lets go and asks again, while @run keeps its rivals out.
-const lockVariables = "DECLARE @database NVARCHAR(255) = N'decant:' + DB_NAME(); DECLARE @run NVARCHAR(255) = N'decant-run:' + DB_NAME(); DECLARE @result INT; "
+const lockVariables = "DECLARE @database NVARCHAR(255) = " + databaseLock + "; DECLARE @run NVARCHAR(255) = N'decant-run:' + DB_NAME(); DECLARE @result INT; "
 
 const lockGranted = "SELECT CASE WHEN @result >= 0 THEN 1 ELSE 0 END"
 
@@ -50,6 +53,11 @@ var applicationLock = sqlrun.LockSQL{
 	Release: lockVariables + releaseLock("@database") + releaseLock("@run"),
 	Holder:  holder,
 	Scope:   sqlrun.ScopeSQL{Take: takeScope, Claims: claims, Release: releaseScope, Turn: takeTurn},
+}
+
+// IsLocked reports whether any apply is at work in the database. The test takes no lock, and needs no permission.
+func (db *database) IsLocked(ctx context.Context) (bool, error) {
+	return db.FindsLock(ctx, "SELECT 1 WHERE APPLOCK_TEST('public', "+databaseLock+", 'Exclusive', 'Session') = 0")
 }
 
 // holder needs VIEW SERVER STATE or, on Azure, VIEW DATABASE STATE. The view has the first 32 characters of a name.
