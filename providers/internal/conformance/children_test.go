@@ -71,6 +71,26 @@ func TestAMergeThatChangesTensOfThousandsOfChildren(t *testing.T) {
 	})
 }
 
+func TestManyChildrenOfUnchangedParentsAreRepaired(t *testing.T) {
+	each(t, func(f *fixture) {
+		targets := family(f, "counted_children", "n INT")
+		orderLines, itemLines := plainOrders("1")
+		f.load(targets, orderLines, itemLines)
+		for _, step := range []struct{ edit, want string }{
+			{"UPDATE counted_children SET n = 1", "+0 ~0 =1000 -0"},
+			{"UPDATE counted_children SET n = 2 WHERE owner_id = 7", "+1 ~0 =999 -1"},
+			{"INSERT INTO counted_children VALUES (7, 2)", "+0 ~0 =1000 -1"},
+			// The table has as many rows as the load, but one is another parent's.
+			{"UPDATE counted_children SET owner_id = 1001 WHERE owner_id = 7", "+1 ~0 =999 -0"},
+			{"UPDATE counted_children SET n = 1", "+0 ~0 =1000 -0"},
+		} {
+			f.exec(step.edit)
+			f.equal(f.load(targets, orderLines, itemLines), "+0 ~0 =1000 -0, "+step.want)
+		}
+		f.equal(fmt.Sprint(f.read("SELECT n, COUNT(*) FROM counted_children GROUP BY n")), "[1|1001]")
+	})
+}
+
 func TestOnlyTheWinnerKeepsItsChildren(t *testing.T) {
 	each(t, func(f *fixture) {
 		targets := orders(f)

@@ -45,15 +45,9 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 		}
 		return true, l.insert(ctx, t, "")
 	}
-	stored, err := l.count(ctx, t.name+" AS t WHERE "+theirs)
-	if err != nil {
-		return false, err
-	}
-	// Where nothing seems to have changed, one comparison can prove it.
-	if stored == t.published && t.parent.counts.Inserted+t.parent.counts.Updated == 0 {
-		if n, err := l.count(ctx, t.stage.name+" AS s"+missing); err != nil || n == 0 {
-			return true, err
-		}
+	stored, unchanged, err := l.countStored(ctx, t, theirs, missing)
+	if err != nil || unchanged {
+		return unchanged, err
 	}
 	deletedBefore := t.counts.Deleted
 	if stored > found.matched {
@@ -73,6 +67,30 @@ func (l *loader) settleAsSets(ctx context.Context, t *table) (bool, error) {
 	}
 	err = l.flush(ctx)
 	return stored+t.counts.Inserted == t.published, err
+}
+
+// countStored counts the stored rows that are theirs. Where no parent has changed,
+// one comparison can prove that no child has: as many are stored as staged, and none is missing.
+func (l *loader) countStored(ctx context.Context, t *table, theirs, missing string) (stored int64, unchanged bool, err error) {
+	provable := t.parent.counts.Inserted+t.parent.counts.Updated == 0
+	proveBy := func(rows int64) {
+		if err != nil || !provable || rows != t.published {
+			return
+		}
+		var lacking int64
+		lacking, err = l.count(ctx, t.stage.name+" AS s"+missing)
+		provable, unchanged = false, lacking == 0
+	}
+	// Many sources send everything each time, and a whole table is counted without a join.
+	if provable && t.published >= manyRows {
+		stored, err = l.count(ctx, "("+l.First(int(t.published)+1, "1 AS n FROM "+t.name)+") AS some_rows")
+		proveBy(stored)
+	}
+	if err == nil && !unchanged {
+		stored, err = l.count(ctx, t.name+" AS t WHERE "+theirs)
+		proveBy(stored)
+	}
+	return stored, unchanged, err
 }
 
 // overlap is how the staged children meet the stored ones. The zero value says nothing.
