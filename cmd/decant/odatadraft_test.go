@@ -20,7 +20,9 @@ func TestADraftFromODataMetadataAppliesUnedited(t *testing.T) {
 			databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 				s := &odataShop{liveAPI: liveAPI{T: t, root: root}, region: rand.Text()[:8]}
 				stock := &odataStock{odataShop: s, want: map[string][]string{}, midnight: map[string]string{"2": " 00:00:00"}[version]}
-				stock.add(2) // less than a page
+				// Version 4 starts with less than a page. The adapter for version 2 puts another
+				// host into its links, which a draft can only avoid once it has seen one.
+				stock.add(map[string]int{"4": 2, "2": 6}[version])
 
 				dir := t.TempDir()
 				s.must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`database "dw" { url = env("DATABASE_URL") }`), 0o600))
@@ -48,7 +50,7 @@ func TestADraftFromODataMetadataAppliesUnedited(t *testing.T) {
 				succeed(t, dir, "apply", "-auto-approve", "-fail-on-warning")
 				stock.compare(db, version)
 
-				stock.add(6)
+				stock.add(8 - len(stock.orders))
 				s.send("PATCH", "Orders("+stock.orders[0]+")", `{"note": "edited"}`)
 				stock.want["orders"][0] = strings.Replace(stock.want["orders"][0], "new", "edited", 1)
 				s.send("DELETE", "Customers("+stock.customers[0]+")", "")
