@@ -147,7 +147,7 @@ func EscapeUnsendable(text string) string {
 	var escaped []byte
 	for _, b := range []byte(text) {
 		if isUnsendable(rune(b)) {
-			escaped = fmt.Appendf(escaped, "%%%02X", b)
+			escaped = append(escaped, url.PathEscape(string([]byte{b}))...)
 		} else {
 			escaped = append(escaped, b)
 		}
