@@ -14,11 +14,7 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-const sixControlRows = `
-  for_each    = [for n in [1, 2, 3, 4, 5, 6] : { n = n }]
-  query       = { n = each.n }
-  parallelism = 2
-`
+const sixControlRows = oneAtATime + "parallelism = 2\n"
 
 // slowStart is a database whose first transaction waits until the other control rows have been fetched.
 type slowStart struct {
