@@ -24,11 +24,8 @@ func handleOf(statement driver.Stmt) uintptr {
 // insertRows runs a statement that has a parameter for each value of rows. The caller holds the connection.
 func insertRows(tls *libc.TLS, statement uintptr, columns []schema.Column, rows []providers.Row) error {
 	size := textBytes(rows)
-	b := binder{tls: tls, statement: statement, next: tls.Alloc(size)}
-	defer tls.Free(size)
-	b.room = libc.GoBytes(b.next, size)
-	defer sqlite3.Xsqlite3_clear_bindings(tls, statement)
-	defer sqlite3.Xsqlite3_reset(tls, statement)
+	b := newBinder(tls, statement, size)
+	defer b.release(size)
 	for _, row := range rows {
 		for i := range row.Values {
 			if code := b.bind(&row.Values[i], &columns[i].Type); code != sqlite3.SQLITE_OK {
@@ -62,21 +59,42 @@ type binder struct {
 	next      uintptr // its address
 }
 
-func (b *binder) bind(value *schema.Value, t *schema.Type) (code int32) {
+// newBinder has room for size bytes of text.
+func newBinder(tls *libc.TLS, statement uintptr, size int) binder {
+	start := tls.Alloc(size)
+	return binder{tls: tls, statement: statement, room: libc.GoBytes(start, size), next: start}
+}
+
+// release leaves the statement ready for its next use.
+func (b *binder) release(size int) {
+	sqlite3.Xsqlite3_reset(b.tls, b.statement)
+	sqlite3.Xsqlite3_clear_bindings(b.tls, b.statement)
+	b.tls.Free(size)
+}
+
+// following numbers the next parameter.
+func (b *binder) following() int32 {
 	b.parameter++
+	return b.parameter
+}
+
+func (b *binder) bind(value *schema.Value, t *schema.Type) (code int32) {
 	if !value.Valid {
-		return sqlite3.Xsqlite3_bind_null(b.tls, b.statement, b.parameter)
+		return sqlite3.Xsqlite3_bind_null(b.tls, b.statement, b.following())
 	}
 	switch t.Kind {
 	case schema.TinyInt, schema.SmallInt, schema.Int, schema.BigInt, schema.Bit:
-		return sqlite3.Xsqlite3_bind_int64(b.tls, b.statement, b.parameter, value.Int)
+		return sqlite3.Xsqlite3_bind_int64(b.tls, b.statement, b.following(), value.Int)
 	case schema.Float:
-		return sqlite3.Xsqlite3_bind_double(b.tls, b.statement, b.parameter, value.Float())
+		return sqlite3.Xsqlite3_bind_double(b.tls, b.statement, b.following(), value.Float())
 	case schema.VarBinary:
-		return sqlite3.Xsqlite3_bind_blob64(b.tls, b.statement, b.parameter, b.place(value.Text), uint64(len(value.Text)), sqlite3.SQLITE_STATIC)
+		return sqlite3.Xsqlite3_bind_blob64(b.tls, b.statement, b.following(), b.place(value.Text), uint64(len(value.Text)), sqlite3.SQLITE_STATIC)
 	}
-	text := value.Format(*t)
-	return sqlite3.Xsqlite3_bind_text64(b.tls, b.statement, b.parameter, b.place(text), uint64(len(text)), sqlite3.SQLITE_STATIC, sqlite3.SQLITE_UTF8)
+	return b.bindText(value.Format(*t))
+}
+
+func (b *binder) bindText(text string) (code int32) {
+	return sqlite3.Xsqlite3_bind_text64(b.tls, b.statement, b.following(), b.place(text), uint64(len(text)), sqlite3.SQLITE_STATIC, sqlite3.SQLITE_UTF8)
 }
 
 // place copies text, and returns its address.

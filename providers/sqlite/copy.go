@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"modernc.org/libc"
-
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
@@ -25,8 +23,6 @@ func (s *session) Copy(ctx context.Context, table schema.Table, batches sqlrun.B
 	into := " INTO " + s.db.QuoteTable(table.Name) + " (" + s.db.QuoteColumns(table.Columns) + ") VALUES "
 	row := "(?" + strings.Repeat(", ?", len(table.Columns)-1) + ")"
 	s.db.Trace("INSERT" + into + row + ", ...")
-	tls := libc.NewTLS()
-	defer tls.Close()
 	verb, asked := "INSERT", false
 	for rows, err := range batches {
 		if err == nil && !asked && len(rows) >= rowsAtOnce {
@@ -36,7 +32,7 @@ func (s *session) Copy(ctx context.Context, table schema.Table, batches sqlrun.B
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		err = s.conn.Raw(func(conn any) error { return s.insert(tls, conn.(driver.Conn), verb+into, row, table.Columns, rows) })
+		err = s.conn.Raw(func(conn any) error { return s.insert(conn.(driver.Conn), verb+into, row, table.Columns, rows) })
 		if err != nil {
 			return err
 		}
@@ -59,17 +55,17 @@ func (s *session) insertVerb(ctx context.Context, table string) (string, error) 
 	return "INSERT OR FAIL", err
 }
 
-func (s *session) insert(tls *libc.TLS, conn driver.Conn, start, row string, columns []schema.Column, rows []providers.Row) error {
+func (s *session) insert(conn driver.Conn, start, row string, columns []schema.Column, rows []providers.Row) error {
 	for len(rows) > 0 {
 		// Powers of two, so that a few statements serve batches of any size.
 		n := 1 << (bits.Len(uint(min(len(rows), rowsAtOnce, valuesAtOnce/len(columns)))) - 1)
-		statement, err := s.inserts.get(start+strconv.Itoa(n), func() (driver.Stmt, error) {
+		statement, err := s.bound.get(start+strconv.Itoa(n), func() (driver.Stmt, error) {
 			return conn.Prepare(start + row + strings.Repeat(", "+row, n-1))
 		})
 		if err != nil {
 			return err
 		}
-		if err := insertRows(tls, handleOf(statement), columns, rows[:n]); err != nil {
+		if err := insertRows(s.tls, handleOf(statement), columns, rows[:n]); err != nil {
 			return err
 		}
 		rows = rows[n:]

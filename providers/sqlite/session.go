@@ -11,6 +11,8 @@ import (
 
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
+
+	"modernc.org/libc"
 )
 
 // session is the one connection that loads. It lasts from load to load with
@@ -19,9 +21,10 @@ import (
 type session struct {
 	db         *database
 	conn       *sql.Conn
+	tls        *libc.TLS // for the C interface
 	statements prepared[*sql.Stmt]
-	inserts    prepared[driver.Stmt]
-	stages     map[string]string // names, by definition
+	bound      prepared[driver.Stmt] // those that a binder gives their parameters
+	stages     map[string]string     // names, by definition
 	filled     []string
 	catalog    definitions
 }
@@ -36,7 +39,7 @@ func (b backend) Connect(ctx context.Context) (*sql.Conn, sqlrun.Session, error)
 		if err != nil {
 			return nil, nil, err
 		}
-		b.db.session = &session{db: b.db, conn: conn, statements: prepared[*sql.Stmt]{}, inserts: prepared[driver.Stmt]{}, stages: map[string]string{}}
+		b.db.session = &session{db: b.db, conn: conn, tls: libc.NewTLS(), statements: prepared[*sql.Stmt]{}, bound: prepared[driver.Stmt]{}, stages: map[string]string{}}
 	}
 	return b.db.session.conn, b.db.session, nil
 }
@@ -56,26 +59,14 @@ func (s *session) Close(failed bool) {
 
 func (s *session) end() {
 	s.statements.forget()
-	s.inserts.forget()
+	s.bound.forget()
+	s.tls.Close()
 	sqlrun.Discard(s.conn)
 	s.db.session = nil
 }
 
-func (s *session) prepare(ctx context.Context, text string) (*sql.Stmt, error) {
-	return s.statements.get(text, func() (*sql.Stmt, error) { return s.conn.PrepareContext(ctx, text) })
-}
-
-func (s *session) Query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
-	statement, err := s.prepare(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	// The query is brief, and one that can be cancelled costs two goroutines.
-	return statement.QueryContext(context.WithoutCancel(ctx), args...)
-}
-
 func (s *session) Exec(ctx context.Context, text string, args ...any) (int64, error) {
-	statement, err := s.prepare(ctx, text)
+	statement, err := s.statements.get(text, func() (*sql.Stmt, error) { return s.conn.PrepareContext(ctx, text) })
 	if err != nil {
 		return 0, err
 	}

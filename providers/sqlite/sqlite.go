@@ -25,7 +25,8 @@ import (
 var writerPragmas = []string{
 	"journal_mode(WAL)", "synchronous(NORMAL)", "foreign_keys(1)",
 	"cache_size(-4000)", "temp_store(FILE)", "journal_size_limit(67108864)",
-	"secure_delete(FAST)", // or a credential taken out of a checkpoint would stay in its page
+	"wal_autocheckpoint(10000)", // pages: many small commits write the same ones again and again
+	"secure_delete(FAST)",       // or a credential taken out of a checkpoint would stay in its page
 }
 
 type database struct {

@@ -30,7 +30,11 @@ func TestACommitNeedsTheCheckpointThatItStartedFrom(t *testing.T) {
 		}
 		f.refuses(advance("0", values{"k": "b"}, nil, false), changed) // rows that do not move the cursor
 		f.refuses(advance("0", values{"k": "b"}, nil, true), changed)
-		f.must(advance("2", values{"k": "a", "\x00": `"`, "new": ""}, values{"k": "b", "new": "c"}, false))
+		f.refuses(advance("0", values{"k": "a", "deleted": "a"}, values{"k": "z", "deleted": "z"}, false), changed)
+		f.must(advance("2", values{"k": "a", "\x00": `"`, "new": ""}, values{"k": "b", "\x00": `"x"`, "new": "c"}, false))
+		f.must(advance("6", values{"\x00": `"x"`}, values{"\x00": ""}, false))
+		f.must(advance("7", values{"\x00": ""}, values{"\x00": "y"}, false)) // a row that is there, and empty
+		f.refuses(advance("0", values{"\x00": ""}, values{"\x00": "z"}, false), changed)
 		f.must(advance("3", nil, values{"k": "d"}, false))
 
 		many := values{}
@@ -42,7 +46,7 @@ func TestACommitNeedsTheCheckpointThatItStartedFrom(t *testing.T) {
 		f.refuses(advance("0", many, nil, false), changed)
 
 		f.must(advance("5", values{"k": "d"}, values{"k": "e"}, true))
-		f.holds(table, "1", "2", "3", "4", "5")
+		f.holds(table, "1", "2", "3", "4", "5", "6", "7")
 		f.equal(f.checkpoints("s"), "map[{s t}:map[k:e]]")
 	})
 }

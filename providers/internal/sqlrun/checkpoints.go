@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/decant/decant/internal/bookkeeping"
+	"github.com/decant/decant/internal/packed"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -20,23 +20,7 @@ const (
 	checkpointFormat = 1
 	// checkpointsAtOnce keeps a statement well within SQL Server's 2,100 parameters.
 	checkpointsAtOnce = 200
-	// An embedded database has no round trips to save. It prepares each length of
-	// statement once, and takes ever longer to bind each parameter of a long one.
-	checkpointsAtOnceEmbedded = 4
 )
-
-func (j job) isEmbedded() bool {
-	_, embedded := j.session.(Embedded)
-	return embedded
-}
-
-// inStatements divides keys among statements.
-func (j job) inStatements(keys []string) iter.Seq[[]string] {
-	if j.isEmbedded() {
-		return slices.Chunk(keys, checkpointsAtOnceEmbedded)
-	}
-	return slices.Chunk(keys, checkpointsAtOnce)
-}
 
 func (r *Runner) checkpointName() schema.Name {
 	return r.Resolve(schema.Name{Schema: r.ownSchema, Table: bookkeeping.CheckpointTable})
@@ -72,6 +56,7 @@ func (r *Runner) readStreams(ctx context.Context, conn *sql.Conn, sources []stri
 		return err
 	}
 	r.checkpointsMade.Store(true)
+	var texts packed.Texts
 	for sources := range slices.Chunk(sources, checkpointsAtOnce) {
 		byHash := map[string]string{}
 		var args []any
@@ -83,7 +68,7 @@ func (r *Runner) readStreams(ctx context.Context, conn *sql.Conn, sources []stri
 		r.Trace(query)
 		var hash, tables, key, value string
 		err := EachRow(ctx, conn.QueryContext, query, slices.Concat(r.QueryOptions, args), []any{&hash, &tables, &key, &value}, func() {
-			addCheckpoint(streams, byHash[hash], tables, key, value)
+			addCheckpoint(streams, byHash[hash], tables, texts.Copy(key), texts.Copy(value))
 		})
 		if err != nil {
 			return err
@@ -132,6 +117,12 @@ func (j job) advanceCheckpoints(ctx context.Context, load providers.Load, arriva
 	if !exists {
 		return j.compareCheckpoints(stored, arrival.StartedFrom)
 	}
+	if embedded, ok := j.session.(Embedded); ok && !load.Reset {
+		arrival, err = j.embeddedCheckpoints(embedded, load.Stream).swap(ctx, arrival)
+		if err != nil {
+			return doing("writing")(err)
+		}
+	}
 	err = explaining(ctx, doing("reading"), func(ctx context.Context) error {
 		return j.readCheckpoints(ctx, load.Stream, slices.Sorted(maps.Keys(arrival.StartedFrom)), stored)
 	})
@@ -171,7 +162,10 @@ func (j job) checkpointsOf(stream providers.Stream, keys []string) (from string,
 
 // readCheckpoints queues the queries that put the checkpoints of keys into stored.
 func (j job) readCheckpoints(ctx context.Context, stream providers.Stream, keys []string, stored map[string]string) error {
-	for keys := range j.inStatements(keys) {
+	if embedded, ok := j.session.(Embedded); ok {
+		return j.embeddedCheckpoints(embedded, stream).read(ctx, keys, stored)
+	}
+	for keys := range slices.Chunk(keys, checkpointsAtOnce) {
 		from, args := j.checkpointsOf(stream, keys)
 		var key, value string
 		err := j.enqueue(ctx, &Statement{
@@ -191,11 +185,12 @@ func (j job) saveCheckpoints(ctx context.Context, load providers.Load, values ma
 			return err
 		}
 	}
-	for keys := range j.inStatements(slices.Sorted(maps.Keys(values))) {
-		if !j.isEmbedded() { // whose INSERT overwrites, and so leaves the index alone
-			if err := j.deleteCheckpoints(ctx, load.Stream, keys); err != nil {
-				return err
-			}
+	if embedded, ok := j.session.(Embedded); ok {
+		return j.embeddedCheckpoints(embedded, load.Stream).overwrite(ctx, values)
+	}
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(values)), checkpointsAtOnce) {
+		if err := j.deleteCheckpoints(ctx, load.Stream, keys); err != nil {
+			return err
 		}
 		if err := j.insertCheckpoints(ctx, load.Stream, keys, values); err != nil {
 			return err
@@ -211,19 +206,21 @@ func (j job) deleteCheckpoints(ctx context.Context, stream providers.Stream, key
 
 func (j job) insertCheckpoints(ctx context.Context, stream providers.Stream, keys []string, values map[string]string) error {
 	args := []any{Digest(stream.Source), Digest(stream.Tables), escape(stream.Source), escape(stream.Tables)}
-	var rows []string
 	for _, key := range keys {
 		args = append(args, Digest(key), escape(key), escape(values[key]))
-		n := len(args)
-		rows = append(rows, fmt.Sprintf("(%d, %s)", checkpointFormat, Join([]int{1, 2, 3, 4, n - 2, n - 1, n}, j.parameter)))
 	}
-	insert := "INSERT INTO " + j.QuoteTable(j.checkpointName()) +
-		" (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES "
-	insert += strings.Join(rows, ", ")
-	if j.isEmbedded() {
-		insert += " ON CONFLICT DO UPDATE SET format_version = excluded.format_version, cursor_value = excluded.cursor_value"
+	return j.change(ctx, nil, j.checkpointInsert(len(keys)), args...)
+}
+
+// checkpointInsert takes the stream's two hashes and two names, and then each row's key hash, key and value.
+func (r *Runner) checkpointInsert(count int) string {
+	rows := make([]string, count)
+	for i := range rows {
+		own := 4 + 3*i
+		rows[i] = fmt.Sprintf("(%d, %s)", checkpointFormat, Join([]int{1, 2, 3, 4, own + 1, own + 2, own + 3}, r.parameter))
 	}
-	return j.change(ctx, nil, insert, args...)
+	return "INSERT INTO " + r.QuoteTable(r.checkpointName()) +
+		" (format_version, source_hash, tables_hash, source_name, table_names, key_hash, control_key, cursor_value) VALUES " + strings.Join(rows, ", ")
 }
 
 func (r *Runner) parameter(n int) string { return r.Placeholder + strconv.Itoa(n) }

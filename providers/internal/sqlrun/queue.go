@@ -124,11 +124,7 @@ func (j job) runEmbedded(ctx context.Context, embedded Embedded, statement *Stat
 		statement.Changed, err = embedded.Exec(ctx, statement.SQL, statement.Args...)
 		return err
 	}
-	ask := j.conn.QueryContext
-	if len(statement.Args) > 0 {
-		ask = embedded.Query // it looks up keys, and so is brief
-	}
-	return EachRow(ctx, ask, statement.SQL, statement.Args, statement.Targets, func() {
+	return EachRow(ctx, j.conn.QueryContext, statement.SQL, statement.Args, statement.Targets, func() {
 		if statement.Visit != nil {
 			statement.Visit()
 		}

@@ -120,8 +120,9 @@ type Embedded interface {
 	Stage(ctx context.Context, stage Stage, rows Batches) (string, error)
 	// Index lets staged rows be sought by columns, since there are no hash joins.
 	Index(ctx context.Context, stage string, columns []string) error
-	// Query parses each of decant's queries only once.
-	Query(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	// Brief runs one of decant's own statements about one row. It returns the
+	// text that a query found, and how many rows were found or changed.
+	Brief(ctx context.Context, statement string, parameters ...string) (value string, rows int64, err error)
 }
 
 // Nesting is a Session whose hooks can begin and end transactions of their own.
