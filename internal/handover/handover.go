@@ -21,7 +21,7 @@ type Note struct {
 
 // Beside returns a copy of checkpoints, with the Note unless it is zero.
 func (n Note) Beside(checkpoints map[string]string) map[string]string {
-	stored := map[string]string{}
+	stored := make(map[string]string, len(checkpoints))
 	maps.Copy(stored, checkpoints)
 	if n != (Note{}) {
 		text, _ := json.Marshal(n) // strings and a number always marshal

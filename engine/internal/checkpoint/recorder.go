@@ -1,10 +1,10 @@
 package checkpoint
 
 import (
-	"maps"
 	"time"
 
 	"github.com/decant/decant/engine/internal/load"
+	"github.com/decant/decant/internal/packed"
 )
 
 // recorder copies each commit's checkpoints to the state. It saves the file
@@ -14,6 +14,7 @@ type recorder struct {
 	nextSave time.Time
 	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
 	movesBack bool
+	texts     packed.Texts
 }
 
 // Recorder returns the book of a load that starts from some checkpoints.
@@ -31,7 +32,9 @@ func (r *recorder) Checkpoint(key string) string { return r.committed[key] }
 func (r *recorder) Commit(checkpoints map[string]string) error {
 	r.project.Lock()
 	defer r.project.Unlock()
-	maps.Copy(r.committed, checkpoints)
+	for key, value := range checkpoints {
+		r.committed[key] = r.texts.Copy(value)
+	}
 	r.project.State.Database(r.db.Identity()).Cursors[r.ID] = r.committed
 	if r.source.Database.Checkpoints && !r.movesBack || time.Now().Before(r.nextSave) {
 		return nil

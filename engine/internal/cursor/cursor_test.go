@@ -33,7 +33,7 @@ func spanOf(t *testing.T, spec config.Cursor, stored string) Span {
 // track returns the checkpoint after pages, each a list of values, or "" when it has not moved.
 func track(t *testing.T, span Span, slice Slice, shifting bool, headers map[string]string, pages ...string) string {
 	t.Helper()
-	tracker := span.cursor.Track(slice, Reading{PagesShift: shifting})
+	tracker := span.cursor.Track(&slice, Reading{PagesShift: shifting})
 	for _, page := range pages {
 		tracker.BeginPage(providers.Response{FetchedAt: start, Headers: headers})
 		for value := range strings.SplitSeq(page, ";") {
@@ -132,7 +132,7 @@ func TestTheCursorWaitsOutAnHourThatComesTwice(t *testing.T) {
 	// Clocks went from 02:00 back to 01:00 at 06:00 UTC.
 	for minutes, want := range map[time.Duration]string{-5: "00:30", 20: "00:30", 61: "01:50"} {
 		span := spanOf(t, config.Cursor{Type: Timestamp, Zone: newYork}, "")
-		tracker := span.cursor.Track(span.First(), Reading{})
+		tracker := span.cursor.Track(new(span.First()), Reading{})
 		tracker.BeginPage(providers.Response{FetchedAt: time.Date(2023, 11, 5, 6, 0, 0, 0, time.UTC).Add(minutes * time.Minute)})
 		for _, clock := range []string{"00:30", "01:50"} {
 			if _, err := tracker.See(text("2023-11-05 " + clock)); err != nil {

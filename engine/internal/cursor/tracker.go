@@ -47,7 +47,7 @@ type Tracker struct {
 	Unsorted bool // some value came after a greater one
 
 	cursor    *Cursor
-	slice     Slice
+	slice     *Slice
 	reading   Reading
 	start     time.Time // of the first request, by our clock or the API's, whichever is behind
 	greatest  Position
@@ -67,7 +67,7 @@ type Tracker struct {
 const clockTolerance = 5 * time.Minute
 
 // Track begins a slice.
-func (c *Cursor) Track(slice Slice, reading Reading) Tracker {
+func (c *Cursor) Track(slice *Slice, reading Reading) Tracker {
 	return Tracker{cursor: c, slice: slice, reading: reading}
 }
 

@@ -56,11 +56,12 @@ func (r *run) scopesOf(u *unit) (names []string) {
 }
 
 func (l *Layout) changedValue(u *unit) schema.Raw {
-	if l.source.Control.IsMarked(u.each) {
+	fields := u.row.Fields()
+	if l.source.Control.IsMarked(fields) {
 		return schema.Raw{Kind: schema.Text, Text: "marked as deleted"}
 	}
 	isChanged := func(field providers.Field) bool { return strings.EqualFold(field.Name, l.source.Control.Changed) }
-	return u.each[slices.IndexFunc(u.each, isChanged)].Value
+	return fields[slices.IndexFunc(fields, isChanged)].Value
 }
 
 // digest stands for the values of control rows that answer for the same stored rows, and

@@ -10,7 +10,6 @@ import (
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/internal/each"
-	"github.com/decant/decant/internal/packed"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 	"github.com/decant/decant/providers/secret"
@@ -19,7 +18,7 @@ import (
 // Control is a source's control rows. A source without any has one row with no fields.
 type Control struct {
 	Columns []string
-	Rows    [][]providers.Field
+	Rows    []ControlRow
 
 	declared *config.Control // nil without a control
 	key      []string        // in lower case and in order, so that respelling the query keeps the checkpoints
@@ -28,22 +27,24 @@ type Control struct {
 // ReadControl reads the control rows whole. db is needed only for a query.
 func ReadControl(ctx context.Context, declared *config.Control, db providers.Database, run providers.Run, secrets *secret.Set) (*Control, error) {
 	if declared == nil {
-		return &Control{Rows: make([][]providers.Field, 1)}, nil
+		return &Control{Rows: make([]ControlRow, 1)}, nil
 	}
-	control := &Control{Rows: declared.Rows, declared: declared}
+	control, rows := &Control{declared: declared}, declared.Rows
 	if declared.Query != nil {
-		if err := control.query(ctx, declared.Query, db, run); err != nil {
+		var err error
+		if rows, err = control.query(ctx, declared.Query, db, run); err != nil {
 			return nil, fmt.Errorf("the control query failed: %w", err)
 		}
 	}
-	for _, row := range control.Rows {
+	for _, row := range rows {
 		for _, field := range row {
 			if !control.has(field.Name) {
 				control.Columns = append(control.Columns, field.Name)
 			}
 		}
 	}
-	declared.Conceal(control.Rows, secrets)
+	declared.Conceal(rows, secrets)
+	control.Rows = pack(rows)
 	if err := declared.CheckColumns(control.Columns); err != nil {
 		return nil, err
 	}
@@ -65,10 +66,10 @@ func ReadControl(ctx context.Context, declared *config.Control, db providers.Dat
 	return control, nil
 }
 
-func (c *Control) query(ctx context.Context, query *config.SQL, db providers.Database, run providers.Run) error {
+func (c *Control) query(ctx context.Context, query *config.SQL, db providers.Database, run providers.Run) (rows [][]providers.Field, err error) {
 	statement, err := query.Render(db, providers.Scope{Run: run})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	header := func(columns []string) error {
 		for _, name := range columns {
@@ -79,17 +80,15 @@ func (c *Control) query(ctx context.Context, query *config.SQL, db providers.Dat
 		}
 		return nil
 	}
-	var rows packed.Slices[providers.Field]
-	var texts packed.Texts
-	return db.Query(ctx, statement, header, func(values []schema.Raw) error {
-		row := rows.Make(len(values))
+	err = db.Query(ctx, statement, header, func(values []schema.Raw) error {
+		row := make([]providers.Field, len(values))
 		for i, value := range values {
-			value.Text = texts.Copy(value.Text)
 			row[i] = providers.Field{Name: c.Columns[i], Value: value}
 		}
-		c.Rows = append(c.Rows, row)
+		rows = append(rows, row)
 		return nil
 	})
+	return rows, err
 }
 
 func (c *Control) has(column string) bool {
@@ -103,7 +102,7 @@ func (c *Control) sendsAsCredential(column string) bool {
 // describe names a row for people, as in company = "A". It is empty without a control.
 func (l *Layout) describe(u *unit) string {
 	var parts []string
-	for _, field := range u.each {
+	for _, field := range u.row.Fields() {
 		switch {
 		case !slices.Contains(l.control.key, strings.ToLower(field.Name)):
 		case !field.Value.IsNull() && l.control.sendsAsCredential(field.Name):
@@ -119,8 +118,9 @@ func (l *Layout) describe(u *unit) string {
 // checkpoints. It is a hash, as a control row may hold anything.
 func (l *Layout) keyOf(u *unit) string {
 	var text []byte
+	fields := u.row.Fields()
 	for _, name := range l.control.key {
-		for _, field := range u.each {
+		for _, field := range fields {
 			if strings.EqualFold(field.Name, name) && !field.Value.IsNull() {
 				text = fmt.Appendf(text, "%d:%s=%d:%s;", len(name), name, len(field.Value.Text), field.Value.Text)
 			}

@@ -55,18 +55,64 @@ func (r *run) onlyGets() bool {
 	return spec != nil && spec.Start == nil && cmp.Or(spec.Method, http.MethodGet) == http.MethodGet
 }
 
-// crew keeps its goroutines until it is closed, since a new one would have to grow its stack again.
-type crew chan func()
-
-// start does not wait for work.
-func (c crew) start(work func()) {
+// signal does nothing while the last one has yet to be taken.
+func signal(to chan<- struct{}) {
 	select {
-	case c <- work:
+	case to <- struct{}{}:
 	default:
+	}
+}
+
+// dispatch is what lies between the workers and the publisher.
+type dispatch struct {
+	places   chan struct{} // holds one token for each commit under way
+	queue    chan *commit  // those that the publisher has yet to take
+	backlog  chan struct{} // says that hasBacklog, and is closed with queue
+	released chan struct{} // says that some spooled rows have been freed
+}
+
+// admit queues each commit once there is room for it, and yields its parts, each with
+// a token of r.workers. A part is not to be started if the source is stopping by then.
+func (r *run) admit(ctx context.Context, groups [][]*unit, d dispatch) iter.Seq2[*part, bool] {
+	return func(yield func(p *part, isStarted bool) bool) {
+		defer close(d.backlog)
+		defer close(d.queue)
+		for c := range r.commits(ctx, groups) {
+			if r.hasBacklog(d.queue) {
+				signal(d.backlog)
+			}
+			for len(d.places) > r.Source.Parallelism && r.waitingBytes.Load() > mostBytesAhead {
+				<-d.released
+			}
+			d.places <- struct{}{}
+			if r.stopping() {
+				return
+			}
+			d.queue <- c
+			for _, p := range c.parts {
+				r.workers <- struct{}{}
+				if !yield(p, !r.stopping()) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// startWorkers fetches all of parts. Each worker takes its own next part, which costs less than being handed one.
+func (r *run) startWorkers(ctx context.Context, parts iter.Seq2[*part, bool]) {
+	next, _ := iter.Pull2(parts) // they read it to its end
+	var turn sync.Mutex
+	take := func() (p *part, isStarted, ok bool) {
+		turn.Lock()
+		defer turn.Unlock()
+		return next()
+	}
+	for range cap(r.workers) {
 		go func() {
-			work()
-			for work := range c {
-				work()
+			for p, isStarted, ok := take(); ok; p, isStarted, ok = take() {
+				r.runPart(ctx, p, isStarted)
+				<-r.workers
 			}
 		}()
 	}
@@ -76,45 +122,21 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
 	ahead := r.commitsAhead()
-	places := make(chan struct{}, ahead)
-	queue := make(chan *commit, ahead)
-	released := make(chan struct{}, 1)
+	d := dispatch{
+		places: make(chan struct{}, ahead), queue: make(chan *commit, ahead),
+		backlog: make(chan struct{}, 1), released: make(chan struct{}, 1),
+	}
 	r.workers = make(chan struct{}, max(1, r.Source.Parallelism))
-	go func() {
-		defer close(queue)
-		crew := make(crew)
-		defer close(crew)
-		for c := range r.commits(fetchCtx, groups) {
-			for len(places) > r.Source.Parallelism && r.waitingBytes.Load() > mostBytesAhead {
-				<-released
-			}
-			places <- struct{}{}
-			if r.stopping() {
-				return
-			}
-			queue <- c
-			for _, p := range c.parts {
-				r.workers <- struct{}{}
-				started := !r.stopping()
-				crew.start(func() {
-					defer func() { <-r.workers }()
-					r.runPart(fetchCtx, p, started)
-				})
-			}
-		}
-	}()
-	publisher := publisher{run: r, stopFetching: stopFetching}
-	for commits := range publisher.batches(queue) {
+	r.startWorkers(fetchCtx, r.admit(fetchCtx, groups, d))
+	publisher := publisher{run: r, stopFetching: stopFetching, backlog: d.backlog}
+	for commits := range publisher.batches(d.queue) {
 		publisher.takeAll(ctx, commits)
 		for _, c := range commits {
 			c.waitForParts()
 			r.release(c)
-			<-places
+			<-d.places
 		}
-		select {
-		case released <- struct{}{}:
-		default: // the dispatcher has yet to take the last signal
-		}
+		signal(d.released)
 	}
 	// The failure that stopped the fetching may be in a commit that was never reached.
 	if r.stopping() && len(r.errors) == 0 {
@@ -179,7 +201,7 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 	if r.isReadingAgain {
 		hooks = nil // they ran before the first reading
 	}
-	preSQL := sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", hooks, u.each) })
+	preSQL := sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", hooks, u.row.Fields()) })
 	shared := new(trail)
 	return func(yield func(*part) bool) {
 		if r.cursor == nil {

@@ -73,7 +73,7 @@ func (r *run) sharing(also func(*config.Table) bool) ([][]*unit, error) {
 // partition is the values that mark a control row's rows in table.
 func (l *Layout) partition(table *config.Table, u *unit, run providers.Run) ([]schema.Value, error) {
 	var values []schema.Value
-	scope := &providers.Scope{Run: run, Each: u.each}
+	scope := &providers.Scope{Run: run, Each: u.row.Fields()}
 	for _, name := range table.Partition {
 		column := table.Columns[columnIndex(table, name)]
 		raw, err := column.Value.Eval(scope)
@@ -92,23 +92,35 @@ func (l *Layout) partition(table *config.Table, u *unit, run providers.Run) ([]s
 	return values, nil
 }
 
-// targets lists the tables that a group writes to, parents first.
+// tablesOf lists the tables that a group writes to, parents first.
+func (r *run) tablesOf(group []*unit) (tables []*Table) {
+	known := map[*Table]bool{}
+	for block := range r.Source.Tables {
+		for _, u := range group {
+			if table := u.tables[block]; !known[table] {
+				known[table], tables = true, append(tables, table)
+			}
+		}
+	}
+	return tables
+}
+
+// targets returns those tables, and how each is loaded.
 func (r *run) targets(group []*unit) ([]*Table, []providers.Target, error) {
-	var tables []*Table
+	tables := r.tablesOf(group)
 	var targets []providers.Target
 	index := map[*Table]int{}
+	for i, table := range tables {
+		index[table] = i
+		targets = append(targets, r.target(table, index[table.parent]))
+	}
 	for block, declared := range r.Source.Tables {
+		if declared.Parent != nil || len(declared.Partition) == 0 {
+			continue
+		}
 		partitions := map[string]bool{}
 		for _, u := range group {
 			table := u.tables[block]
-			if _, known := index[table]; !known {
-				index[table] = len(tables)
-				tables = append(tables, table)
-				targets = append(targets, r.target(table, index[table.parent]))
-			}
-			if declared.Parent != nil || len(declared.Partition) == 0 {
-				continue
-			}
 			values, err := r.Layout.partition(declared, u, r.Run)
 			if err != nil {
 				return nil, nil, err

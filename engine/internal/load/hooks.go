@@ -70,7 +70,7 @@ func (r *run) execute(ctx context.Context, name string, hooks []*config.SQL, eac
 func (r *run) postSQL(group []*unit) ([]providers.Statement, error) {
 	var statements []providers.Statement
 	for _, u := range group {
-		own, err := r.render(r.post.perRow, u.each)
+		own, err := r.render(r.post.perRow, u.row.Fields())
 		if err != nil {
 			return nil, r.Layout.inRow(u, fmt.Errorf("post_sql: %w", err))
 		}

@@ -41,7 +41,7 @@ type Table struct {
 // unit is one control row. There may be very many, so it holds nothing that only a few need.
 type unit struct {
 	number int // from 1
-	each   []providers.Field
+	row    ControlRow
 	tables []*Table // for each of the source's table blocks
 	key    string   // of its checkpoints
 	sweep  *sweep   // nil unless it sweeps
@@ -69,17 +69,17 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 	}
 	// A marked row is there only to remove its details. Under a cursor they could not come back with it.
 	if !slices.ContainsFunc(source.Tables, hasScopes) || source.Cursor != nil || source.OnlyNew {
-		control.Rows = slices.DeleteFunc(slices.Clone(control.Rows), source.Control.IsMarked)
+		control.Rows = slices.DeleteFunc(slices.Clone(control.Rows), func(row ControlRow) bool { return source.Control.IsMarked(row.Fields()) })
 	}
 	units := make([]unit, len(control.Rows))
 	l.units = make([]*unit, 0, len(units))
 	var keys packed.Texts
-	for i, each := range control.Rows {
+	for i, row := range control.Rows {
 		u := &units[i]
-		u.number, u.each, u.tables = i+1, each, fixed
+		u.number, u.row, u.tables = i+1, row, fixed
 		if slices.Contains(fixed, nil) {
 			u.tables = slices.Clone(fixed)
-			if err := l.name(u.tables, each, dialect, true); err != nil {
+			if err := l.name(u.tables, row.Fields(), dialect, true); err != nil {
 				return nil, l.inRow(u, err)
 			}
 		}

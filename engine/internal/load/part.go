@@ -86,13 +86,14 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	if err := p.preSQL(); err != nil {
 		return outcome{}, err
 	}
-	if r.Source.Control.IsMarked(p.unit.each) {
+	fields := p.unit.row.Fields()
+	if r.Source.Control.IsMarked(fields) {
 		return outcome{owesNothing: true}, nil // the API has shown that the record is gone, so it has no details
 	}
 	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.spooled)), checkpoints: map[string]string{}}
 	f.contents.rejects = map[*config.Table]string{}
 	request := providers.Fetch{
-		Scope:     providers.Scope{Run: r.Run, Each: p.unit.each, Cursor: p.slice.Request},
+		Scope:     providers.Scope{Run: r.Run, Each: fields, Cursor: p.slice.Request},
 		ResumeURL: p.slice.ResumeURL,
 		Pages:     r.pagesInFlight,
 		Observe:   f.observe,
@@ -107,7 +108,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	}
 	output := extract.Output{Rows: f.spool, Unloaded: f.keepKeys}
 	if r.cursor != nil {
-		f.tracker = r.cursor.Track(p.slice, cursor.Reading{
+		f.tracker = r.cursor.Track(&p.slice, cursor.Reading{
 			Keyless:     slices.ContainsFunc(r.Source.Tables, r.isSifted),
 			PagesShift:  r.countsPages() && !r.hasKeylessTable(),
 			NewestFirst: r.stopsAtCursor(),

@@ -22,6 +22,7 @@ type publisher struct {
 	*run
 	stopFetching func()
 	stopped      bool
+	backlog      <-chan struct{}
 }
 
 func (p *publisher) take(ctx context.Context, c *commit) {

@@ -67,7 +67,7 @@ func (l *Layout) checkOwnKeys() error {
 // valuesOf spells the control columns with these lower-case names. An empty name is all.
 func (u *unit) valuesOf(names []string) string {
 	var values []string
-	for _, field := range u.each {
+	for _, field := range u.row.Fields() {
 		if slices.Contains(names, "") || slices.Contains(names, strings.ToLower(field.Name)) {
 			values = append(values, field.Value.Text)
 		}

@@ -2,10 +2,12 @@ package load
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/internal/lazy"
+	"github.com/decant/decant/providers/format"
 )
 
 // shape is how well some records fit the declared tables.
@@ -22,7 +24,13 @@ type shape struct {
 	readsError bool // a table found the member that looks like a complaint, and wants it
 }
 
-var errorMember = lazy.Regexp(`(?i)\berrors?\b`)
+var errorMember = lazy.Regexp(`\berrors?\b`)
+
+// namesError is asked for each column of each document, and a search is much faster than the pattern.
+func namesError(path *format.Path) bool {
+	text := strings.ToLower(path.String())
+	return strings.Contains(text, "error") && errorMember.MatchString(text)
+}
 
 func shapeOf(tables []*config.Table, all []extract.Seen) shape {
 	var s shape
@@ -36,7 +44,7 @@ func shapeOf(tables []*config.Table, all []extract.Seen) shape {
 		}
 		if namesList(table) && seen.HasRowsPath {
 			s.listsFound++
-			s.readsError = s.readsError || errorMember.MatchString(table.Rows.String())
+			s.readsError = s.readsError || namesError(table.Rows)
 		}
 		if seen.Rows == 0 {
 			continue
@@ -44,7 +52,7 @@ func shapeOf(tables []*config.Table, all []extract.Seen) shape {
 		s.keepsWhole = s.keepsWhole || slices.ContainsFunc(table.Columns, isWhole)
 		for _, column := range seen.Declared {
 			found := slices.Contains(seen.Matched, column)
-			if errorMember.MatchString(column.Path.String()) {
+			if namesError(column.Path) {
 				s.readsError = s.readsError || found
 				continue
 			}

@@ -50,7 +50,7 @@ func (l *Layout) ShareOf(s shard.Shard) (*Share, error) {
 		key := u.key
 		share.isOurs[key] = owned[u]
 		if owned[u] {
-			control.Rows = append(control.Rows, u.each)
+			control.Rows = append(control.Rows, u.row)
 		}
 	}
 	return share, nil

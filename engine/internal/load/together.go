@@ -27,7 +27,7 @@ const (
 	mostBytesTogether = 1 << 20
 	// longestWait is how long a commit that has been fetched waits for others to join it.
 	// Without that, a near database would spend its time on transactions of a row or two.
-	longestWait = 20 * time.Millisecond
+	longestWait = 100 * time.Millisecond
 )
 
 // batch is commits that may share a transaction.
@@ -68,6 +68,10 @@ func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*comm
 	}
 	patience, stop := context.WithTimeout(context.Background(), longestWait)
 	defer stop()
+	// Being woken for each commit would cost more than taking it.
+	if !p.hasBacklog(queue) {
+		receive(patience, p.backlog)
+	}
 	for {
 		if len(b.commits) >= cap(queue)/2 { // the fetches need the other places meanwhile
 			stop()
@@ -81,6 +85,11 @@ func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*comm
 			return b.commits, next
 		}
 	}
+}
+
+// hasBacklog reports whether enough commits wait to fill a transaction.
+func (r *run) hasBacklog(queue <-chan *commit) bool {
+	return len(queue) >= cap(queue)/2 || r.waitingBytes.Load() >= mostBytesTogether
 }
 
 // receive takes what from has ready, and otherwise waits until ctx ends.
@@ -199,14 +208,11 @@ func (r *run) join(commits []*commit) *commit {
 	}
 	all.group = slices.Compact(all.group) // a control row's windows
 	all.settle = sync.OnceValues(func() (providers.Arrival, error) {
-		joint := providers.Arrival{Rows: all.rowCounts(), Checkpoints: map[string]string{}, StartedFrom: map[string]string{}}
+		joint := providers.Arrival{Rows: all.rowCounts()}
+		joint.Checkpoints, joint.StartedFrom = make(map[string]string, len(commits)), make(map[string]string, len(commits))
 		for _, c := range commits {
 			// A commit settles only once, and needs its own counts if it is then taken alone.
-			tables, _, err := r.targets(c.group)
-			if err != nil {
-				return joint, err
-			}
-			c.tables = tables
+			c.tables = r.tablesOf(c.group)
 			arrival, err := c.settle()
 			if err != nil {
 				return joint, err

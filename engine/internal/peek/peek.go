@@ -46,7 +46,7 @@ func Fetches(ctx context.Context, p *project.Project, source *config.Source, mos
 		return nil, nil, false, fmt.Errorf("%s has no control rows, so there is no request to make", source.Address())
 	}
 	for _, row := range control.Rows[:min(most, len(control.Rows))] {
-		fetch, err := load.FirstFetch(source.Cursor, row, run)
+		fetch, err := load.FirstFetch(source.Cursor, row.Fields(), run)
 		if err != nil {
 			return nil, nil, false, err
 		}

@@ -114,7 +114,8 @@ func (q query) queryControl(ctx context.Context, source *config.Source) error {
 	if err := q.header(control.Columns); err != nil {
 		return err
 	}
-	for _, fields := range control.Rows {
+	for _, row := range control.Rows {
+		fields := row.Fields()
 		values := make([]schema.Raw, len(control.Columns))
 		for _, field := range fields {
 			values[slices.IndexFunc(control.Columns, func(name string) bool { return strings.EqualFold(name, field.Name) })] = field.Value
