@@ -45,16 +45,18 @@ func word(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 
 // isPlainASCII reports whether every byte is 1 to 127, taking eight at a time.
 func isPlainASCII(s string) bool {
-	var seen uint64 // subtracting one sets the high bit of a zero
+	// Subtracting one sets the high bit of a zero.
 	if len(s) < 8 {
-		for _, c := range []byte(s) {
-			seen |= uint64(c | (c - 1))
+		var seen byte
+		for i := range len(s) {
+			seen |= s[i] | (s[i] - 1)
 		}
-		return seen&highBits == 0
+		return seen < utf8.RuneSelf
 	}
 	last := word(s[len(s)-8:])
-	for seen = last | (last - ones); len(s) > 8; s = s[8:] {
-		w := word(s)
+	seen := last | (last - ones)
+	for i := 0; i < len(s)-8; i += 8 {
+		w := word(s[i : i+8])
 		seen |= w | (w - ones)
 	}
 	return seen&highBits == 0

@@ -5,6 +5,7 @@ import (
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
+	"runtime"
 )
 
 // Rows are handed over, between records, once they have this many values or
@@ -34,6 +35,7 @@ type batch struct {
 	dropped   bool          // the current record is taken out
 	// where has kept, or left out, a row of the current record.
 	keptRow, leftRow bool
+	hasMatchedAll    bool // some row had a value for each plain column
 }
 
 func (b *batches) newValues(n int) []schema.Value {
@@ -75,6 +77,9 @@ func (e *Extractor) settle(record format.Record) error {
 	}
 	b.bytes += record.Size()
 	if b.count >= batchValues || max(b.bytes, b.texts) >= batchBytes {
+		// Extraction hardly allocates, so a collection of garbage would otherwise wait for its
+		// turn for many milliseconds, and every pointer that is written meanwhile costs extra.
+		runtime.Gosched()
 		return e.flush()
 	}
 	return nil

@@ -41,7 +41,9 @@ type table struct {
 	declared     []*config.Column // the same
 	checks       []*config.Check  // those with a condition
 	parentKey    []int            // for each leading column, the parent's column that it repeats
-	deleteWhen   int              // a field, or -1
+	own          []int            // the places of the columns after those
+	plain        plainColumns
+	deleteWhen   int // a field, or -1
 	usesRow      bool
 	declaresPath bool // some path of the table reads the record
 	rowHasKey    bool // some part of the key comes from the row itself, and not from around it
@@ -54,7 +56,6 @@ type column struct {
 	value, fallback  *expression
 	isText, inKey    bool
 	readsRecord      bool
-	isPlain          bool // it takes its field as it comes
 	keepsAbsent      bool // a record that lacks it leaves the stored value
 	identifies       bool // it is part of the key or the partition
 	identifiesDelete bool // a row to delete needs it
@@ -115,12 +116,15 @@ func (p *Program) layOut(t *table, fields []format.Field) {
 		c.value, c.fallback = p.expression(t, declared.Value), p.expression(t, declared.Default)
 		c.field = slices.Index(fields, format.Field{Path: declared.Path, Collect: declared.Collect})
 		c.readsRecord = c.field >= 0 && p.readsRecord(declared.Path)
-		c.isPlain = c.field >= 0 && c.fallback == nil && c.NullIf == nil && !c.keepsAbsent
 		t.declaresPath = t.declaresPath || c.readsRecord
 		readsRow := c.readsRecord || c.field >= 0 && declared.Path.IsWhole() || c.value != nil && c.value.UsesRow
 		t.rowHasKey = t.rowHasKey || c.inKey && readsRow
 		t.columns = append(t.columns, c)
 	}
+	for place := len(t.parentKey); place < len(t.columns); place++ {
+		t.own = append(t.own, place)
+	}
+	t.plain = findPlain(t)
 	for i, declared := range t.Fields {
 		field := column{Column: declared, number: p.columns, field: i, readsRecord: p.readsRecord(declared.Path)}
 		p.columns++

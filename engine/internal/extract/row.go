@@ -106,31 +106,19 @@ func isOff(flag string) bool {
 	return slices.Contains([]string{"", "false", "f", "no", "n"}, flag) || zero.MatchString(flag)
 }
 
-// fillColumns fills those after the parent's key. Most values take a short way
-// here, which leaves to fill any that is missing, masked or bad.
+// fillColumns fills those after the parent's key.
 func (e *Extractor) fillColumns(values []schema.Value, t *table, found *format.Row, deleting bool) error {
-	isUsual := !deleting && len(found.Ambiguous) == 0 && !e.from1904
-	texts := 0
-	for i := len(t.parentKey); i < len(values); i++ {
-		c := &t.columns[i]
-		if isUsual && c.isPlain {
-			raw := found.Values[c.field]
-			value, unfit := c.Converter.Convert(raw)
-			isAdmitted := value.Valid && !c.inKey || raw.Kind != schema.Missing && c.admits(value, false) == nil
-			if unfit == nil && isAdmitted && (e.scrub == nil || !c.isText || e.scrub(raw.Text) == raw.Text) {
-				values[i] = value
-				e.noteMatch(c)
-				texts += len(raw.Text)
-				continue
-			}
-		}
-		if deleting && !c.identifiesDelete {
+	left := t.own
+	if !deleting && len(found.Ambiguous) == 0 && !e.from1904 && e.fillPlain(values, t, found.Values) {
+		left = t.plain.others
+	}
+	for _, i := range left {
+		if deleting && !t.columns[i].identifiesDelete {
 			values[i] = schema.Value{}
 		} else if err := e.fill(&values[i], t, i, found, deleting); err != nil {
 			return err
 		}
 	}
-	e.batches.texts += texts
 	return nil
 }
 

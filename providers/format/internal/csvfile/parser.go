@@ -115,25 +115,35 @@ func (p *parser) quoteIn(rest string) int {
 	return -1
 }
 
-// appendPlain takes the fields that end within the first n bytes of line, which
-// hold no quote. It looks at eight bytes at a time.
+// appendPlain takes the fields that end within the first n bytes of line, which hold no quote.
 func appendPlain(fields []string, line string, n int, separator byte) (_ []string, rest string) {
-	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	start, i, separators := 0, 0, ones*uint64(separator)
-	for ; i+8 <= n; i += 8 {
-		w := separators ^ binary.LittleEndian.Uint64([]byte(line[i:i+8]))
-		// The sum carries into the high bit of every byte but a zero.
-		for found := ^(w&lowBits + lowBits | w | lowBits); found != 0; found &= found - 1 {
-			end := i + bits.TrailingZeros64(found)/8
+	start := 0
+	for at := 0; at < n; at += 64 {
+		for found := placesOf(separator, line[at:min(at+64, n)]); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)
 			fields, start = append(fields, line[start:end]), end+1
 		}
 	}
-	for ; i < n; i++ {
-		if line[i] == separator {
-			fields, start = append(fields, line[start:i]), i+1
+	return fields, line[start:]
+}
+
+// placesOf has a bit for each of up to 64 bytes, which is set where text has separator. It takes
+// eight at a time, and does not branch on what it finds, which a processor could not foresee.
+func placesOf(separator byte, text string) (places uint64) {
+	const ones, lowBits, gather = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x0002040810204081
+	separators := ones * uint64(separator)
+	for ; len(text) >= 8; text = text[:len(text)-8] {
+		w := separators ^ binary.LittleEndian.Uint64([]byte(text[len(text)-8:]))
+		highBits := ^(w&lowBits + lowBits | w | lowBits) // the sum carries into that of every byte but a zero
+		places = places<<8 | highBits*gather>>56
+	}
+	for i := len(text) - 1; i >= 0; i-- {
+		places <<= 1
+		if text[i] == separator {
+			places++
 		}
 	}
-	return fields, line[start:]
+	return places
 }
 
 // quoted reads a field from after its opening quote, and returns the rest of the line on which it closes.

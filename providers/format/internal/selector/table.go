@@ -35,9 +35,10 @@ func (s Spot) Line(index int, fields []string, kinds []schema.RawKind) {
 
 // lineValues fills the row from a line. A path into a table has one step at most.
 func (m *Matcher) lineValues(t *Table) {
-	values, places, fields := m.row.Values[:len(t.fields)], m.line.places, m.line.fields
-	for i := range values {
-		switch f := &t.fields[i]; {
+	wanted, places, fields := t.fields, m.line.places, m.line.fields
+	values := m.row.Values[:len(wanted)]
+	for i := range wanted {
+		switch f := &wanted[i]; {
 		case f.cell == 0: // the line or the document itself
 			values[i] = m.cell(m.current[f.variable], 0).raw()
 		case m.line.kinds == nil:
