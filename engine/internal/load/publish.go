@@ -23,6 +23,9 @@ type publisher struct {
 	stopFetching func()
 	stopped      bool
 	backlog      <-chan struct{}
+	// mayRest is false after a fetched commit could not join the last transaction.
+	// If that is usual, a rest for each would leave the database ever further behind.
+	mayRest bool
 }
 
 func (p *publisher) take(ctx context.Context, c *commit) {

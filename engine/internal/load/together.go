@@ -59,6 +59,8 @@ func (p *publisher) batches(queue <-chan *commit) iter.Seq[[]*commit] {
 
 // gather also returns the commit that it took from queue and that could not join.
 func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*commit, leftOver *commit) {
+	mayRest := p.mayRest
+	p.mayRest = false
 	if cap(queue) == 1 || p.stopped || !p.sharesTransactions() || first.group[0].halted.Load() {
 		return []*commit{first}, nil
 	}
@@ -69,7 +71,7 @@ func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*comm
 	patience, stop := context.WithTimeout(context.Background(), longestWait)
 	defer stop()
 	// Being woken for each commit would cost more than taking it.
-	if !p.hasBacklog(queue) {
+	if mayRest && !p.hasBacklog(queue) {
 		receive(patience, p.backlog)
 	}
 	for {
@@ -78,10 +80,12 @@ func (p *publisher) gather(first *commit, queue <-chan *commit) (commits []*comm
 		}
 		next := receive(patience, queue)
 		if next == nil {
+			p.mayRest = true
 			return b.commits, nil
 		}
 		receive(patience, next.ended)
 		if !p.add(&b, next) {
+			next.update(func() { p.mayRest = next.pending > 0 })
 			return b.commits, next
 		}
 	}

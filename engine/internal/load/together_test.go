@@ -8,8 +8,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/decant/decant/config"
+	"github.com/decant/decant/engine/internal/extract"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/schema"
 )
@@ -125,4 +128,29 @@ func TestKeysThatSQLServerTakesForOneShareNoTransaction(t *testing.T) {
 			t.Errorf("%q counts as cafe: %t", text, got)
 		}
 	}
+}
+
+// The clock is synctest's. The queue stays open, as it does while a slow request is under way.
+func TestCommitsThatCannotJoinDoNotEachWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := publisher{run: &run{Job: Job{Source: &config.Source{}}, program: &extract.Program{}}, mayRest: true}
+		queue := make(chan *commit, leastCommitsAhead)
+		const fetched = 30
+		for n := 1; n <= fetched; n++ {
+			u := &unit{number: n}
+			c := p.newCommit([]*unit{u}, &part{unit: u, trail: &trail{}, outcome: outcome{inDoubt: n%3 == 0}})
+			c.pending = 0
+			close(c.ended)
+			queue <- c
+		}
+		start, taken := time.Now(), 0
+		for commits := range p.batches(queue) {
+			if taken += len(commits); taken == fetched {
+				break
+			}
+		}
+		if waited := time.Since(start); waited > longestWait {
+			t.Errorf("commits that had been fetched waited for %v", waited)
+		}
+	})
 }
