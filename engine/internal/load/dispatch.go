@@ -126,7 +126,6 @@ func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
 		places: make(chan struct{}, ahead), queue: make(chan *commit, ahead),
 		backlog: make(chan struct{}, 1), released: make(chan struct{}, 1),
 	}
-	r.workers = make(chan struct{}, max(1, r.Source.Parallelism))
 	r.startWorkers(fetchCtx, r.admit(fetchCtx, groups, d))
 	publisher := publisher{run: r, stopFetching: stopFetching, backlog: d.backlog}
 	for commits := range publisher.batches(d.queue) {

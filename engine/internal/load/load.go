@@ -118,6 +118,7 @@ type run struct {
 func Run(ctx context.Context, job Job) Result {
 	r := &run{Job: job, counts: map[*Table]providers.Counts{}, written: map[*config.Table]int64{}, lacks: map[lack]string{}}
 	r.unconfirmed = map[*unit][]rereading{}
+	r.workers = make(chan struct{}, max(1, job.Source.Parallelism))
 	defer r.seen.release(job.Spool)
 	r.tally.report, r.coverage.repeats = job.Report, map[string]int64{}
 	var owed []string
