@@ -1,11 +1,12 @@
 package extract
 
 import (
+	"runtime"
+
 	fields "github.com/decant/decant/internal/record"
 	"github.com/decant/decant/providers"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
-	"runtime"
 )
 
 // Rows are handed over, between records, once they have this many values or

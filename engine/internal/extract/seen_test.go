@@ -136,3 +136,24 @@ table "t" {
 }`).load(`{"d": {"theme": "dark", "name": "Shop", "owner": {"name": "Ann"}}}`).want("t", "#1|theme|NULL", "#2|name|NULL", "#3|owner|Ann")
 	}
 }
+
+// After a record with every column, the later ones are noted in a shorter way.
+func TestWhatFollowsAFullRecordIsStillNoted(t *testing.T) {
+	f := setUp(t, `format = "ndjson"`, `
+table "t" {
+  source = source.s
+  column "id" {}
+  column "name" {}
+}`)
+	const full = `{"id": 1, "name": "a"}` + "\n"
+	for _, c := range []struct{ body, want string }{
+		{full + `{"name": "b"}` + "\n" + `{"other": 3}` + "\n" + full, "2 paths, 1 blanks"},
+		{`{"id": 1}` + "\n" + `{"id": 2}`, "1 paths, 0 blanks"},
+		{`{"id": 1}` + "\n" + `{"id": 2}` + "\n" + full, "2 paths, 0 blanks"},
+	} {
+		blanks, _ := f.load(c.body).extractor.Blanks()
+		if got := fmt.Sprintf("%d paths, %d blanks", len(f.extractor.Seen()[0].Matched), blanks); got != c.want {
+			t.Errorf("%s: %s, want %s", c.body, got, c.want)
+		}
+	}
+}

@@ -15,11 +15,12 @@ import (
 
 // However a text arrives, the standard library must find the same records on the same lines, and the same mistake.
 func TestParserAgainstStandardLibrary(t *testing.T) {
-	pieces := []string{"a", "é", "1 2", ",", ",", ",", " ", "\u00a0", "\n", "\n", "\r\n", "\r", `"`, `""`, `,"a,b",`, ",\"a\r\n\n\"\"b\"\n"}
+	long := strings.Repeat("ab,,€", 10)
+	pieces := []string{"a", "é", "1 2", long, ",", ",", ",", " ", "\u00a0", "\n", "\n", "\r\n", "\r", `"`, `""`, `,"a,b",`, ",\"a\r\n\n\"\"b\"\n"}
 	causes := map[error]error{csv.ErrBareQuote: errBareQuote, csv.ErrQuote: errUnclosed}
 	chance := rand.New(rand.NewPCG(1, 2))
 	for range 30_000 {
-		at := layout{delimiter: []rune(",;§")[chance.IntN(3)], quote: usualQuote, padded: chance.IntN(3) == 0}
+		at := layout{delimiter: []rune(",;|§")[chance.IntN(4)], quote: usualQuote, padded: chance.IntN(3) == 0}
 		text := ""
 		for range chance.IntN(16) {
 			text += strings.ReplaceAll(pieces[chance.IntN(len(pieces))], ",", string(at.delimiter))
@@ -42,6 +43,28 @@ func TestParserAgainstStandardLibrary(t *testing.T) {
 			}
 			if !errors.Is(err, wantErr) || !slices.Equal(got, want) || ours.firstLine != line && !errors.Is(err, io.EOF) {
 				t.Fatalf("%q, %+v: got %q on line %d and the error %v; want %q on line %d and %v", text, at, got, ours.firstLine, err, want, line, wantErr)
+			}
+		}
+	}
+}
+
+// The search takes 8 and 64 bytes at a time, and a carry or a high bit could pass for a separator.
+func TestEverySeparatorIsFoundAmongBytesLikeIt(t *testing.T) {
+	chance := rand.New(rand.NewPCG(1, 2))
+	for number := range 256 {
+		separator := byte(number)
+		alike := []byte{separator, separator, separator ^ 0x80, separator ^ 1, separator + 1, separator - 1, 0, 0x7f, 0x80, 0xff}
+		for length := range 200 {
+			line := make([]byte, length)
+			for i := range line {
+				line[i] = alike[chance.IntN(len(alike))]
+			}
+			searched := max(0, length-chance.IntN(10))
+			want := strings.Split(string(line[:searched]), string([]byte{separator}))
+			want[len(want)-1] += string(line[searched:])
+			fields, rest := appendPlain(nil, string(line), searched, separator)
+			if got := append(fields, rest); !slices.Equal(got, want) {
+				t.Fatalf("the first %d bytes of %q, split at %q, gave %q", searched, line, separator, got)
 			}
 		}
 	}
