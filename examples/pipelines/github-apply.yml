@@ -1,10 +1,10 @@
 # Copy to .github/workflows/. Applies on a merge, and loads on a schedule.
 name: decant apply
 
+# No `paths` filter: a configuration also reads other files, such as SQL and templates.
 on:
   push:
     branches: [main]
-    paths: ["**.hcl"]
   schedule:
     - cron: "17 * * * *"
   workflow_dispatch:

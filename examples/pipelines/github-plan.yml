@@ -1,9 +1,9 @@
 # Copy to .github/workflows/. Runs the tests of each pull request, and comments its plan.
 name: decant plan
 
+# No `paths` filter: a configuration also reads other files, such as SQL and templates.
 on:
   pull_request:
-    paths: ["**.hcl", "tests/**"]
 
 permissions:
   contents: read
