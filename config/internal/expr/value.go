@@ -102,13 +102,20 @@ func (v Value) set(key string, item Value) {
 		return
 	}
 	p.keys, p.items = append(p.keys, key), append(p.items, item)
-	if len(p.keys) == fewKeys+1 {
-		p.index = map[string]int{}
+	switch {
+	case p.index != nil:
+		p.index[key] = len(p.keys) - 1
+	case len(p.keys) > fewKeys:
+		p.index = placesOf(p.keys)
 	}
-	for p.index != nil && len(p.index) < len(p.keys) {
-		place := len(p.index)
-		p.index[p.keys[place]] = place
+}
+
+func placesOf(keys []string) map[string]int {
+	places := make(map[string]int, len(keys))
+	for place, key := range keys {
+		places[key] = place
 	}
+	return places
 }
 
 // Known reports whether v itself is known. Its items may not be.
