@@ -43,8 +43,9 @@ func (s *sourceBlock) readControl() {
 		if db := referTo(b, address.Database, "database", databasesOf); b.Has("database") {
 			s.Control.Database = db
 		}
+		computeControlTable(b)
 		b.ExactlyOne("query", "table")
-		b.OnlyWith(!b.Has("table"), "to a query", "allow_exec", "database")
+		b.OnlyWith(!b.Has("table") || !b.Sure("table"), "to a query", "allow_exec", "database")
 		s.Control.checkControlQuery(b)
 		if b.Has("table") {
 			s.Control.Query, s.Control.isTable = s.readControlTable(b), true
@@ -55,6 +56,15 @@ func (s *sourceBlock) readControl() {
 	s.AtMostOne("control", "for_each")
 }
 
+// computeControlTable evaluates a table that is not written out, so that null counts as left out.
+func computeControlTable(b *block) {
+	if attr := b.attribute("table"); attr != nil && isComputed(attr.Expr) {
+		table := b.reference(attr.Expr, address.Table)
+		b.evaluated["table"] = argument{preview: table}
+		b.unsure["table"] = !table.Known()
+	}
+}
+
 // readControlTable makes the query that a control block's table stands for.
 func (s *sourceBlock) readControlTable(b *block) *SQL {
 	written := b.attribute("table").Expr
@@ -63,11 +73,7 @@ func (s *sourceBlock) readControlTable(b *block) *SQL {
 	sqlName := hcl.TraverseAttr{SrcRange: at, Name: "sql_name"}
 	var name hclsyntax.Expression = &hclsyntax.ScopeTraversalExpr{SrcRange: at, Traversal: append(slices.Clip(reference), sqlName)}
 	if isComputed(written) {
-		table := b.reference(written, address.Table)
-		if table.IsNull() {
-			b.Invalid("table", "This must be a reference such as table.NAME, and is null.")
-		}
-		if !isReference(table) {
+		if !isReference(b.evaluated["table"].preview) {
 			return nil
 		}
 		name = &hclsyntax.RelativeTraversalExpr{SrcRange: at, Source: written, Traversal: hcl.Traversal{sqlName}}
@@ -83,6 +89,7 @@ func (s *sourceBlock) readControlTable(b *block) *SQL {
 		name,
 	}}
 	in := b.scopeOf("query")
+	in.references = isComputed(written) // it may choose among tables
 	return s.newSQL(query, s.compile(query, in), in)
 }
 

@@ -288,3 +288,32 @@ source "file" "s" {
 	wantEqual(t, "skip_footer", source.Format.SkipFooter, nil)
 	wantEqual(t, "the control query's database", source.Control.Database.Label, "b")
 }
+
+func TestANullReferenceCountsAsLeftOut(t *testing.T) {
+	const text = `
+variable "none" { default = null }
+database "dw" { url = "sqlite:dw.db" }
+source "http" "orders" {
+  url        = "https://shop.example/orders/${each.id}"
+  database   = NULL
+  auth       = NULL
+  depends_on = NULL
+  control {
+    query    = "SELECT 1 AS id"
+    table    = NULL
+    database = NULL
+  }
+}
+table "orders" {
+  source = source.orders
+  parent = NULL
+  column "id" {}
+}`
+	for _, null := range []string{"null", "var.none", "var.none == null ? null : var.none"} {
+		loaded := mustLoad(t, strings.ReplaceAll(text, "NULL", null), Options{})
+		source, dw := loaded.Sources[0], loaded.Databases[0]
+		if source.Database != dw || source.Control.Database != dw || source.Control.Query == nil || source.HTTP.Auth != nil || source.Tables[0].Parent != nil {
+			t.Errorf("with %s the source was read as %+v", null, source)
+		}
+	}
+}

@@ -89,14 +89,15 @@ func TestSQLSourceBindsItsCursor(t *testing.T) {
 }
 
 func TestAControlTableIsReadInItsOwnDatabaseAfterItsSource(t *testing.T) {
-	config := mustLoad(t, `
+	const text = `
+variable "listed" { default = true }
 database "a" { url = "sqlite:a.db" }
 database "b" { url = "sqlite:b.db" }
 source "http" "details" {
   database = database.b
   url      = "https://api.example/${each.id}"
   method   = "POST"
-  control { table = table.list }
+  control { table = TABLE }
 }
 source "file" "list" {
   database = database.a
@@ -105,9 +106,12 @@ source "file" "list" {
 table "list" {
   source = source.list
   column "id" {}
-}`, Options{})
-	list, details := config.Sources[0], config.Sources[1]
-	if len(details.DependsOn) != 1 || details.DependsOn[0] != list || details.Control.Database != list.Database {
-		t.Errorf("%s waits for %d sources and reads its control rows in %s", details.Address(), len(details.DependsOn), details.Control.Database.Label)
+}`
+	for _, table := range []string{"table.list", "var.listed ? table.list : null"} {
+		config := mustLoad(t, strings.Replace(text, "TABLE", table, 1), Options{})
+		list, details := config.Sources[0], config.Sources[1]
+		if len(details.DependsOn) != 1 || details.DependsOn[0] != list || details.Control.Database != list.Database {
+			t.Errorf("%s waits for %d sources and reads its control rows in %s", details.Address(), len(details.DependsOn), details.Control.Database.Label)
+		}
 	}
 }
