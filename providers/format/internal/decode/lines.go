@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/decant/decant/internal/lazy"
 )
 
 const longestFirstLine = 64 << 10
@@ -15,7 +17,10 @@ const longestFirstLine = 64 << 10
 func Lines(text io.Reader) io.Reader {
 	var first strings.Builder
 	piece := make([]byte, 1024)
-	for !strings.Contains(first.String(), "\n") && !HasCRLines(first.String()) && first.Len() < longestFirstLine {
+	for first.Len() < longestFirstLine {
+		if isCR, isLF := firstLineEnd(first.String()); isCR || isLF {
+			break
+		}
 		n, err := text.Read(piece)
 		first.Write(piece[:n])
 		if err != nil {
@@ -36,6 +41,26 @@ func Lines(text io.Reader) io.Reader {
 
 // HasCRLines reports whether Lines would change text.
 func HasCRLines(text string) bool {
-	first, _, _ := strings.Cut(text[:min(len(text), longestFirstLine)], "\n")
-	return strings.Contains(first[:max(0, len(first)-1)], "\r")
+	text = text[:min(len(text), longestFirstLine)]
+	isCR, isLF := firstLineEnd(text)
+	if isCR || isLF {
+		return isCR
+	}
+	line, _, _ := strings.Cut(text, "\n") // a quote that never closes hides nothing
+	return holdsCR(line)
 }
+
+var quotedField = lazy.Regexp(`(^|[,;\t|])("[^"]*("|$))+`)
+
+// firstLineEnd reports whether text shows a CR alone before its first LF, and
+// whether it has that LF. Neither counts inside a quoted field.
+func firstLineEnd(text string) (isCR, isLF bool) {
+	line, _, isLF := strings.Cut(text, "\n")
+	if quotes := strings.Count(line, `"`); quotes > 0 && holdsCR(line) || isLF && quotes%2 == 1 {
+		line, _, isLF = strings.Cut(quotedField.ReplaceAllString(text, "$1"), "\n")
+	}
+	return holdsCR(line), isLF
+}
+
+// holdsCR leaves out the last byte, which may be half of a CRLF.
+func holdsCR(line string) bool { return strings.Contains(line[:max(0, len(line)-1)], "\r") }
