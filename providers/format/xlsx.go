@@ -46,7 +46,7 @@ func (f xlsxFormat) open(in content, o Options) (reader, error) {
 		return nil, errCompoundFile
 	case strings.HasPrefix(head, "\x1f\x8b"):
 		return nil, ErrGzip
-	case f.contradicts(head):
+	case f.contradicts(strings.TrimSpace(head)): // scripts print a line break before the workbook
 		return nil, in.start.check(f)
 	}
 	book, err := xlsxfile.Open(in.file)

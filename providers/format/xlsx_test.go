@@ -194,6 +194,8 @@ func TestWhatIsNoWorkbook(t *testing.T) {
 	for _, e := range []example{
 		{name: "old", body: saved(t, "libreoffice.xls"), fails: "an old .xls workbook, or one that is protected by a password"},
 		{name: "CSV", body: "id\n1\n", fails: "not XLSX; check `format`. It begins: id 1"},
+		{name: "CSV that begins much as a zip does", body: "\nPKW,id\n1,2\n", fails: "cut off or damaged"},
+		{name: "after a line break", body: "\r\n" + workbook(t, good), want: "1"},
 		{name: "a login page", body: "<html><body>Sign in", fails: "an HTML page"},
 		{name: "nothing", body: "", fails: "empty"},
 		{name: "an archive", body: string(zipped(t, "a.xlsx", workbook(t, good))), fails: `compression = "zip"`},
