@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/internal/hold"
@@ -245,6 +246,9 @@ func (o Options) wholeReader(body hold.Body, scrub func(string) string) (reader,
 	}
 	return o.Format.format().open(content{text: start.text, start: start}, o)
 }
+
+// asText shares data's memory, which must not change while the text is in use.
+func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 // streamed checks the start of a stream.
 func (o Options) streamed(text io.Reader, scrub func(string) string) (content, error) {

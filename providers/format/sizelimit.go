@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"unsafe"
 
 	"github.com/dustin/go-humanize"
 
@@ -38,6 +37,15 @@ func (l *sizeLimit) of(r io.Reader) io.Reader {
 	return l
 }
 
+func (l *sizeLimit) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	l.left -= int64(n)
+	if l.left < 0 {
+		return 0, l.err()
+	}
+	return n, err
+}
+
 // asUTF8 bounds a text that grows as it is decoded, which can treble it.
 func (o *Options) asUTF8(text io.Reader) io.Reader {
 	if o.MaxSize <= 0 || !o.isBounded() {
@@ -54,16 +62,4 @@ func (o Options) mostNodes() int {
 		return limit.Nodes
 	}
 	return 0
-}
-
-// asText shares data's memory, which must not change while the text is in use.
-func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
-func (l *sizeLimit) Read(p []byte) (int, error) {
-	n, err := l.r.Read(p)
-	l.left -= int64(n)
-	if l.left < 0 {
-		return 0, l.err()
-	}
-	return n, err
 }

@@ -132,6 +132,3 @@ var everything = Step{Kind: Wildcard}
 func Members(t *jsonscan.Text, i int, visit func(Child) bool) { everything.Each(t, i, visit) }
 
 const toTheEnd = math.MaxInt
-
-// FirstIn returns the first value that steps lead to from the start of a value, or "".
-func FirstIn(value string, steps []Step) string { return Find(&jsonscan.Text{S: value}, 0, steps, nil) }

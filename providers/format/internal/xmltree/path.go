@@ -229,7 +229,7 @@ func (p *Path) Descend(depth int) int {
 }
 
 func looksOutward(text string) bool {
-	return outward.MatchString(literals.ReplaceAllString(text, "''"))
+	return outward.MatchString(blankLiterals(text))
 }
 
 // NamesParent reports whether p names an element around its matches.
