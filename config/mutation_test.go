@@ -10,8 +10,11 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"pgregory.net/rapid"
 
+	"github.com/decant/decant/internal/propertytest"
 	"github.com/decant/decant/providers"
 )
+
+func TestMain(m *testing.M) { propertytest.Main(m, 200) }
 
 var oddValues = []string{
 	`null`, `""`, `" "`, `[]`, `{}`, `[null]`, `[[]]`, `[{}]`, `{ a = null }`, `{ a = {} }`, `0`, `-1`, `1.5`, `1e99`, `true`, `"id"`, `["id", "id"]`,

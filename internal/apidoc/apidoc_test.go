@@ -10,7 +10,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/decant/decant/internal/each"
+	"github.com/decant/decant/internal/propertytest"
 )
+
+func TestMain(m *testing.M) { propertytest.Main(m, 500) }
 
 func mustParse(t *testing.T, text string) *Document {
 	t.Helper()

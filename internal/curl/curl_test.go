@@ -7,7 +7,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/decant/decant/internal/propertytest"
 )
+
+func TestMain(m *testing.M) { propertytest.Main(m, 500) }
 
 func spelled(c *Command) string {
 	return fmt.Sprintf("%s %s %v %s", c.Method, c.URL, c.Headers, c.Body)

@@ -2,10 +2,8 @@ package format_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"strings"
 	"testing"
@@ -13,17 +11,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/decant/decant/internal/propertytest"
 	"github.com/decant/decant/providers/format"
 	"github.com/decant/decant/providers/schema"
 )
 
-// TestMain seeds the properties. Flags such as -rapid.seed=0 -rapid.checks=100000 override it.
-func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "500"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { propertytest.Main(m, 500) }
 
 func oneOf(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 

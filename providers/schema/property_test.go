@@ -1,11 +1,9 @@
 package schema
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"math/big"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,17 +11,11 @@ import (
 	"unicode/utf16"
 
 	"pgregory.net/rapid"
+
+	"github.com/decant/decant/internal/propertytest"
 )
 
-// TestMain seeds the properties. Flags such as -rapid.seed=0 -rapid.checks=100000 override it.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { propertytest.Main(m, 3000) }
 
 // Nines, fives and zeros are where carries and ties are.
 var numerals = rapid.StringMatching(`[+-]?([0-9]{1,22}|[09]{1,20}|92233720368547(7|7580[789]))(\.[0459]{1,8}[0-9]{0,30})?([eE][+-]?[0-3]?[0-9])?`)
