@@ -9,11 +9,16 @@ import (
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
 		"0/4": "0/4", " 3 / 4 ": "3/4", "01/10": "1/10", "0/1": "0/1",
+	} {
+		if s, err := Parse(text); err != nil || s.String() != want {
+			t.Errorf("%q gives %v, %v; want %s", text, s, err, want)
+		}
+	}
+	for text, want := range map[string]string{
 		"4/4": "from 0/4 to 3/4", "-1/4": "count from 0", "0/0": "from 1 to", "0/10001": "from 1 to",
 		"1": "I/N", "/4": "I/N", "1/": "I/N", "1/2/3": "I/N", "1 of 4": "I/N", "$(INDEX)/4": "I/N", "0/99999999999999999999": "I/N",
 	} {
-		s, err := Parse(text)
-		if err == nil && s.String() != want || err != nil && (!strings.Contains(err.Error(), want) || s.IsSet()) {
+		if s, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) || s.IsSet() {
 			t.Errorf("%q gives %v, %v; want %s", text, s, err, want)
 		}
 	}

@@ -50,16 +50,20 @@ func FuzzSetMember(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, name, token string) {
 		var before, after map[string]json.RawMessage
 		if json.Unmarshal([]byte(body), &before) != nil || strings.ToValidUTF8(body+" "+name+" "+token, "") != body+" "+name+" "+token {
-			t.Skip()
+			return
 		}
 		changed, err := setMember(gjson.Parse(body), name, schema.Raw{Kind: schema.Text, Text: token})
-		if err != nil {
-			t.Skip()
+		key, _, nested := strings.Cut(name, ".")
+		if old := string(before[key]); err != nil && nested && old != "" && old != "null" && old[0] != '{' {
+			return // the way leads through something that is no object
 		}
+		if err != nil && strings.Count(name, ".") > 1 {
+			return // as it may further down
+		}
+		equal(t, err, nil)
 		if err := json.Unmarshal([]byte(changed), &after); err != nil {
 			t.Fatalf("%s: %v", changed, err)
 		}
-		key, _, nested := strings.Cut(name, ".")
 		for other, value := range before {
 			if other != key && other != name {
 				equal(t, string(after[other]), string(value))

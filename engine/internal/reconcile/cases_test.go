@@ -40,7 +40,7 @@ func TestCases(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, section := range archive.Files {
-				c := parseCase(string(section.Data), b.Provider)
+				c := parseCase(t, string(section.Data), b.Provider)
 				if on := c["on"]; on != nil && !slices.Contains(strings.Fields(on[0]), b.Provider) {
 					continue
 				}
@@ -53,10 +53,16 @@ func TestCases(t *testing.T) {
 // planCase is a case's lines by their first word.
 type planCase map[string][]string
 
-func parseCase(text, provider string) planCase {
+// caseWords may begin a line. A mistyped one would otherwise be a check that never runs.
+var caseWords = strings.Fields("on gap has sql lose want destroy > then refuses read sqlite: postgres: sqlserver:")
+
+func parseCase(t *testing.T, text, provider string) planCase {
 	c := planCase{}
 	for line := range strings.Lines(text) {
 		word, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), provider+": "), " ")
+		if word != "" && !slices.Contains(caseWords, word) {
+			t.Fatalf("no line of a case begins with %q: %s", word, line)
+		}
 		c[word] = append(c[word], rest)
 	}
 	return c
