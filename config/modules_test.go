@@ -65,7 +65,7 @@ func TestModulesNestUpToALimit(t *testing.T) {
 func TestALinkHidesNoCycleOfModules(t *testing.T) {
 	dir := writeFiles(t, `module "m" { source = "./m" }`+"\n-- m/main.hcl --\n"+`module "m" { source = "./link" }`)
 	if err := os.Symlink(".", filepath.Join(dir, "m", "link")); err != nil {
-		t.Skip(err)
+		t.Skip("NOT TESTED: no link can be made here:", err)
 	}
 	_, diags := Load(Options{Dir: dir})
 	wantContains(t, spell(diags...), "m -> m/link. The first and the last are one folder.")

@@ -46,7 +46,7 @@ func TestKeysStayBareInTheRoot(t *testing.T) {
 
 func TestArgumentSurvivesAShell(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("there is no sh to paste into")
+		t.Skip("NOT TESTED: there is no sh to paste into")
 	}
 	for _, text := range []string{"table.orders", "table.order items", `module.crm["o'neil $HOME"].source.deals`} {
 		out, err := exec.Command("sh", "-c", "printf %s -target="+Argument(text)).Output()

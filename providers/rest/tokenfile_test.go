@@ -114,7 +114,7 @@ func TestLinkedTokenFileStaysALink(t *testing.T) {
 	writeTokenFile(t, s, "")
 	target, link := s.auth.TokenFile, filepath.Join(t.TempDir(), "link.json")
 	if err := os.Symlink(target, link); err != nil {
-		t.Skip("cannot make a link here:", err)
+		t.Skip("NOT TESTED: no link can be made here:", err)
 	}
 	s.auth.TokenFile = link
 	s.load("").run(t).loaded(t, 1)

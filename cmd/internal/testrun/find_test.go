@@ -20,7 +20,7 @@ func TestFindFollowsLinksOnce(t *testing.T) {
 	}
 	link := func(name, target string) {
 		if err := os.Symlink(target, filepath.Join("tests", name)); err != nil {
-			t.Skip("links cannot be made here:", err)
+			t.Skip("NOT TESTED: no link can be made here:", err)
 		}
 	}
 	link("shared", shared)

@@ -41,7 +41,7 @@ var unsupported = regexp.MustCompile(`several selectors|slice with a step|no fun
 func TestComplianceSuite(t *testing.T) {
 	file := os.Getenv("DECANT_TEST_JSONPATH_CTS")
 	if file == "" {
-		t.Skip("set DECANT_TEST_JSONPATH_CTS to the compliance suite's cts.json")
+		t.Skip("NOT TESTED against the compliance suite: DECANT_TEST_JSONPATH_CTS does not name its cts.json")
 	}
 	var suite struct {
 		Tests []struct {
