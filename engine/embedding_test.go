@@ -28,18 +28,19 @@ func (bareProviders) OpenSource(source *config.Source, _ providers.Database) (pr
 	return file.New(source.Files, source.Format, nil), nil
 }
 
-func TestAProgramInAnotherDirectoryAndWithoutSecrets(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+func TestAProgramInAnotherDirectoryAndWithoutSecrets(t *testing.T) {
 	t.Chdir(t.TempDir())
 	dir := filepath.Join(t.TempDir(), "shop [1]")
-	must(os.Mkdir(dir, 0o700))
-	must(os.WriteFile(filepath.Join(dir, "eu.json"), []byte(`[{"note": "for planted-key-7f3a"}]`), 0o600))
-	must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
+	must(t, os.Mkdir(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "eu.json"), []byte(`[{"note": "for planted-key-7f3a"}]`), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
 auth "bearer" "a" { token = "planted-key-7f3a" }
 source "file" "s" {
   for_each = ["eu"]
@@ -54,15 +55,15 @@ table "t" {
 		t.Fatal(diags)
 	}
 	stateFile, err := state.Lock(t.Context(), filepath.Join(dir, state.DefaultPath), "apply", 0)
-	must(err)
+	must(t, err)
 	defer stateFile.Close()
 	e := &engine.Engine{Config: cfg, State: stateFile, Providers: bareProviders{}}
 	defer e.Close()
 
 	_, err = e.PlanAndApply(t.Context(), engine.Options{}, engine.ApplyOptions{}, func(*engine.Plan) error { return nil })
-	must(err)
+	must(t, err)
 	var notes []string
-	must(e.Query(t.Context(), "table.t", "", 0, func([]string) error { return nil }, func(row []schema.Raw) error {
+	must(t, e.Query(t.Context(), "table.t", "", 0, func([]string) error { return nil }, func(row []schema.Raw) error {
 		notes = append(notes, row[0].Text)
 		return nil
 	}))
@@ -70,29 +71,23 @@ table "t" {
 		t.Errorf("the table holds %q", notes)
 	}
 	_, err = os.Stat(filepath.Join(dir, "decant.db"))
-	must(err)
+	must(t, err)
 }
 
 func TestAPlanLeavesTheConfigurationAsItWasLoaded(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	dir := t.TempDir()
-	must(os.WriteFile(filepath.Join(dir, "a.json"), []byte(`[{"n": "many"}]`), 0o600))
-	must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
+	must(t, os.WriteFile(filepath.Join(dir, "a.json"), []byte(`[{"n": "many"}]`), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`
 source "file" "s" { path = "a.json" }
 table "t" {
   source = source.s
   column "n" {}
 }`), 0o600))
 	db, err := sql.Open("sqlite", filepath.Join(dir, "decant.db"))
-	must(err)
+	must(t, err)
 	defer db.Close()
 	_, err = db.ExecContext(t.Context(), "CREATE TABLE t (n INT)")
-	must(err)
+	must(t, err)
 	cfg, diags := config.Load(config.Options{Dir: dir})
 	if cfg == nil {
 		t.Fatal(diags)
@@ -100,18 +95,18 @@ table "t" {
 	column := cfg.Sources[0].Tables[0].Columns[0]
 	loaded := *column
 	stateFile, err := state.Lock(t.Context(), filepath.Join(dir, state.DefaultPath), "plan", 0)
-	must(err)
+	must(t, err)
 	defer stateFile.Close()
 	e := &engine.Engine{Config: cfg, State: stateFile, Providers: bareProviders{}}
 	defer e.Close()
 
 	plan, err := e.Plan(t.Context(), engine.Options{})
-	must(err)
+	must(t, err)
 	if column.Type != loaded.Type || column.Converter != loaded.Converter {
 		t.Errorf("the plan has made the column %s", column.Type)
 	}
 	samples, err := e.Sample(t.Context(), plan)
-	must(err)
+	must(t, err)
 	if len(samples) != 1 || len(samples[0].Misfits) != 1 {
 		t.Errorf("the sample does not go by the adopted INT: %+v", samples)
 	}

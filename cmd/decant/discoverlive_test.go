@@ -4,8 +4,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -54,8 +52,7 @@ func (s *liveAPI) draftAndApply(db databasetest.Database, name, path string) {
 	s.Setenv(strings.ToUpper(name)+"_PASSWORD", password)
 	s.Setenv("DATABASE_URL", db.URL)
 
-	dir := s.TempDir()
-	s.must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`database "dw" { url = env("DATABASE_URL") }`), 0o600))
+	dir := projectWith(s.T, `database "dw" { url = env("DATABASE_URL") }`)
 	succeed(s.T, dir, "discover", "-out=draft.hcl", "-name="+name, s.root+"/"+path)
 	succeed(s.T, dir, "apply", "-auto-approve", "-fail-on-warning")
 }

@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"sync/atomic"
@@ -103,12 +102,10 @@ func (s *stoppedRuns) stop(signal os.Signal) {
 func TestAnEarlierSuccessHidesNoStoppedRun(t *testing.T) {
 	databasetest.Each(t, func(t *testing.T, db databasetest.Database) {
 		for _, runLog := range []bool{false, true} {
-			s := &stoppedRuns{T: t, dir: t.TempDir(), runLog: runLog, hung: make(chan struct{}, 1)}
+			s := &stoppedRuns{T: t, runLog: runLog, hung: make(chan struct{}, 1)}
 			api := httptest.NewServer(s)
 			t.Cleanup(api.Close)
-			if err := os.WriteFile(filepath.Join(s.dir, "main.hcl"), fmt.Appendf(nil, slowAndQuick, db.URL, runLog, api.URL), 0o600); err != nil {
-				t.Fatal(err)
-			}
+			s.dir = projectWith(t, fmt.Sprintf(slowAndQuick, db.URL, runLog, api.URL))
 			s.shows(0, "2 succeeded", "apply", "-auto-approve")
 
 			s.stop(os.Kill)

@@ -69,11 +69,11 @@ func (api *events) apply(dir string, flags ...string) *process {
 	return startDecant(api.t, dir, append([]string{"apply", "-auto-approve"}, flags...)...)
 }
 
-func holdsEachEventOnce(t *testing.T, db databasetest.Database) {
+func holdsEachEventOnce(t *testing.T, db databasetest.Database, table string) {
 	t.Helper()
 	const want = 5
 	var rows int
-	if err := db.DB.QueryRow("SELECT COUNT(*) FROM events").Scan(&rows); err != nil || rows != want {
+	if err := db.DB.QueryRow("SELECT COUNT(*) FROM " + table).Scan(&rows); err != nil || rows != want {
 		t.Fatalf("the table has %d rows, want %d: %v", rows, want, err)
 	}
 }
@@ -94,7 +94,7 @@ func TestAnApplyWhoseLockIsCutCommitsNothing(t *testing.T) {
 		api.apply(api.project(db.URL), "-lock-timeout=1m").ends(0)
 		close(api.resume)
 		t.Log(first.ends(1, "database.dw: this run lost its lock", "commits nothing more"))
-		holdsEachEventOnce(t, db)
+		holdsEachEventOnce(t, db, "events")
 	})
 }
 
@@ -134,9 +134,9 @@ func TestAnUnansweredCommitEndsOnASignal(t *testing.T) {
 		if strings.Contains(output, "was rolled back") {
 			t.Errorf("the commit succeeded, and the output says otherwise:\n%s", output)
 		}
-		holdsEachEventOnce(t, db)
+		holdsEachEventOnce(t, db, "events")
 		api.apply(api.project(db.URL), "-lock-timeout=1m").ends(0)
-		holdsEachEventOnce(t, db)
+		holdsEachEventOnce(t, db, "events")
 	})
 }
 
@@ -173,7 +173,7 @@ func TestOneSQLiteFileTakesOneApplyUnderAnyName(t *testing.T) {
 			api.apply(other).ends(1, "another apply holds the lock")
 			close(api.resume)
 			first.ends(0)
-			holdsEachEventOnce(t, db)
+			holdsEachEventOnce(t, db, "events")
 		})
 	}
 }

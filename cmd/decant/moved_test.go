@@ -14,9 +14,7 @@ import (
 func TestLoginMovesIntoOneInstance(t *testing.T) {
 	var issued atomic.Int64
 	routes := http.NewServeMux()
-	routes.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=the-code&state="+r.FormValue("state"), http.StatusFound)
-	})
+	routes.HandleFunc("/authorize", consent)
 	routes.HandleFunc("/token", func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("code") == "" && r.FormValue("refresh_token") != fmt.Sprint("refresh-", issued.Load()) {
 			http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest) // each works once
@@ -49,20 +47,14 @@ table "orders" {
   source = source.orders
   column "id" {}
 }`, "API", server.URL))
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	login := startDecant(t, dir, "login", "-no-browser")
 	browse(t, login.await("http://127.0.0.1:"))
 	login.ends(0, "Signed in.")
 
 	root := filepath.Join(dir, "main.hcl")
-	check(os.Mkdir(filepath.Join(dir, "shop"), 0o700))
-	check(os.Rename(root, filepath.Join(dir, "shop", "main.hcl")))
-	check(os.WriteFile(root, []byte(`
+	check(t, os.Mkdir(filepath.Join(dir, "shop"), 0o700))
+	check(t, os.Rename(root, filepath.Join(dir, "shop", "main.hcl")))
+	check(t, os.WriteFile(root, []byte(`
 module "shop" {
   source       = "./shop"
   for_each     = toset(["acme", "bolt"])

@@ -24,8 +24,7 @@ func TestADraftFromODataMetadataAppliesUnedited(t *testing.T) {
 				// host into its links, which a draft can only avoid once it has seen one.
 				stock.add(map[string]int{"4": 2, "2": 6}[version])
 
-				dir := t.TempDir()
-				s.must(os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(`database "dw" { url = env("DATABASE_URL") }`), 0o600))
+				dir := projectWith(t, `database "dw" { url = env("DATABASE_URL") }`)
 				u, err := url.Parse(service)
 				s.must(err)
 				password, _ := u.User.Password()

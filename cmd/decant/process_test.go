@@ -253,7 +253,7 @@ func TestLoginPrintsAnAddressThatWorks(t *testing.T) {
 		if r.FormValue("client_id") != clientID {
 			t.Errorf("the browser was sent to %s", r.URL)
 		}
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=the-code&state="+r.FormValue("state"), http.StatusFound)
+		consent(w, r)
 	})
 	routes.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -292,6 +292,11 @@ table "orders" {
 	browse(t, address)
 	login.ends(0, "Signed in.")
 	startDecant(t, dir, "apply", "-auto-approve").ends(0)
+}
+
+// consent sends the browser back to decant with a code.
+func consent(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=the-code&state="+r.FormValue("state"), http.StatusFound)
 }
 
 // browse does what the user's browser would: it opens address, and follows its redirects.

@@ -3,7 +3,6 @@ package main
 import (
 	"archive/zip"
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,12 +109,9 @@ func longFile() string {
 const longFileRows = "3000 of 4501500"
 
 func asGzip(t *testing.T, content string) string {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, err := writer.Write([]byte(content))
+	packed, err := gzipped([]byte(content))
 	check(t, err)
-	check(t, writer.Close())
-	return packed.String()
+	return string(packed)
 }
 
 func asZip(t *testing.T, name, content string) string {

@@ -46,10 +46,7 @@ func TestARunThatLocksTablesKeepsOutOnlyThoseThatUseThem(t *testing.T) {
 		close(api.resume)
 		first.ends(0)
 		waiting.ends(0)
-		var rows int
-		if err := db.DB.QueryRow("SELECT COUNT(*) FROM events_red").Scan(&rows); err != nil || rows != 5 {
-			t.Errorf("the table has %d rows, want 5: %v", rows, err)
-		}
+		holdsEachEventOnce(t, db, "events_red")
 	})
 }
 

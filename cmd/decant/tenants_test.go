@@ -56,9 +56,7 @@ table "orders" {
 
 func TestALoginServesOnlyTheTenantsItWasMadeFor(t *testing.T) {
 	routes := http.NewServeMux()
-	routes.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+r.FormValue("state"), http.StatusFound)
-	})
+	routes.HandleFunc("/authorize", consent)
 	routes.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"access_token": "access-1", "refresh_token": "refresh-1", "expires_in": 3600}`)
 	})

@@ -2,11 +2,8 @@ package rest
 
 import (
 	"encoding/base64"
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -65,11 +62,7 @@ var handshakes = map[string]func(accept handler) handler{
 }
 
 func TestNTLMKeepsEachHandshakeOnAConnectionOfItsOwn(t *testing.T) {
-	server := unstarted(t, shakesHands("NTLM", ok(oneRecord)))
-	server.EnableHTTP2 = true
-	server.StartTLS()
-	caFile := filepath.Join(t.TempDir(), "ca.pem")
-	equal(t, os.WriteFile(caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600), nil)
+	server, caFile := serveTLS(t, nil, shakesHands("NTLM", ok(oneRecord)))
 	l := load{url: server.URL, client: newTestClient(Options{}), HTTP: providers.HTTP{TLS: providers.TLS{CAFile: caFile}}}
 	l.run(t).failed(t, `asks for NTLM authentication, which takes an auth "ntlm"`)
 	equal(t, server.requests[0].Proto, "HTTP/2.0")
@@ -90,9 +83,8 @@ func TestNTLMBeginsAgainAfterAChangeOfSchemeOrConnection(t *testing.T) {
 		w.Header().Set("Connection", "close")
 		negotiates(w, r)
 	}
-	hangsUp := func(http.ResponseWriter, seen) { panic(http.ErrAbortHandler) }
 	l := load{client: newTestClient(Options{}), HTTP: providers.HTTP{Auth: account("ntlm")}}
-	l.url = serve(t, inTurn(negotiates, closing, negotiates, hangsUp, negotiates)).URL
+	l.url = serve(t, inTurn(negotiates, closing, negotiates, hangUp, negotiates)).URL
 	equal(t, l.run(t).loaded(t, 1).total.Retries, 0)
 	equal(t, l.run(t).loaded(t, 1).total.Requests, 1)
 

@@ -258,15 +258,7 @@ func (b *bench) literal(t *testing.T, c modelColumn, row int) string {
 
 // loaded is the text that a load makes of a value.
 func loaded(t *testing.T, typ schema.Type, value string) string {
-	converter, err := schema.NewConverter(typ, schema.Spelling{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	converted, err := converter.Convert(schema.Raw{Kind: schema.Text, Text: value})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return converted.Format(typ)
+	return convert(t, typ, value).Format(typ)
 }
 
 // essence is a value without the zeros that its type adds.

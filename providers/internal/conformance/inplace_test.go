@@ -22,12 +22,7 @@ func inPlace(targets ...providers.Target) []providers.Target {
 
 func TestAReplaceInPlaceHoldsWhatAnyReplaceWould(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := inPlace(
-			providers.Target{Table: f.table("records", "*id NVARCHAR(9)", "firm NVARCHAR(9)", "version INT", "body NVARCHAR(9)")},
-			providers.Target{Table: f.table("tags", "id NVARCHAR(9)", "tag NVARCHAR(9)"), ParentKey: lines("id")},
-			providers.Target{Table: f.table("parts", "*id NVARCHAR(9)", "*number INT", "body NVARCHAR(MAX)"), ParentKey: lines("id")},
-			providers.Target{Table: f.table("notes", "id NVARCHAR(9)", "number INT", "note NVARCHAR(9)"), ParentKey: lines("id", "number"), Parent: 2},
-		)
+		targets := inPlace(recordTables(f)...)
 		steps, _ := strconv.Atoi(f.pick("500", "20", "60"))
 		random, want, root := rand.New(rand.NewPCG(2026, 13)), model{}, &targets[0]
 		var sizes [4]int64

@@ -58,6 +58,15 @@ func (m model) load(root providers.Target, firm string, records []record) {
 	}
 }
 
+func recordTables(f *fixture) []providers.Target {
+	return []providers.Target{
+		{Table: f.table("records", "*id NVARCHAR(9)", "firm NVARCHAR(9)", "version INT", "body NVARCHAR(9)")},
+		{Table: f.table("tags", "id NVARCHAR(9)", "tag NVARCHAR(9)"), ParentKey: lines("id")},
+		{Table: f.table("parts", "*id NVARCHAR(9)", "*number INT", "body NVARCHAR(MAX)"), ParentKey: lines("id")},
+		{Table: f.table("notes", "id NVARCHAR(9)", "number INT", "note NVARCHAR(9)"), ParentKey: lines("id", "number"), Parent: 2},
+	}
+}
+
 // tables gives the rows of the four tables: as lines to load, or as stored.
 func tables(records []record, toLoad bool) (rows [4][]string) {
 	add := func(table, parentTable int, format string, values ...any) {
@@ -115,12 +124,7 @@ func randomRecords(random *rand.Rand, mode providers.Mode, firm string) []record
 
 func TestLoadsAgreeWithAModel(t *testing.T) {
 	each(t, func(f *fixture) {
-		targets := []providers.Target{
-			{Table: f.table("records", "*id NVARCHAR(9)", "firm NVARCHAR(9)", "version INT", "body NVARCHAR(9)")},
-			{Table: f.table("tags", "id NVARCHAR(9)", "tag NVARCHAR(9)"), ParentKey: lines("id")},
-			{Table: f.table("parts", "*id NVARCHAR(9)", "*number INT", "body NVARCHAR(MAX)"), ParentKey: lines("id")},
-			{Table: f.table("notes", "id NVARCHAR(9)", "number INT", "note NVARCHAR(9)"), ParentKey: lines("id", "number"), Parent: 2},
-		}
+		targets := recordTables(f)
 		steps, _ := strconv.Atoi(f.pick("1500", "60", "150"))
 		random, want := rand.New(rand.NewPCG(2026, 12)), model{}
 		var sizes [4]int64
