@@ -83,6 +83,9 @@ func TestTablesEqualTheAPIAfterFaults(t *testing.T) {
 		}
 		tr.cleanRun()
 		tr.cleanSweep()
+		if runs > runsBetweenChecks && tr.silentLoads == 0 {
+			t.Error("no source loaded in silence during a run with faults, so none was compared with the model then")
+		}
 		t.Logf("%d faults in %d runs, with %d edits of the configuration, %d versions, and %d tables compared after a silent load: %v",
 			tr.faultCount(), runs, tr.edits, tr.versions, tr.silentLoads, shop.faults)
 	})
