@@ -14,7 +14,6 @@ type recorder struct {
 	nextSave time.Time
 	// A full refresh moves the cursors back. If it were killed, the file's must not seem the newer.
 	movesBack bool
-	texts     packed.Texts
 }
 
 // Recorder returns the book of a load that starts from some checkpoints.
@@ -32,8 +31,10 @@ func (r *recorder) Checkpoint(key string) string { return r.committed[key] }
 func (r *recorder) Commit(checkpoints map[string]string) error {
 	r.project.Lock()
 	defer r.project.Unlock()
+	// Blocks that commits shared would keep the values of all earlier windows alive beside each last one.
+	var texts packed.Texts
 	for key, value := range checkpoints {
-		r.committed[key] = r.texts.Copy(value)
+		r.committed[key] = texts.Copy(value)
 	}
 	r.project.State.Database(r.db.Identity()).Cursors[r.ID] = r.committed
 	if r.source.Database.Checkpoints && !r.movesBack || time.Now().Before(r.nextSave) {
