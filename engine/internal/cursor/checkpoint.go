@@ -43,8 +43,7 @@ func (c Checkpoint) raw() schema.Raw {
 
 // spelling is that of encoding/json, in which checkpoints have always been stored.
 var spelling = json.JoinOptions(
-	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true),
-	jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true),
+	jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true), json.MatchCaseInsensitiveNames(true),
 )
 
 func (c Checkpoint) String() string {
