@@ -25,7 +25,7 @@ func handleOf(statement driver.Stmt) uintptr {
 func insertRows(tls *libc.TLS, statement uintptr, columns []schema.Column, rows []providers.Row) error {
 	size := textBytes(rows)
 	b := newBinder(tls, statement, size)
-	defer b.release(size)
+	defer b.release()
 	for _, row := range rows {
 		for i := range row.Values {
 			if code := b.bind(&row.Values[i], &columns[i].Type); code != sqlite3.SQLITE_OK {
@@ -55,6 +55,7 @@ type binder struct {
 	tls       *libc.TLS
 	statement uintptr
 	parameter int32
+	size      int     // of the stretch
 	room      []byte  // what is left of the stretch
 	next      uintptr // its address
 }
@@ -62,14 +63,14 @@ type binder struct {
 // newBinder has room for size bytes of text.
 func newBinder(tls *libc.TLS, statement uintptr, size int) binder {
 	start := tls.Alloc(size)
-	return binder{tls: tls, statement: statement, room: libc.GoBytes(start, size), next: start}
+	return binder{tls: tls, statement: statement, size: size, room: libc.GoBytes(start, size), next: start}
 }
 
 // release leaves the statement ready for its next use.
-func (b *binder) release(size int) {
+func (b *binder) release() {
 	sqlite3.Xsqlite3_reset(b.tls, b.statement)
 	sqlite3.Xsqlite3_clear_bindings(b.tls, b.statement)
-	b.tls.Free(size)
+	b.tls.Free(b.size)
 }
 
 // following numbers the next parameter.

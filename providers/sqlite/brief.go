@@ -30,7 +30,7 @@ func runBrief(tls *libc.TLS, statement uintptr, parameters []string) (value stri
 		size += len(text)
 	}
 	b := newBinder(tls, statement, size)
-	defer b.release(size)
+	defer b.release()
 	for _, text := range parameters {
 		if code := b.bindText(text); code != sqlite3.SQLITE_OK {
 			return "", 0, failureOf(tls, statement, code)

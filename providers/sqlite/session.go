@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"modernc.org/libc"
+
 	"github.com/decant/decant/providers/internal/sqlrun"
 	"github.com/decant/decant/providers/schema"
-
-	"modernc.org/libc"
 )
 
 // session is the one connection that loads. It lasts from load to load with
