@@ -29,7 +29,9 @@ func (csvFormat) contradicts(head string) bool {
 
 func (csvFormat) open(in content, o Options) (reader, error) {
 	settings := csvfile.Settings{Settings: o.tableSettings(), Delimiter: o.Delimiter, Quote: o.Quote}
-	read := func(turn *limit.Turn) (*table.Table, error) { return settings.Open(in.lines(turn), turn) }
+	read := func(turn *limit.Turn) (*table.Table, error) {
+		return settings.Open(in.lines(settings.Quoting(), turn), turn)
+	}
 	return &tableReader{in, read, o.KeepsRagged}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
 	"github.com/decant/decant/providers/format/internal/limit"
@@ -75,7 +76,7 @@ func (r *ndjsonReader) check(line string, number int) error {
 
 // values visits the value on each line that has one.
 func (r *ndjsonReader) values(turn *limit.Turn, visit func(value string, index int) error) error {
-	in, index := r.lines(turn), 0
+	in, index := r.lines(decode.Quoting{}, turn), 0
 	for number, atEnd := 1, false; !atEnd; number++ {
 		end, err := in.LineEnd(0)
 		atEnd = err == io.EOF //nolint:errorlint // a reader's wrapped EOF is a failure

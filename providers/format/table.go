@@ -103,12 +103,12 @@ func (r *tableReader) open(turn *limit.Turn) (*table.Table, error) {
 }
 
 // lines shows the content with LF at the end of each line.
-func (c content) lines(turn *limit.Turn) *window.Window {
+func (c content) lines(quoting decode.Quoting, turn *limit.Turn) *window.Window {
 	switch {
 	case c.stream != nil:
-		return window.New(decode.Lines(c.stream), turn)
-	case decode.HasCRLines(c.text):
-		return window.New(decode.Lines(strings.NewReader(c.text)), turn)
+		return window.New(quoting.Lines(c.stream), turn)
+	case quoting.HasCRLines(c.text):
+		return window.New(quoting.Lines(strings.NewReader(c.text)), turn)
 	}
 	return window.Of(c.text)
 }

@@ -107,6 +107,17 @@ func (p *parser) read() ([]string, error) {
 	return fields, nil
 }
 
+// hidesLines reports whether the latest record has a CR outside quotes, with more after it.
+func (p *parser) hidesLines() bool {
+	record := strings.TrimRight(p.in.Text[:p.stop], " \r")
+	for i, piece := range strings.Split(record, string([]byte{byte(p.quote)})) {
+		if i%2 == 0 && strings.Contains(piece, "\r") {
+			return true
+		}
+	}
+	return false
+}
+
 // quoteIn returns how far the first quote is from the end of a line, or -1.
 func (p *parser) quoteIn(rest string) int {
 	if i := strings.IndexByte(rest, byte(p.quote)); i >= 0 {

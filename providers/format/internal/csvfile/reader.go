@@ -33,7 +33,12 @@ func (s Settings) Open(in *window.Window, turn *limit.Turn) (*table.Table, error
 	}
 	in.Drop(found.offset)
 	found.line, found.takesInner, found.unsure = skipped+found.line, true, s.Quote == nil
-	return table.New(&Reader{found.parser(in)}, s.HasHeader())
+	reader := &Reader{found.parser(in)}
+	file, err := table.New(reader, s.HasHeader())
+	if err == nil && reader.hidesLines() { // they would pass for the header, or for one record
+		return nil, fmt.Errorf("CSV line %d holds a CR outside quotes, so the file may mix its line ends; save it with one kind: LF, CRLF or CR", reader.firstLine)
+	}
+	return file, err
 }
 
 // sample returns the lines to study, which stay in the window. Before those it drops a sep= line and the rows to skip.
