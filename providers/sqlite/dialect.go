@@ -17,8 +17,9 @@ var dialect = sqlrun.Dialect{
 	Syntax:     sqltext.Syntax{Brackets: true, Backticks: true, PlainComments: true},
 	ColumnType: columnType, Converted: collated, Readable: readable, Spare: spareValue,
 	Delete: sqlrun.StandardDelete, Update: sqlrun.StandardUpdate,
-	JustAfter:   "decant_just_after(%s)",
-	Placeholder: "?", Count: "count", ByteLength: "octet_length",
+	JustAfter:      "decant_just_after(%s)",
+	InWrittenOrder: " NOT INDEXED",
+	Placeholder:    "?", Count: "count", ByteLength: "octet_length",
 	OneWriter: true, NullsDiffer: true,
 	QueryVerbs: []string{"SELECT", "WITH", "VALUES"}, // PRAGMA or ATTACH could get round query_only
 }

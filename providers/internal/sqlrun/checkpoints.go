@@ -64,7 +64,9 @@ func (r *Runner) readStreams(ctx context.Context, conn *sql.Conn, sources []stri
 			byHash[Digest(source)], args = source, append(args, Digest(source))
 			return r.hashParameter(len(args))
 		})
-		query := fmt.Sprintf("SELECT source_hash, table_names, control_key, cursor_value FROM %s WHERE source_hash IN (%s)", r.QuoteTable(r.checkpointName()), hashes)
+		// A load replaces checkpoints in about the order that it wrote them, and so frees one block of texts after another.
+		table := r.QuoteTable(r.checkpointName()) + r.InWrittenOrder
+		query := fmt.Sprintf("SELECT source_hash, table_names, control_key, cursor_value FROM %s WHERE source_hash IN (%s)", table, hashes)
 		r.Trace(query)
 		var hash, tables, key, value string
 		err := EachRow(ctx, conn.QueryContext, query, slices.Concat(r.QueryOptions, args), []any{&hash, &tables, &key, &value}, func() {

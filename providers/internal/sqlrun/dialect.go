@@ -35,6 +35,7 @@ type Dialect struct {
 	Delete, Update string   // formats like StandardDelete and StandardUpdate
 	JustAfter      string   // the format of the time one microsecond after another
 	TableLock      string   // follows a table whose rows are all replaced
+	InWrittenOrder string   // follows a table that is to be read without its indexes
 	Placeholder    string   // comes before a parameter's number
 	Count          string   // the aggregate that counts past 2^31
 	ByteLength     string   // the function that gives a value's size
