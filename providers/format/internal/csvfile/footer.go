@@ -1,6 +1,7 @@
 package csvfile
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/window"
@@ -41,6 +42,9 @@ func (w *withoutFooter) free() int {
 func (w *withoutFooter) holdLine() {
 	start := int(w.seen - w.in.Offset)
 	end, err := w.in.LineEnd(start)
+	if isSeveralLines(w.in.Text[start:end]) {
+		err = fmt.Errorf("the footer of the CSV holds a CR: %w", errMixedLineEnds)
+	}
 	if !isEmptyLine(w.in.Text[start:end]) {
 		w.held = append(w.held, w.seen)
 	}

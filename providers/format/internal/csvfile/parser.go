@@ -57,7 +57,7 @@ func (p *parser) nextLine() (string, error) {
 func (p *parser) beginRecord() (line string, err error) {
 	for line == "" && err == nil {
 		p.in.Drop(p.end)
-		p.end = 0
+		p.stop, p.end = 0, 0
 		line, err = p.nextLine()
 	}
 	p.firstLine = p.line
@@ -105,17 +105,6 @@ func (p *parser) read() ([]string, error) {
 		return nil, p.ended
 	}
 	return fields, nil
-}
-
-// hidesLines reports whether the latest record has a CR outside quotes, with more after it.
-func (p *parser) hidesLines() bool {
-	record := strings.TrimRight(p.in.Text[:p.stop], " \r")
-	for i, piece := range strings.Split(record, string([]byte{byte(p.quote)})) {
-		if i%2 == 0 && strings.Contains(piece, "\r") {
-			return true
-		}
-	}
-	return false
 }
 
 // quoteIn returns how far the first quote is from the end of a line, or -1.

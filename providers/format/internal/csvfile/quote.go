@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/decant/decant/internal/lazy"
-	"github.com/decant/decant/providers/format/internal/decode"
 )
 
 // quoting is the character that quotes fields.
@@ -23,17 +22,6 @@ func (s Settings) quoting() quoting {
 		return noQuote
 	}
 	return quoting(*s.Quote)
-}
-
-// Quoting is what finds the file's line ends, before its layout is known.
-func (s Settings) Quoting() decode.Quoting {
-	switch {
-	case s.quoting() == noQuote:
-		return decode.Quoting{}
-	case s.Delimiter != 0:
-		return decode.Quoting{Quote: rune(s.quoting()), Delimiters: string(s.Delimiter)}
-	}
-	return decode.Quoting{Quote: rune(s.quoting()), Delimiters: Delimiters}
 }
 
 const quoteAdvice = "If quotes are ordinary text in this file, set `quote = \"\"` in a `csv` block"

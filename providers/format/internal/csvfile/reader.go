@@ -35,8 +35,8 @@ func (s Settings) Open(in *window.Window, turn *limit.Turn) (*table.Table, error
 	found.line, found.takesInner, found.unsure = skipped+found.line, true, s.Quote == nil
 	reader := &Reader{found.parser(in)}
 	file, err := table.New(reader, s.HasHeader())
-	if err == nil && reader.hidesLines() { // they would pass for the header, or for one record
-		return nil, fmt.Errorf("CSV line %d holds a CR outside quotes, so the file may mix its line ends; save it with one kind: LF, CRLF or CR", reader.firstLine)
+	if err == nil && s.HasHeader() && reader.quote.after(reader.separator).HoldsBareCR(reader.Written()) {
+		return nil, fmt.Errorf("the header in CSV line %d holds a CR: %w", reader.firstLine, errMixedLineEnds)
 	}
 	return file, err
 }
@@ -128,8 +128,11 @@ func (r *Reader) WrongWidth(fields []string, width int) error {
 	return fmt.Errorf("CSV line %d has %d fields where %d are expected%s", r.firstLine, len(fields), width, advice)
 }
 
-// Check refuses a record that may be several, or part of one, unless the configuration says how fields are quoted.
+// Check refuses a record that may be several, or part of one. Where quotes are the cause, the configuration can settle it.
 func (r *Reader) Check(fields []string) error {
+	if r.ended != nil && isSeveralLines(r.in.Text[:r.end]) {
+		return fmt.Errorf("CSV line %d holds a CR: %w", r.firstLine, errMixedLineEnds)
+	}
 	if !r.unsure {
 		return nil
 	}

@@ -62,18 +62,27 @@ func (q Quoting) HasCRLines(text string) bool {
 // whether it has that LF. Neither counts inside a quoted field.
 func (q Quoting) firstLineEnd(text string) (isCR, isLF bool) {
 	line, _, isLF := strings.Cut(text, "\n")
-	quotes := strings.Count(line, string(q.Quote))
-	if q.Quote != 0 && (quotes > 0 && holdsCR(line) || isLF && quotes%2 == 1) {
+	if quotes := strings.Count(line, string(q.Quote)); quotes > 0 && holdsCR(line) || isLF && quotes%2 == 1 {
 		line, _, isLF = strings.Cut(q.withoutQuotedFields(text), "\n")
 	}
 	return holdsCR(line), isLF
 }
 
+// HoldsBareCR reports whether a record has a CR outside its quoted fields, with more after it.
+func (q Quoting) HoldsBareCR(record string) bool {
+	record = strings.TrimRight(record, " \r\n")
+	return strings.Contains(record, "\r") && strings.Contains(q.withoutQuotedFields(record), "\r")
+}
+
+// withoutQuotedFields leaves a quote that closes in the middle of a field, as it cannot be one that quotes.
 func (q Quoting) withoutQuotedFields(text string) string {
-	delimiters := each.Map(strings.Split(q.Delimiters, ""), regexp.QuoteMeta)
-	quote := fmt.Sprintf(`\x{%x}`, q.Quote)
-	field := fmt.Sprintf(`(^|%s) *(%s[^%[2]s]*(%[2]s|$))+`, strings.Join(delimiters, "|"), quote)
-	return regexp.MustCompile(field).ReplaceAllString(text, "$1")
+	if q.Quote == 0 {
+		return text
+	}
+	delimiter := "(?:" + strings.Join(each.Map(strings.Split(q.Delimiters, ""), regexp.QuoteMeta), "|") + ")"
+	field := fmt.Sprintf(` *(?:\x{%x}[^\x{%[1]x}]*(?:\x{%[1]x}|$))+`, q.Quote)
+	fields := fmt.Sprintf(`(^|%[1]s)%[2]s(?:%[1]s%[2]s)*(%[1]s|[\r\n]|$)`, delimiter, field)
+	return regexp.MustCompile(fields).ReplaceAllString(text, "$1$2")
 }
 
 // holdsCR leaves out the last byte, which may be half of a CRLF.
