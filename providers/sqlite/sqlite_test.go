@@ -73,7 +73,10 @@ func TestIdentitySurvivesMovingTheDirectory(t *testing.T) {
 		return openFile(t, providers.Connection{URL: url, ReadOnly: true}, "").Identity()
 	}
 	if identity("sqlite:decant.db") != identity("sqlite:./decant.db") {
-		t.Fatal("the identity changed")
+		t.Error("the identity changed")
+	}
+	if identity("sqlite:decant.db") == identity("sqlite:other.db") {
+		t.Error("two files have one identity")
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/decant/decant/providers/secret"
 )
 
-var rewriteDDL = flag.Bool("rewrite-ddl", false, "rewrite testdata/ddl_*.sql")
+var update = flag.Bool("update", false, "rewrite the SQL files in testdata")
 
 // goldenMigration is kept as a script, which guards its T-SQL where there is
 // no server. Where there is one, it also runs.
@@ -167,7 +167,7 @@ func TestGoldenMigrations(t *testing.T) {
 	offline := &database{Runner: &sqlrun.Runner{Dialect: dialect}}
 	for _, g := range goldenMigrations(t) {
 		path, script := filepath.Join("testdata", "ddl_"+g.name+".sql"), offline.Script(g.migration)
-		if *rewriteDDL {
+		if *update {
 			if err := os.WriteFile(path, []byte(script), 0o644); err != nil {
 				t.Fatal(err)
 			}

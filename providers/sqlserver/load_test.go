@@ -21,7 +21,7 @@ import (
 )
 
 // goldenLoads is the T-SQL of the loads below. Only a run on a server, with
-// DECANT_UPDATE_GOLDEN=1, rewrites it.
+// -update, rewrites it.
 const goldenLoads = "testdata/loads.sql"
 
 type fixedRows [][]providers.Row
@@ -101,7 +101,7 @@ func compareWithGolden(t *testing.T, script string) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(strings.Split(strings.ReplaceAll(string(golden), "\r", ""), "\n"), strings.Split(script, "\n")); diff != "" {
-		t.Fatalf("the T-SQL is not what last ran on a server; run the tests on one with DECANT_UPDATE_GOLDEN=1 (-ran +now):\n%s", diff)
+		t.Fatalf("the T-SQL is not what last ran on a server; run the tests on one with -update (-ran +now):\n%s", diff)
 	}
 }
 
@@ -123,7 +123,7 @@ func TestTheGoldenLoadsRunOnAServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	script := recordLoads(t, db)
-	if os.Getenv("DECANT_UPDATE_GOLDEN") != "" {
+	if *update {
 		if err := os.WriteFile(goldenLoads, []byte(script), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -152,18 +152,23 @@ func TestVarCharKeepsOrRefusesWhatItsCodePageLacks(t *testing.T) {
 		})
 		return err
 	}
+	isKept := func(note string) {
+		t.Helper()
+		var kept int
+		if err := db.Pool.QueryRow("SELECT COUNT(*) FROM items WHERE note = N'" + note + "'").Scan(&kept); err != nil || kept != 1 {
+			t.Fatalf("%s was altered, or cannot be read: %v", note, err)
+		}
+	}
 	if err := load("café"); err != nil {
 		t.Fatal(err)
 	}
+	isKept("café")
 	if err := load("йцук"); err != nil {
 		says(t, err, `column "note" is VARCHAR`)
 		return
 	}
 	// Babelfish stores every VARCHAR as UTF-8, so it never gives that error.
-	var kept int
-	if err := db.Pool.QueryRow("SELECT COUNT(*) FROM items WHERE note = N'йцук'").Scan(&kept); err != nil || kept != 1 {
-		t.Fatalf("the text was altered, or cannot be read: %v", err)
-	}
+	isKept("йцук")
 }
 
 // unsent is the real backend without the steps that need a server's answer.

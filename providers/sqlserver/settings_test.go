@@ -13,6 +13,7 @@ import (
 )
 
 // These tests read connection strings and connect to nothing.
+
 const portal = "Server=tcp:shop.database.example,1433;Initial Catalog=dw;Persist Security Info=False;%sMultipleActiveResultSets=False;" +
 	"Encrypt=True;TrustServerCertificate=False;Connection Timeout=30;"
 
@@ -37,9 +38,7 @@ func TestAPortalStringIsTakenAsItIs(t *testing.T) {
 		t.Errorf("statements time out after %s and connecting after %s", s.ConnTimeout, s.DialTimeout)
 	}
 	_, err := configure(providers.Connection{URL: fmt.Sprintf(portal, "User ID=loader;Password={your_password};")})
-	if err == nil || !strings.Contains(err.Error(), "put the password in its place") {
-		t.Errorf("got %v", err)
-	}
+	says(t, err, "put the password in its place")
 }
 
 func TestAnyPasswordSurvivesAndIsASecret(t *testing.T) {
@@ -80,8 +79,10 @@ func TestEncryptionIsCheckedUnlessTheServerIsThisMachine(t *testing.T) {
 		"sqlserver://127.0.0.1?TrustServerCertificate=false": "checked",
 		"sqlserver://db.example?encrypt=disable":             "plain",
 	} {
-		s, got := configured(t, url), "plain"
-		if s.Encryption == msdsn.EncryptionRequired {
+		s, got := configured(t, url), "another kind"
+		if s.Encryption == msdsn.EncryptionDisabled {
+			got = "plain"
+		} else if s.Encryption == msdsn.EncryptionRequired {
 			got = map[bool]string{true: "unchecked", false: "checked"}[s.TLSConfig.InsecureSkipVerify]
 		}
 		if got != want {

@@ -101,7 +101,15 @@ func TestFieldsOfOneFormat(t *testing.T) {
 		{asXML, `field("a")`, `<r><o><a><b>1</b></a></o></r>`, "<a><b>1</b></a>"},
 		{asCSV + "\ndecimal_separator = \",\"", `field("n") + 0`, "n;m\n1.234,5;1\n", "1234.5"},
 		{`format = "text"`, `upper(field("@"))`, "abc", "ABC"},
+	} {
+		if got := computed(t, c.source, c.expression, c.body); got != c.want {
+			t.Errorf("%s of %s is %q, want %q", c.expression, c.body, got, c.want)
+		}
+	}
+}
 
+func TestFieldsThatCannotBeComputedWith(t *testing.T) {
+	for _, c := range []struct{ source, expression, body, want string }{
 		{asXML, `field("p")`, `<r><o><p>1</p><p>2</p></o></r>`, `field("p") matches several values`},
 		{asCSV, `field("n") == 5`, "n;m\n5,0;1\n", `set decimal_separator = ","`},
 		{asCSV, `field("n") >= 0`, "n;m\n1,234;1\n", `its comma may mark decimals or thousands`},
@@ -113,7 +121,7 @@ func TestFieldsOfOneFormat(t *testing.T) {
 		{"", `format("%d", field("n"))`, `[{"n": "1e999999999"}]`, "far too large"},
 		{"", `pow(field("n"), 2000000000)`, `[{"n": 1.5}]`, "far too large"},
 	} {
-		if got := computed(t, c.source, c.expression, c.body); !strings.Contains(got, c.want) || len(c.want) < 10 && got != c.want {
+		if got := computed(t, c.source, c.expression, c.body); !strings.Contains(got, c.want) {
 			t.Errorf("%s of %s is %q, want %q", c.expression, c.body, got, c.want)
 		}
 	}

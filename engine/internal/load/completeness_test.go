@@ -17,7 +17,7 @@ func TestEachSignAgainstWhatIsAtStake(t *testing.T) {
 		status       int
 		page         string
 		says         string
-		failsFor     string // the stakes, by default
+		failsFor     string // the stakes that fail when on_incomplete is unset
 	}{
 		{
 			name: "no way on", status: http.StatusOK, page: `{"data": [], "more": true}`, says: "cannot be asked for",

@@ -19,22 +19,22 @@ func TestWhichAnswersMayReplaceATable(t *testing.T) {
 		what, columns string
 		status        int
 		body, want    string
-		warns         string
+		says          string // in the error, or else in a warning
 	}{
-		{"202 beside a raw column", name + raw, 202, `{"data": {}, "x": 1}`, kept, ""},
-		{"202 that shares a field", name + status, 202, `{"data": {"status": "processing"}}`, kept, ""},
-		{"202 that is a job's receipt", name + status, 202, `{"data": {"id": 991, "status": "queued"}}`, kept, ""},
+		{"202 beside a raw column", name + raw, 202, `{"data": {}, "x": 1}`, kept, "status 202 came"},
+		{"202 that shares a field", name + status, 202, `{"data": {"status": "processing"}}`, kept, "status 202 came"},
+		{"202 that is a job's receipt", name + status, 202, `{"data": {"id": 991, "status": "queued"}}`, kept, "status 202 came"},
 		{"202 with one real record", name + status, 202, `{"data": {"id": 1, "name": "a", "status": "paid"}}`, "1", ""},
-		{"an error beside a raw column", name + raw, 200, `{"data": {"error": "quota"}}`, kept, ""},
-		{"an error that shares a field", name, 200, `{"data": {"error": "quota", "id": 7}}`, kept, ""},
-		{"an error, for a table with such a column", name + errors, 200, `{"data": {"error": "quota"}}`, kept, ""},
+		{"an error beside a raw column", name + raw, 200, `{"data": {"error": "quota"}}`, kept, "in place of records"},
+		{"an error that shares a field", name, 200, `{"data": {"error": "quota", "id": 7}}`, kept, "in place of records"},
+		{"an error, for a table with such a column", name + errors, 200, `{"data": {"error": "quota"}}`, kept, "in place of records"},
 		{"records that have errors", name + errors, 200, `{"data": [{"id": 1, "name": "a", "error": "bounced"}]}`, "1", ""},
-		{"an error among the records", name, 200, `{"data": [{"id": 1, "name": "a"}, {"error": "timeout"}]}`, kept, ""},
-		{"a null record beside errors", name, 200, `{"data": [{"id": 1, "name": "a"}, null], "errors": ["late"]}`, kept, ""},
+		{"an error among the records", name, 200, `{"data": [{"id": 1, "name": "a"}, {"error": "timeout"}]}`, kept, "in place of a record"},
+		{"a null record beside errors", name, 200, `{"data": [{"id": 1, "name": "a"}, null], "errors": ["late"]}`, kept, "beside its records"},
 		{"whole records beside errors", name, 200, `{"data": [{"id": 1, "name": "a"}], "errors": ["late"]}`, "1", "beside its records"},
-		{"no records beside an error", name, 200, `{"data": [], "error": "quota"}`, kept, ""},
+		{"no records beside an error", name, 200, `{"data": [], "error": "quota"}`, kept, "beside its records"},
 		{"an error that says all is well", name, 200, `{"data": [{"id": 1, "name": "a"}], "error": {"code": "ok", "message": ""}}`, "1", ""},
-		{"records without the one column", "", 200, `{"data": [{"key": 1}]}`, kept, ""},
+		{"records without the one column", "", 200, `{"data": [{"key": 1}]}`, kept, "no record has any path"},
 	} {
 		t.Run(c.what, func(t *testing.T) {
 			api := func(w http.ResponseWriter, _ *http.Request) {
@@ -50,8 +50,12 @@ func TestWhichAnswersMayReplaceATable(t *testing.T) {
 			if got := p.ids(); got != c.want || (err != nil) != (c.want == kept) {
 				t.Errorf("the table has %q, want %q; error %v", got, c.want, err)
 			}
-			if !strings.Contains(warnings, c.warns) || c.warns == "" && warnings != "" {
-				t.Errorf("the warnings are %q, want %q", warnings, c.warns)
+			said := warnings
+			if err != nil {
+				said = err.Error()
+			}
+			if !strings.Contains(said, c.says) || c.says == "" && said != "" {
+				t.Errorf("it says %q, want %q", said, c.says)
 			}
 		})
 	}

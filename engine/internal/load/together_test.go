@@ -19,7 +19,7 @@ import (
 
 const sixControlRows = oneAtATime + "parallelism = 2\n"
 
-// slowStart is a database whose first transaction waits until the other control rows have been fetched.
+// slowStart is a database whose first transaction waits until control rows 2 to 4 have been fetched.
 type slowStart struct {
 	providers.Database
 	begun, fetched chan struct{}
