@@ -2,6 +2,7 @@ package csvfile
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/decant/decant/providers/format/internal/decode"
@@ -24,6 +25,13 @@ func (q quoting) after(delimiters string) decode.Quoting {
 		return decode.Quoting{}
 	}
 	return decode.Quoting{Quote: rune(q), Delimiters: delimiters}
+}
+
+func (r *Reader) checkLineEnds() error {
+	if r.ended != nil && isSeveralLines(r.in.Text[:r.end]) {
+		return fmt.Errorf("CSV line %d holds a CR: %w", r.firstLine, errMixedLineEnds)
+	}
+	return nil
 }
 
 // isSeveralLines reports whether a file's last line, which has no LF, is several that each end in CR.

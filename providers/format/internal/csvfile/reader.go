@@ -112,6 +112,9 @@ func (r *Reader) Written() string { return r.in.Text[:r.stop] }
 
 // WrongWidth names the line, and the likely cause.
 func (r *Reader) WrongWidth(fields []string, width int) error {
+	if err := r.checkLineEnds(); err != nil {
+		return err
+	}
 	if len(fields) < width && r.ended != nil {
 		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.firstLine, len(fields), width, table.ErrCutOff, table.FooterAdvice)
 	}
@@ -130,8 +133,8 @@ func (r *Reader) WrongWidth(fields []string, width int) error {
 
 // Check refuses a record that may be several, or part of one. Where quotes are the cause, the configuration can settle it.
 func (r *Reader) Check(fields []string) error {
-	if r.ended != nil && isSeveralLines(r.in.Text[:r.end]) {
-		return fmt.Errorf("CSV line %d holds a CR: %w", r.firstLine, errMixedLineEnds)
+	if err := r.checkLineEnds(); err != nil {
+		return err
 	}
 	if !r.unsure {
 		return nil
