@@ -80,9 +80,10 @@ func TestEncryptionIsCheckedUnlessTheServerIsThisMachine(t *testing.T) {
 		"sqlserver://db.example?encrypt=disable":             "plain",
 	} {
 		s, got := configured(t, url), "another kind"
-		if s.Encryption == msdsn.EncryptionDisabled {
+		switch s.Encryption {
+		case msdsn.EncryptionDisabled:
 			got = "plain"
-		} else if s.Encryption == msdsn.EncryptionRequired {
+		case msdsn.EncryptionRequired:
 			got = map[bool]string{true: "unchecked", false: "checked"}[s.TLSConfig.InsecureSkipVerify]
 		}
 		if got != want {
