@@ -85,6 +85,7 @@ func TestCSV(t *testing.T) {
 		{name: "LF, and CR in the first record", query: with(format.Options{Header: new(false), SkipRows: 1}, "2"), body: "Title\n1,a\rb\n2,c\n", want: "a\rb\nc"},
 		{name: "LF after the header of one column", query: with(format.Options{}, "name"), body: "name\nAnn\rBo\r", fails: "line 2 holds a CR"},
 		{name: "LF after the header", query: named, body: "id,name\n1,a\r2,b\r", fails: "line 2 holds a CR"},
+		{name: "LF after the header, and a short last line", query: named, body: "id,name\n1\r2\r", fails: "may be cut off"},
 		{name: "only empty fields", query: with(format.Options{}, "@"), body: "\"\",\"\"\n"},
 		{name: "joined files", query: named, body: "id,name\n1,a\n\uFEFFid,name\nid,name\nid,b\n", want: "1|a\nid|b"},
 		{name: "cut UTF-16", query: with(format.Options{}, "a"), body: "\xff\xfea\x00\n\x00x\x00y", fails: "line 2 holds bytes that are not valid utf-16"},

@@ -112,11 +112,11 @@ func (r *Reader) Written() string { return r.in.Text[:r.stop] }
 
 // WrongWidth names the line, and the likely cause.
 func (r *Reader) WrongWidth(fields []string, width int) error {
-	if err := r.checkLineEnds(); err != nil {
-		return err
-	}
 	if len(fields) < width && r.ended != nil {
 		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.firstLine, len(fields), width, table.ErrCutOff, table.FooterAdvice)
+	}
+	if err := r.checkLineEnds(); err != nil {
+		return err
 	}
 	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.delimiter)
 	switch {
