@@ -57,6 +57,9 @@ func TestWhichAnswersMayReplaceATable(t *testing.T) {
 			if !strings.Contains(said, c.says) || c.says == "" && said != "" {
 				t.Errorf("it says %q, want %q", said, c.says)
 			}
+			if err != nil && warnings != "" {
+				t.Errorf("beside the error it warns %q", warnings)
+			}
 		})
 	}
 }
