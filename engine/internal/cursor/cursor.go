@@ -38,25 +38,32 @@ type Cursor struct {
 	spec    *config.Cursor
 	reader  *schema.Converter
 	initial Position
-	end     Position // set by -to
+	unmoved *Checkpoint // at initial, for all control rows that have none
+	end     Position    // set by -to
 }
 
 // New checks spec's initial value.
 func New(spec *config.Cursor) (*Cursor, error) {
 	c := &Cursor{spec: spec}
+	c.startAt(Position{})
 	var err error
 	c.reader, err = timeReader(spec.InputFormat, spec.Zone)
 	if err != nil || spec.Initial.IsNull() {
 		return c, err
 	}
-	c.initial, err = c.read(spec.Initial)
+	initial, err := c.read(spec.Initial)
 	if spec.Type == Timestamp && (err != nil || spec.InputFormat != "") {
-		c.initial, err = c.readInitialTime()
+		initial, err = c.readInitialTime()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the cursor's initial value %q: %w", spec.Initial.Text, err)
 	}
+	c.startAt(initial)
 	return c, nil
+}
+
+func (c *Cursor) startAt(initial Position) {
+	c.initial, c.unmoved = initial, &Checkpoint{Type: c.spec.Type, Value: initial.Value.Text, Unmoved: true}
 }
 
 // readInitialTime reads an initial value that may not be spelled as the records' values are.

@@ -21,7 +21,7 @@ func (c *Cursor) Within(from, to, stored string, now time.Time) (*Cursor, error)
 	start, fromErr := c.readBound("-from", from, example)
 	end, toErr := c.readBound("-to", to, example)
 	if start.isSet() {
-		within.initial = start
+		within.startAt(start)
 	}
 	within.end = end
 	switch {

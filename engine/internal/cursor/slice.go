@@ -32,7 +32,10 @@ type origin struct {
 }
 
 func (c *Cursor) originOf(stored string) (origin, error) {
-	checkpoint, err := c.parse(stored)
+	if stored == "" {
+		return origin{c.initial, c.initial, c.unmoved}, nil
+	}
+	checkpoint, err := ParseCheckpoint(stored)
 	if err != nil || checkpoint.Unmoved {
 		return origin{c.initial, c.initial, &checkpoint}, err
 	}
@@ -81,7 +84,7 @@ func (c *Cursor) NoteIgnored(stored string, s Slice) (Checkpoint, error) {
 // parse is ParseCheckpoint, with "" for a cursor that has not moved yet.
 func (c *Cursor) parse(stored string) (Checkpoint, error) {
 	if stored == "" {
-		return Checkpoint{Type: c.spec.Type, Value: c.initial.Value.Text, Unmoved: true}, nil
+		return *c.unmoved, nil
 	}
 	return ParseCheckpoint(stored)
 }
@@ -116,7 +119,7 @@ func (c *Cursor) lookBack(p Position) Position {
 }
 
 // Release lets go of the stored checkpoint. Only Resumed and Windows still hold.
-func (s *Span) Release() { s.stored = "" }
+func (s *Span) Release() { *s = Span{Resumed: s.Resumed, Windows: s.Windows} }
 
 // First is the first of Slices.
 func (s Span) First() (first Slice) {

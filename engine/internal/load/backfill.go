@@ -119,19 +119,18 @@ func (r *run) reached(key string) string {
 
 // noteProgress comes before a sweep takes p's checkpoint back.
 func (r *run) noteProgress(p *part) {
-	key := p.unit.key
-	if reached := p.checkpoints[key]; reached != "" && r.notesProgress() {
-		p.checkpoints[ProgressKey(key)] = r.cursor.Progress(reached)
+	if p.reached != "" && r.notesProgress() {
+		progress := r.stored.settle(ProgressKey(p.unit.key), r.cursor.Progress(p.reached), false)
+		p.commit.moves = append(p.commit.moves, progress)
 	}
 }
 
 // confineToRange leaves p no checkpoint that moves anything. A control row without a cursor gets
 // one that has not moved, which says that it has stored rows, so that what they were read with is kept.
 func (r *run) confineToRange(p *part) {
-	key := p.unit.key
-	p.checkpoints = map[string]string{}
-	if r.stored.at(key) == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
-		p.checkpoints[key] = r.sweptAt(p.unit, "", time.Time{})
+	p.reached, p.checkpoints = "", nil
+	if r.stored.at(p.unit.key) == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
+		p.reached = r.sweptAt(p.unit, "", time.Time{})
 	}
 }
 

@@ -56,7 +56,7 @@ func (r *run) scopesOf(u *unit) (names []string) {
 }
 
 func (l *Layout) changedValue(u *unit) schema.Raw {
-	fields := u.row.Fields()
+	fields := l.rowOf(u).Fields()
 	if l.source.Control.IsMarked(fields) {
 		return schema.Raw{Kind: schema.Text, Text: "marked as deleted"}
 	}
@@ -85,7 +85,10 @@ func (r *run) findUnchanged() error {
 		return nil
 	}
 	groups, err := r.sharing(hasScopes)
-	for _, group := range groups {
+	if err != nil {
+		return err
+	}
+	for group := range groups {
 		digest := r.Layout.digest(group)
 		isDue := r.FullRefresh || r.Sweep || digest == ""
 		for _, u := range group {
@@ -99,7 +102,7 @@ func (r *run) findUnchanged() error {
 			u.unchanged = !isDue
 		}
 	}
-	return err
+	return nil
 }
 
 // forgetDisplaced forgets the control rows that have left the query, and whose

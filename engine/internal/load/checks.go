@@ -63,7 +63,7 @@ func (r *run) verifier(c *commit) func(context.Context, providers.QueryFunc) err
 		c.checkWarnings = nil // of an attempt that was rolled back
 		for _, u := range c.group {
 			warn := func(text string) { c.checkWarnings = append(c.checkWarnings, r.inRow(u, text)) }
-			err := r.runChecks(ctx, query, r.checks.perRow, u.row.Fields(), undone, warn)
+			err := r.runChecks(ctx, query, r.checks.perRow, r.Layout.rowOf(u).Fields(), undone, warn)
 			if err != nil && len(c.group) > 1 {
 				return r.Layout.inRow(u, err)
 			} else if err != nil {

@@ -23,8 +23,13 @@ type commit struct {
 	store  *spool.Store
 	ended  chan struct{} // closed once its parts have ended
 	// settle makes the last checks before the transaction commits, and runs only once.
-	settle func() (providers.Arrival, error)
-	// listed gives the targets whose missing keys go. It follows settle, and runs only once too.
+	settle func() error
+	moves  []move // which settle finds
+	// hasAdvanced is set if the source has a checkpoint once moves are stored.
+	hasAdvanced bool
+	// arrival settles, and says what the commit stores. It runs only once.
+	arrival func() (providers.Arrival, error)
+	// listed gives the targets whose missing keys go. It follows arrival, and runs only once too.
 	listed func() (map[int]providers.Listing, error)
 	seen   seenKeys // of its rejected records
 	// newRejects leaves out those of a part's rejects that table has already.
@@ -132,7 +137,7 @@ func (c *commit) Wait() (providers.Arrival, error) {
 	if err := c.waitFor(func() bool { return c.pending == 0 }); err != nil {
 		return providers.Arrival{}, err
 	}
-	arrival, err := c.settle()
+	arrival, err := c.arrival()
 	if err == nil {
 		arrival.Listed, err = c.listed()
 	}

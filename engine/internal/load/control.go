@@ -102,7 +102,7 @@ func (c *Control) sendsAsCredential(column string) bool {
 // describe names a row for people, as in company = "A". It is empty without a control.
 func (l *Layout) describe(u *unit) string {
 	var parts []string
-	for _, field := range u.row.Fields() {
+	for _, field := range l.rowOf(u).Fields() {
 		switch {
 		case !slices.Contains(l.control.key, strings.ToLower(field.Name)):
 		case !field.Value.IsNull() && l.control.sendsAsCredential(field.Name):
@@ -118,7 +118,7 @@ func (l *Layout) describe(u *unit) string {
 // checkpoints. It is a hash, as a control row may hold anything.
 func (l *Layout) keyOf(u *unit) string {
 	var text []byte
-	fields := u.row.Fields()
+	fields := l.rowOf(u).Fields()
 	for _, name := range l.control.key {
 		for _, field := range fields {
 			if strings.EqualFold(field.Name, name) && !field.Value.IsNull() {

@@ -73,7 +73,7 @@ type dispatch struct {
 
 // admit queues each commit once there is room for it, and yields its parts, each with
 // a token of r.workers. A part is not to be started if the source is stopping by then.
-func (r *run) admit(ctx context.Context, groups [][]*unit, d dispatch) iter.Seq2[*part, bool] {
+func (r *run) admit(ctx context.Context, groups groups, d dispatch) iter.Seq2[*part, bool] {
 	return func(yield func(p *part, isStarted bool) bool) {
 		defer close(d.backlog)
 		defer close(d.queue)
@@ -118,7 +118,7 @@ func (r *run) startWorkers(ctx context.Context, parts iter.Seq2[*part, bool]) {
 	}
 }
 
-func (r *run) fetchAndPublish(ctx context.Context, groups [][]*unit) {
+func (r *run) fetchAndPublish(ctx context.Context, groups groups) {
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
 	ahead := r.commitsAhead()
@@ -175,9 +175,9 @@ func (r *run) windowsCommitAlone(group []*unit) bool { return len(group) == 1 &&
 
 // commits yields the source's transactions in order. They are made as they are
 // needed, since control rows times windows can be very many.
-func (r *run) commits(ctx context.Context, groups [][]*unit) iter.Seq[*commit] {
+func (r *run) commits(ctx context.Context, groups groups) iter.Seq[*commit] {
 	return func(yield func(*commit) bool) {
-		for _, group := range groups {
+		for group := range groups {
 			var parts []*part
 			for _, u := range group {
 				for p := range r.partsOf(ctx, u) {
@@ -196,11 +196,7 @@ func (r *run) commits(ctx context.Context, groups [][]*unit) iter.Seq[*commit] {
 }
 
 func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
-	hooks := r.pre.perRow
-	if r.isReadingAgain {
-		hooks = nil // they ran before the first reading
-	}
-	preSQL := sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", hooks, u.row.Fields()) })
+	preSQL := r.preSQLOf(ctx, u)
 	shared := new(trail)
 	return func(yield func(*part) bool) {
 		if r.cursor == nil {
@@ -222,7 +218,7 @@ func (r *run) partsOf(ctx context.Context, u *unit) iter.Seq[*part] {
 func (r *run) newCommit(group []*unit, parts ...*part) *commit {
 	c := &commit{group: group, parts: parts, store: r.Spool, pending: len(parts), ended: make(chan struct{})}
 	c.changed.L = &c.mu
-	c.settle = sync.OnceValues(func() (providers.Arrival, error) { return r.settle(c) })
+	c.settle = sync.OnceValue(func() error { return r.settle(c) })
 	for _, p := range parts {
 		p.index = r.partsMade.Add(1) - 1
 		p.commit, p.spooled = c, make([]spooledRows, len(r.Source.Tables))

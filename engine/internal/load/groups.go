@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/decant/decant/config"
@@ -10,22 +11,46 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
+// groups yields control rows by their groups, as often as it is asked. There may be very many, and most have one row.
+type groups = iter.Seq[[]*unit]
+
 // groups returns the control rows that commit together, in control order. Rows
 // that replace the same table or partition are one group, or the later would
 // wipe what the earlier loaded. So are those of a partition that settlesByPartition.
-func (r *run) groups() ([][]*unit, error) {
+// It leaves out those that are not requested, also if that is decided later.
+func (r *run) groups() (groups, error) {
 	if err := r.findUnchanged(); err != nil {
 		return nil, err
 	}
-	if r.FullRefresh && len(r.Layout.units) > 0 {
-		return [][]*unit{r.Layout.units}, nil
+	all := slices.Values([][]*unit{r.Layout.units})
+	if !r.FullRefresh || len(r.Layout.units) == 0 {
+		var err error
+		if all, err = r.sharing(r.settlesByPartition); err != nil {
+			return nil, err
+		}
 	}
-	groups, err := r.sharing(r.settlesByPartition)
-	return slices.DeleteFunc(groups, func(group []*unit) bool { return group[0].unchanged }), err
+	return func(yield func([]*unit) bool) {
+		for group := range all {
+			if !group[0].unchanged && !yield(group) {
+				return
+			}
+		}
+	}, nil
+}
+
+// onlyGroup is nil if there are several groups, or none.
+func onlyGroup(all groups) (only []*unit) {
+	for group := range all {
+		if only != nil {
+			return nil
+		}
+		only = group
+	}
+	return only
 }
 
 // sharing groups the control rows that share a table or partition which is replaced, or for which also holds.
-func (r *run) sharing(also func(*config.Table) bool) ([][]*unit, error) {
+func (r *run) sharing(also func(*config.Table) bool) (groups, error) {
 	units := r.Layout.units
 	type replaced struct {
 		table     *Table
@@ -59,21 +84,25 @@ func (r *run) sharing(also func(*config.Table) bool) ([][]*unit, error) {
 			}
 		}
 	}
-	groups := make([][]*unit, len(units))
+	followers := map[int][]*unit{}
 	for i, u := range units {
-		if first := leader(i); first == i {
-			groups[i] = units[i : i+1 : i+1] // most stay alone, and so need no memory of their own
-		} else {
-			groups[first] = append(groups[first], u)
+		if first := leader(i); first != i {
+			followers[first] = append(followers[first], u)
 		}
 	}
-	return slices.DeleteFunc(groups, func(group []*unit) bool { return group == nil }), nil
+	return func(yield func([]*unit) bool) {
+		for i := range units {
+			if leaders[i] == i && !yield(append(units[i:i+1:i+1], followers[i]...)) {
+				return
+			}
+		}
+	}, nil
 }
 
 // partition is the values that mark a control row's rows in table.
 func (l *Layout) partition(table *config.Table, u *unit, run providers.Run) ([]schema.Value, error) {
 	var values []schema.Value
-	scope := &providers.Scope{Run: run, Each: u.row.Fields()}
+	scope := &providers.Scope{Run: run, Each: l.rowOf(u).Fields()}
 	for _, name := range table.Partition {
 		column := table.Columns[columnIndex(table, name)]
 		raw, err := column.Value.Eval(scope)

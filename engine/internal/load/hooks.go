@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
@@ -66,11 +67,19 @@ func (r *run) execute(ctx context.Context, name string, hooks []*config.SQL, eac
 	return nil
 }
 
+// preSQLOf returns what runs u's own pre_sql, once for all its windows.
+func (r *run) preSQLOf(ctx context.Context, u *unit) func() error {
+	if len(r.pre.perRow) == 0 || r.isReadingAgain { // they ran before the first reading
+		return func() error { return nil }
+	}
+	return sync.OnceValue(func() error { return r.execute(ctx, "pre_sql", r.pre.perRow, r.Layout.rowOf(u).Fields()) })
+}
+
 // postSQL is the hooks that run in a group's transaction.
 func (r *run) postSQL(group []*unit) ([]providers.Statement, error) {
 	var statements []providers.Statement
 	for _, u := range group {
-		own, err := r.render(r.post.perRow, u.row.Fields())
+		own, err := r.render(r.post.perRow, r.Layout.rowOf(u).Fields())
 		if err != nil {
 			return nil, r.Layout.inRow(u, fmt.Errorf("post_sql: %w", err))
 		}

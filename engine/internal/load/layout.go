@@ -40,8 +40,7 @@ type Table struct {
 
 // unit is one control row. There may be very many, so it holds nothing that only a few need.
 type unit struct {
-	number int // from 1
-	row    ControlRow
+	number int      // from 1
 	tables []*Table // for each of the source's table blocks
 	key    string   // of its checkpoints
 	sweep  *sweep   // nil unless it sweeps
@@ -54,6 +53,9 @@ type unit struct {
 	isDone   bool // a retry need not request it
 	evidence evidence
 }
+
+// rowOf is where u's fields are kept.
+func (l *Layout) rowOf(u *unit) ControlRow { return l.control.Rows[u.number-1] }
 
 // Folded is name as SQL Server compares it.
 func Folded(name schema.Name) schema.Name {
@@ -76,7 +78,7 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 	var keys packed.Texts
 	for i, row := range control.Rows {
 		u := &units[i]
-		u.number, u.row, u.tables = i+1, row, fixed
+		u.number, u.tables = i+1, fixed
 		if slices.Contains(fixed, nil) {
 			u.tables = slices.Clone(fixed)
 			if err := l.name(u.tables, row.Fields(), dialect, true); err != nil {

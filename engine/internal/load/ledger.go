@@ -36,10 +36,37 @@ func (l *ledger) at(key string) string {
 	return l.book.Checkpoint(key)
 }
 
-// settle takes checkpoints that are about to be committed.
-func (l *ledger) settle(checkpoints map[string]string) {
-	maps.Copy(l.settled, checkpoints)
-	l.hasAdvanced = l.hasAdvanced || !notes.Only(checkpoints)
+// move is what a commit does to one checkpoint.
+type move struct {
+	key        string
+	from, to   string // to is empty if it stays
+	isCompared bool   // the commit fails unless it finds from
+}
+
+// settle takes a checkpoint that is about to be committed, or "" for one that stays.
+func (l *ledger) settle(key, value string, isCompared bool) move {
+	m := move{key: key, from: l.at(key), to: value, isCompared: isCompared}
+	if value != "" {
+		l.settled[key] = value
+		l.hasAdvanced = l.hasAdvanced || !notes.Is(key)
+	}
+	return m
+}
+
+// sumUp returns where moves end, and where those that are compared begin.
+func sumUp(moves []move) (checkpoints, startedFrom map[string]string) {
+	checkpoints, startedFrom = make(map[string]string, len(moves)), make(map[string]string, len(moves))
+	for _, m := range moves {
+		if m.to != "" {
+			checkpoints[m.key] = m.to
+		}
+	}
+	for _, m := range slices.Backward(moves) {
+		if m.isCompared {
+			startedFrom[m.key] = m.from
+		}
+	}
+	return checkpoints, startedFrom
 }
 
 // commit takes checkpoints that the database now has.
@@ -79,11 +106,7 @@ func (OnlyCheckpoints) Of(int) iter.Seq2[[]providers.Row, error] {
 func (c OnlyCheckpoints) Wait() (providers.Arrival, error) { return providers.Arrival(c), nil }
 
 // addNotes adds the job's Notes to a commit that stores anything, until one has succeeded.
-// They speak of checkpoints, so a source that has none gets none.
 func (r *run) addNotes(arrival providers.Arrival) {
-	if len(r.Notes) == 0 || !r.stored.hasAdvanced {
-		return
-	}
 	if len(arrival.Checkpoints) > 0 || slices.ContainsFunc(arrival.Rows, func(rows int64) bool { return rows > 0 }) {
 		maps.Copy(arrival.Checkpoints, r.Notes)
 	}

@@ -94,6 +94,7 @@ type run struct {
 	whyWhole         string       // a retry requests every control row
 	waitingBytes     atomic.Int64 // spooled, and not yet released
 	partsMade        atomic.Int64
+	spareFetchers    sync.Pool
 	tally            tally
 	workers          chan struct{} // holds one token for each fetch in flight
 	stopCause        atomic.Pointer[error]
@@ -155,7 +156,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	if err := r.execute(ctx, "pre_sql", r.pre.once, nil); err != nil {
 		return err
 	}
-	if table := r.wholeReplaced(); len(groups) == 0 && table != nil {
+	if table := r.wholeReplaced(); r.parts == 0 && table != nil {
 		r.Warn(fmt.Sprintf("there are no control rows, so nothing was published and %s keeps its rows", table.Address()))
 		return nil
 	}
@@ -178,7 +179,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	return r.runChecks(ctx, r.Database.Query, r.checks.once, nil, committed, r.Warn)
 }
 
-func (r *run) prepare() ([][]*unit, error) {
+func (r *run) prepare() (groups, error) {
 	var programErr, preErr, postErr, checkErr, spanErr error
 	if len(r.Source.Tables) > 0 {
 		r.program, programErr = extract.Compile(r.Source, r.Secrets)
@@ -194,14 +195,15 @@ func (r *run) prepare() ([][]*unit, error) {
 	if err := errors.Join(programErr, preErr, postErr, checkErr, spanErr, groupErr, r.Layout.checkKeys()); err != nil {
 		return nil, err
 	}
-	groups = r.keepToOwed(groups)
+	r.keepToOwed(groups)
 	r.parts = len(r.Layout.units) - int(r.Layout.unchangedRows())
 	for i, span := range r.spans {
 		if !r.Layout.units[i].unchanged {
 			r.parts += span.Windows - 1
 		}
 	}
-	r.commitsOnce = len(groups) == 1 && (r.parts == 1 || !r.windowsCommitAlone(groups[0]))
+	only := onlyGroup(groups)
+	r.commitsOnce = only != nil && (r.parts == 1 || !r.windowsCommitAlone(only))
 	r.commitsOnce = r.commitsOnce && !r.Layout.isRetry && !slices.ContainsFunc(r.Layout.units, (*unit).readsAgain)
 	r.hooksReadRejects = r.readsRejectsByRun()
 	r.pagesInFlight = max(1, r.Source.Parallelism/max(1, r.parts))

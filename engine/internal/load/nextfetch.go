@@ -9,7 +9,7 @@ func (l *Layout) NextFetch(checkpoints map[string]string, run providers.Run) (*p
 		return nil, nil
 	}
 	key := l.units[0].key
-	fetch, err := fetchFrom(checkpoints[key], l.source.Cursor, l.units[0].row.Fields(), run)
+	fetch, err := fetchFrom(checkpoints[key], l.source.Cursor, l.rowOf(l.units[0]).Fields(), run)
 	if l.source.OnlyNew {
 		fetch.Skip = func(name string, _ int64) bool { return checkpoints[key+fileKeySeparator+name] != "" }
 	}

@@ -103,6 +103,7 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 	c.newRejects = func(table *Table, p *part, rows []providers.Row) []providers.Row {
 		return r.newRejects(ctx, table, p, rows)
 	}
+	c.arrival = sync.OnceValues(func() (providers.Arrival, error) { return r.arrivalOf(c) })
 	findListed := func() (map[int]providers.Listing, error) { return r.listedIn(c) }
 	c.listed = sync.OnceValues(findListed)
 	c.tables, load.Targets, err = r.targets(c.group)
@@ -143,7 +144,7 @@ func (r *run) publish(ctx context.Context, c *commit) (err error) {
 
 // record takes note of a commit that has succeeded.
 func (r *run) record(c *commit, counts []providers.Counts) error {
-	arrival, err := c.settle()
+	arrival, err := c.arrival()
 	if err != nil {
 		return err
 	}
@@ -166,19 +167,32 @@ func (r *run) record(c *commit, counts []providers.Counts) error {
 	return r.stored.commit(arrival.Checkpoints)
 }
 
-// settle checks a commit whose parts have ended, and says what it stores.
-func (r *run) settle(c *commit) (arrival providers.Arrival, err error) {
+// settle checks a commit whose parts have ended, and finds the checkpoints that it stores.
+func (r *run) settle(c *commit) error {
 	if err := r.checkCommitRejects(c); err != nil {
-		return arrival, err
+		return err
 	}
 	if err := r.judgeRejects(c); err != nil {
-		return arrival, err
+		return err
 	}
 	r.noteEvidence(c)
+	for _, p := range c.parts {
+		if err := r.settleCheckpoints(p); err != nil {
+			return err
+		}
+	}
+	c.hasAdvanced = r.stored.hasAdvanced
+	return nil
+}
+
+func (r *run) arrivalOf(c *commit) (arrival providers.Arrival, err error) {
+	if err := c.settle(); err != nil {
+		return arrival, err
+	}
 	arrival.Rows = c.rowCounts()
-	arrival.Checkpoints, arrival.StartedFrom, err = r.settleCheckpoints(c)
-	if err == nil {
+	arrival.Checkpoints, arrival.StartedFrom = sumUp(c.moves)
+	if c.hasAdvanced { // notes speak of checkpoints, so a source that has none gets none
 		r.addNotes(arrival)
 	}
-	return arrival, err
+	return arrival, nil
 }

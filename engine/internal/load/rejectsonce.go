@@ -90,7 +90,7 @@ func (r *run) asksForTheSame(u *unit, request string) func(earlier string) bool 
 	}
 	// Each control value that the request shows must follow the same word in the earlier one.
 	var controlWords string
-	for _, field := range u.row.Fields() {
+	for _, field := range r.Layout.rowOf(u).Fields() {
 		controlWords += asWords(field.Value.Text)
 	}
 	var pairs []string
@@ -119,7 +119,7 @@ func asWords(text string) string {
 func (r *run) readsRejectsByRun() bool {
 	var firstRow []providers.Field
 	if len(r.Layout.units) > 0 {
-		firstRow = r.Layout.units[0].row.Fields()
+		firstRow = r.Layout.rowOf(r.Layout.units[0]).Fields()
 	}
 	statements, _ := r.render(slices.Concat(r.Source.PreSQL, r.Source.PostSQL), firstRow) // a failure is reported where it runs
 	return slices.ContainsFunc(statements, func(s providers.Statement) bool {

@@ -23,9 +23,9 @@ func (l *Layout) owedKey(u *unit) string { return u.key[:owedKeyLength] }
 
 // keepToOwed leaves out the groups that have none of the Owed control rows. Their
 // units count as halted, so nothing takes them for read: no sweep ends, and no key goes missing.
-func (r *run) keepToOwed(groups [][]*unit) [][]*unit {
+func (r *run) keepToOwed(groups groups) {
 	if len(r.Owed) == 0 {
-		return groups
+		return
 	}
 	isListed := map[string]bool{}
 	for _, key := range r.Owed {
@@ -45,18 +45,17 @@ func (r *run) keepToOwed(groups [][]*unit) [][]*unit {
 		r.whyWhole = "one that failed is gone or has changed"
 	}
 	if r.whyWhole != "" {
-		return groups
+		return
 	}
-	return slices.DeleteFunc(groups, func(group []*unit) bool {
+	for group := range groups {
 		if slices.ContainsFunc(group, func(u *unit) bool { return isOwed[u] }) {
-			return false
+			continue
 		}
 		for _, u := range group {
 			u.unchanged, r.Layout.isRetry = true, true
 			u.halted.Store(true)
 		}
-		return true
-	})
+	}
 }
 
 // describeRetry says for a plan how many control rows a retry requests.

@@ -53,8 +53,8 @@ func (l *Layout) checkOwnKeys() error {
 		}
 		owners := map[keys]*unit{}
 		for _, u := range l.units {
-			own := keys{u.tables[block], u.valuesOf(table.KeyEach)}
-			if first := owners[own]; first != nil && first.valuesOf(table.WhereEach) != u.valuesOf(table.WhereEach) {
+			own := keys{u.tables[block], l.valuesOf(u, table.KeyEach)}
+			if first := owners[own]; first != nil && l.valuesOf(first, table.WhereEach) != l.valuesOf(u, table.WhereEach) {
 				return fmt.Errorf("%s: control rows %d (%s) and %d (%s) can have the same keys and differ in what where reads, so one could delete a row that the other keeps. "+
 					"Add a column to the key whose value, from each, tells them apart", table.Address(), first.number, l.describe(first), u.number, l.describe(u))
 			}
@@ -65,9 +65,9 @@ func (l *Layout) checkOwnKeys() error {
 }
 
 // valuesOf spells the control columns with these lower-case names. An empty name is all.
-func (u *unit) valuesOf(names []string) string {
+func (l *Layout) valuesOf(u *unit, names []string) string {
 	var values []string
-	for _, field := range u.row.Fields() {
+	for _, field := range l.rowOf(u).Fields() {
 		if slices.Contains(names, "") || slices.Contains(names, strings.ToLower(field.Name)) {
 			values = append(values, field.Value.Text)
 		}

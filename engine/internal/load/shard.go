@@ -36,7 +36,7 @@ func (l *Layout) ShareOf(s shard.Shard) (*Share, error) {
 	control.Rows = nil
 	share := &Share{Control: &control, Of: len(l.units), shard: s, isOurs: map[string]bool{}}
 	owned := map[*unit]bool{}
-	for _, group := range groups {
+	for group := range groups {
 		names := make([]string, len(group))
 		for i, u := range group {
 			names[i] = l.shardName(u)
@@ -50,7 +50,7 @@ func (l *Layout) ShareOf(s shard.Shard) (*Share, error) {
 		key := u.key
 		share.isOurs[key] = owned[u]
 		if owned[u] {
-			control.Rows = append(control.Rows, u.row)
+			control.Rows = append(control.Rows, l.rowOf(u))
 		}
 	}
 	return share, nil

@@ -147,7 +147,7 @@ func (r *run) readAgain(ctx context.Context) (err error) {
 	if len(groups) > 0 {
 		r.isReadingAgain = true
 		r.tally.update(false, func() { r.tally.ControlRowsDone -= int64(len(groups)) })
-		r.fetchAndPublish(ctx, groups)
+		r.fetchAndPublish(ctx, slices.Values(groups))
 	}
 	return nil
 }
@@ -157,18 +157,17 @@ func (r *run) settleSweep(p *part) {
 	if p.unit.sweep == nil && r.Source.Cursor.SweepEvery == 0 {
 		return
 	}
-	key := p.unit.key
-	stored := r.stored.at(key)
-	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.checkpoints[key]) {
-		delete(p.checkpoints, key)
+	stored := r.stored.at(p.unit.key)
+	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.reached) {
+		p.reached = ""
 	}
-	switch next := p.checkpoints[key]; {
+	switch next := p.reached; {
 	case r.Source.Cursor.SweepEvery == 0:
 	case stored == "": // a first load reads all that a sweep would
-		p.checkpoints[key] = r.sweptAt(p.unit, next, r.Run.StartedAt)
+		p.reached = r.sweptAt(p.unit, next, r.Run.StartedAt)
 	case next != "":
 		earlier, _ := cursor.ParseCheckpoint(stored) // its span has been found
-		p.checkpoints[key] = r.sweptAt(p.unit, next, earlier.SweptAt)
+		p.reached = r.sweptAt(p.unit, next, earlier.SweptAt)
 	}
 }
 

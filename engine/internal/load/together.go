@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -211,25 +210,17 @@ func (r *run) join(commits []*commit) *commit {
 		all.group, all.parts = append(all.group, c.group...), append(all.parts, c.parts...)
 	}
 	all.group = slices.Compact(all.group) // a control row's windows
-	all.settle = sync.OnceValues(func() (providers.Arrival, error) {
-		joint := providers.Arrival{Rows: all.rowCounts()}
-		joint.Checkpoints, joint.StartedFrom = make(map[string]string, len(commits)), make(map[string]string, len(commits))
+	all.settle = sync.OnceValue(func() error {
+		all.moves = make([]move, 0, len(commits))
 		for _, c := range commits {
-			// A commit settles only once, and needs its own counts if it is then taken alone.
-			c.tables = r.tablesOf(c.group)
-			arrival, err := c.settle()
-			if err != nil {
-				return joint, err
+			// A commit settles only once, and keeps what that found in case it is then taken alone.
+			if err := c.settle(); err != nil {
+				return err
 			}
-			maps.Copy(joint.Checkpoints, arrival.Checkpoints)
-			for key, value := range arrival.StartedFrom {
-				if _, known := joint.StartedFrom[key]; !known {
-					joint.StartedFrom[key] = value
-				}
-			}
+			all.moves, all.hasAdvanced = append(all.moves, c.moves...), c.hasAdvanced
 			all.warnings = append(all.warnings, c.warnings...)
 		}
-		return joint, nil
+		return nil
 	})
 	return all
 }

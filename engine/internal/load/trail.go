@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -31,47 +29,41 @@ type ignoredWindow struct {
 	checkpoint string // that passes it, if any does
 }
 
-// settleCheckpoints returns the checkpoints that c stores, and those that it
-// started from. Its parts have ended.
-func (r *run) settleCheckpoints(c *commit) (checkpoints, startedFrom map[string]string, err error) {
-	checkpoints, startedFrom = map[string]string{}, map[string]string{}
-	for _, p := range c.parts {
-		r.noteVersion(p)
-		keys := slices.Collect(maps.Keys(p.checkpoints))
-		if r.cursor != nil && r.program != nil {
-			if err := r.settleCursor(p); err != nil {
-				return nil, nil, err
-			}
-			r.noteProgress(p)
-			r.settleSweep(p)
-			keys = append(keys, p.unit.key) // also where it stays
+// settleCheckpoints adds to p's commit the checkpoints that p moves. It has ended.
+func (r *run) settleCheckpoints(p *part) error {
+	r.noteVersion(p)
+	hasCursor := r.cursor != nil && r.program != nil
+	if hasCursor {
+		if err := r.settleCursor(p); err != nil {
+			return err
 		}
-		if r.Backfill.IsRange() {
-			r.confineToRange(p)
-			keys = slices.Collect(maps.Keys(p.checkpoints))
-		}
-		for _, key := range keys {
-			if _, known := startedFrom[key]; !known && !r.FullRefresh {
-				startedFrom[key] = r.stored.at(key)
-			}
-		}
-		maps.Copy(checkpoints, p.checkpoints)
-		r.stored.settle(p.checkpoints)
+		r.noteProgress(p)
+		r.settleSweep(p)
 	}
-	return checkpoints, startedFrom, nil
+	if r.Backfill.IsRange() {
+		r.confineToRange(p)
+	}
+	c, isCompared := p.commit, !r.FullRefresh
+	for key, value := range p.checkpoints {
+		c.moves = append(c.moves, r.stored.settle(key, value, isCompared))
+	}
+	if p.reached != "" || hasCursor && !r.Backfill.IsRange() { // also where it stays
+		c.moves = append(c.moves, r.stored.settle(p.unit.key, p.reached, isCompared))
+	}
+	return nil
 }
 
 // settleCursor corrects p's checkpoint for what became of the windows before it.
 func (r *run) settleCursor(p *part) error {
-	t, key := p.trail, p.unit.key
+	t := p.trail
 	switch {
 	case t.held && !r.hasKeylessTable():
-		delete(p.checkpoints, key)
+		p.reached = ""
 	case p.ignoredStatus != 0 && p.slice.IsWindow():
-		t.ignored = append(t.ignored, ignoredWindow{p.slice, p.ignoredStatus, p.checkpoints[key]})
-		delete(p.checkpoints, key)
+		t.ignored = append(t.ignored, ignoredWindow{p.slice, p.ignoredStatus, p.reached})
+		p.reached = ""
 	case p.inDoubt && len(t.ignored) > 0:
-		delete(p.checkpoints, key)
+		p.reached = ""
 	default:
 		r.passIgnored(p, len(t.ignored), "twice, though a later one succeeded")
 	}
@@ -84,16 +76,16 @@ func (r *run) settleCursor(p *part) error {
 
 // passIgnored moves the cursor past the first so many ignored windows.
 func (r *run) passIgnored(p *part, count int, how string) {
-	t, key := p.trail, p.unit.key
+	t := p.trail
 	passed := t.ignored[:count]
 	t.ignored = t.ignored[count:]
 	if count == 0 {
 		return
 	}
-	if _, moves := p.checkpoints[key]; !moves {
+	if p.reached == "" {
 		for _, window := range passed {
 			if window.checkpoint != "" {
-				p.checkpoints[key] = window.checkpoint
+				p.reached = window.checkpoint
 			}
 		}
 	}
@@ -138,10 +130,10 @@ func (r *run) leaveIgnored(p *part) error {
 	if !mayPass || !lastWhole.Whole {
 		return nil
 	}
-	current := cmp.Or(p.checkpoints[key], r.reached(key))
+	current := cmp.Or(p.reached, r.reached(key))
 	checkpoint, err := r.cursor.NoteIgnored(current, lastWhole)
 	checkpoint.For = r.Layout.describe(p.unit)
-	p.checkpoints[key] = checkpoint.String()
+	p.reached = checkpoint.String()
 	return err
 }
 
@@ -201,5 +193,5 @@ func (r *run) mustWait(c *commit) bool {
 		return false
 	}
 	c.waitForParts()
-	return p.err == nil && len(p.checkpoints) > 0
+	return p.err == nil && (p.reached != "" || len(p.checkpoints) > 0)
 }
