@@ -8,6 +8,7 @@ import (
 
 	"github.com/decant/decant/internal/each"
 	"github.com/decant/decant/providers/format/internal/complaint"
+	"github.com/decant/decant/providers/format/internal/csvfile"
 	"github.com/decant/decant/providers/format/internal/decode"
 	"github.com/decant/decant/providers/format/internal/jsonpath"
 	"github.com/decant/decant/providers/format/internal/jsonscan"
@@ -33,7 +34,7 @@ func (r *tableReader) next(file *table.Table) (fields []string, flaw, err error)
 	switch {
 	case err == nil:
 		return fields, nil, nil
-	case fields != nil && r.keepsRagged:
+	case fields != nil && r.keepsRagged && !errors.Is(err, csvfile.ErrMixedLineEnds):
 		return fields, err, nil
 	}
 	return nil, nil, err

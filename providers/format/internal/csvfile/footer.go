@@ -43,7 +43,7 @@ func (w *withoutFooter) holdLine() {
 	start := int(w.seen - w.in.Offset)
 	end, err := w.in.LineEnd(start)
 	if isSeveralLines(w.in.Text[start:end]) {
-		err = fmt.Errorf("the footer of the CSV holds a CR: %w", errMixedLineEnds)
+		err = fmt.Errorf("the footer of the CSV holds a CR: %w", ErrMixedLineEnds)
 	}
 	if !isEmptyLine(w.in.Text[start:end]) {
 		w.held = append(w.held, w.seen)

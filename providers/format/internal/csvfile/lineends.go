@@ -8,9 +8,9 @@ import (
 	"github.com/decant/decant/providers/format/internal/decode"
 )
 
-// A file's first line says whether its lines end in CR. Where only later ones do,
-// they would pass for one line, and be lost in a header, a footer or a single field.
-var errMixedLineEnds = errors.New("the file seems to end some lines in LF and others in CR; save it with one kind of line end")
+// ErrMixedLineEnds is for lines that end in CR after a first that does not.
+// They would pass for one line, and be lost in a header, a footer, a reject or a single field.
+var ErrMixedLineEnds = errors.New("the file seems to end some lines in LF and others in CR; save it with one kind of line end")
 
 // Quoting is what finds the file's line ends, before its layout is known.
 func (s Settings) Quoting() decode.Quoting {
@@ -27,12 +27,15 @@ func (q quoting) after(delimiters string) decode.Quoting {
 	return decode.Quoting{Quote: rune(q), Delimiters: delimiters}
 }
 
-func (r *Reader) checkLineEnds() error {
-	if r.ended != nil && isSeveralLines(r.in.Text[:r.end]) {
-		return fmt.Errorf("CSV line %d holds a CR: %w", r.firstLine, errMixedLineEnds)
+// checkLineEnds takes a CR for part of a value, unless the record's width would also fit several lines.
+func (r *Reader) checkLineEnds(fitsSeveral bool) error {
+	if fitsSeveral && r.holdsBareCR() || r.ended != nil && isSeveralLines(r.in.Text[:r.end]) {
+		return fmt.Errorf("CSV line %d holds a CR: %w", r.firstLine, ErrMixedLineEnds)
 	}
 	return nil
 }
+
+func (r *Reader) holdsBareCR() bool { return r.quote.after(r.separator).HoldsBareCR(r.Written()) }
 
 // isSeveralLines reports whether a file's last line, which has no LF, is several that each end in CR.
 func isSeveralLines(line string) bool {

@@ -35,8 +35,8 @@ func (s Settings) Open(in *window.Window, turn *limit.Turn) (*table.Table, error
 	found.line, found.takesInner, found.unsure = skipped+found.line, true, s.Quote == nil
 	reader := &Reader{found.parser(in)}
 	file, err := table.New(reader, s.HasHeader())
-	if err == nil && s.HasHeader() && reader.quote.after(reader.separator).HoldsBareCR(reader.Written()) {
-		return nil, fmt.Errorf("the header in CSV line %d holds a CR: %w", reader.firstLine, errMixedLineEnds)
+	if err == nil && s.HasHeader() && reader.holdsBareCR() {
+		return nil, fmt.Errorf("the header in CSV line %d holds a CR: %w", reader.firstLine, ErrMixedLineEnds)
 	}
 	return file, err
 }
@@ -115,7 +115,7 @@ func (r *Reader) WrongWidth(fields []string, width int) error {
 	if len(fields) < width && r.ended != nil {
 		return fmt.Errorf("CSV line %d has %d fields where %d are expected, and no line end: %w. %s", r.firstLine, len(fields), width, table.ErrCutOff, table.FooterAdvice)
 	}
-	if err := r.checkLineEnds(); err != nil {
+	if err := r.checkLineEnds(len(fields) > width); err != nil {
 		return err
 	}
 	advice := fmt.Sprintf("; a field that holds %q must be in quotes", r.delimiter)
@@ -133,7 +133,7 @@ func (r *Reader) WrongWidth(fields []string, width int) error {
 
 // Check refuses a record that may be several, or part of one. Where quotes are the cause, the configuration can settle it.
 func (r *Reader) Check(fields []string) error {
-	if err := r.checkLineEnds(); err != nil {
+	if err := r.checkLineEnds(len(fields) == 1); err != nil {
 		return err
 	}
 	if !r.unsure {
