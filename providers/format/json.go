@@ -38,11 +38,19 @@ func (jsonFormat) open(in content, o Options) (reader, error) {
 	case syntax != nil && syntax.Column == 1 && syntax.Line > 1 && syntax.Found == '{':
 		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
 	case syntax != nil:
-		return nil, in.start.explain(fmt.Errorf("invalid JSON: %w", err))
+		return nil, explainInvalidJSON(in.start, fmt.Errorf("invalid JSON: %w", err))
 	case err != nil:
 		return nil, err
 	}
 	return &jsonReader{text: valid, root: jsonscan.Space(in.text, 0), start: in.start}, nil
+}
+
+// explainInvalidJSON blames the format if the document does not even begin as records in JSON would.
+func explainInvalidJSON(start *excerpt, err error) error {
+	if head := strings.TrimSpace(start.text); head != "" && !beginsAsJSON(head, "") {
+		err = fmt.Errorf("%w; if the document is in another format, such as CSV, name that in `format`", err)
+	}
+	return start.explain(err)
 }
 
 const ndjsonAdvice = "for one value on each line, set `format = \"ndjson\"`"

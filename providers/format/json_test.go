@@ -77,6 +77,8 @@ func TestJSONRecordLists(t *testing.T) {
 		{name: "optional", query: optional, body: `{"error": "quota"}`},
 		{name: "empty body", query: users, body: " \n", fails: "is empty"},
 		{name: "optional empty body", query: optional},
+		{name: "CSV", query: users, body: "id,name\n1,a\n", fails: "name that in `format`. It begins: id,name"},
+		{name: "CSV that begins with a quote", query: users, body: "\"id\",\"name\"\n1,a\n", fails: "name that in `format`"},
 		{name: "login page", query: users, body: "\n<!DOCTYPE html><html><title>Sign in</title>", fails: "HTML page"},
 		{name: "XML", query: users, body: "<users/>", fails: "not JSON"},
 		{name: "syntax", query: users, body: `{"d": {"users": [1,]}}`, fails: "invalid JSON"},

@@ -192,7 +192,7 @@ func (s *jsonStream) explain(err error) error {
 		return nil
 	}
 	if _, isSyntax := errors.AsType[*jsonscan.StreamError](err); isSyntax {
-		return s.start.explain(fmt.Errorf("invalid JSON %w", err))
+		return explainInvalidJSON(s.start, fmt.Errorf("invalid JSON %w", err))
 	}
 	if errors.Is(err, jsonscan.ErrMoreFollows) {
 		return s.start.explain(fmt.Errorf("invalid JSON: %w; %s", err, ndjsonAdvice))
