@@ -95,3 +95,31 @@ func TestWindowsWaitForTheCommitBeforeAmongUnchangedRows(t *testing.T) {
 		t.Errorf("the requests before each transaction were %s", got)
 	}
 }
+
+// The first reading's workers may not yet have ended as the second begins, so this is also for the race detector.
+func TestASweepReadsAgainWithParallelism(t *testing.T) {
+	var requests atomic.Int64
+	p := newProject(t, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		fmt.Fprintf(w, `{"data": [{"id": %s, "at": "2026-01-01T00:00:00Z"}]}`, r.FormValue("n"))
+	}, `
+  for_each    = [for n in [1, 2, 3, 4, 5, 6] : { n = n }]
+  query       = { n = each.n, from = cursor.value }
+  parallelism = 3
+  cursor {
+    path        = "at"
+    sweep_every = "1h"
+  }`, `mode = "merge"
+  key = ["id"]`)
+	_, err := p.load()
+	p.must(err)
+	for range 5 {
+		requests.Store(0)
+		p.now = p.now.Add(2 * time.Hour)
+		_, err = p.load()
+		p.must(err)
+		if p.ids() != "1 2 3 4 5 6" || requests.Load() != 12 {
+			t.Fatalf("%d requests stored %s, and each control row should have two", requests.Load(), p.ids())
+		}
+	}
+}
