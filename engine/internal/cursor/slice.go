@@ -119,7 +119,7 @@ func (c *Cursor) lookBack(p Position) Position {
 }
 
 // Release lets go of the stored checkpoint. Only Resumed and Windows still hold.
-func (s *Span) Release() { *s = Span{Resumed: s.Resumed, Windows: s.Windows} }
+func (s *Span) Release() { s.cursor, s.stored = nil, "" }
 
 // First is the first of Slices.
 func (s Span) First() (first Slice) {

@@ -119,18 +119,17 @@ func (r *run) reached(key string) string {
 
 // noteProgress comes before a sweep takes p's checkpoint back.
 func (r *run) noteProgress(p *part) {
-	if p.reached != "" && r.notesProgress() {
-		progress := r.stored.settle(ProgressKey(p.unit.key), r.cursor.Progress(p.reached), false)
-		p.commit.moves = append(p.commit.moves, progress)
+	if p.next != "" && r.notesProgress() {
+		r.stored.settle(p.commit, move{key: ProgressKey(p.unit.key), to: r.cursor.Progress(p.next)})
 	}
 }
 
 // confineToRange leaves p no checkpoint that moves anything. A control row without a cursor gets
 // one that has not moved, which says that it has stored rows, so that what they were read with is kept.
 func (r *run) confineToRange(p *part) {
-	p.reached, p.checkpoints = "", nil
+	p.next, p.checkpoints = "", nil
 	if r.stored.at(p.unit.key) == "" && slices.ContainsFunc(p.spooled, func(s spooledRows) bool { return len(s.chunks) > 0 }) {
-		p.reached = r.sweptAt(p.unit, "", time.Time{})
+		p.next = r.sweptAt(p.unit, "", time.Time{})
 	}
 }
 

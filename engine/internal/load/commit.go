@@ -22,12 +22,12 @@ type commit struct {
 	tables []*Table // for each target
 	store  *spool.Store
 	ended  chan struct{} // closed once its parts have ended
-	// settle makes the last checks before the transaction commits, and runs only once.
+	// settle makes the last checks before the transaction commits, and enters its checkpoints in the ledger. It runs only once.
 	settle func() error
 	moves  []move // which settle finds
 	// hasAdvanced is set if the source has a checkpoint once moves are stored.
 	hasAdvanced bool
-	// arrival settles, and says what the commit stores. It runs only once.
+	// arrival, which publish sets, settles and says what the commit stores.
 	arrival func() (providers.Arrival, error)
 	// listed gives the targets whose missing keys go. It follows arrival, and runs only once too.
 	listed func() (map[int]providers.Listing, error)

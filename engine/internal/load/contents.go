@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -23,6 +24,14 @@ type contents struct {
 	acceptedRecords bool   // some 202 had records
 	aside           string // describes the first error that stood beside a list
 	hasGaps         bool   // beside such an error, a record or one of its lists was null
+}
+
+// noteReject makes a new map, as a snapshot may have the old one.
+func (c *contents) noteReject(table *config.Table, example string) {
+	rejects := map[*config.Table]string{}
+	maps.Copy(rejects, c.rejects)
+	rejects[table] = example
+	c.rejects = rejects
 }
 
 // noteDocument adds the document just extracted to the listing's contents. It

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -79,5 +80,34 @@ func TestALastPageThatSaysNoMoreRecordsEndsTheListing(t *testing.T) {
 		if p.ids() != "1" || (len(p.checkpoints) > 0) != (cursor != "") {
 			t.Errorf("the table has %q, and the checkpoints are %v", p.ids(), p.checkpoints)
 		}
+	}
+}
+
+func TestARejectOfAnAttemptThatBrokeOffIsForgotten(t *testing.T) {
+	var requests atomic.Int64
+	p := newProject(t, func(w http.ResponseWriter, _ *http.Request) {
+		if requests.Add(1) == 1 { // so many that they are handed over before the end
+			fmt.Fprint(w, `{"data": [`+strings.Repeat(`{"id": "bad"}, `, 5000))
+			return
+		}
+		fmt.Fprint(w, `{"data": [{"id": 1}]}`)
+	}, `
+  stream = true
+  query  = { n = each.n }
+  control {
+    query   = "SELECT 1 AS n, 1 AS version"
+    key     = ["n"]
+    changed = "version"
+  }`, `mode = "merge"
+  key = ["id"]
+  on_bad_row = "reject"`)
+	_, err := p.direct.DB.Exec("CREATE TABLE items_rejects (run_id, rejected_at, table_name, column_name, reason, request, record)")
+	p.must(err)
+	for range 2 {
+		_, err := p.load()
+		p.must(err)
+	}
+	if p.ids() != "1" || requests.Load() != 2 {
+		t.Errorf("%d requests stored %q, and the second load should make none", requests.Load(), p.ids())
 	}
 }

@@ -73,7 +73,7 @@ type dispatch struct {
 
 // admit queues each commit once there is room for it, and yields its parts, each with
 // a token of r.workers. A part is not to be started if the source is stopping by then.
-func (r *run) admit(ctx context.Context, groups groups, d dispatch) iter.Seq2[*part, bool] {
+func (r *run) admit(ctx context.Context, groups grouping, d dispatch) iter.Seq2[*part, bool] {
 	return func(yield func(p *part, isStarted bool) bool) {
 		defer close(d.backlog)
 		defer close(d.queue)
@@ -118,7 +118,7 @@ func (r *run) startWorkers(ctx context.Context, parts iter.Seq2[*part, bool]) {
 	}
 }
 
-func (r *run) fetchAndPublish(ctx context.Context, groups groups) {
+func (r *run) fetchAndPublish(ctx context.Context, groups grouping) {
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
 	ahead := r.commitsAhead()
@@ -175,7 +175,7 @@ func (r *run) windowsCommitAlone(group []*unit) bool { return len(group) == 1 &&
 
 // commits yields the source's transactions in order. They are made as they are
 // needed, since control rows times windows can be very many.
-func (r *run) commits(ctx context.Context, groups groups) iter.Seq[*commit] {
+func (r *run) commits(ctx context.Context, groups grouping) iter.Seq[*commit] {
 	return func(yield func(*commit) bool) {
 		for group := range groups {
 			var parts []*part

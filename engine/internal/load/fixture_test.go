@@ -103,6 +103,7 @@ func (p *project) load() (warnings string, err error) {
 		Checkpoints: maps.Clone(p.checkpoints),
 		Book:        book(p.checkpoints),
 		Report:      func(Progress) {},
+		Retrying:    func(string) {},
 		Warn: func(text string) {
 			mu.Lock()
 			defer mu.Unlock()

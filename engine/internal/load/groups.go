@@ -11,36 +11,37 @@ import (
 	"github.com/decant/decant/providers/schema"
 )
 
-// groups yields control rows by their groups, as often as it is asked. There may be very many, and most have one row.
-type groups = iter.Seq[[]*unit]
+// grouping yields control rows in groups, as often as it is asked. There may be very many, and most have one row.
+type grouping = iter.Seq[[]*unit]
 
 // groups returns the control rows that commit together, in control order. Rows
 // that replace the same table or partition are one group, or the later would
 // wipe what the earlier loaded. So are those of a partition that settlesByPartition.
-// It leaves out those that are not requested, also if that is decided later.
-func (r *run) groups() (groups, error) {
+func (r *run) groups() (grouping, error) {
 	if err := r.findUnchanged(); err != nil {
 		return nil, err
 	}
-	all := slices.Values([][]*unit{r.Layout.units})
-	if !r.FullRefresh || len(r.Layout.units) == 0 {
-		var err error
-		if all, err = r.sharing(r.settlesByPartition); err != nil {
-			return nil, err
-		}
+	if r.FullRefresh && len(r.Layout.units) > 0 {
+		return requested(slices.Values([][]*unit{r.Layout.units})), nil
 	}
+	groups, err := r.sharing(r.settlesByPartition)
+	return requested(groups), err
+}
+
+// requested skips the groups that are marked unchanged by then.
+func requested(groups grouping) grouping {
 	return func(yield func([]*unit) bool) {
-		for group := range all {
+		for group := range groups {
 			if !group[0].unchanged && !yield(group) {
 				return
 			}
 		}
-	}, nil
+	}
 }
 
 // onlyGroup is nil if there are several groups, or none.
-func onlyGroup(all groups) (only []*unit) {
-	for group := range all {
+func onlyGroup(groups grouping) (only []*unit) {
+	for group := range groups {
 		if only != nil {
 			return nil
 		}
@@ -50,7 +51,7 @@ func onlyGroup(all groups) (only []*unit) {
 }
 
 // sharing groups the control rows that share a table or partition which is replaced, or for which also holds.
-func (r *run) sharing(also func(*config.Table) bool) (groups, error) {
+func (r *run) sharing(also func(*config.Table) bool) (grouping, error) {
 	units := r.Layout.units
 	type replaced struct {
 		table     *Table
@@ -84,15 +85,21 @@ func (r *run) sharing(also func(*config.Table) bool) (groups, error) {
 			}
 		}
 	}
-	followers := map[int][]*unit{}
+	larger := map[int][]*unit{} // the groups of several, by their leaders
+	groupOf := func(first int) []*unit {
+		if group, isLarger := larger[first]; isLarger {
+			return group
+		}
+		return units[first : first+1 : first+1] // which needs no memory of its own
+	}
 	for i, u := range units {
 		if first := leader(i); first != i {
-			followers[first] = append(followers[first], u)
+			larger[first] = append(groupOf(first), u)
 		}
 	}
 	return func(yield func([]*unit) bool) {
 		for i := range units {
-			if leaders[i] == i && !yield(append(units[i:i+1:i+1], followers[i]...)) {
+			if leaders[i] == i && !yield(groupOf(i)) {
 				return
 			}
 		}

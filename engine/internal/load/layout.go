@@ -22,6 +22,7 @@ type Layout struct {
 	control *Control
 	secrets *secret.Set
 	units   []*unit
+	rows    []ControlRow // for each of units
 	byName  map[schema.Name]*Table
 	isRetry bool // -retry-failed leaves some of units out
 }
@@ -54,8 +55,7 @@ type unit struct {
 	evidence evidence
 }
 
-// rowOf is where u's fields are kept.
-func (l *Layout) rowOf(u *unit) ControlRow { return l.control.Rows[u.number-1] }
+func (l *Layout) rowOf(u *unit) ControlRow { return l.rows[u.number-1] }
 
 // Folded is name as SQL Server compares it.
 func Folded(name schema.Name) schema.Name {
@@ -74,7 +74,7 @@ func NewLayout(source *config.Source, control *Control, dialect providers.Dialec
 		control.Rows = slices.DeleteFunc(slices.Clone(control.Rows), func(row ControlRow) bool { return source.Control.IsMarked(row.Fields()) })
 	}
 	units := make([]unit, len(control.Rows))
-	l.units = make([]*unit, 0, len(units))
+	l.units, l.rows = make([]*unit, 0, len(units)), control.Rows
 	var keys packed.Texts
 	for i, row := range control.Rows {
 		u := &units[i]

@@ -39,23 +39,26 @@ func (l *ledger) at(key string) string {
 // move is what a commit does to one checkpoint.
 type move struct {
 	key        string
-	from, to   string // to is empty if it stays
+	to         string // empty if it stays
 	isCompared bool   // the commit fails unless it finds from
+	from       string
 }
 
-// settle takes a checkpoint that is about to be committed, or "" for one that stays.
-func (l *ledger) settle(key, value string, isCompared bool) move {
-	m := move{key: key, from: l.at(key), to: value, isCompared: isCompared}
-	if value != "" {
-		l.settled[key] = value
-		l.hasAdvanced = l.hasAdvanced || !notes.Is(key)
+// settle adds m to c, which is about to be committed.
+func (l *ledger) settle(c *commit, m move) {
+	if m.isCompared {
+		m.from = l.at(m.key)
 	}
-	return m
+	if m.to != "" {
+		l.settled[m.key] = m.to
+		l.hasAdvanced = l.hasAdvanced || !notes.Is(m.key)
+	}
+	c.moves = append(c.moves, m)
 }
 
 // sumUp returns where moves end, and where those that are compared begin.
 func sumUp(moves []move) (checkpoints, startedFrom map[string]string) {
-	checkpoints, startedFrom = make(map[string]string, len(moves)), make(map[string]string, len(moves))
+	checkpoints, startedFrom = map[string]string{}, map[string]string{}
 	for _, m := range moves {
 		if m.to != "" {
 			checkpoints[m.key] = m.to

@@ -94,7 +94,6 @@ type run struct {
 	whyWhole         string       // a retry requests every control row
 	waitingBytes     atomic.Int64 // spooled, and not yet released
 	partsMade        atomic.Int64
-	spareFetchers    sync.Pool
 	tally            tally
 	workers          chan struct{} // holds one token for each fetch in flight
 	stopCause        atomic.Pointer[error]
@@ -179,7 +178,7 @@ func (r *run) load(ctx context.Context) (err error) {
 	return r.runChecks(ctx, r.Database.Query, r.checks.once, nil, committed, r.Warn)
 }
 
-func (r *run) prepare() (groups, error) {
+func (r *run) prepare() (grouping, error) {
 	var programErr, preErr, postErr, checkErr, spanErr error
 	if len(r.Source.Tables) > 0 {
 		r.program, programErr = extract.Compile(r.Source, r.Secrets)

@@ -42,7 +42,7 @@ type part struct {
 
 // outcome is what a part's fetch found, beside its rows.
 type outcome struct {
-	reached        string            // the checkpoint that it takes the cursor to, or ""
+	next           string            // the checkpoint that it takes the cursor to, or ""
 	checkpoints    map[string]string // those of files, and of changed
 	contents       contents
 	ignoredStatus  int    // that answered it, or 0
@@ -56,7 +56,7 @@ type outcome struct {
 type fetcher struct {
 	*run
 	part      *part
-	extractor extract.Extractor
+	extractor *extract.Extractor
 	scanner   *unread.Scanner // nil without new_fields
 	encoders  []spool.Encoder // for each table block
 	findings
@@ -78,25 +78,6 @@ type findings struct {
 	records, rows int64
 }
 
-// fetcherFor uses a fetcher again: it is larger than most control rows' records.
-func (r *run) fetcherFor(p *part) *fetcher {
-	f, isSpare := r.spareFetchers.Get().(*fetcher)
-	if !isSpare {
-		f = &fetcher{run: r, encoders: make([]spool.Encoder, len(p.spooled))}
-	}
-	f.part = p
-	return f
-}
-
-// release keeps nothing of f but its memory.
-func (f *fetcher) release() {
-	for block := range f.encoders {
-		f.encoders[block].Reset()
-	}
-	*f = fetcher{run: f.run, encoders: f.encoders, before: snapshot{chunks: f.before.chunks[:0]}}
-	f.spareFetchers.Put(f)
-}
-
 func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	defer CatchPanic(&err)
 	if err := context.Cause(ctx); err != nil {
@@ -109,7 +90,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	if r.Source.Control.IsMarked(fields) {
 		return outcome{owesNothing: true}, nil // the API has shown that the record is gone, so it has no details
 	}
-	f := r.fetcherFor(p)
+	f := &fetcher{run: r, part: p, encoders: make([]spool.Encoder, len(p.spooled))}
 	request := providers.Fetch{
 		Scope:     providers.Scope{Run: r.Run, Each: fields, Cursor: p.slice.Request},
 		ResumeURL: p.slice.ResumeURL,
@@ -141,7 +122,7 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 		output.Record = f.noteRecord
 	}
 	f.watchFields(&output)
-	f.extractor = *r.program.Start(request.Scope, p.index<<partIDBits+1, output)
+	f.extractor = r.program.Start(request.Scope, p.index<<partIDBits+1, output)
 	if err := f.read(ctx, request); err != nil {
 		return outcome{}, f.explainExpiry(err)
 	}
@@ -154,7 +135,6 @@ func (r *run) fetch(ctx context.Context, p *part) (_ outcome, err error) {
 	r.tally.noteSeen(f.contents.seen)
 	result, err := f.finish()
 	result.owesNothing = f.leavesNothingOwed()
-	f.release() // not deferred: after a panic, a page may still be in the hands of readAhead
 	return result, err
 }
 
@@ -184,7 +164,7 @@ func (f *fetcher) finish() (outcome, error) {
 	}
 	mayMove, err := f.judge(checkpoint != "" || f.part.slice.Whole)
 	if mayMove {
-		result.reached = checkpoint
+		result.next = checkpoint
 	}
 	result.inDoubt = !mayMove || f.tracker.FallsShort()
 	return result, err

@@ -21,9 +21,9 @@ const (
 
 func (l *Layout) owedKey(u *unit) string { return u.key[:owedKeyLength] }
 
-// keepToOwed leaves out the groups that have none of the Owed control rows. Their
+// keepToOwed marks as unchanged the groups that have none of the Owed control rows. Their
 // units count as halted, so nothing takes them for read: no sweep ends, and no key goes missing.
-func (r *run) keepToOwed(groups groups) {
+func (r *run) keepToOwed(groups grouping) {
 	if len(r.Owed) == 0 {
 		return
 	}

@@ -3,7 +3,6 @@ package load
 import (
 	"slices"
 
-	"github.com/decant/decant/config"
 	"github.com/decant/decant/providers"
 )
 
@@ -23,10 +22,7 @@ func (f *fetcher) spool(block int, rows []providers.Row) error {
 	table := f.Source.Tables[block]
 	if table.IsRejects {
 		example := rejectIn(table, rows[0]).String()
-		if f.contents.rejects == nil {
-			f.contents.rejects = map[*config.Table]string{}
-		}
-		f.contents.rejects[table] = example
+		f.contents.noteReject(table, example)
 		if err := f.checkRejects(table, f.part.rowCount(block)+int64(len(rows)), example); err != nil {
 			return err
 		}

@@ -158,16 +158,16 @@ func (r *run) settleSweep(p *part) {
 		return
 	}
 	stored := r.stored.at(p.unit.key)
-	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.reached) {
-		p.reached = ""
+	if s := p.unit.sweep; s != nil && r.leavesCursor(s, stored, p.next) {
+		p.next = ""
 	}
-	switch next := p.reached; {
+	switch next := p.next; {
 	case r.Source.Cursor.SweepEvery == 0:
 	case stored == "": // a first load reads all that a sweep would
-		p.reached = r.sweptAt(p.unit, next, r.Run.StartedAt)
+		p.next = r.sweptAt(p.unit, next, r.Run.StartedAt)
 	case next != "":
 		earlier, _ := cursor.ParseCheckpoint(stored) // its span has been found
-		p.reached = r.sweptAt(p.unit, next, earlier.SweptAt)
+		p.next = r.sweptAt(p.unit, next, earlier.SweptAt)
 	}
 }
 

@@ -29,7 +29,7 @@ type ignoredWindow struct {
 	checkpoint string // that passes it, if any does
 }
 
-// settleCheckpoints adds to p's commit the checkpoints that p moves. It has ended.
+// settleCheckpoints adds to p's commit the checkpoints that p moves, once p has ended.
 func (r *run) settleCheckpoints(p *part) error {
 	r.noteVersion(p)
 	hasCursor := r.cursor != nil && r.program != nil
@@ -43,12 +43,13 @@ func (r *run) settleCheckpoints(p *part) error {
 	if r.Backfill.IsRange() {
 		r.confineToRange(p)
 	}
-	c, isCompared := p.commit, !r.FullRefresh
+	isCompared := !r.FullRefresh
 	for key, value := range p.checkpoints {
-		c.moves = append(c.moves, r.stored.settle(key, value, isCompared))
+		r.stored.settle(p.commit, move{key: key, to: value, isCompared: isCompared})
 	}
-	if p.reached != "" || hasCursor && !r.Backfill.IsRange() { // also where it stays
-		c.moves = append(c.moves, r.stored.settle(p.unit.key, p.reached, isCompared))
+	readsFromCursor := hasCursor && !r.Backfill.IsRange() // so it is compared even where it stays
+	if readsFromCursor || p.next != "" {
+		r.stored.settle(p.commit, move{key: p.unit.key, to: p.next, isCompared: isCompared})
 	}
 	return nil
 }
@@ -58,12 +59,12 @@ func (r *run) settleCursor(p *part) error {
 	t := p.trail
 	switch {
 	case t.held && !r.hasKeylessTable():
-		p.reached = ""
+		p.next = ""
 	case p.ignoredStatus != 0 && p.slice.IsWindow():
-		t.ignored = append(t.ignored, ignoredWindow{p.slice, p.ignoredStatus, p.reached})
-		p.reached = ""
+		t.ignored = append(t.ignored, ignoredWindow{p.slice, p.ignoredStatus, p.next})
+		p.next = ""
 	case p.inDoubt && len(t.ignored) > 0:
-		p.reached = ""
+		p.next = ""
 	default:
 		r.passIgnored(p, len(t.ignored), "twice, though a later one succeeded")
 	}
@@ -82,10 +83,10 @@ func (r *run) passIgnored(p *part, count int, how string) {
 	if count == 0 {
 		return
 	}
-	if p.reached == "" {
+	if p.next == "" {
 		for _, window := range passed {
 			if window.checkpoint != "" {
-				p.reached = window.checkpoint
+				p.next = window.checkpoint
 			}
 		}
 	}
@@ -130,10 +131,10 @@ func (r *run) leaveIgnored(p *part) error {
 	if !mayPass || !lastWhole.Whole {
 		return nil
 	}
-	current := cmp.Or(p.reached, r.reached(key))
+	current := cmp.Or(p.next, r.reached(key))
 	checkpoint, err := r.cursor.NoteIgnored(current, lastWhole)
 	checkpoint.For = r.Layout.describe(p.unit)
-	p.reached = checkpoint.String()
+	p.next = checkpoint.String()
 	return err
 }
 
@@ -193,5 +194,5 @@ func (r *run) mustWait(c *commit) bool {
 		return false
 	}
 	c.waitForParts()
-	return p.err == nil && (p.reached != "" || len(p.checkpoints) > 0)
+	return p.err == nil && (p.next != "" || len(p.checkpoints) > 0)
 }
