@@ -75,23 +75,29 @@ func TestEveryTypeReadsBackExactly(t *testing.T) {
 		for shift, counts := range lines("+10 ~0 =0 -0", "+0 ~10 =0 -0") {
 			rows := extremeRows(shift)
 			f.equal(f.load(into(table, providers.Merge), rows), counts)
+			f.readsBack(table, rows) // before another load can mend a wrong value
 			f.equal(f.load(into(table, providers.Merge), rows), "+0 ~0 =10 -0")
-			queried, err := f.query(f.db, "SELECT * FROM extremes ORDER BY id")
-			f.must(err)
-			for i, row := range rows {
-				viaQuery, viaDriver := strings.Split(queried[i+1], "|"), f.scan(table, i)
-				for j, want := range strings.Split(row, "|") {
-					columnType := table.Columns[j].Type
-					if f.Provider == "postgres" && columnType.Kind == schema.DateTimeOffset && want != null {
-						want = f.value(columnType, want).Time().UTC().Format("2006-01-02 15:04:05.999999-07:00")
-					}
-					if viaQuery[j] != want || f.value(columnType, viaDriver[j]) != f.value(columnType, want) {
-						f.Errorf("%s: wrote %.50q; Query reads %.50q and the driver %.50q", columnType, want, viaQuery[j], viaDriver[j])
-					}
-				}
-			}
+			f.readsBack(table, rows)
 		}
 	})
+}
+
+func (f *fixture) readsBack(table schema.Table, rows []string) {
+	f.Helper()
+	queried, err := f.query(f.db, "SELECT * FROM extremes ORDER BY id")
+	f.must(err)
+	for i, row := range rows {
+		viaQuery, viaDriver := strings.Split(queried[i+1], "|"), f.scan(table, i)
+		for j, want := range strings.Split(row, "|") {
+			columnType := table.Columns[j].Type
+			if f.Provider == "postgres" && columnType.Kind == schema.DateTimeOffset && want != null {
+				want = f.value(columnType, want).Time().UTC().Format("2006-01-02 15:04:05.999999-07:00")
+			}
+			if viaQuery[j] != want || f.value(columnType, viaDriver[j]) != f.value(columnType, want) {
+				f.Errorf("%s: wrote %.50q; Query reads %.50q and the driver %.50q", columnType, want, viaQuery[j], viaDriver[j])
+			}
+		}
+	}
 }
 
 // scan reads a row without any of the provider's code.
