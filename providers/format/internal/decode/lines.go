@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -79,10 +80,23 @@ func (q Quoting) withoutQuotedFields(text string) string {
 	if q.Quote == 0 {
 		return text
 	}
+	return q.quotedFields().ReplaceAllString(text, "$1$2")
+}
+
+// patterns has a *regexp.Regexp for each Quoting, as every record of a file may need it.
+var patterns sync.Map
+
+// quotedFields matches a run of quoted fields, and captures what stands before and after it.
+func (q Quoting) quotedFields() *regexp.Regexp {
+	if pattern, isKnown := patterns.Load(q); isKnown {
+		return pattern.(*regexp.Regexp)
+	}
 	delimiter := "(?:" + strings.Join(each.Map(strings.Split(q.Delimiters, ""), regexp.QuoteMeta), "|") + ")"
 	field := fmt.Sprintf(` *(?:\x{%x}[^\x{%[1]x}]*(?:\x{%[1]x}|$))+`, q.Quote)
 	fields := fmt.Sprintf(`(^|%[1]s)%[2]s(?:%[1]s%[2]s)*(%[1]s|[\r\n]|$)`, delimiter, field)
-	return regexp.MustCompile(fields).ReplaceAllString(text, "$1$2")
+	pattern := regexp.MustCompile(fields)
+	patterns.Store(q, pattern)
+	return pattern
 }
 
 // holdsCR leaves out the last byte, which may be half of a CRLF.
